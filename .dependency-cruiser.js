@@ -1,0 +1,50 @@
+// The folders of oracle/, in order. Each imports only from those before it.
+const LAYERS = [
+  "protocol",
+  "rules",
+  "games",
+  "chain",
+  "client",
+  "audit",
+  "web",
+  "store",
+  "indexer",
+  "sender",
+  "service",
+  "http",
+  "app",
+  "cli",
+];
+
+const inside = (layers) => `^oracle/(${layers.join("|")})/`;
+const forbid = (name, from, to) => ({ name, severity: "error", from, to });
+
+export default {
+  forbidden: [
+    ...LAYERS.slice(0, -1).map((layer, i) =>
+      forbid(`${layer}-imports-only-from-above`, { path: inside([layer]) }, { path: inside(LAYERS.slice(i + 1)) }),
+    ),
+    forbid("every-folder-is-a-layer", { path: "^oracle/", pathNot: inside(LAYERS) }, {}),
+    forbid(
+      "runs-in-a-browser",
+      { path: inside(["protocol", "rules", "games", "chain", "client", "web"]) },
+      { dependencyTypes: ["core"] },
+    ),
+    forbid(
+      "only-the-store-has-sql",
+      { pathNot: inside(["store"]) },
+      { path: "node_modules/(kysely|better-sqlite3|pg)/" },
+    ),
+    forbid(
+      "needs-no-development-package",
+      {},
+      { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only"] },
+    ),
+    forbid("no-cycle", {}, { circular: true }),
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

@@ -1,0 +1,20 @@
+import { fileURLToPath } from "node:url";
+import hardhatEthers from "@nomicfoundation/hardhat-ethers";
+import hardhatChaiMatchers from "@nomicfoundation/hardhat-ethers-chai-matchers";
+import hardhatMocha from "@nomicfoundation/hardhat-mocha";
+import hardhatNetworkHelpers from "@nomicfoundation/hardhat-network-helpers";
+import { defineConfig } from "hardhat/config";
+
+// Both profiles share these settings, so the bytecode under test is the bytecode that ships.
+// The compiler is npm's solc, which the lock file pins, so a build downloads nothing.
+const compiler = {
+  version: "0.8.39",
+  path: fileURLToPath(import.meta.resolve("solc/soljson.js")),
+  settings: { evmVersion: "cancun", optimizer: { enabled: true, runs: 10_000 } },
+};
+
+export default defineConfig({
+  plugins: [hardhatEthers, hardhatChaiMatchers, hardhatMocha, hardhatNetworkHelpers],
+  solidity: { profiles: { default: compiler, production: compiler } },
+  paths: { tests: { mocha: "test/contracts", solidity: "test/contracts" } },
+});
