@@ -33,8 +33,8 @@ interface IUSDC is IERC20 {
 ///                             `--after its deadline--> Expired
 ///
 /// Tokens sent here by a plain `transfer` belong to no game and are lost.
-/// @dev The token is assumed to move exactly the amount asked, or nothing: no fee on transfer, no rebasing. It may
-/// pause, freeze an address, return false or call back.
+/// @dev The token is assumed to move exactly the amount asked, or nothing and say so: no fee on transfer, no rebasing,
+/// and no fallback that would swallow `receiveWithAuthorization`. It may pause, freeze, return false or call back.
 contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     using SafeERC20 for IUSDC;
 
@@ -79,7 +79,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     IUSDC public immutable token;
     address public immutable feeRecipient;
 
-    /// @notice Opens, locks, cancels and settles games. Alone, it can only give deposits back.
+    /// @notice Opens, locks, cancels and settles games. Alone, it can force a refund or delay one, but pay nobody.
     address public operator;
     uint48 private _activityCount;
     uint48 private _activityBlock;
@@ -90,7 +90,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     /// @notice What an account was due but could not receive, and can `claim`.
     mapping(address account => uint256) public creditOf;
     mapping(uint256 gameId => mapping(address wallet => Stake)) public stakeOf;
-    mapping(uint256 gameId => Game) private _games;
+    mapping(uint256 gameId => Game) internal _games;
 
     event Opened(uint256 indexed gameId, address indexed referee, uint256 buyIn, uint256 deadline);
     event Deposited(uint256 indexed gameId, address indexed wallet, uint256 amount);
@@ -131,14 +131,16 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     error RotationExpired(uint256 deadline, uint256 timestamp);
 
     modifier onlyOperator() {
-        _requireOperator();
+        require(msg.sender == operator, NotOperator(msg.sender, operator));
         _;
     }
 
     /// @dev `Activity` comes last, so a list of logs that was cut short in the middle of a call lacks it.
+    /// 48 bits last for more than a million years of Base's 200 ms blocks.
     modifier recorded() {
         _;
-        _recordActivity();
+        emit Activity(++_activityCount, _activityBlock);
+        _activityBlock = uint48(block.number);
     }
 
     constructor(
@@ -177,6 +179,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
 
     /// @notice Pays the buy-in with `wallet`'s EIP-3009 signature, so that someone else can pay the gas.
     /// @dev The token checks the signature. Its nonce is fixed, so it fits one game, and a wallet's second one is void.
+    /// One that was never used stays good until `validBefore`, even after a deposit by allowance and its refund.
     function depositWithAuthorization(
         uint256 gameId,
         address wallet,
@@ -260,7 +263,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     /// @notice Refunds each of `wallets` that is refundable, to that wallet, and skips the rest.
     /// @dev While the game is open this is the operator's alone, or a stranger could empty the table.
     function refundFor(uint256 gameId, address[] calldata wallets) external nonReentrant recorded {
-        if (_status(gameId) == Status.Open) _requireOperator();
+        if (_status(gameId) == Status.Open) require(msg.sender == operator, NotOperator(msg.sender, operator));
 
         bool refunded = false;
         for (uint256 i = 0; i < wallets.length; ++i) {
@@ -339,16 +342,14 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     ) public view returns (bytes32) {
         (uint256 prize, uint256 fee) = _split(_pot(_games[gameId]));
         bytes32 winnersHash = keccak256(abi.encodePacked(winners));
-        return
-            _hashTypedDataV4(keccak256(abi.encode(SETTLEMENT_TYPEHASH, gameId, winnersHash, prize, fee, resultHash)));
+        bytes memory message = abi.encode(SETTLEMENT_TYPEHASH, gameId, winnersHash, prize, fee, resultHash);
+        return _hashTypedDataV4(keccak256(message));
     }
 
     /// @notice The EIP-712 digest that both keys sign for the next rotation.
     function rotationDigest(address newOperator, address newApprover, uint256 deadline) public view returns (bytes32) {
-        return
-            _hashTypedDataV4(
-                keccak256(abi.encode(ROTATION_TYPEHASH, newOperator, newApprover, rotationNonce, deadline))
-            );
+        bytes memory message = abi.encode(ROTATION_TYPEHASH, newOperator, newApprover, rotationNonce, deadline);
+        return _hashTypedDataV4(keccak256(message));
     }
 
     // ------------------------------------------------- Arithmetic -------------------------------------------------
@@ -371,7 +372,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     // -------------------------------------------------- Internals -------------------------------------------------
 
     /// @dev Both ways in pass through here, so they have the same checks.
-    function _hold(uint256 gameId, address wallet) private returns (uint256 buyIn) {
+    function _hold(uint256 gameId, address wallet) internal returns (uint256 buyIn) {
         buyIn = _requireStatus(gameId, Status.Open).buyIn;
         require(stakeOf[gameId][wallet] == Stake.None, AlreadyDeposited(gameId, wallet));
 
@@ -381,7 +382,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     }
 
     /// @dev The caller has checked `refundable`, and pays what this returns.
-    function _release(uint256 gameId, address wallet) private returns (uint256 buyIn) {
+    function _release(uint256 gameId, address wallet) internal returns (uint256 buyIn) {
         buyIn = _games[gameId].buyIn;
 
         stakeOf[gameId][wallet] = Stake.None;
@@ -391,7 +392,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
 
     /// @dev One frozen address must not block the others. A caller who starves the transfer of gas gains nothing:
     /// the 1/64 kept back cannot pay for the credit, and a credit is owed to the same account anyway.
-    function _payOrCredit(uint256 gameId, address account, uint256 amount) private {
+    function _payOrCredit(uint256 gameId, address account, uint256 amount) internal {
         if (amount == 0 || token.trySafeTransfer(account, amount)) return;
 
         creditOf[account] += amount;
@@ -399,7 +400,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         emit Credited(gameId, account, amount);
     }
 
-    function _setKeys(address newOperator, address newApprover) private {
+    function _setKeys(address newOperator, address newApprover) internal {
         require(newOperator != address(0) && newApprover != address(0), ZeroAddress());
         require(newOperator != newApprover, SameKey(newOperator));
 
@@ -409,40 +410,27 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         emit Rotated(newOperator, newApprover);
     }
 
-    /// @dev 48 bits last for more than a million years of Base's 200 ms blocks.
-    function _recordActivity() private {
-        uint256 previousBlock = _activityBlock;
-        _activityBlock = uint48(block.number);
-
-        emit Activity(++_activityCount, previousBlock);
-    }
-
-    function _status(uint256 gameId) private view returns (Status) {
+    function _status(uint256 gameId) internal view returns (Status) {
         Game storage game = _games[gameId];
         bool live = game.status == Status.Open || game.status == Status.Locked;
         return live && block.timestamp > game.deadline ? Status.Expired : game.status;
     }
 
-    function _requireStatus(uint256 gameId, Status expected) private view returns (Game storage) {
+    function _requireStatus(uint256 gameId, Status expected) internal view returns (Game storage) {
         Status status = _status(gameId);
         require(status == expected, WrongStatus(gameId, status));
         return _games[gameId];
     }
 
-    function _requireOperator() private view {
-        require(msg.sender == operator, NotOperator(msg.sender, operator));
-    }
-
     /// @dev ECDSA first, and ERC-1271 only for a real contract such as a Safe. An EIP-7702 account is never asked,
     /// because a careless delegate would approve anything, or nothing. A failed recovery gives the zero address, which
     /// is never a key.
-    function _requireSignature(address signer, bytes32 digest, bytes calldata signature) private view {
+    function _requireSignature(address signer, bytes32 digest, bytes calldata signature) internal view {
         (address recovered, , ) = ECDSA.tryRecoverCalldata(digest, signature);
         if (recovered == signer) return;
-        require(
-            signer.code.length > DELEGATION_SIZE &&
-                SignatureChecker.isValidERC1271SignatureNowCalldata(signer, digest, signature),
-            BadSignature(signer, digest)
-        );
+
+        require(signer.code.length > DELEGATION_SIZE, BadSignature(signer, digest));
+        bool signed = SignatureChecker.isValidERC1271SignatureNowCalldata(signer, digest, signature);
+        require(signed, BadSignature(signer, digest));
     }
 }

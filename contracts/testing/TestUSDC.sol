@@ -88,7 +88,12 @@ contract TestUSDC is ERC20, EIP712 {
         super._approve(owner, spender, value, emitEvent);
     }
 
-    function _update(address from, address to, uint256 value) internal override {
+    function _spendAllowance(address owner, address spender, uint256 value) internal override {
+        require(!isBlacklisted[spender], Frozen(spender));
+        super._spendAllowance(owner, spender, value);
+    }
+
+    function _update(address from, address to, uint256 value) internal virtual override {
         require(!paused, TokenPaused());
         require(!isBlacklisted[from], Frozen(from));
         require(!isBlacklisted[to], Frozen(to));
