@@ -13,8 +13,16 @@ const compiler = {
   settings: { evmVersion: "cancun", optimizer: { enabled: true, runs: 10_000 } },
 };
 
+// The handler foresees every refusal, so any revert that reaches the fuzzer is a failure.
+const fuzzing = (runs: number, depth: number) => ({
+  fuzz: { seed: process.env.FUZZ_SEED ?? "0x1" },
+  invariant: { runs, depth, failOnRevert: true },
+});
+
 export default defineConfig({
   plugins: [hardhatEthers, hardhatChaiMatchers, hardhatMocha, hardhatNetworkHelpers],
   solidity: { profiles: { default: compiler, production: compiler } },
   paths: { tests: { mocha: "test/contracts", solidity: "test/contracts" } },
+  test: { solidity: { profiles: { default: fuzzing(8, 250), long: fuzzing(200, 500) } } },
+  coverage: { skipFiles: ["contracts/proofs/**", "contracts/testing/**"] },
 });
