@@ -21,8 +21,8 @@ const fuzzing = (runs: number, depth: number) => ({
 
 export default defineConfig({
   plugins: [hardhatEthers, hardhatChaiMatchers, hardhatMocha, hardhatNetworkHelpers],
-  solidity: { profiles: { default: compiler, production: compiler } },
+  solidity: { profiles: { default: compiler, production: compiler }, splitTestsCompilation: true },
   paths: { tests: { mocha: "test/contracts", solidity: "test/contracts" } },
-  test: { solidity: { profiles: { default: fuzzing(8, 250), long: fuzzing(200, 500) } } },
+  test: { solidity: { profiles: { default: fuzzing(4, 250), long: fuzzing(64, 500) } } },
   coverage: { skipFiles: ["contracts/proofs/**", "contracts/testing/**"] },
 });

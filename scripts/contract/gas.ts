@@ -62,7 +62,7 @@ async function play(ending: Ending): Promise<{ calls: Record<string, number>; to
   return { calls, total: Object.values(calls).reduce((sum, gas) => sum + gas) };
 }
 
-await tasks.getTask("build").run({ quiet: true });
+await tasks.getTask("build").run({ quiet: true, noTests: true });
 const games = { won: await play("won"), refunded: await play("refunded") };
 
 for (const ending of ["won", "refunded"] as const) {
