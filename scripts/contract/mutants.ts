@@ -3,7 +3,7 @@ import { visit } from "@solidity-parser/parser";
 import { lineAt, nameOf, parseContract, spanOf, type BaseASTNode } from "./syntax.ts";
 
 export interface Mutant {
-  /** Says what was changed and in which function, and stays the same when lines move. */
+  /** Says what was changed, and in which function. */
   name: string;
   line: number;
   source: string;

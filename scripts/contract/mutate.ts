@@ -6,9 +6,6 @@ import Mocha from "mocha";
 import { compile, ESCROW, readSource } from "./compiler.ts";
 import { mutantsOf } from "./mutants.ts";
 
-/** Mutants that no test can tell from the contract, and why. docs/security.md lists them too. */
-const EQUIVALENT: Record<string, string> = {};
-
 /** Without the optimizer, which would take most of the time. A mutant that does not compile stops the run. */
 function bytecodeOf(source: string): string {
   const settings = { outputSelection: { [ESCROW]: { IslandEscrow: ["evm.bytecode.object"] } } };
@@ -16,7 +13,7 @@ function bytecodeOf(source: string): string {
   return `0x${contracts?.[ESCROW]?.IslandEscrow?.evm.bytecode.object}`;
 }
 
-await tasks.getTask("build").run({ quiet: true });
+await tasks.getTask("build").run({ quiet: true, noTests: true });
 
 // No timeout, or a busy machine would count as a kill. Gas ends every loop.
 const mocha = new Mocha({ bail: true, timeout: 0, reporter: Mocha.reporters.Base });
@@ -43,18 +40,17 @@ async function requirePass(source: string): Promise<void> {
 
 const source = readSource(ESCROW);
 const mutants = mutantsOf(source).filter(({ name }) => name.includes(process.argv[2] ?? ""));
-const counts = { killed: 0, equivalent: 0, SURVIVED: 0 };
+let survivors = 0;
 
 await requirePass(source);
-for (const { name, line, source } of mutants) {
-  const failure = await firstFailure(source);
-  const verdict = failure ? "killed" : name in EQUIVALENT ? "equivalent" : "SURVIVED";
-  counts[verdict]++;
-  console.log(`${verdict.padEnd(10)} line ${line}, ${name}\n${" ".repeat(13)}${failure ?? EQUIVALENT[name] ?? ""}`);
+for (const mutant of mutants) {
+  const failure = await firstFailure(mutant.source);
+  console.log(`${failure ? "killed  " : "SURVIVED"} line ${mutant.line}, ${mutant.name}`);
+  if (failure) console.log(`         by "${failure}"`);
+  else survivors++;
 }
 // Again, in case a mutant left something behind that failed the ones after it.
 await requirePass(source);
 
-const { killed, equivalent, SURVIVED: survived } = counts;
-console.log(`\n${mutants.length} mutants: ${killed} killed, ${equivalent} equivalent, ${survived} survived.`);
-if (survived > 0 || mutants.length === 0) process.exitCode = 1;
+console.log(`\n${mutants.length} mutants: ${mutants.length - survivors} killed, ${survivors} survived.`);
+if (survivors > 0 || mutants.length === 0) process.exitCode = 1;

@@ -100,4 +100,14 @@ describe("known faults: signatures", () => {
       await expect(settle([alice], { signer: key })).to.emit(escrow, "Settled");
     });
   }
+
+  it("F16: a contract one byte longer than a delegation is asked", async () => {
+    const [account] = crowd(1);
+    const returnMagicValue = "0x631626ba7e60e01b5f5260205ff3";
+    await ethers.provider.send("hardhat_setCode", [account.address, ethers.zeroPadBytes(returnMagicValue, 24)]);
+    await escrow.rotate(...(await rotation(operator, account)));
+    await lockGame();
+
+    await expect(escrow.settle(GAME, [alice], RESULT_HASH, "0x")).to.emit(escrow, "Settled");
+  });
 });
