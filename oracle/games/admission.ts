@@ -1,0 +1,182 @@
+// Whether a correctly signed message may be added to a game's facts.
+import { zeroHash } from "viem";
+import { formatUsdc } from "../protocol/amounts.ts";
+import type { GameStatus } from "../protocol/documents.ts";
+import { encodeMessage, ROUTES, type Signed } from "../protocol/messages.ts";
+import { Problem } from "../protocol/problems.ts";
+import { sameSeats, stakedWallets } from "../protocol/seats.ts";
+import { inWords } from "../protocol/text.ts";
+import { approvalOf, derivePayout } from "../rules/payout.ts";
+import { fitsChain, type GameFacts, messagesOf, resultOf, rosterOf, termsOf, withoutDeposit } from "./facts.ts";
+import { statusOf } from "./status.ts";
+
+export interface BuyInLimits {
+  minBuyIn: bigint;
+  maxBuyIn: bigint;
+}
+
+export const unknownGame = (gameId: bigint): Problem => new Problem("unknown_game", `There is no game ${gameId}.`);
+
+export function isRepeat({ messages }: GameFacts, { digest, signer }: Signed): boolean {
+  return messages.some((held) => held.digest === digest && held.signer === signer);
+}
+
+/**
+ * Throws the problem that refuses a new message, if there is one.
+ *
+ * A message is also admitted when the chain already shows its effect. That is how a referee and an approver fill in
+ * what a restored database lacks: they send their messages again.
+ */
+export function admit(facts: GameFacts, signed: Signed, limits: BuyInLimits): void {
+  const terms = termsOf(facts);
+  if (!terms) {
+    if (signed.type !== "Open") throw unknownGame(facts.gameId);
+    return admitBuyIn(signed.message.buyIn, limits);
+  }
+  if (ROUTES[signed.type].role === "referee" && signed.signer !== terms.referee) {
+    throw new Problem(
+      "wrong_referee",
+      `Game ${facts.gameId} is refereed by ${terms.referee}, not by ${signed.signer}.`,
+    );
+  }
+
+  switch (signed.type) {
+    case "Open":
+      if (signed.message.buyIn === terms.buyIn) return;
+      throw new Problem("conflict", `Game ${facts.gameId} was opened with a buy-in of ${formatUsdc(terms.buyIn)}.`);
+    case "Release":
+      return admitRelease(facts, signed);
+    case "Roster":
+      return admitRoster(facts, signed);
+    case "Result":
+      return admitResult(facts, signed);
+    case "Cancel":
+      if (isUnexplainedCancel(facts)) return;
+      return requireStatus(facts, signed, ["opening", "open", "locking"]);
+    case "Void":
+      if (signed.message.resultHash !== zeroHash) return admitApproval(facts, signed, terms.buyIn);
+      if (isUnexplainedCancel(facts)) return;
+      return requireStatus(facts, signed, ["open", "locking", "locked", "awaiting_approval", "rejected"]);
+    case "Settlement":
+      return admitApproval(facts, signed, terms.buyIn);
+    case "Rejection":
+      requireStatus(facts, signed, ["awaiting_approval", "rejected"]);
+      requireCurrentResult(facts, signed);
+  }
+}
+
+function admitBuyIn(buyIn: bigint, { minBuyIn, maxBuyIn }: BuyInLimits): void {
+  if (buyIn >= minBuyIn && buyIn <= maxBuyIn) return;
+  throw new Problem(
+    "invalid_message",
+    `message.buyIn is ${buyIn} base units, or ${formatUsdc(buyIn)}. This oracle takes ${formatUsdc(minBuyIn)} to ${formatUsdc(maxBuyIn)}.`,
+    { field: "message.buyIn" },
+  );
+}
+
+function admitRelease(facts: GameFacts, release: Signed<"Release">): void {
+  const { wallet, depositTransaction } = release.message;
+  const deposit = facts.deposits.find((deposit) => deposit.wallet === wallet);
+  if (deposit?.status === "refunded" && deposit.transactionHash === depositTransaction) return;
+
+  requireStatus(facts, release, ["open"]);
+  if (deposit?.status !== "held") throw notDepositors(facts, [wallet]);
+  if (deposit.transactionHash !== depositTransaction) {
+    throw new Problem(
+      "conflict",
+      `The deposit that ${wallet} holds was made in ${deposit.transactionHash}, not in ${depositTransaction}.`,
+      {
+        hint: "A Release names one deposit. Take its transactionHash from a new verdict.",
+      },
+    );
+  }
+}
+
+function admitRoster(facts: GameFacts, roster: Signed<"Roster">): void {
+  const lockedWithoutRoster = Boolean(facts.chain?.seated.length) && !rosterOf(facts);
+  if (lockedWithoutRoster) return requireSeatedWallets(facts, roster);
+
+  requireHigherRevision(facts, roster);
+  requireStatus(facts, roster, ["open"]);
+  const missing = withoutDeposit(facts, stakedWallets(roster.message.seats));
+  if (missing.length > 0) throw notDepositors(facts, missing);
+}
+
+function admitResult(facts: GameFacts, result: Signed<"Result">): void {
+  if (result.digest === facts.chain?.resultHash) return;
+
+  requireHigherRevision(facts, result);
+  requireStatus(facts, result, ["locked", "awaiting_approval", "rejected"]);
+  requireSeatedWallets(facts, result);
+  const roster = rosterOf(facts)?.message;
+  if (roster && !sameSeats(roster.seats, result.message.seats)) {
+    throw new Problem(
+      "roster_mismatch",
+      `The seats' names, kinds and wallets are not those of Roster ${roster.revision}.`,
+    );
+  }
+}
+
+function admitApproval(facts: GameFacts, approval: Signed<"Settlement" | "Void">, buyIn: bigint): void {
+  const shown =
+    approval.type === "Void" ? isUnexplainedCancel(facts) : approval.message.resultHash === facts.chain?.resultHash;
+  if (!shown || !resultOf(facts)) requireStatus(facts, approval, ["awaiting_approval", "rejected"]);
+
+  const { message, digest } = requireCurrentResult(facts, approval);
+  const expected = approvalOf(facts.gameId, digest, derivePayout(message, buyIn));
+  const wanted = JSON.stringify(encodeMessage(expected));
+  if (JSON.stringify(encodeMessage(approval)) !== wanted) {
+    throw new Problem(
+      "stale_approval",
+      `This ${approval.type} is not what the result gives, which is the ${expected.type} ${wanted}.`,
+    );
+  }
+}
+
+/** The game is cancelled on chain, and no message here says why. */
+function isUnexplainedCancel({ chain, messages }: GameFacts): boolean {
+  return chain?.status === "cancelled" && !messages.some(({ type }) => type === "Cancel" || type === "Void");
+}
+
+function requireStatus(facts: GameFacts, { type }: Signed, allowed: GameStatus[]): void {
+  const status = statusOf(facts);
+  if (allowed.includes(status)) return;
+  const choice = new Intl.ListFormat("en", { type: "disjunction" }).format(allowed);
+  throw new Problem("wrong_status", `Game ${facts.gameId} is ${status}, and this ${type} needs it ${choice}.`, {
+    gameStatus: status,
+  });
+}
+
+function requireHigherRevision(facts: GameFacts, { type, message }: Signed<"Roster" | "Result">): void {
+  const highest = Math.max(0, ...messagesOf(facts, type).map((held) => held.message.revision));
+  if (message.revision > highest) return;
+  throw new Problem(
+    "conflict",
+    `Game ${facts.gameId} has a ${type} of revision ${highest}, so a different one needs ${highest + 1} or more.`,
+  );
+}
+
+function requireSeatedWallets(facts: GameFacts, signed: Signed<"Roster" | "Result">): void {
+  if (fitsChain(facts, signed)) return;
+  const wallets = facts.chain?.seated ?? [];
+  throw new Problem("roster_mismatch", `The staked seats must be exactly those seated on chain: ${inWords(wallets)}.`, {
+    wallets,
+  });
+}
+
+function requireCurrentResult(
+  facts: GameFacts,
+  { message }: Signed<"Settlement" | "Void" | "Rejection">,
+): Signed<"Result"> {
+  const result = resultOf(facts);
+  if (result?.digest === message.resultHash) return result;
+  throw new Problem("stale_approval", `The proposal is for result ${result?.digest}, not for ${message.resultHash}.`);
+}
+
+function notDepositors({ gameId }: GameFacts, wallets: string[]): Problem {
+  return new Problem(
+    "not_a_depositor",
+    `Game ${gameId} holds no deposit from ${inWords(wallets)}, or it has been released.`,
+    { wallets },
+  );
+}

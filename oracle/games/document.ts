@@ -1,0 +1,71 @@
+import type { Hex } from "viem";
+import type { Game, ProposalDocument, TransactionDocument } from "../protocol/documents.ts";
+import { type Deployment, walletTypedData } from "../protocol/typed-data.ts";
+import { approvalOf, derivePayout } from "../rules/payout.ts";
+import { warningsOf } from "../rules/warnings.ts";
+import { unknownGame } from "./admission.ts";
+import { type GameFacts, rejectionOf, resultOf, rosterOf, termsOf } from "./facts.ts";
+import type { Payment } from "./ledger.ts";
+import { finalityOf, statusOf } from "./status.ts";
+import { depositDocument } from "./verdict.ts";
+import { problemOf } from "./work.ts";
+
+/** What has happened to a game's money. It is shown, but decides nothing. */
+export interface GameHistory {
+  payments: Payment[];
+  /** Those that were mined, in order, and then those on their way. */
+  transactions: { kind: TransactionDocument["kind"]; hash: Hex | null; blockNumber: number | null }[];
+}
+
+export function gameDocument(deployment: Deployment, facts: GameFacts, history: GameHistory): Game {
+  const { gameId, chain, escrow } = facts;
+  const terms = termsOf(facts);
+  if (!terms) throw unknownGame(gameId);
+  const seats = (rosterOf(facts) ?? resultOf(facts))?.message.seats ?? [];
+  const problem = problemOf(facts);
+
+  return {
+    gameId,
+    referee: terms.referee,
+    buyIn: terms.buyIn,
+    status: statusOf(facts),
+    deadline: chain?.deadline ?? null,
+    pot: chain?.pot ?? 0n,
+    deposits: facts.deposits.map((deposit) => depositDocument(deposit, escrow)),
+    seats,
+    proposal: proposalOf(deployment, facts, terms.buyIn),
+    payouts: history.payments.map(({ wallet, amount, kind, delivered, transactionHash }) => ({
+      name: (kind !== "fee" && seats.find((seat) => seat.wallet === wallet)?.name) || null,
+      wallet,
+      amount,
+      kind,
+      delivered,
+      transactionHash,
+    })),
+    problem: problem ? { code: problem.code, detail: problem.detail, wallets: problem.wallets } : null,
+    transactions: history.transactions.map((transaction) => ({
+      ...transaction,
+      finality: transaction.blockNumber === null ? "pending" : finalityOf(transaction.blockNumber, escrow),
+    })),
+  };
+}
+
+function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): ProposalDocument | null {
+  const result = resultOf(facts);
+  if (!result) return null;
+  const { message, signature, digest } = result;
+  const payout = derivePayout(message, buyIn);
+  const rejection = rejectionOf(facts, digest);
+
+  return {
+    resultHash: digest,
+    revision: message.revision,
+    outcome: payout.outcome,
+    payouts: payout.payouts,
+    fee: payout.fee,
+    warnings: warningsOf(message),
+    rejection: rejection ? { reason: rejection.message.reason } : null,
+    result: { message, signature },
+    typedData: walletTypedData(deployment, approvalOf(facts.gameId, digest, payout)),
+  };
+}

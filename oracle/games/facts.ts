@@ -1,0 +1,109 @@
+// Everything that is known about one game. Its status, its proposal and the work that it needs are derived from these
+// facts whenever they are wanted, and never stored.
+import type { Address, Hex } from "viem";
+import type { TransactionDocument } from "../protocol/documents.ts";
+import type { MessageType, Signed } from "../protocol/messages.ts";
+import { sameMembers, stakedWallets } from "../protocol/seats.ts";
+import type { ChainGame, Deposit } from "./ledger.ts";
+
+/** The escrow as of the block that the index has reached. */
+export interface EscrowState {
+  block: number;
+  /** That block's time, which decides what has expired. */
+  timestamp: number;
+  safeBlock: number;
+  finalizedBlock: number;
+  operator: Address;
+  approver: Address;
+}
+
+export type CallKind = TransactionDocument["kind"] | "claim";
+
+/** A call that could not be made. */
+export interface Failure {
+  /** The `cause` of the call. */
+  cause: string;
+  code: string;
+  detail: string;
+  wallets: Address[];
+}
+
+export interface GameFacts {
+  gameId: bigint;
+  escrow: EscrowState;
+  /** Missing until `open` is mined. */
+  chain: ChainGame | undefined;
+  deposits: Deposit[];
+  /** In the order of their acceptance. `receivedAt` is in milliseconds. */
+  messages: (Signed & { receivedAt: number })[];
+  failures: Failure[];
+}
+
+export function messagesOf<Type extends MessageType>(
+  { messages }: Pick<GameFacts, "messages">,
+  type: Type,
+): Signed<Type>[] {
+  return messages.filter((message) => message.type === type) as Signed[] as Signed<Type>[];
+}
+
+/** The game's referee and buy-in: the chain's, or before that the Open's. Undefined for a game that nobody opened. */
+export function termsOf(facts: GameFacts): { referee: Address; buyIn: bigint } | undefined {
+  const [open] = messagesOf(facts, "Open");
+  return facts.chain ?? (open && { referee: open.signer, buyIn: open.message.buyIn });
+}
+
+/** Whether a Roster or a Result has exactly the wallets that are seated on chain. */
+export function fitsChain({ chain }: GameFacts, { message }: Signed<"Roster" | "Result">): boolean {
+  return sameMembers(stakedWallets(message.seats), chain?.seated ?? []);
+}
+
+export const lockCause = (roster: Signed<"Roster">): string => `lock:${roster.message.revision}`;
+
+/** The Roster that the game was locked with or, before the lock, the one that it is being locked with. */
+export function rosterOf(facts: GameFacts): Signed<"Roster"> | undefined {
+  const rosters = messagesOf(facts, "Roster");
+  if (facts.chain?.seated.length) return rosters.findLast((roster) => fitsChain(facts, roster));
+  const latest = rosters.at(-1);
+  return latest && !withdrawalFrom(facts, latest) ? latest : undefined;
+}
+
+/** The failure that ended a Roster: one of its players withdrew before the lock. Depositing again does not undo it. */
+export function withdrawalFrom({ failures }: GameFacts, roster: Signed<"Roster">): Failure | undefined {
+  return failures.find(({ cause, code }) => cause === lockCause(roster) && code === "not_a_depositor");
+}
+
+/** The Result that counts: the one that was settled or, until then, the latest for the seats on chain. */
+export function resultOf(facts: GameFacts): Signed<"Result"> | undefined {
+  const settled = facts.chain?.resultHash;
+  return messagesOf(facts, "Result").findLast((result) =>
+    settled ? result.digest === settled : fitsChain(facts, result),
+  );
+}
+
+/** The current approver's word on a result. Once the approver is rotated, the old one's no longer counts. */
+export function approvalFor<Type extends "Settlement" | "Void">(
+  facts: GameFacts,
+  type: Type,
+  resultHash: Hex | undefined,
+): Signed<Type> | undefined {
+  return messagesOf(facts, type).find(
+    ({ signer, message }) => signer === facts.escrow.approver && message.resultHash === resultHash,
+  );
+}
+
+export function rejectionOf(facts: GameFacts, resultHash: Hex): Signed<"Rejection"> | undefined {
+  return messagesOf(facts, "Rejection").findLast(({ message }) => message.resultHash === resultHash);
+}
+
+/** Whether the referee has given this very deposit back. A later one from the same wallet is another deposit. */
+export function isReleased(facts: GameFacts, { wallet, transactionHash }: Deposit): boolean {
+  return messagesOf(facts, "Release").some(
+    ({ message }) => message.wallet === wallet && message.depositTransaction === transactionHash,
+  );
+}
+
+/** Those of `wallets` that cannot be seated, because they hold no deposit or it is on its way back. */
+export function withoutDeposit(facts: GameFacts, wallets: Address[]): Address[] {
+  const seatable = facts.deposits.filter((deposit) => deposit.status === "held" && !isReleased(facts, deposit));
+  return wallets.filter((wallet) => !seatable.some((deposit) => deposit.wallet === wallet));
+}

@@ -1,0 +1,118 @@
+// What the operator has to send for a game. It is derived from the facts each time, so there is no queue to go stale:
+// a call is due until the index shows its effect.
+import type { Address, Hex } from "viem";
+import { stakedWallets } from "../protocol/seats.ts";
+import {
+  approvalFor,
+  type CallKind,
+  type Failure,
+  type GameFacts,
+  isReleased,
+  lockCause,
+  messagesOf,
+  resultOf,
+  rosterOf,
+  termsOf,
+  withdrawalFrom,
+} from "./facts.ts";
+import { statusOf } from "./status.ts";
+
+/** Enough for any table, and a small part of a block even if every transfer becomes a credit. */
+const REFUNDS_PER_CALL = 50;
+
+export type Call = {
+  /** Null for a claim, since a credit belongs to an account. */
+  gameId: bigint | null;
+  /** Names the reason for the call within its game, so that its tries and failures can be matched to it. */
+  cause: string;
+} & (
+  | { kind: "open"; functionName: "open"; args: [bigint, bigint, Address] }
+  | { kind: "lock"; functionName: "lock"; args: [bigint, Address[]] }
+  | { kind: "settle"; functionName: "settle"; args: [bigint, Address[], Hex, Hex] }
+  | { kind: "cancel"; functionName: "cancel"; args: [bigint] }
+  | { kind: "refund"; functionName: "refundFor"; args: [bigint, Address[]] }
+  | { kind: "claim"; functionName: "claim"; args: [Address] }
+);
+
+/** People are waiting on a settlement or a lock, so those go first. */
+const URGENCY: CallKind[] = ["settle", "lock", "cancel", "open", "refund", "deposit", "claim"];
+
+export const byUrgency = (a: Call, b: Call): number => URGENCY.indexOf(a.kind) - URGENCY.indexOf(b.kind);
+
+export function claimFor(account: Address): Call {
+  return { gameId: null, cause: `claim:${account}`, kind: "claim", functionName: "claim", args: [account] };
+}
+
+export function callsDue(facts: GameFacts): Call[] {
+  return [nextStep(facts), refunds(facts)].filter((call) => call !== undefined);
+}
+
+function nextStep(facts: GameFacts): Call | undefined {
+  const { gameId } = facts;
+  const terms = termsOf(facts);
+  // A game that is cancelled before it opens is opened all the same, so that the chain agrees that its id is spent.
+  if (!facts.chain)
+    return (
+      terms && { gameId, cause: "open", kind: "open", functionName: "open", args: [gameId, terms.buyIn, terms.referee] }
+    );
+
+  switch (statusOf(facts)) {
+    case "locking": {
+      const roster = rosterOf(facts);
+      return (
+        roster && {
+          gameId,
+          cause: lockCause(roster),
+          kind: "lock",
+          functionName: "lock",
+          args: [gameId, stakedWallets(roster.message.seats)],
+        }
+      );
+    }
+    case "settling": {
+      const approval = approvalFor(facts, "Settlement", resultOf(facts)?.digest);
+      if (!approval) return undefined;
+      const { winners, resultHash } = approval.message;
+      return {
+        gameId,
+        cause: `settle:${approval.signer}:${resultHash}`,
+        kind: "settle",
+        functionName: "settle",
+        args: [gameId, winners, resultHash, approval.signature],
+      };
+    }
+    case "cancelling":
+      return { gameId, cause: "cancel", kind: "cancel", functionName: "cancel", args: [gameId] };
+    default:
+      return undefined;
+  }
+}
+
+function refunds(facts: GameFacts): Call | undefined {
+  const { gameId, chain } = facts;
+  const status = statusOf(facts);
+  const calledOff = status === "cancelled" || status === "expired";
+  const owed = facts.deposits.filter((deposit) => {
+    if (deposit.status === "refunded") return false;
+    if (calledOff) return true;
+    return deposit.status === "held" && (chain?.status !== "open" || isReleased(facts, deposit));
+  });
+  const wallets = owed.slice(0, REFUNDS_PER_CALL).map((deposit) => deposit.wallet);
+  return (
+    owed[0] && {
+      gameId,
+      cause: `refund:${owed[0].serial}`,
+      kind: "refund",
+      functionName: "refundFor",
+      args: [gameId, wallets],
+    }
+  );
+}
+
+/** What is holding the game up: the latest failure of a call that is still due, or the end of its latest Roster. */
+export function problemOf(facts: GameFacts): Failure | undefined {
+  const due = callsDue(facts).map((call) => call.cause);
+  const failure = facts.failures.findLast(({ cause }) => due.includes(cause));
+  const roster = messagesOf(facts, "Roster").at(-1);
+  return failure ?? (roster && statusOf(facts) === "open" ? withdrawalFrom(facts, roster) : undefined);
+}

@@ -1,0 +1,135 @@
+// What the oracle answers. The server encodes with these schemas and the client decodes with them.
+import { z } from "zod";
+import { address, big, bytes32, signature, small } from "./fields.ts";
+import { messageSchemas, seatSchema } from "./messages.ts";
+
+export const GAME_STATUSES = [
+  "opening",
+  "open",
+  "locking",
+  "locked",
+  "awaiting_approval",
+  "rejected",
+  "settling",
+  "settled",
+  "cancelling",
+  "cancelled",
+  "expired",
+] as const;
+export type GameStatus = (typeof GAME_STATUSES)[number];
+
+export const isFinished = (status: GameStatus): boolean =>
+  status === "settled" || status === "cancelled" || status === "expired";
+
+export const WARNING_CODES = [
+  "ballots_disagree",
+  "invalid_ballot",
+  "not_recounted",
+  "revised",
+  "host_wins",
+  "house_bot_wins",
+  "no_transcript",
+] as const;
+export type WarningCode = (typeof WARNING_CODES)[number];
+
+const finality = z.enum(["pending", "latest", "safe", "finalized"]);
+export type Finality = z.output<typeof finality>;
+
+const warning = z.object({ code: z.enum(WARNING_CODES), detail: z.string() });
+export type Warning = z.output<typeof warning>;
+
+const deposit = z.object({
+  gameId: big,
+  wallet: address,
+  amount: big,
+  status: z.enum(["held", "seated", "refunded"]),
+  transactionHash: bytes32,
+  finality,
+});
+export type DepositDocument = z.output<typeof deposit>;
+
+const transaction = z.object({
+  kind: z.enum(["open", "lock", "settle", "cancel", "refund", "deposit"]),
+  finality,
+  hash: bytes32.nullable().describe("Null until it is mined, since a replacement has another hash."),
+  blockNumber: small.nullable(),
+});
+export type TransactionDocument = z.output<typeof transaction>;
+
+const proposal = z.object({
+  resultHash: bytes32,
+  revision: small,
+  outcome: z.enum(["settle", "void"]),
+  payouts: z.array(z.object({ name: z.string(), wallet: address, amount: big })),
+  fee: big,
+  warnings: z.array(warning),
+  rejection: z.object({ reason: z.string() }).nullable(),
+  result: z.object({ message: messageSchemas.Result, signature }),
+  typedData: z
+    .object({
+      domain: z.object({ name: z.string(), version: z.string(), chainId: z.number(), verifyingContract: address }),
+      types: z.record(z.string(), z.array(z.object({ name: z.string(), type: z.string() }))),
+      primaryType: z.string(),
+      message: z.record(z.string(), z.unknown()),
+    })
+    .describe("The approval for eth_signTypedData_v4. A careful approver builds their own."),
+});
+export type ProposalDocument = z.output<typeof proposal>;
+
+export const gameSchema = z.object({
+  gameId: big,
+  referee: address,
+  buyIn: big,
+  status: z.enum(GAME_STATUSES),
+  deadline: small.nullable().describe("Unix time of the last second before the game expires. Null while opening."),
+  pot: big.describe("Seats times the buy-in, and so 0 until the lock."),
+  deposits: z.array(deposit),
+  seats: z.array(seatSchema),
+  proposal: proposal.nullable(),
+  payouts: z.array(
+    z.object({
+      name: z.string().nullable(),
+      wallet: address,
+      amount: big,
+      kind: z.enum(["prize", "fee", "refund"]),
+      delivered: z.boolean().describe("False while it waits in the escrow as a credit."),
+      transactionHash: bytes32,
+    }),
+  ),
+  problem: z.object({ code: z.string(), detail: z.string(), wallets: z.array(address) }).nullable(),
+  transactions: z.array(transaction),
+});
+export type Game = z.output<typeof gameSchema>;
+
+export const gamePageSchema = z.object({
+  games: z.array(gameSchema),
+  next: small.nullable().describe("Pass it as `after` for the next page. Null on the last page."),
+});
+export type GamePage = z.output<typeof gamePageSchema>;
+
+export const verdictSchema = z.object({
+  ok: z.boolean(),
+  reason: z.enum(["refunded", "game_not_open", "other_game", "no_deposit"]).nullable(),
+  detail: z.string().describe("A sentence to pass on to the player."),
+  deposits: z.array(deposit).describe("The deposits that the answer rests on."),
+  asOfBlock: small,
+});
+export type Verdict = z.output<typeof verdictSchema>;
+
+export const statusSchema = z.object({
+  network: z.string(),
+  chainId: small,
+  escrow: address,
+  token: address,
+  feeRecipient: address,
+  operator: address,
+  approver: address,
+  referees: z.array(address),
+  minBuyIn: big,
+  maxBuyIn: big,
+  readOnly: z.boolean(),
+  ready: z.boolean(),
+  index: z.object({ activityCount: small, block: small, timestamp: small, safeBlock: small, finalizedBlock: small }),
+  pendingTransactions: small,
+});
+export type OracleStatus = z.output<typeof statusSchema>;

@@ -1,0 +1,106 @@
+/** Every way that the oracle refuses a request. The codes are stable: programs switch on them. */
+export const PROBLEMS = {
+  invalid_message: {
+    status: 400,
+    title: "Invalid message",
+    hint: "Correct the field named, sign the message again and resend it.",
+  },
+  bad_signature: {
+    status: 401,
+    title: "Bad signature",
+    hint: "Sign this exact message with the right key, in the EIP-712 domain named.",
+  },
+  wrong_referee: {
+    status: 403,
+    title: "Another referee's game",
+    hint: "Sign with the key that opened the game, or open a game under another id.",
+  },
+  read_only: {
+    status: 403,
+    title: "Read-only oracle",
+    hint: "Send the message to the oracle that holds the escrow's operator key.",
+  },
+  unknown_game: {
+    status: 404,
+    title: "Unknown game",
+    hint: "Check the game id. A game begins with its referee's Open.",
+  },
+  not_found: { status: 404, title: "No such route", hint: "Check the method and the path." },
+  conflict: {
+    status: 409,
+    title: "Conflict",
+    hint: "A message cannot be changed once it is accepted. Send a higher revision, or use another game id.",
+  },
+  wrong_status: {
+    status: 409,
+    title: "Wrong status",
+    hint: "Read the game, and send this message only in a status that allows it.",
+  },
+  not_a_depositor: {
+    status: 409,
+    title: "Not a depositor",
+    hint: "Leave out the wallets listed, or wait until they have deposited.",
+  },
+  roster_mismatch: { status: 409, title: "Seats differ", hint: "Use the seats that the game was locked with." },
+  stale_approval: {
+    status: 409,
+    title: "Not the current proposal",
+    hint: "Read the game again, review its current proposal and sign that.",
+  },
+  too_large: { status: 413, title: "Too large", hint: "Send less. A transcript travels as its hash and its address." },
+  rate_limited: {
+    status: 429,
+    title: "Too many requests",
+    hint: "Wait for the seconds in Retry-After, and try again.",
+  },
+  internal: {
+    status: 500,
+    title: "Internal error",
+    hint: "Try again, and tell the operator if it lasts. Sending a message twice is safe.",
+  },
+  chain_unavailable: {
+    status: 503,
+    title: "Chain unavailable",
+    hint: "This is not a no. Wait for the seconds in Retry-After, and try again.",
+  },
+  store_unavailable: {
+    status: 503,
+    title: "Database unavailable",
+    hint: "Nothing was acknowledged. Wait for the seconds in Retry-After, and send it again.",
+  },
+} as const;
+
+export type ProblemCode = keyof typeof PROBLEMS;
+
+/** What a problem says for programs, beside its sentence for people. */
+export interface ProblemMembers {
+  field?: string;
+  wallets?: readonly string[];
+  recovered?: string | null;
+  domain?: object;
+  gameStatus?: string;
+  hint?: string;
+}
+
+/** An RFC 9457 problem document. */
+export interface ProblemDocument extends ProblemMembers {
+  type: string;
+  title: string;
+  status: number;
+  code: ProblemCode;
+  detail: string;
+  hint: string;
+}
+
+/** A refusal. The oracle throws it to refuse a request, and the client throws it again on the other side. */
+export class Problem extends Error {
+  override readonly name = "Problem";
+  readonly code: ProblemCode;
+  readonly document: ProblemDocument;
+
+  constructor(code: ProblemCode, detail: string, members: ProblemMembers = {}) {
+    super(detail);
+    this.code = code;
+    this.document = { type: `urn:island-escrow:${code}`, code, detail, ...PROBLEMS[code], ...members };
+  }
+}

@@ -1,0 +1,31 @@
+import { type Address, concat, type Hex, recoverAddress, size, slice, toHex } from "viem";
+
+/** The order of secp256k1. */
+const N = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+
+/**
+ * The one form of a key's signature that the contract accepts: 65 bytes, a low `s`, and `v` 27 or 28. Libraries also
+ * give `v` as 0 or 1, a high `s`, or EIP-2098's 64 bytes. Returns null for what is none of these.
+ */
+function canonical(signature: Hex): Hex | null {
+  if (size(signature) !== 64 && size(signature) !== 65) return null;
+  let s = BigInt(slice(signature, 32, 64));
+  let parity: bigint;
+  if (size(signature) === 64) {
+    parity = s >> 255n;
+    s = BigInt.asUintN(255, s);
+  } else {
+    const v = BigInt(slice(signature, 64));
+    parity = v >= 27n ? v - 27n : v;
+  }
+  if (parity > 1n || s >= N) return null;
+  if (s > N / 2n) [s, parity] = [N - s, 1n - parity];
+  return concat([slice(signature, 0, 32), toHex(s, { size: 32 }), toHex(27n + parity)]);
+}
+
+/** The key that signed `digest`, with the signature in canonical form, or null where no key did. */
+export async function recoverSigner(digest: Hex, given: Hex): Promise<{ signer: Address; signature: Hex } | null> {
+  const signature = canonical(given);
+  const signer = signature && (await recoverAddress({ hash: digest, signature }).catch(() => null));
+  return signature && signer ? { signer, signature } : null;
+}

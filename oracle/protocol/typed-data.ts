@@ -1,0 +1,91 @@
+import { type Address, hashTypedData, type Hex, stringify, type TypedDataDefinition } from "viem";
+import type { Messages } from "./messages.ts";
+
+/** One escrow on one chain. A signature for one deployment means nothing to another. */
+export interface Deployment {
+  chainId: number;
+  escrow: Address;
+}
+
+export interface Domain {
+  name: string;
+  version: string;
+  chainId: number;
+  verifyingContract: Address;
+}
+
+/** Everything that is signed in the escrow's domain: the oracle's messages, and two that never reach it. */
+export interface Signables extends Messages {
+  Rotation: { operator: Address; approver: Address; nonce: bigint; deadline: bigint };
+  Join: { gameId: bigint; handle: string };
+}
+
+export type Signable = { [Type in keyof Signables]: { type: Type; message: Signables[Type] } }[keyof Signables];
+
+type Field = { name: string; type: string };
+
+/** Reads a struct's fields from the way that EIP-712 itself spells them. */
+export function struct(fields: string): Field[] {
+  return fields.split(",").map((field) => {
+    const [type = "", name = ""] = field.split(" ");
+    return { name, type };
+  });
+}
+
+export const DOMAIN_FIELDS = struct("string name,string version,uint256 chainId,address verifyingContract");
+const Seat = struct("string name,string kind,address wallet");
+const Ballot = struct("string stage,string voter,string target");
+
+/** For each message, the structs that it needs and no others, since some libraries refuse an unused one. */
+export const TYPES: Record<keyof Signables, Record<string, Field[]>> = {
+  Open: { Open: struct("uint256 gameId,uint256 buyIn") },
+  Release: { Release: struct("uint256 gameId,address wallet,bytes32 depositTransaction") },
+  Roster: { Roster: struct("uint256 gameId,uint32 revision,Seat[] seats"), Seat },
+  Result: {
+    Result: struct(
+      "uint256 gameId,uint32 revision,string rules,Seat[] seats,string[] winners,Ballot[] ballots,bytes32 transcriptHash,string transcriptUri",
+    ),
+    Seat,
+    Ballot,
+  },
+  Cancel: { Cancel: struct("uint256 gameId,string reason") },
+  Settlement: { Settlement: struct("uint256 gameId,address[] winners,uint256 prize,uint256 fee,bytes32 resultHash") },
+  Void: { Void: struct("uint256 gameId,bytes32 resultHash") },
+  Rejection: { Rejection: struct("uint256 gameId,bytes32 resultHash,string reason") },
+  Rotation: { Rotation: struct("address operator,address approver,uint256 nonce,uint256 deadline") },
+  Join: { Join: struct("uint256 gameId,string handle") },
+};
+
+export function domainOf({ chainId, escrow }: Deployment): Domain {
+  return { name: "IslandEscrow", version: "1", chainId, verifyingContract: escrow };
+}
+
+/** What a viem account signs. */
+export function typedData(
+  deployment: Deployment,
+  { type, message }: Signable,
+): TypedDataDefinition<Record<string, Field[]>, string> {
+  return { domain: domainOf(deployment), types: TYPES[type], primaryType: type, message };
+}
+
+/** The EIP-712 digest. For a Result, this is the `resultHash`. */
+export function digestOf(deployment: Deployment, signable: Signable): Hex {
+  return hashTypedData(typedData(deployment, signable));
+}
+
+/** Typed data in plain JSON, as `eth_signTypedData_v4` takes it. */
+export interface WalletTypedData {
+  domain: Domain;
+  types: Record<string, Field[]>;
+  primaryType: string;
+  message: Record<string, unknown>;
+}
+
+export function walletTypedData(deployment: Deployment, { type, message }: Signable): WalletTypedData {
+  return {
+    domain: domainOf(deployment),
+    types: { EIP712Domain: DOMAIN_FIELDS, ...TYPES[type] },
+    primaryType: type,
+    message: JSON.parse(stringify(message)) as Record<string, unknown>,
+  };
+}
