@@ -1,0 +1,107 @@
+// When to sync: on a slow beat while idle, and at once for whoever needs the index to be current.
+import { EventEmitter } from "node:events";
+import { findBlock } from "../chain/blocks.ts";
+import { chainErrorOf, explain } from "../chain/errors.ts";
+import { LogWindow } from "../chain/log-window.ts";
+import { sleep } from "../protocol/time.ts";
+import { type Cursor, START } from "../store/cursor.ts";
+import { type Finality, sync, type SyncContext } from "./sync.ts";
+
+/** Off `local`, a head older than this has stopped, or comes from a node that has. */
+const STALLED_MS = 10_000;
+const RETRY_MS = 1_000;
+
+export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: boolean] }> {
+  /** When the last pass that succeeded began, or 0. */
+  syncedAt = 0;
+  /** Why the last pass failed, or null. */
+  failure: string | null = null;
+
+  readonly #context: SyncContext;
+  #cursor = START;
+  #startedAt = 0;
+  #finalityReadAt = 0;
+  #running: Promise<unknown> = Promise.resolve();
+  #next: Promise<Cursor> | undefined;
+
+  constructor(context: Omit<SyncContext, "window">) {
+    super();
+    this.#context = { ...context, window: new LogWindow() };
+  }
+
+  /** Keeps the index near the head until the signal aborts. */
+  async run(): Promise<void> {
+    const { chain, signal } = this.#context;
+    for (let failures = 0; !signal.aborted;) {
+      const pause = Math.min(chain.network.pollMs, failures > 0 ? RETRY_MS * 2 ** (failures - 1) : Infinity);
+      const wait = this.#startedAt + pause - Date.now();
+      if (wait > 0) await sleep(wait, signal).catch(() => {});
+      else
+        failures = await this.refresh().then(
+          () => 0,
+          () => failures + 1,
+        );
+    }
+    await this.#running;
+  }
+
+  /**
+   * Resolves once the index is whole as of a head that was read after this call. All who ask meanwhile share one
+   * pass, and passes begin at least a block apart, so a flood of askers costs the provider no more than one does.
+   */
+  refresh(): Promise<Cursor> {
+    if (!this.#next) {
+      this.#next = this.#running.then(async () => {
+        const wait = this.#startedAt + this.#context.chain.network.blockMs - Date.now();
+        if (wait > 0) await sleep(wait);
+        this.#next = undefined;
+        return this.#pass();
+      });
+      this.#running = this.#next.catch(() => {});
+    }
+    return this.#next;
+  }
+
+  /** Starts a pass unless one began in the last `ms`. It is for a reader who would like fresh news, but won't wait. */
+  nudge(ms: number): void {
+    if (Date.now() - this.#startedAt > ms) this.refresh().catch(() => {});
+  }
+
+  async #pass(): Promise<Cursor> {
+    const { chain, log, signal } = this.#context;
+    const startedAt = (this.#startedAt = Date.now());
+    let cursor: Cursor;
+    try {
+      cursor = await sync(this.#context, await this.#readFinality());
+    } catch (error) {
+      if (chainErrorOf(error)?.fault === "behind") chain.failOver();
+      if (this.failure === null && !signal.aborted)
+        log.warn({ reason: explain(error) }, "the index cannot follow the chain");
+      this.failure = explain(error);
+      throw error;
+    }
+    if (this.syncedAt === 0 || this.failure !== null)
+      log.info({ block: cursor.head.number, calls: cursor.tip.serial }, "the index has caught up");
+    if (chain.network.name !== "local" && startedAt - cursor.head.timestamp * 1000 > STALLED_MS) chain.failOver();
+
+    const changed = cursor.version !== this.#cursor.version;
+    [this.#cursor, this.syncedAt, this.failure] = [cursor, startedAt, null];
+    this.emit("synced", cursor, changed);
+    return cursor;
+  }
+
+  /** Read every other beat, and only while some call is not final yet. A node without these tags finalizes nothing. */
+  async #readFinality(): Promise<Finality | undefined> {
+    const { chain } = this.#context;
+    const allFinal = this.#cursor.whole && this.#cursor.tip.block <= this.#cursor.finalizedBlock;
+    if (allFinal || Date.now() - this.#finalityReadAt < 2 * chain.network.pollMs) return undefined;
+    this.#finalityReadAt = Date.now();
+    const numberOf = (tag: "safe" | "finalized"): Promise<number> =>
+      findBlock(chain, tag).then(
+        (block) => block?.number ?? 0,
+        () => 0,
+      );
+    const [safeBlock, finalizedBlock] = await Promise.all([numberOf("safe"), numberOf("finalized")]);
+    return { safeBlock, finalizedBlock };
+  }
+}

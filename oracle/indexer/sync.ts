@@ -1,0 +1,175 @@
+// One pass of the indexer: read the head, and bring the index to it. Every step is its own short write, so a pass that
+// is killed, or overtaken by another replica, leaves work that the next one takes up.
+import { setImmediate } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { Address } from "viem";
+import { type Block, findBlock, readBlock } from "../chain/blocks.ts";
+import { ChainError } from "../chain/errors.ts";
+import { readActivity } from "../chain/escrow.ts";
+import { CALLS_PER_PAGE, type LogWindow } from "../chain/log-window.ts";
+import type { Chain } from "../chain/rpc.ts";
+import { readPage } from "../chain/walk.ts";
+import { type Cursor, moveCursor, Overtaken, readCursor } from "../store/cursor.ts";
+import { deleteEventsAfter, insertEvents, placeOfCall } from "../store/events.ts";
+import { project, rollBack } from "../store/projections.ts";
+import type { Store } from "../store/store.ts";
+
+export interface SyncContext {
+  chain: Chain;
+  escrow: Address;
+  store: Store;
+  window: LogWindow;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+export type Finality = Pick<Cursor, "safeBlock" | "finalizedBlock">;
+
+type Walk = NonNullable<Cursor["walk"]>;
+
+const PROGRESS_EVERY_MS = 2_000;
+
+/** The chain changed under a walk, and the walk was dropped. */
+class Forked extends Error {}
+
+/** Resolves once the index is whole as of a head that was read after this call, or a later one. */
+export async function sync(context: SyncContext, finality?: Finality): Promise<Cursor> {
+  for (let forks = 0; ;) {
+    context.signal.throwIfAborted();
+    let head: Block | undefined;
+    try {
+      let cursor = await context.store.read(readCursor);
+      if (cursor.walk) cursor = await finishWalk(context, cursor, cursor.walk);
+      head = await readBlock(context.chain, "latest");
+      return await advance(context, cursor, head, finality);
+    } catch (error) {
+      if (error instanceof Forked && ++forks === 3)
+        throw new ChainError("behind", "The provider's nodes disagree about the chain.");
+      if (!(error instanceof Overtaken || error instanceof Forked)) throw error;
+      const cursor = await context.store.read(readCursor);
+      if (
+        head &&
+        cursor.whole &&
+        (cursor.head.hash === head.hash || (error instanceof Overtaken && cursor.head.number > head.number))
+      )
+        return cursor;
+    }
+  }
+}
+
+async function advance(
+  context: SyncContext,
+  seen: Cursor,
+  head: Block,
+  finality: Finality | undefined,
+): Promise<Cursor> {
+  const { chain, escrow, store } = context;
+  // A lower block that is also newer cannot be an ancestor of the indexed head. That is a reorg; the rest is lag.
+  if (head.number < seen.head.number && head.timestamp <= seen.head.timestamp) {
+    throw new ChainError("behind", `The node is at block ${head.number}, behind the index at ${seen.head.number}.`);
+  }
+  const marks = {
+    safeBlock: Math.min(head.number, Math.max(seen.safeBlock, finality?.safeBlock ?? 0)),
+    finalizedBlock: Math.min(head.number, Math.max(seen.finalizedBlock, finality?.finalizedBlock ?? 0)),
+  };
+  if (seen.whole && head.hash === seen.head.hash) {
+    const unchanged = marks.safeBlock === seen.safeBlock && marks.finalizedBlock === seen.finalizedBlock;
+    return unchanged ? seen : store.write((db) => moveCursor(db, seen, marks));
+  }
+
+  const [top, onChain] = await Promise.all([
+    readActivity({ client: chain.client, address: escrow }, head.hash),
+    isOnChain(context, seen.tip, head),
+  ]);
+  const cursor = onChain ? seen : await rewind(context, seen, head);
+  if (top.serial > cursor.tip.serial) return finishWalk(context, { ...cursor, ...marks }, { head, top, next: top });
+  if (top.serial < cursor.tip.serial || top.block !== cursor.tip.block) throw new Forked();
+  return store.write((db) => moveCursor(db, cursor, { ...marks, head, whole: true }));
+}
+
+async function isOnChain({ chain }: SyncContext, call: Cursor["tip"], head: Block): Promise<boolean> {
+  if (call.serial === 0) return true;
+  if (call.block > head.number) return false;
+  return (call.block === head.number ? head : await readBlock(chain, call.block)).hash === call.hash;
+}
+
+/** Rolls the index back to the last call whose block is still on the chain. */
+async function rewind(context: SyncContext, cursor: Cursor, head: Block): Promise<Cursor> {
+  const { store, log } = context;
+  let [kept, lost] = [0, cursor.tip.serial];
+  for (let stride = 1; lost - kept > 1; stride *= 2) {
+    // Most reorgs are shallow, so the search starts at the tip.
+    const serial = Math.max(lost - stride, Math.floor((kept + lost) / 2));
+    const call = await store.read(async (db) => {
+      if ((await readCursor(db)).version !== cursor.version) throw new Overtaken();
+      return placeOfCall(db, serial);
+    });
+    if (await isOnChain(context, call, head)) kept = serial;
+    else lost = serial;
+  }
+  const rewound = await store.write((db) => rollBack(db, cursor, kept));
+  log.warn({ calls: cursor.tip.serial - kept, afterBlock: rewound.tip.block }, "reorg: rolled the index back");
+  return rewound;
+}
+
+/** Stores the walk's events newest first, as the links lead, and then projects them oldest first. */
+async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Promise<Cursor> {
+  const { chain, store, signal } = context;
+  const floor = start.tip;
+  const progress = progressLog(context.log, walk.top.serial - floor.serial);
+  let cursor = start;
+
+  async function dropWalk(): Promise<never> {
+    await store.write(async (db) => {
+      await moveCursor(db, cursor, { walk: null });
+      await deleteEventsAfter(db, floor.serial);
+    });
+    throw new Forked();
+  }
+
+  let { next } = walk;
+  while (next.serial > floor.serial) {
+    const page = await readPage({ ...context, finalizedBlock: cursor.finalizedBlock }, next, floor).catch(
+      async (error: unknown) => {
+        if (
+          error instanceof ChainError &&
+          error.fault === "behind" &&
+          (await findBlock(chain, walk.head.number))?.hash !== walk.head.hash
+        )
+          await dropWalk();
+        throw error;
+      },
+    );
+    next = page.next;
+    // The old tip is checked again last, since a reorg during the walk would join calls of two forks.
+    if (next.serial === floor.serial && (next.block !== floor.block || !(await isOnChain(context, floor, walk.head))))
+      await dropWalk();
+    cursor = await store.write(async (db) => {
+      const moved = await moveCursor(db, cursor, { walk: { ...walk, next } });
+      await insertEvents(db, page.logs);
+      return moved;
+    });
+    progress("reading", walk.top.serial - next.serial);
+  }
+
+  while (cursor.walk) {
+    signal.throwIfAborted();
+    const through = Math.min(walk.top.serial, cursor.tip.serial + CALLS_PER_PAGE);
+    const changes = through === walk.top.serial ? { walk: null, head: walk.head, whole: true } : { whole: false };
+    cursor = await store.write((db) => project(db, cursor, through, changes));
+    progress("projecting", through - floor.serial);
+    // SQLite never waits, so without this a long sync would starve the HTTP server.
+    await setImmediate();
+  }
+  return cursor;
+}
+
+/** Says nothing of a walk that ends in a page or so, and speaks every two seconds of a long one. */
+function progressLog(log: Logger, total: number): (step: string, done: number) => void {
+  let due = total > CALLS_PER_PAGE ? 0 : Date.now() + PROGRESS_EVERY_MS;
+  return (step, done) => {
+    if (Date.now() < due) return;
+    due = Date.now() + PROGRESS_EVERY_MS;
+    log.info({ step, done, total }, "syncing the escrow's history");
+  };
+}

@@ -1,0 +1,91 @@
+// A game's facts: reading them, and adding the two kinds that do not come from the chain.
+import { type RawBuilder, sql } from "kysely";
+import type { Address } from "viem";
+import type { EscrowState, Failure, GameFacts } from "../games/facts.ts";
+import { encodeMessage, messageSchemas, type Signed } from "../protocol/messages.ts";
+import { inChunks, toDeposit, toGame } from "./rows.ts";
+import type { Db, Tables } from "./schema.ts";
+
+/** The facts of each game, in four queries. A game that nobody opened has facts too, all empty. */
+export function readFactsOfAll(db: Db, gameIds: bigint[], escrow: EscrowState): Promise<GameFacts[]> {
+  return inChunks(gameIds.map(String), async (ids) => {
+    const byGame = <Row extends { gameId: string }>(rows: Row[]): Map<string, Row[]> =>
+      Map.groupBy(rows, (row) => row.gameId);
+    const games = byGame(await db.selectFrom("games").selectAll().where("gameId", "in", ids).execute());
+    const deposits = byGame(
+      await db.selectFrom("deposits").selectAll().where("gameId", "in", ids).orderBy("serial").execute(),
+    );
+    const messages = byGame(
+      await db.selectFrom("messages").selectAll().where("gameId", "in", ids).orderBy("id").execute(),
+    );
+    const failures = byGame(
+      await db.selectFrom("failures").selectAll().where("gameId", "in", ids).orderBy("id").execute(),
+    );
+
+    return ids.map((id) => ({
+      gameId: BigInt(id),
+      escrow,
+      chain: games.get(id)?.map(toGame)[0],
+      deposits: deposits.get(id)?.map(toDeposit) ?? [],
+      messages: messages.get(id)?.map(toMessage) ?? [],
+      failures:
+        failures.get(id)?.map(({ cause, code, detail, wallets }) => ({
+          cause,
+          code,
+          detail,
+          wallets: JSON.parse(wallets) as Address[],
+        })) ?? [],
+    }));
+  });
+}
+
+export async function readFacts(db: Db, gameId: bigint, escrow: EscrowState): Promise<GameFacts> {
+  return (await readFactsOfAll(db, [gameId], escrow))[0] as GameFacts;
+}
+
+function toMessage({
+  type,
+  body,
+  digest,
+  signature,
+  signer,
+  receivedAt,
+}: Tables["messages"]): GameFacts["messages"][number] {
+  const message = messageSchemas[type].parse(JSON.parse(body));
+  return { type, message, digest, signature, signer, receivedAt } as GameFacts["messages"][number];
+}
+
+/** Safe under the write lock, and the same in both databases. */
+export const nextId = (table: keyof Tables): RawBuilder<number> =>
+  sql<number>`(select coalesce(max(id), 0) + 1 from ${sql.table(table)})`;
+
+export async function insertMessage(db: Db, signed: Signed): Promise<void> {
+  const { type, message, digest, signature, signer } = signed;
+  const body = JSON.stringify(encodeMessage(signed));
+  await db
+    .insertInto("messages")
+    .values({
+      id: nextId("messages"),
+      gameId: String(message.gameId),
+      type,
+      body,
+      digest,
+      signature,
+      signer,
+      receivedAt: Date.now(),
+    })
+    .execute();
+}
+
+export async function insertFailure(db: Db, gameId: bigint, failure: Failure): Promise<void> {
+  await db
+    .insertInto("failures")
+    .values({
+      ...failure,
+      id: nextId("failures"),
+      gameId: String(gameId),
+      wallets: JSON.stringify(failure.wallets),
+      failedAt: Date.now(),
+    })
+    .execute();
+}

@@ -1,0 +1,91 @@
+// The schema's history, in SQL that SQLite and PostgreSQL both take. A released migration never changes.
+import { sql } from "kysely";
+import type { Deployment } from "../protocol/typed-data.ts";
+import type { Db } from "./schema.ts";
+
+const MIGRATIONS: string[] = [
+  `
+  create table deployment ("chainId" bigint not null, escrow text not null);
+
+  create table messages (
+    id bigint primary key, "gameId" text not null, type text not null, body text not null, digest text not null,
+    signature text not null, signer text not null, "receivedAt" bigint not null,
+    unique ("gameId", digest, signer));
+  create index messages_by_type on messages (type, "gameId");
+
+  create table transactions (
+    sender text not null, nonce bigint not null, kind text not null, "gameId" text, cause text not null,
+    data text not null, gas bigint not null, "createdAt" bigint not null,
+    primary key (sender, nonce));
+  create index transactions_by_game on transactions ("gameId");
+
+  create table attempts (
+    hash text primary key, sender text not null, nonce bigint not null, ordinal integer not null, raw text not null,
+    "maxFeePerGas" text not null, "maxPriorityFeePerGas" text not null, "signedAtBlock" bigint not null,
+    "signedAt" bigint not null,
+    unique (sender, nonce, ordinal), foreign key (sender, nonce) references transactions);
+
+  create table failures (
+    id bigint primary key, "gameId" text not null, cause text not null, code text not null, detail text not null,
+    wallets text not null, "failedAt" bigint not null);
+  create index failures_by_game on failures ("gameId");
+
+  create table cursor (version bigint not null, state text not null);
+
+  create table events (
+    serial bigint not null, "logIndex" integer not null, name text not null, "gameId" text, topics text not null,
+    data text not null, "blockNumber" bigint not null, "blockHash" text not null, timestamp bigint not null,
+    "transactionHash" text not null,
+    primary key (serial, "logIndex"));
+  create index events_by_game on events ("gameId");
+
+  create table outcomes (
+    sender text not null, nonce bigint not null, result text not null, hash text, "blockNumber" bigint not null,
+    cost text,
+    primary key (sender, nonce), foreign key (sender, nonce) references transactions);
+
+  create table games (
+    "gameId" text primary key, referee text not null, "buyIn" text not null, status text not null,
+    deadline bigint not null, seated text not null, pot text not null, "resultHash" text, unpaid integer not null,
+    serial bigint not null unique);
+  create index games_by_status on games (status, deadline);
+  create index games_with_money on games (status, deadline) where unpaid > 0;
+
+  create table deposits (
+    "gameId" text not null, wallet text not null, amount text not null, status text not null, serial bigint not null,
+    "blockNumber" bigint not null, timestamp bigint not null, "transactionHash" text not null,
+    primary key ("gameId", wallet));
+  create index deposits_by_wallet on deposits (wallet);
+
+  create table payments (
+    serial bigint not null, ordinal integer not null, "gameId" text not null, wallet text not null,
+    amount text not null, kind text not null, credited integer not null, delivered integer not null,
+    "blockNumber" bigint not null, timestamp bigint not null, "transactionHash" text not null,
+    primary key (serial, ordinal));
+  create index payments_by_game on payments ("gameId");
+  create index payments_credited on payments (wallet) where credited = 1`,
+];
+
+/** Brings the schema up to date, and refuses a database that is a newer release's or another escrow's. */
+export async function migrate(db: Db, { chainId, escrow }: Deployment): Promise<void> {
+  await sql`create table if not exists migrations (version integer primary key)`.execute(db);
+  const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(db);
+  const applied = rows[0]?.version ?? 0;
+  if (applied > MIGRATIONS.length) {
+    throw new Error(
+      `The database has schema ${applied}, from a newer release: this one knows ${MIGRATIONS.length}. Upgrade island-escrow.`,
+    );
+  }
+  for (const [i, migration] of [...MIGRATIONS.entries()].slice(applied)) {
+    for (const statement of migration.split(";")) await sql.raw(statement).execute(db);
+    await sql`insert into migrations values (${i + 1})`.execute(db);
+  }
+
+  const held = await db.selectFrom("deployment").selectAll().executeTakeFirst();
+  if (!held) await db.insertInto("deployment").values({ chainId, escrow }).execute();
+  else if (held.chainId !== chainId || held.escrow !== escrow) {
+    throw new Error(
+      `The database belongs to another escrow, ${held.escrow} on chain ${held.chainId}. Give ISLAND_DATABASE a new one for ${escrow}.`,
+    );
+  }
+}

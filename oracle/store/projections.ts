@@ -1,0 +1,127 @@
+// Events into the games, deposits and payments that queries read, and out again after a reorg.
+import type { Address } from "viem";
+import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
+import { type Cursor, moveCursor, START } from "./cursor.ts";
+import { deleteEventsAfter, placeOfCall, readEvents } from "./events.ts";
+import { CREDITED, depositRow, gameRow, inChunks, paymentRow, toDeposit, toGame } from "./rows.ts";
+import type { Db } from "./schema.ts";
+import { forgetOutcomesAfter } from "./transactions.ts";
+
+/** Projects the stored calls after the cursor's tip, up to `through`, and moves the cursor. */
+export async function project(db: Db, cursor: Cursor, through: number, changes: Partial<Cursor>): Promise<Cursor> {
+  const events = await readEvents(db, cursor.tip.serial, through);
+  const moved = await moveCursor(db, cursor, { ...changes, ...keysAfter(events), tip: await placeOfCall(db, through) });
+
+  await enterAndSave(db, await loadNamed(db, events), events);
+  await markClaimed(db, events);
+  return moved;
+}
+
+/** Drops every call after `serial`, and rebuilds the games that those calls touched from the events that remain. */
+export async function rollBack(db: Db, cursor: Cursor, serial: number): Promise<Cursor> {
+  const tip = serial === 0 ? START.tip : await placeOfCall(db, serial);
+  const gameless = await readEvents(db, 0, serial, null);
+  const moved = await moveCursor(db, cursor, {
+    ...keysAfter(gameless),
+    tip,
+    epoch: cursor.epoch + 1,
+    whole: false,
+    walk: null,
+  });
+
+  const touched = await db.selectFrom("events").select("gameId").distinct().where("serial", ">", serial).execute();
+  await deleteEventsAfter(db, serial);
+  for (const { gameId } of touched) {
+    if (gameId === null) continue;
+    for (const table of ["games", "deposits", "payments"] as const)
+      await db.deleteFrom(table).where("gameId", "=", gameId).execute();
+    await enterAndSave(db, emptyLedger(), await readEvents(db, 0, serial, BigInt(gameId)));
+  }
+  await db.updateTable("payments").set({ delivered: 0 }).where(CREDITED).execute();
+  await markClaimed(db, gameless);
+  await forgetOutcomesAfter(db, tip.block);
+  return moved;
+}
+
+function keysAfter(events: EscrowEvent[]): Partial<Cursor> {
+  const rotated = events.findLast((event) => event.name === "Rotated");
+  return rotated ? { operator: rotated.operator, approver: rotated.approver } : {};
+}
+
+/** The games and deposits from earlier calls that these events name. */
+async function loadNamed(db: Db, events: EscrowEvent[]): Promise<Ledger> {
+  const opened = new Set<bigint>();
+  const earlier = new Map<bigint, Address[]>();
+  for (const event of events) {
+    if (event.name === "Opened") opened.add(event.gameId);
+    if (!("gameId" in event) || opened.has(event.gameId)) continue;
+    const wallets = earlier.get(event.gameId) ?? [];
+    if (event.name === "Locked") wallets.push(...event.seated);
+    if (event.name === "Refunded") wallets.push(event.wallet);
+    earlier.set(event.gameId, wallets);
+  }
+
+  const ledger = emptyLedger();
+  const games = await inChunks([...earlier.keys()].map(String), (ids) =>
+    db.selectFrom("games").selectAll().where("gameId", "in", ids).execute(),
+  );
+  for (const game of games.map(toGame)) ledger.games.set(game.gameId, game);
+  for (const [gameId, wallets] of earlier) {
+    const deposits = await inChunks(wallets, (some) =>
+      db.selectFrom("deposits").selectAll().where("gameId", "=", String(gameId)).where("wallet", "in", some).execute(),
+    );
+    for (const deposit of deposits.map(toDeposit)) ledger.deposits.set(depositKey(gameId, deposit.wallet), deposit);
+  }
+  return ledger;
+}
+
+async function enterAndSave(db: Db, ledger: Ledger, events: EscrowEvent[]): Promise<void> {
+  for (const event of events) enter(ledger, event);
+
+  await inChunks([...ledger.games.values()].map(gameRow), (rows) =>
+    db
+      .insertInto("games")
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.column("gameId").doUpdateSet((eb) => ({
+          status: eb.ref("excluded.status"),
+          deadline: eb.ref("excluded.deadline"),
+          seated: eb.ref("excluded.seated"),
+          pot: eb.ref("excluded.pot"),
+          resultHash: eb.ref("excluded.resultHash"),
+          unpaid: eb.ref("excluded.unpaid"),
+        })),
+      )
+      .execute(),
+  );
+  await inChunks([...ledger.deposits.values()].map(depositRow), (rows) =>
+    db
+      .insertInto("deposits")
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.columns(["gameId", "wallet"]).doUpdateSet((eb) => ({
+          status: eb.ref("excluded.status"),
+          serial: eb.ref("excluded.serial"),
+          blockNumber: eb.ref("excluded.blockNumber"),
+          timestamp: eb.ref("excluded.timestamp"),
+          transactionHash: eb.ref("excluded.transactionHash"),
+        })),
+      )
+      .execute(),
+  );
+  await inChunks(ledger.payments.map(paymentRow), (rows) => db.insertInto("payments").values(rows).execute());
+}
+
+/** A claim delivers all of an account's earlier credits, whichever games they came from. */
+async function markClaimed(db: Db, events: EscrowEvent[]): Promise<void> {
+  for (const event of events) {
+    if (event.name !== "Claimed") continue;
+    await db
+      .updateTable("payments")
+      .set({ delivered: 1 })
+      .where(CREDITED)
+      .where("wallet", "=", event.account)
+      .where("serial", "<", event.serial)
+      .execute();
+  }
+}

@@ -1,0 +1,59 @@
+// The ledger's values, to and from their rows.
+import { sql } from "kysely";
+import type { Address } from "viem";
+import type { ChainGame, Deposit, Payment } from "../games/ledger.ts";
+import type { Tables } from "./schema.ts";
+
+/** A partial index is used only where the query has its condition as a literal. */
+export const CREDITED = sql<boolean>`credited = 1`;
+
+export const gameRow = (game: ChainGame): Tables["games"] => ({
+  ...game,
+  gameId: String(game.gameId),
+  buyIn: String(game.buyIn),
+  pot: String(game.pot),
+  seated: JSON.stringify(game.seated),
+});
+
+export const toGame = (row: Tables["games"]): ChainGame => ({
+  ...row,
+  gameId: BigInt(row.gameId),
+  buyIn: BigInt(row.buyIn),
+  pot: BigInt(row.pot),
+  seated: JSON.parse(row.seated) as Address[],
+});
+
+export const depositRow = (deposit: Deposit): Tables["deposits"] => ({
+  ...deposit,
+  gameId: String(deposit.gameId),
+  amount: String(deposit.amount),
+});
+
+export const toDeposit = (row: Tables["deposits"]): Deposit => ({
+  ...row,
+  gameId: BigInt(row.gameId),
+  amount: BigInt(row.amount),
+});
+
+export const paymentRow = (payment: Payment): Tables["payments"] => ({
+  ...payment,
+  gameId: String(payment.gameId),
+  amount: String(payment.amount),
+  credited: Number(payment.credited),
+  delivered: Number(payment.delivered),
+});
+
+export const toPayment = (row: Tables["payments"]): Payment => ({
+  ...row,
+  gameId: BigInt(row.gameId),
+  amount: BigInt(row.amount),
+  credited: row.credited === 1,
+  delivered: row.delivered === 1,
+});
+
+/** Runs a query for each 500 items, since a statement takes a limited number of parameters, and joins the rows. */
+export async function inChunks<Item, Row>(items: Item[], query: (chunk: Item[]) => Promise<Row[]>): Promise<Row[]> {
+  const results: Row[][] = [];
+  for (let i = 0; i < items.length; i += 500) results.push(await query(items.slice(i, i + 500)));
+  return results.flat();
+}

@@ -1,0 +1,94 @@
+// The tables, as Kysely sees them. An amount or a game id is decimal text, since neither database has 256-bit
+// integers; ordering by its length first orders it as a number. Addresses are checksummed.
+import type { Kysely } from "kysely";
+import type { Address, Hex } from "viem";
+import type { CallKind } from "../games/facts.ts";
+import type { ChainGame, Deposit, EscrowEvent, Payment } from "../games/ledger.ts";
+import type { MessageType } from "../protocol/messages.ts";
+
+/** A value as a row holds it: bigints as decimal text, booleans as 0 or 1, lists as JSON. */
+type Row<Value> = {
+  [Key in keyof Value]: Value[Key] extends bigint | unknown[]
+    ? string
+    : Value[Key] extends boolean
+      ? number
+      : Value[Key];
+};
+
+export interface Tables {
+  /** The one escrow that this database serves. */
+  deployment: { chainId: number; escrow: Address };
+
+  // Append-only: what exists nowhere else. Times are in milliseconds.
+  messages: {
+    id: number;
+    gameId: string;
+    type: MessageType;
+    body: string;
+    digest: Hex;
+    signature: Hex;
+    signer: Address;
+    receivedAt: number;
+  };
+  transactions: {
+    sender: Address;
+    nonce: number;
+    kind: CallKind;
+    gameId: string | null;
+    cause: string;
+    data: Hex;
+    gas: number;
+    createdAt: number;
+  };
+  attempts: {
+    hash: Hex;
+    sender: Address;
+    nonce: number;
+    ordinal: number;
+    raw: Hex;
+    maxFeePerGas: string;
+    maxPriorityFeePerGas: string;
+    signedAtBlock: number;
+    signedAt: number;
+  };
+  failures: {
+    id: number;
+    gameId: string;
+    cause: string;
+    code: string;
+    detail: string;
+    wallets: string;
+    failedAt: number;
+  };
+
+  // Read from the chain, and rolled back with it.
+  cursor: { version: number; state: string };
+  events: {
+    serial: number;
+    logIndex: number;
+    name: EscrowEvent["name"];
+    gameId: string | null;
+    topics: string;
+    data: Hex;
+    blockNumber: number;
+    blockHash: Hex;
+    timestamp: number;
+    transactionHash: Hex;
+  };
+  outcomes: {
+    sender: Address;
+    nonce: number;
+    result: "succeeded" | "reverted" | "displaced";
+    hash: Hex | null;
+    blockNumber: number;
+    cost: string | null;
+  };
+
+  // Projections of the events.
+  games: Row<ChainGame>;
+  deposits: Row<Deposit>;
+  payments: Row<Payment>;
+}
+
+/** A connection inside a transaction. Other folders only pass it on to the queries here. */
+export type Db = Kysely<Tables>;

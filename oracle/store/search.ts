@@ -1,0 +1,152 @@
+// Finding games. Status and work are derived in games/, so these queries only rule out what cannot qualify.
+import { type RawBuilder, sql } from "kysely";
+import type { Address } from "viem";
+import type { EscrowState } from "../games/facts.ts";
+import type { ChainGame, Deposit } from "../games/ledger.ts";
+import type { GameStatus } from "../protocol/documents.ts";
+import type { MessageType } from "../protocol/messages.ts";
+import { CREDITED, toDeposit, toGame } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+/** Games that are not on chain yet are listed first, so their positions are past any serial. */
+const UNOPENED = 2 ** 40;
+
+const hasMessage = (...types: MessageType[]): RawBuilder<boolean> =>
+  sql`exists (select 1 from messages where messages."gameId" = games."gameId" and messages.type in (${sql.join(types.map(sql.lit))}))`;
+
+const live = (now: number, ...statuses: ChainGame["status"][]): RawBuilder<boolean> =>
+  sql`(games.status in (${sql.join(statuses.map(sql.lit))}) and games.deadline >= ${now})`;
+
+const expired = (now: number): RawBuilder<boolean> =>
+  sql`(games.status in ('open', 'locked') and games.deadline < ${now})`;
+
+function mayHave(status: GameStatus, now: number): RawBuilder<boolean> {
+  switch (status) {
+    case "opening":
+      return sql`false`;
+    case "open":
+    case "locked":
+      return live(now, status);
+    case "locking":
+      return sql`${live(now, "open")} and ${hasMessage("Roster")}`;
+    case "awaiting_approval":
+    case "rejected":
+    case "settling":
+      return sql`${live(now, "locked")} and ${hasMessage("Result")}`;
+    case "cancelling":
+      return sql`${live(now, "open", "locked")} and ${hasMessage("Cancel", "Void")}`;
+    case "settled":
+    case "cancelled":
+      return sql`games.status = ${status}`;
+    case "expired":
+      return expired(now);
+  }
+}
+
+export interface Listed {
+  gameId: bigint;
+  position: number;
+}
+
+async function unopened(db: Db): Promise<Listed[]> {
+  const rows = await db
+    .selectFrom("messages")
+    .select(["gameId", "id"])
+    .where("type", "=", "Open")
+    .where(sql<boolean>`not exists (select 1 from games where games."gameId" = messages."gameId")`)
+    .orderBy("id")
+    .execute();
+  return rows.map(({ gameId, id }) => ({ gameId: BigInt(gameId), position: UNOPENED + id }));
+}
+
+/** Up to `limit` games that may have `status`, newest first, from below the position `after`. */
+export async function findGames(
+  db: Db,
+  escrow: EscrowState,
+  status: GameStatus | undefined,
+  after: number,
+  limit: number,
+): Promise<Listed[]> {
+  const first = after > UNOPENED ? (await unopened(db)).reverse().filter(({ position }) => position < after) : [];
+  let query = db.selectFrom("games").select(["gameId", "serial"]).where("serial", "<", after);
+  if (status) query = query.where(mayHave(status, escrow.timestamp));
+  const rest = await query.orderBy("serial", "desc").limit(limit).execute();
+  return [...first, ...rest.map(({ gameId, serial }) => ({ gameId: BigInt(gameId), position: serial }))].slice(
+    0,
+    limit,
+  );
+}
+
+/** The games for which a call may be due, oldest first. */
+export async function findGamesWithWork(db: Db, { timestamp: now }: EscrowState): Promise<bigint[]> {
+  const { rows } = await sql<{ gameId: string }>`
+    select "gameId", serial from games
+      where ${live(now, "open")} and ${hasMessage("Release", "Roster", "Cancel", "Void")}
+    union select "gameId", serial from games
+      where ${live(now, "locked")} and (${hasMessage("Settlement", "Cancel", "Void")} or exists (
+        select 1 from deposits where deposits."gameId" = games."gameId" and deposits.status = 'held'))
+    union select "gameId", serial from games where unpaid > 0 and status in ('settled', 'cancelled')
+    union select "gameId", serial from games where unpaid > 0 and ${expired(now)}
+    order by serial`.execute(db);
+  return [...rows.map(({ gameId }) => BigInt(gameId)), ...(await unopened(db)).map(({ gameId }) => gameId)];
+}
+
+export async function findCreditedAccounts(db: Db): Promise<Address[]> {
+  const rows = await db
+    .selectFrom("payments")
+    .select("wallet")
+    .distinct()
+    .where(CREDITED)
+    .where("delivered", "=", 0)
+    .execute();
+  return rows.map(({ wallet }) => wallet);
+}
+
+export interface FoundDeposit {
+  deposit: Deposit;
+  game: ChainGame;
+  /** Whether the game has a message that can take it out of `open` before the chain does. */
+  closing: boolean;
+}
+
+/** A wallet's deposits in games that are still on, and in the one game named. */
+export async function findDeposits(
+  db: Db,
+  { timestamp }: EscrowState,
+  wallet: Address,
+  gameId: bigint | undefined,
+): Promise<FoundDeposit[]> {
+  const rows = await db
+    .selectFrom("deposits")
+    .innerJoin("games", "games.gameId", "deposits.gameId")
+    .selectAll("games")
+    .select([
+      "amount",
+      "deposits.status as depositStatus",
+      "deposits.serial as depositSerial",
+      "blockNumber",
+      "timestamp",
+      "transactionHash",
+    ])
+    .select(hasMessage("Roster", "Cancel", "Void").as("closing"))
+    .where("wallet", "=", wallet)
+    .where(sql<boolean>`(${live(timestamp, "open", "locked")} or games."gameId" = ${String(gameId ?? "")})`)
+    .orderBy("deposits.serial", "desc")
+    .execute();
+  return rows.map(
+    ({ amount, depositStatus, depositSerial, blockNumber, timestamp, transactionHash, closing, ...game }) => ({
+      deposit: toDeposit({
+        gameId: game.gameId,
+        wallet,
+        amount,
+        status: depositStatus,
+        serial: depositSerial,
+        blockNumber,
+        timestamp,
+        transactionHash,
+      }),
+      game: toGame(game),
+      closing: Boolean(closing),
+    }),
+  );
+}

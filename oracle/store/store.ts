@@ -1,0 +1,69 @@
+// The database, and the only two ways to use it: a consistent read, or a write under the one lock.
+import { CompiledQuery, Kysely } from "kysely";
+import type { Deployment } from "../protocol/typed-data.ts";
+import { migrate } from "./migrations.ts";
+import type { Db, Tables } from "./schema.ts";
+import { sqlite } from "./sqlite.ts";
+
+export type { Db };
+
+export interface Store {
+  /** Runs queries against one snapshot. */
+  read<Value>(queries: (db: Db) => Promise<Value>): Promise<Value>;
+  /** Runs queries under the write lock, which no RPC call may hold up. Once it resolves, they are on disk. */
+  write<Value>(queries: (db: Db) => Promise<Value>): Promise<Value>;
+  close(): Promise<void>;
+}
+
+/** The database itself failed, as when the disk is full or the connection is lost. */
+export class StoreError extends Error {
+  override readonly name = "StoreError";
+
+  constructor(cause: unknown) {
+    const { message, code } = cause as NodeJS.ErrnoException;
+    super(`The database failed: ${message || code}.`, { cause });
+  }
+}
+
+export async function openStore(location: string, deployment: Deployment): Promise<Store> {
+  const { dialect, beginRead, beginWrite } = sqlite(location);
+  const driverErrors = new WeakSet<object>();
+  const kysely = new Kysely<Tables>({
+    dialect,
+    log: (event) => void (event.level === "error" && driverErrors.add(event.error as object)),
+  });
+
+  async function transaction<Value>(begin: string, queries: (db: Db) => Promise<Value>): Promise<Value> {
+    let connected = false;
+    try {
+      return await kysely.connection().execute(async (db) => {
+        connected = true;
+        try {
+          await db.executeQuery(CompiledQuery.raw(begin));
+          const value = await queries(db);
+          await db.executeQuery(CompiledQuery.raw("commit"));
+          return value;
+        } catch (error) {
+          // After a full disk or a lost connection, there is no transaction left to roll back.
+          await db.executeQuery(CompiledQuery.raw("rollback")).catch(() => {});
+          throw error;
+        }
+      });
+    } catch (error) {
+      throw !connected || driverErrors.has(error as object) ? new StoreError(error) : error;
+    }
+  }
+
+  const store: Store = {
+    read: (queries) => transaction(beginRead, queries),
+    write: (queries) => transaction(beginWrite, queries),
+    close: () => kysely.destroy(),
+  };
+  try {
+    await store.write((db) => migrate(db, deployment));
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+  return store;
+}
