@@ -1,0 +1,2 @@
+// island-escrow/oracle: the oracle as a library.
+export { type Oracle, type OracleOptions, startOracle } from "./oracle.ts";

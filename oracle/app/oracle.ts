@@ -1,0 +1,110 @@
+// Wires the parts into a running oracle.
+import { setMaxListeners } from "node:events";
+import { type Logger, pino } from "pino";
+import { type Address, getAddress, type LocalAccount, parseGwei } from "viem";
+import { readSetup } from "../chain/escrow.ts";
+import type { Network } from "../chain/networks.ts";
+import { connect } from "../chain/rpc.ts";
+import { requireUsdc } from "../chain/token.ts";
+import { createServer } from "../http/server.ts";
+import { Indexer } from "../indexer/indexer.ts";
+import { parseUsdc } from "../protocol/amounts.ts";
+import { Sender } from "../sender/sender.ts";
+import type { Service } from "../service/context.ts";
+import { openStore } from "../store/store.ts";
+
+export interface OracleOptions {
+  /** The network that the URLs must serve. Without it, they say which. */
+  network?: Network["name"];
+  rpcUrls: string[];
+  escrow: Address;
+  referees?: Address[];
+  /** Any viem account that signs by itself, such as one backed by a KMS. Without it, the oracle is a read-only index. */
+  operator?: LocalAccount;
+  /** A SQLite file. */
+  database?: string;
+  host?: string;
+  /** 0 takes any free port. */
+  port?: number;
+  minBuyIn?: bigint;
+  maxBuyIn?: bigint;
+  /** The most that is ever bid for a unit of gas, in wei. */
+  maxFeePerGas?: bigint;
+  log?: Logger;
+}
+
+export interface Oracle {
+  url: string;
+  /** Answers the requests under way, ends the work in hand, and closes the database. */
+  stop: () => Promise<void>;
+}
+
+export const DEFAULTS = {
+  database: "island-escrow.sqlite",
+  host: "127.0.0.1",
+  port: 8787,
+  minBuyIn: parseUsdc("0.01"),
+  maxBuyIn: parseUsdc("1000"),
+  maxFeePerGas: parseGwei("100"),
+};
+
+/** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
+export async function startOracle(options: OracleOptions): Promise<Oracle> {
+  const { operator, log = pino() } = options;
+  const escrow = getAddress(options.escrow);
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+
+  const chain = await connect({ rpcUrls: options.rpcUrls, network: options.network, signal });
+  const setup = await readSetup({ client: chain.client, address: escrow });
+  await requireUsdc(chain, setup.token);
+  if (operator?.address === setup.approver) {
+    throw new Error("The key given as the operator's is the approver's, which the oracle must never hold.");
+  }
+  if (operator?.address !== setup.operator) {
+    log.warn(
+      { operator: setup.operator, held: operator?.address ?? null },
+      "read-only: this oracle does not hold the escrow's operator key",
+    );
+  }
+
+  const deployment = { chainId: chain.network.chainId, escrow };
+  const store = await openStore(options.database ?? DEFAULTS.database, deployment);
+  const indexer = new Indexer({ chain, escrow, store, log, signal });
+  const maxFeePerGas = options.maxFeePerGas ?? DEFAULTS.maxFeePerGas;
+  const sender = operator && new Sender({ chain, escrow, store, operator, maxFeePerGas, log }, indexer);
+  const service: Service = {
+    deployment,
+    setup,
+    referees: options.referees?.map((referee) => getAddress(referee)) ?? [],
+    limits: { minBuyIn: options.minBuyIn ?? DEFAULTS.minBuyIn, maxBuyIn: options.maxBuyIn ?? DEFAULTS.maxBuyIn },
+    operator: operator?.address,
+    chain,
+    store,
+    indexer,
+    log,
+    onMessage: () => sender?.wake(),
+  };
+
+  const server = createServer(service);
+  const url = await server
+    .listen({ host: options.host ?? DEFAULTS.host, port: options.port ?? DEFAULTS.port })
+    .catch(async (error: unknown) => {
+      await store.close();
+      throw error;
+    });
+  const workers = Promise.all([indexer.run(), sender?.run(signal)]);
+  log.info({ url, network: chain.network.name, escrow }, "the oracle is listening");
+
+  return {
+    url,
+    async stop() {
+      await server.close();
+      stopping.abort();
+      await workers;
+      await store.close();
+      log.info("the oracle has stopped");
+    },
+  };
+}

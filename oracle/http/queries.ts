@@ -1,0 +1,81 @@
+// The routes that answer questions. All are public.
+import { z } from "zod";
+import { GAME_STATUSES, gamePageSchema, gameSchema, statusSchema, verdictSchema } from "../protocol/documents.ts";
+import { address, small, uint256 } from "../protocol/fields.ts";
+import { Problem } from "../protocol/problems.ts";
+import { getGame, listGames } from "../service/games.ts";
+import { getStatus } from "../service/status.ts";
+import { giveVerdict } from "../service/verdict.ts";
+import { gamePath } from "./messages.ts";
+import { route } from "./route.ts";
+
+const LONGEST_PAGE = 100;
+
+/** An empty filter, as in `?gameId=`, is no filter. */
+const filter = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
+  z.preprocess((value) => (value === "" ? undefined : value), schema.optional()).optional();
+
+/** A misspelt filter is refused: ignored, it would turn a "no" for this game into a "yes" for any. */
+const filters = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
+  z.strictObject(shape, `takes only ${Object.keys(shape).join(", ")}`);
+
+const health = z.object({ ok: z.literal(true) });
+
+export const QUERY_ROUTES = [
+  route({
+    method: "GET",
+    path: "/v1/games",
+    summary: "List games, newest first.",
+    query: filters({
+      status: filter(z.enum(GAME_STATUSES, `must be one of ${GAME_STATUSES.join(", ")}`)),
+      after: filter(small.refine(Number.isSafeInteger, "must be the `next` of an earlier page")),
+      limit: filter(small.refine((limit) => limit >= 1 && limit <= LONGEST_PAGE, `must be from 1 to ${LONGEST_PAGE}`)),
+    }),
+    answer: gamePageSchema,
+    handle: async (service, { query }) => ({
+      document: await listGames(service, { ...query, limit: query.limit ?? 50 }),
+    }),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/games/:id",
+    summary: "Get a game.",
+    params: gamePath,
+    answer: gameSchema,
+    problems: ["unknown_game"],
+    handle: async (service, { params }) => ({ document: await getGame(service, params.id) }),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/deposits/:wallet",
+    summary: "Ask whether a wallet holds a deposit in an open game.",
+    params: z.object({ wallet: address }),
+    query: filters({ gameId: filter(uint256), referee: filter(address) }),
+    answer: verdictSchema,
+    handle: async (service, { params, query }) => ({ document: await giveVerdict(service, { ...params, ...query }) }),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/status",
+    summary: "Describe the deployment, and how far the index has come.",
+    answer: statusSchema,
+    handle: async (service) => ({ document: await getStatus(service) }),
+  }),
+  route({
+    method: "GET",
+    path: "/healthz",
+    summary: "200 while the process runs.",
+    answer: health,
+    handle: () => Promise.resolve({ document: { ok: true as const } }),
+  }),
+  route({
+    method: "GET",
+    path: "/readyz",
+    summary: "200 once the index has caught up, and for as long as it follows the chain.",
+    answer: health,
+    async handle(service) {
+      if ((await getStatus(service)).ready) return { document: { ok: true as const } };
+      throw new Problem("chain_unavailable", service.indexer.failure ?? "The index is still catching up.");
+    },
+  }),
+];

@@ -1,0 +1,105 @@
+// From a call that is due to a transaction that is stored.
+import { encodeFunctionData, type Hex, toHex } from "viem";
+import { chainErrorOf, explain } from "../chain/errors.ts";
+import { escrowAbi } from "../chain/escrow.ts";
+import type { Failure, GameFacts } from "../games/facts.ts";
+import { byUrgency, type Call, callsDue, claimFor } from "../games/work.ts";
+import { inWords } from "../protocol/text.ts";
+import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
+import { readFacts, readFactsOfAll } from "../store/facts.ts";
+import { findCreditedAccounts, findGamesWithWork } from "../store/search.ts";
+import type { Db } from "../store/store.ts";
+import { insertTransaction, lastResolvedNonce, readInFlight } from "../store/transactions.ts";
+import { readMarket, recordFailure, type SenderContext, signAttempt } from "./context.ts";
+import { gasLimitFor } from "./fees.ts";
+
+const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
+
+/** Every call that is due, the most urgent first. */
+export async function readCallsDue(db: Db, cursor: Cursor): Promise<Call[]> {
+  const escrow = escrowState(cursor);
+  const games = await readFactsOfAll(db, await findGamesWithWork(db, escrow), escrow);
+  return [...games.flatMap(callsDue), ...(await findCreditedAccounts(db)).map(claimFor)].sort(byUrgency);
+}
+
+/**
+ * Simulates a call at the index's head, outside the lock. Inside it, decides again, since a message or another replica
+ * may have come between, and stores either the signed transaction or the reason why there cannot be one.
+ */
+export async function commitTo(
+  context: SenderContext,
+  call: Call,
+  seen: Cursor,
+  nonce: number,
+): Promise<"stored" | "failed" | "outdated"> {
+  const { chain, escrow, store, operator, log } = context;
+  const sender = operator.address;
+  const data = calldata(call);
+  const [simulation, fees] = await Promise.all([
+    // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
+    chain.client
+      .request({ method: "eth_estimateGas", params: [{ from: sender, to: escrow, data }, toHex(seen.head.number)] })
+      .then(
+        (gas) => ({ gas: gasLimitFor(BigInt(gas)) }),
+        (error: unknown) => {
+          if (!["reverted", "refused"].includes(chainErrorOf(error)?.fault ?? "")) throw error;
+          return { error };
+        },
+      ),
+    readMarket(context, seen.head),
+  ]);
+
+  return store.write(async (db) => {
+    const cursor = await readCursor(db);
+    const nonceIsFree = (await readInFlight(db, sender)).length === 0 && (await lastResolvedNonce(db, sender)) < nonce;
+    if (!cursor.whole || cursor.epoch !== seen.epoch || !nonceIsFree) return "outdated";
+    const facts = call.gameId === null ? undefined : await readFacts(db, call.gameId, escrowState(cursor));
+    const due = facts ? callsDue(facts) : (await findCreditedAccounts(db)).map(claimFor);
+    if (!due.some((other) => calldata(other) === data)) return "outdated";
+
+    if ("error" in simulation) {
+      if (cursor.tip.serial !== seen.tip.serial) return "outdated";
+      // A claim fails for as long as its account is frozen, which is nobody's problem but that account's.
+      if (facts) await recordFailure(context, db, facts, failureOf(call, facts, simulation.error));
+      return "failed";
+    }
+    const { kind, cause } = call;
+    const transaction = {
+      sender,
+      nonce,
+      kind,
+      gameId: call.gameId?.toString() ?? null,
+      cause,
+      data,
+      gas: simulation.gas,
+      createdAt: Date.now(),
+    };
+    await insertTransaction(db, transaction);
+    await signAttempt(context, db, transaction, 0, fees, seen.head);
+    log.info({ gameId: transaction.gameId, kind, nonce }, "sending a transaction");
+    return "stored";
+  });
+}
+
+function failureOf(call: Call, { deposits }: GameFacts, error: unknown): Failure {
+  const { cause } = call;
+  const wallets =
+    call.kind === "lock"
+      ? call.args[1].filter(
+          (wallet) => !deposits.some((deposit) => deposit.wallet === wallet && deposit.status === "held"),
+        )
+      : [];
+  return wallets.length > 0
+    ? {
+        cause,
+        code: "not_a_depositor",
+        detail: `${inWords(wallets)} withdrew before the lock. Send a Roster with a higher revision.`,
+        wallets,
+      }
+    : {
+        cause,
+        code: "call_failed",
+        detail: `The ${call.kind} cannot be sent, and will be tried again. ${explain(error)}`,
+        wallets,
+      };
+}

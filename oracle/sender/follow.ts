@@ -1,0 +1,115 @@
+// From a transaction that is stored to its outcome. What a send answers is never believed: one can fail and be mined,
+// or succeed and be dropped. A nonce is spent when the chain says so, and a call succeeded when the index has its events.
+import type { Hex, RpcTransactionReceipt } from "viem";
+import { chainErrorOf, explain } from "../chain/errors.ts";
+import { isUnfunded } from "../chain/transact.ts";
+import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
+import { readFacts } from "../store/facts.ts";
+import {
+  type Attempt,
+  findIndexedAttempt,
+  forgetOutcomesFrom,
+  type InFlight,
+  insertOutcome,
+  type Outcome,
+  readInFlight,
+} from "../store/transactions.ts";
+import { readMarket, recordFailure, type SenderContext, signAttempt } from "./context.ts";
+import { replacementFees } from "./fees.ts";
+
+export const latestAttempt = ({ attempts }: InFlight): Attempt => attempts.at(-1) as Attempt;
+
+/** Records what became of a transaction whose nonce was spent by the head of `seen`. */
+export async function resolve(
+  context: SenderContext,
+  transaction: InFlight,
+  seen: Cursor,
+): Promise<Outcome["result"] | undefined> {
+  const { store, log } = context;
+  const { sender, nonce, gameId, kind } = transaction;
+  const indexed = await store.read((db) => findIndexedAttempt(db, transaction, seen.tip.serial));
+  const receipt = await findReceipt(context, indexed ? [indexed.hash] : transaction.attempts.map(({ hash }) => hash));
+  const reverted =
+    receipt?.status === "0x0" ? { hash: receipt.transactionHash, blockNumber: Number(receipt.blockNumber) } : undefined;
+  // A lagging node can hide a revert, which then passes for a displacement. Either way, the call is simply due again.
+  const result = indexed ? "succeeded" : reverted ? "reverted" : "displaced";
+  const { hash, blockNumber } = indexed ?? reverted ?? { hash: null, blockNumber: seen.head.number };
+  const cost = hash && receipt ? String(costOf(receipt)) : null;
+
+  return store.write(async (db) => {
+    const [first] = await readInFlight(db, sender);
+    if (
+      (await readCursor(db)).epoch !== seen.epoch ||
+      first?.nonce !== nonce ||
+      first.attempts.length !== transaction.attempts.length
+    )
+      return undefined;
+    await insertOutcome(db, { sender, nonce, result, hash, blockNumber, cost });
+    log[indexed ? "info" : "warn"](
+      { gameId, kind, nonce, hash },
+      `the transaction ${result === "displaced" ? "lost its nonce to another" : result}`,
+    );
+    return result;
+  });
+}
+
+async function findReceipt({ chain }: SenderContext, hashes: Hex[]): Promise<RpcTransactionReceipt | undefined> {
+  for (const hash of hashes.toReversed()) {
+    const receipt = await chain.client.request({ method: "eth_getTransactionReceipt", params: [hash] });
+    if (receipt) return receipt;
+  }
+  return undefined;
+}
+
+/** In wei. On Base, the fee for posting the data to L1 comes on top of the gas. */
+function costOf({ gasUsed, effectiveGasPrice, l1Fee }: RpcTransactionReceipt & { l1Fee?: Hex }): bigint {
+  return BigInt(gasUsed) * BigInt(effectiveGasPrice) + BigInt(l1Fee ?? 0);
+}
+
+/** A reorg gave back nonces that had outcomes. The index sees no such thing where the calls had left no events. */
+export async function reopen({ store, operator }: SenderContext, nonce: number, seen: Cursor): Promise<void> {
+  await store.write(async (db) => {
+    if ((await readCursor(db)).head.hash === seen.head.hash) await forgetOutcomesFrom(db, operator.address, nonce);
+  });
+}
+
+/** Stores another attempt with higher fees. Returns false where the ceiling leaves no room for one. */
+export async function replace(context: SenderContext, transaction: InFlight, { head }: Cursor): Promise<boolean> {
+  const { store, log, maxFeePerGas } = context;
+  const last = latestAttempt(transaction);
+  const previous = { maxFeePerGas: BigInt(last.maxFeePerGas), maxPriorityFeePerGas: BigInt(last.maxPriorityFeePerGas) };
+  const fees = replacementFees(previous, await readMarket(context, head), maxFeePerGas);
+  if (!fees) return false;
+
+  await store.write(async (db) => {
+    const [first] = await readInFlight(db, transaction.sender);
+    if (!first || latestAttempt(first).hash !== last.hash) return;
+    await signAttempt(context, db, transaction, last.ordinal + 1, fees, head);
+    log.warn(
+      { gameId: transaction.gameId, nonce: transaction.nonce, maxFeePerGas: String(fees.maxFeePerGas) },
+      "replacing a stuck transaction",
+    );
+  });
+  return true;
+}
+
+/** Sends the stored bytes. Returns false where the operator cannot pay for them. */
+export async function broadcast(context: SenderContext, transaction: InFlight): Promise<boolean> {
+  const { chain, store, log } = context;
+  const { gameId, cause, sender, nonce } = transaction;
+  try {
+    await chain.client.request({ method: "eth_sendRawTransaction", params: [latestAttempt(transaction).raw] });
+  } catch (error) {
+    if (!chainErrorOf(error)) throw error;
+    log.debug({ nonce, reason: explain(error) }, "a broadcast was not accepted");
+    if (!isUnfunded(error)) return true;
+    if (gameId === null) return false;
+    const detail = `The operator ${sender} has too little ETH for gas. The game goes on once it is funded.`;
+    await store.write(async (db) => {
+      const facts = await readFacts(db, BigInt(gameId), escrowState(await readCursor(db)));
+      await recordFailure(context, db, facts, { cause, code: "operator_unfunded", detail, wallets: [sender] });
+    });
+    return false;
+  }
+  return true;
+}

@@ -1,0 +1,25 @@
+import type { Logger } from "pino";
+import type { Address } from "viem";
+import type { EscrowSetup } from "../chain/escrow.ts";
+import type { Chain } from "../chain/rpc.ts";
+import type { BuyInLimits } from "../games/admission.ts";
+import type { Indexer } from "../indexer/indexer.ts";
+import type { Deployment } from "../protocol/typed-data.ts";
+import type { Store } from "../store/store.ts";
+
+/** What the use cases work with. */
+export interface Service {
+  deployment: Deployment;
+  /** As read at the start. The keys can be rotated since: the cursor has the current ones. */
+  setup: EscrowSetup;
+  referees: Address[];
+  limits: BuyInLimits;
+  /** The address of the operator key that this process holds, if it holds one. */
+  operator: Address | undefined;
+  chain: Chain;
+  store: Store;
+  indexer: Indexer;
+  log: Logger;
+  /** Called once a message is on disk. */
+  onMessage(): void;
+}

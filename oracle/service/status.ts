@@ -1,0 +1,36 @@
+import type { OracleStatus } from "../protocol/documents.ts";
+import { readCursor } from "../store/cursor.ts";
+import { readInFlight } from "../store/transactions.ts";
+import type { Service } from "./context.ts";
+
+/** An index that has not reached the chain for this long is no longer ready. */
+const OUT_OF_TOUCH_MS = 60_000;
+
+/** Answers even while the index is catching up, which is when an operator wants it most. */
+export function getStatus(service: Service): Promise<OracleStatus> {
+  const { deployment, chain, referees, limits, indexer, setup } = service;
+  return service.store.read(async (db) => {
+    const cursor = await readCursor(db);
+    const { operator, approver } = indexer.syncedAt > 0 ? cursor : setup;
+    return {
+      network: chain.network.name,
+      ...deployment,
+      token: setup.token,
+      feeRecipient: setup.feeRecipient,
+      operator,
+      approver,
+      referees,
+      ...limits,
+      readOnly: service.operator !== operator,
+      ready: cursor.whole && Date.now() - indexer.syncedAt < OUT_OF_TOUCH_MS,
+      index: {
+        activityCount: cursor.tip.serial,
+        block: cursor.head.number,
+        timestamp: cursor.head.timestamp,
+        safeBlock: cursor.safeBlock,
+        finalizedBlock: cursor.finalizedBlock,
+      },
+      pendingTransactions: (await readInFlight(db, operator)).length,
+    };
+  });
+}

@@ -1,0 +1,101 @@
+import type { Hex } from "viem";
+import { explain } from "../chain/errors.ts";
+import { checkSignature } from "../chain/escrow.ts";
+import { admit, isRepeat } from "../games/admission.ts";
+import type { Game } from "../protocol/documents.ts";
+import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
+import { Problem } from "../protocol/problems.ts";
+import { recoverSigner } from "../protocol/signatures.ts";
+import { digestOf, domainOf } from "../protocol/typed-data.ts";
+import { escrowState } from "../store/cursor.ts";
+import { insertMessage, readFacts } from "../store/facts.ts";
+import type { Service } from "./context.ts";
+import { catchUp, withIndex } from "./freshness.ts";
+import { readGame } from "./games.ts";
+
+/** Checks a signed message and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
+export async function takeMessage(
+  service: Service,
+  typed: Typed,
+  signature: Hex,
+): Promise<{ repeat: boolean; game: Game }> {
+  const askedAt = Date.now();
+  const { gameId } = typed.message;
+  if (!service.operator) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
+
+  const byReferee = ROUTES[typed.type].role === "referee";
+  const unchecked = { ...typed, digest: digestOf(service.deployment, typed), signature };
+  // Who the approver is depends on the chain. Who the referees are does not, so a stranger costs no RPC call.
+  if (!byReferee) await catchUp(service, askedAt);
+  const signed = await (byReferee ? fromReferee : fromApprover)(service, unchecked);
+
+  if (byReferee) {
+    const known = await withIndex(service, "read", async (db, cursor) =>
+      isRepeat(await readFacts(db, gameId, escrowState(cursor)), signed)
+        ? readGame(service, db, cursor, gameId)
+        : undefined,
+    );
+    if (known) return { repeat: true, game: known };
+    await catchUp(service, askedAt);
+  }
+
+  const taken = await withIndex(service, "write", async (db, cursor) => {
+    const facts = await readFacts(db, gameId, escrowState(cursor));
+    const repeat = isRepeat(facts, signed);
+    if (!repeat) {
+      if (cursor.operator !== service.operator) {
+        throw new Problem(
+          "read_only",
+          `The escrow's operator is ${cursor.operator}, and this oracle holds the key of ${service.operator}.`,
+        );
+      }
+      if (!byReferee && signed.signer !== cursor.approver)
+        throw await badSignature(service, unchecked, `the approver ${cursor.approver}`);
+      admit(facts, signed, service.limits);
+      await insertMessage(db, signed);
+    }
+    return { repeat, game: await readGame(service, db, cursor, gameId) };
+  });
+  if (!taken.repeat) {
+    service.log.info(
+      { gameId: String(gameId), type: signed.type, signer: signed.signer, digest: signed.digest },
+      "accepted a message",
+    );
+    service.onMessage();
+  }
+  return taken;
+}
+
+type Unchecked = Typed & { digest: Hex; signature: Hex };
+
+async function fromReferee(service: Service, unchecked: Unchecked): Promise<Signed> {
+  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
+  if (recovered && service.referees.includes(recovered.signer)) return { ...unchecked, ...recovered };
+  throw await badSignature(service, unchecked, "one of this oracle's referees");
+}
+
+async function fromApprover(service: Service, unchecked: Unchecked): Promise<Signed> {
+  const signer = await withIndex(service, "read", (_, cursor) => Promise.resolve(cursor.approver));
+  const escrow = { client: service.chain.client, address: service.deployment.escrow };
+  const signature = await checkSignature(escrow, signer, unchecked.digest, unchecked.signature).catch(
+    (error: unknown) => {
+      throw new Problem("chain_unavailable", `The signature could not be checked on chain. ${explain(error)}`);
+    },
+  );
+  if (signature) return { ...unchecked, signer, signature };
+  throw await badSignature(service, unchecked, `the approver ${signer}`);
+}
+
+async function badSignature(
+  { deployment }: Service,
+  { type, digest, signature }: Unchecked,
+  expected: string,
+): Promise<Problem> {
+  const recovered = (await recoverSigner(digest, signature))?.signer ?? null;
+  const domain = domainOf(deployment);
+  const found = recovered
+    ? `recovers to ${recovered}, which is not`
+    : "recovers to no address (a key's has 64 or 65 bytes), and must be that of";
+  const detail = `In the domain ${domain.name} version ${domain.version}, chain ${domain.chainId}, contract ${domain.verifyingContract}, the signature of this ${type} ${found} ${expected}.`;
+  return new Problem("bad_signature", detail, { recovered, domain });
+}
