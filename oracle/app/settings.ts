@@ -1,0 +1,151 @@
+// Every setting: its variable, its meaning and its check. A value comes from a flag, the environment or .env, in that
+// order. No message here repeats a value, since keys and RPC URLs end up in the wrong variable sooner or later.
+import { existsSync } from "node:fs";
+import { parseEnv } from "node:util";
+import { type Address, type LocalAccount, parseGwei } from "viem";
+import { privateKeyToAccount } from "viem/accounts";
+import { NETWORK_NAMES } from "../chain/networks.ts";
+import { parseUsdc } from "../protocol/amounts.ts";
+import { address } from "../protocol/fields.ts";
+import { readText, UsageError } from "./files.ts";
+
+function wrong(message: string): never {
+  throw new RangeError(message);
+}
+
+const asIs = (text: string): string => text;
+
+export function parseAddress(text: string): Address {
+  const parsed = address.safeParse(text.trim());
+  return parsed.success ? parsed.data : wrong(`It ${parsed.error.issues[0]?.message}.`);
+}
+
+export const parseUrl = (text: string): string =>
+  /^https?:\/\//i.test(text) && URL.canParse(text)
+    ? text
+    : wrong("It must be a URL that begins with http:// or https://.");
+
+export const listOf =
+  <Value>(parse: (text: string) => Value) =>
+  (text: string): Value[] => {
+    const items = text.split(/[\s,]+/).filter(Boolean);
+    return items.length > 0 ? items.map((item) => parse(item)) : wrong("It must list at least one.");
+  };
+
+export const oneOf =
+  <Choice extends string>(choices: readonly Choice[]) =>
+  (text: string): Choice =>
+    choices.find((choice) => choice === text.toLowerCase()) ?? wrong(`It must be one of ${choices.join(", ")}.`);
+
+export const wholeUpTo =
+  (max: number) =>
+  (text: string): number =>
+    /^\d+$/.test(text) && Number(text) <= max ? Number(text) : wrong(`It must be a whole number from 0 to ${max}.`);
+
+const positiveUsdc = (text: string): bigint => parseUsdc(text) || wrong("It must be more than 0.");
+
+const gwei = (text: string): bigint =>
+  (/^\d+(\.\d{1,9})?$/.test(text) && parseGwei(text)) || wrong("It must be a number of gwei above 0, such as 0.5.");
+
+function privateKey(text: string): LocalAccount {
+  try {
+    return privateKeyToAccount(`0x${text.replace(/^0x/i, "")}`);
+  } catch {
+    return wrong("It must be a private key: 64 hex digits, with or without 0x.");
+  }
+}
+
+interface Setting<Value> {
+  help: string;
+  parse: (text: string) => Value;
+  /** A secret has no flag, since other users of a machine can read its command lines. */
+  secret?: true;
+}
+
+export const ROLES = ["operator", "referee", "approver", "player", "deployer"] as const;
+export type Role = (typeof ROLES)[number];
+
+const KEYS = Object.fromEntries(
+  ROLES.flatMap((role): [string, Setting<unknown>][] => [
+    [`${role}Key`, { help: `the ${role}'s private key`, parse: privateKey, secret: true }],
+    [`${role}Keystore`, { help: `the ${role}'s key as an encrypted keystore file`, parse: asIs }],
+  ]),
+) as Record<`${Role}Key`, Setting<LocalAccount>> & Record<`${Role}Keystore`, Setting<string>>;
+
+const DEFINITIONS = {
+  network: { help: "base, base-sepolia or local", parse: oneOf(NETWORK_NAMES) },
+  rpcUrl: { help: "one or more RPC URLs, comma-separated", parse: listOf(parseUrl) },
+  escrow: { help: "the contract's address", parse: parseAddress },
+  referees: { help: "the referees' addresses, comma-separated", parse: listOf(parseAddress) },
+  oracleUrl: { help: "the oracle's URL", parse: parseUrl },
+  database: { help: "a SQLite file", parse: asIs },
+  host: { help: "the address to listen on", parse: asIs },
+  port: { help: "the port to listen on", parse: wholeUpTo(65_535) },
+  minBuyIn: { help: "the smallest buy-in, in USDC", parse: positiveUsdc },
+  maxBuyIn: { help: "the largest buy-in, in USDC", parse: positiveUsdc },
+  maxFeeGwei: { help: "the most that is ever bid for a unit of gas", parse: gwei },
+  logLevel: { help: "debug, info, warn, error or silent", parse: oneOf(["debug", "info", "warn", "error", "silent"]) },
+  keystorePassword: { help: "the keystore's password, asked for in a terminal", parse: asIs, secret: true },
+  ...KEYS,
+} satisfies Record<string, Setting<unknown>>;
+
+export type SettingName = keyof typeof DEFINITIONS;
+type ValueOf<Name extends SettingName> = ReturnType<(typeof DEFINITIONS)[Name]["parse"]>;
+
+export const SETTINGS: Record<SettingName, Setting<unknown>> = DEFINITIONS;
+
+export const variableOf = (name: SettingName): string => `ISLAND_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
+export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+
+/** Runs a parser, and turns its complaint into one that names where the text came from. */
+export function parseAs<Value>(source: string, text: string, parse: (text: string) => Value): Value {
+  try {
+    return parse(text);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new UsageError(`${source} is not valid. ${error.message}`);
+  }
+}
+
+export interface Settings {
+  optional<Name extends SettingName>(name: Name): ValueOf<Name> | undefined;
+  required<Name extends SettingName>(name: Name): ValueOf<Name>;
+  /** Whether it is given at all, valid or not. */
+  has(name: SettingName): boolean;
+}
+
+export function loadSettings(flags: Record<string, unknown>): Settings {
+  const file = existsSync(".env") ? parseEnv(readText(".env", ".env")) : {};
+
+  function find(name: SettingName): { source: string; text: string } | undefined {
+    const variable = variableOf(name);
+    const sources = {
+      [flagOf(name)]: flags[name],
+      [variable]: process.env[variable],
+      [`${variable} in .env`]: file[variable],
+    };
+    const [source, text] =
+      Object.entries(sources).find(([, text]) => typeof text === "string" && text.trim() !== "") ?? [];
+    return source
+      ? { source, text: name === "keystorePassword" ? (text as string) : (text as string).trim() }
+      : undefined;
+  }
+
+  function optional<Name extends SettingName>(name: Name): ValueOf<Name> | undefined {
+    const found = find(name);
+    return found && (parseAs(found.source, found.text, SETTINGS[name].parse) as ValueOf<Name>);
+  }
+
+  return {
+    optional,
+    has: (name) => find(name) !== undefined,
+    required(name) {
+      const value = optional(name);
+      if (value !== undefined) return value;
+      const { help, secret } = SETTINGS[name];
+      throw new UsageError(
+        `${variableOf(name)} is not set: ${help}. Give it in the environment or in .env${secret ? "" : `, or as ${flagOf(name)}`}.`,
+      );
+    },
+  };
+}

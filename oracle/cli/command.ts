@@ -1,0 +1,70 @@
+// What the commands share: their settings as flags, their arguments, and their connections.
+import { Argument, Command, Option } from "commander";
+import { flagOf, parseAs, type SettingName, SETTINGS, type Settings, variableOf } from "../app/settings.ts";
+import { NETWORKS } from "../chain/networks.ts";
+import { type Chain, connect } from "../chain/rpc.ts";
+import { createOracleClient, type OracleClientOptions } from "../client/oracle.ts";
+import { uint256 } from "../protocol/fields.ts";
+import type { Deployment } from "../protocol/typed-data.ts";
+import { table } from "./terminal.ts";
+
+/** The flags of a command. Those that are settings are read through `loadSettings`. */
+export type Flags<Own = object> = Own & { json?: boolean } & Record<string, unknown>;
+
+export const CHAIN_SETTINGS: SettingName[] = ["network", "rpcUrl", "escrow"];
+
+/** A command whose help lists its settings, each with a flag unless it is a secret. */
+export function command(name: string, description: string, settings: SettingName[] = []): Command {
+  const created = new Command(name).description(description);
+  const names = [...new Set(settings)];
+  for (const setting of names.filter((setting) => !SETTINGS[setting].secret)) {
+    created.addOption(
+      new Option(`${flagOf(setting)} <value>`, `${SETTINGS[setting].help} (${variableOf(setting)})`).helpGroup(
+        "Settings, also read from the environment or .env:",
+      ),
+    );
+  }
+  const secrets = table(
+    names.filter((setting) => SETTINGS[setting].secret).map((setting) => [variableOf(setting), SETTINGS[setting].help]),
+  );
+  return secrets.length > 0
+    ? created.addHelpText("after", ["", "Secrets, read only from the environment or .env:", ...secrets].join("\n"))
+    : created;
+}
+
+export const jsonOption = (): Option => new Option("--json", "print JSON");
+
+/** An option whose value is checked. A wrong one is named by its flag, and not repeated. */
+export function option<Value>(flags: string, description: string, parse: (text: string) => Value): Option {
+  return new Option(flags, description).argParser((text) => parseAs(flags.split(" ")[0] as string, text.trim(), parse));
+}
+
+function parseGameId(text: string): bigint {
+  const parsed = uint256.safeParse(/^0x[0-9a-f]{1,64}$/i.test(text) ? String(BigInt(text)) : text);
+  if (parsed.success) return parsed.data;
+  throw new RangeError("It must be a whole number below 2^256, in decimal or in hex with 0x.");
+}
+
+export function gameIdArgument(name = "<id>", description = "the game's id"): Argument {
+  return new Argument(name, description).argParser((text) => parseAs("The game id", text.trim(), parseGameId));
+}
+
+export function connectChain(settings: Settings): Promise<Chain> {
+  return connect({ rpcUrls: settings.required("rpcUrl"), network: settings.optional("network") });
+}
+
+/** A person at a terminal would rather hear soon that the oracle is down. */
+export const oracleOptions = (settings: Settings): OracleClientOptions => ({
+  url: settings.required("oracleUrl"),
+  patienceMs: 3_000,
+});
+
+/** The domain to sign in. The escrow is always the signer's own setting; the oracle may supply the chain. */
+export async function deploymentOf(settings: Settings): Promise<Deployment> {
+  const escrow = settings.required("escrow");
+  const network = settings.optional("network");
+  return {
+    escrow,
+    chainId: network ? NETWORKS[network].chainId : (await createOracleClient(oracleOptions(settings)).status()).chainId,
+  };
+}

@@ -1,0 +1,98 @@
+import { balanceOf } from "../chain/token.ts";
+import { createApprover, createReferee, formatUsdc, parseUsdc, settlementHash } from "../client/index.ts";
+import { obtainConsent } from "./approve.ts";
+import { command } from "./command.ts";
+import { castAgents, STARTING_BALANCE } from "./demo/agents.ts";
+import { type Agent, runGame } from "./demo/referee.ts";
+import { onStage, type Stage } from "./demo/stage.ts";
+import { describeReview } from "./describe.ts";
+import { Declined, hasTerminal, say, table, untilSignal } from "./terminal.ts";
+
+const GAME_ID = 1n;
+const BUY_IN = parseUsdc("1");
+
+export const demo = command("demo", "Play a whole game on a local chain. It needs no key, account or network.")
+  .option("--keep", "leave the chain and the oracle running, and print their settings")
+  .action(async ({ keep }: { keep?: boolean }) => {
+    const stopped = untilSignal();
+    let waiting = false;
+    // Exiting, rather than dying of the signal, lets the stage remove its node and its files.
+    void stopped.then(() => waiting || process.exit(130));
+
+    await onStage(async (stage) => {
+      say(
+        `A local chain is running, with the escrow at ${stage.escrow} and the oracle at ${stage.url}.`,
+        "",
+        "The referee",
+      );
+      const { agents, ...world } = await castAgents(stage, GAME_ID, BUY_IN);
+      await runGame(createReferee({ ...stage, account: stage.referee }), GAME_ID, BUY_IN, {
+        ...world,
+        announce: (news) => say(`  ${news}`),
+      });
+      await playApprover(stage);
+      await showBalances(stage, agents);
+      if (!keep) return;
+      await showSettings(stage);
+      waiting = true;
+      await stopped;
+    });
+  });
+
+async function playApprover(stage: Stage): Promise<void> {
+  const approver = createApprover({
+    ...stage,
+    referees: [stage.referee.address],
+    client: stage.chain.client,
+    account: stage.approver,
+  });
+  const review = await approver.review(GAME_ID);
+  say("", "Nothing is paid until a person approves. This is what the approver sees.", "", ...describeReview(review));
+
+  if (hasTerminal()) {
+    try {
+      await obtainConsent(review, {});
+    } catch (error) {
+      if (!(error instanceof Declined)) throw error;
+      return say(
+        "You did not approve, so nothing is paid. Left alone, the game expires in 7 days and everyone is refunded.",
+      );
+    }
+  } else {
+    say("There is no terminal to ask, so the demo is playing the approver too.");
+  }
+  await approver.approve(
+    review,
+    review.warnings.map(({ code }) => code),
+  );
+  say(`Settled. The referee announces transaction ${settlementHash(await approver.waitFor(GAME_ID, "settled"))}.`);
+}
+
+async function showBalances({ chain, token, house, escrow }: Stage, agents: Agent[]): Promise<void> {
+  const holders = [...agents, { name: "The house", wallet: house }, { name: "The escrow", wallet: escrow }];
+  const rows = await Promise.all(
+    holders.map(async ({ name, wallet }) => [
+      name,
+      wallet,
+      formatUsdc(await balanceOf(chain, token, wallet)).padStart(10),
+    ]),
+  );
+  say("", `Balances, read from the chain. Each agent began with ${formatUsdc(STARTING_BALANCE)}.`, ...table(rows));
+}
+
+async function showSettings(stage: Stage): Promise<void> {
+  const player = await stage.fund(parseUsdc("100"));
+  say(
+    "",
+    "# The chain and the oracle run until Ctrl-C. To use the other commands on them, save these lines as .env.",
+    "# The keys were made for this chain alone. The player has 100 USDC.",
+    "ISLAND_NETWORK=local",
+    `ISLAND_RPC_URL=${stage.rpcUrl}`,
+    `ISLAND_ESCROW=${stage.escrow}`,
+    `ISLAND_ORACLE_URL=${stage.url}`,
+    `ISLAND_REFEREES=${stage.referee.address}`,
+    `ISLAND_REFEREE_KEY=${stage.referee.key}`,
+    `ISLAND_APPROVER_KEY=${stage.approver.key}`,
+    `ISLAND_PLAYER_KEY=${player.key}`,
+  );
+}

@@ -1,0 +1,132 @@
+// The referee's commands.
+import { Argument, type Command } from "commander";
+import type { Address, Hex } from "viem";
+import { z } from "zod";
+import { readJson, UsageError } from "../app/files.ts";
+import { loadSettings, oneOf, parseAddress, parseAs, wholeUpTo } from "../app/settings.ts";
+import { createOracleClient, type OracleClient } from "../client/oracle.ts";
+import { createReferee, type Referee, type ResultOptions } from "../client/referee.ts";
+import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
+import { type Game, GAME_STATUSES, gamePageSchema, type GameStatus } from "../protocol/documents.ts";
+import { decode, uint256 } from "../protocol/fields.ts";
+import { command, deploymentOf, type Flags, gameIdArgument, jsonOption, option, oracleOptions } from "./command.ts";
+import { reportGame } from "./describe.ts";
+import { keySettings, loadAccount } from "./keys.ts";
+import { formatTime, report, table } from "./terminal.ts";
+
+const signing = (name: string, description: string): Command =>
+  command(name, description, ["oracleUrl", "network", "escrow", ...keySettings("referee")])
+    .addArgument(gameIdArgument())
+    .addOption(jsonOption());
+
+const reading = (name: string, description: string): Command =>
+  command(name, description, ["oracleUrl"]).addOption(jsonOption());
+
+const NO_WAIT = ["--no-wait", "return once the oracle has the message, before it is on chain"] as const;
+
+const oracleOf = (flags: Flags): OracleClient => createOracleClient(oracleOptions(loadSettings(flags)));
+
+/** Sends one message, waits while the game is in the `passing` status that it brings, and prints the game. */
+async function act(
+  flags: Flags<{ wait?: boolean }>,
+  send: (referee: Referee) => Promise<Game>,
+  passing?: GameStatus,
+): Promise<void> {
+  const settings = loadSettings(flags);
+  const account = await loadAccount(settings, "referee");
+  const referee = createReferee({ ...oracleOptions(settings), ...(await deploymentOf(settings)), account });
+  let game = await send(referee);
+  if (flags.wait && game.status === passing)
+    game = await referee.waitFor(
+      game.gameId,
+      GAME_STATUSES.filter((status) => status !== passing),
+    );
+  reportGame(flags, game);
+  if (passing === "locking" && game.status === "open")
+    throw new Error(`The game was not locked. ${game.problem?.detail ?? ""}`);
+}
+
+/** A message's fields from a file. They are checked before they are signed. */
+function readMessage(path: string, gameId: bigint): Record<string, unknown> {
+  const json = readJson(path, "The file");
+  const fields = Array.isArray(json)
+    ? { seats: json }
+    : decode(z.looseObject({ gameId: uint256.optional() }, "must hold a JSON object"), json, "The file");
+  if ("gameId" in fields && fields.gameId !== gameId)
+    throw new UsageError(`The file is for game ${fields.gameId}, not game ${gameId}.`);
+  return { ...fields, gameId };
+}
+
+const revisionOption = (): ReturnType<typeof option> =>
+  option("--revision <number>", "overrides the file's (default: 1)", wholeUpTo(2 ** 32 - 1));
+const withRevision = (fields: object, { revision }: { revision?: number }): object =>
+  revision === undefined ? fields : { ...fields, revision };
+
+const open = signing("open", "Open a game for deposits.")
+  .addOption(option("--buy-in <usdc>", "the buy-in in USDC, such as 1 or 2.50", parseUsdc).makeOptionMandatory())
+  .option(...NO_WAIT)
+  .action((gameId: bigint, flags: Flags<{ buyIn: bigint }>) =>
+    act(flags, (referee) => referee.open({ gameId, buyIn: flags.buyIn }), "opening"),
+  );
+
+const release = signing("release", "Give one deposit back while the game is open.")
+  .addArgument(new Argument("<wallet>", "the depositor").argParser((text) => parseAs("The wallet", text, parseAddress)))
+  .action((gameId: bigint, wallet: Address, flags: Flags) =>
+    act(flags, async (referee) => {
+      const { deposits, detail } = await referee.verdict(wallet, { gameId });
+      const depositTransaction: Hex | undefined = deposits.find(
+        (deposit) => deposit.gameId === gameId,
+      )?.transactionHash;
+      if (!depositTransaction) throw new Error(detail);
+      return referee.release({ gameId, wallet, depositTransaction });
+    }),
+  );
+
+const lock = signing("lock", "Send the Roster, which locks the game.")
+  .argument("<file>", 'JSON with "seats", each a name, kind and wallet; - for standard input')
+  .addOption(revisionOption())
+  .option(...NO_WAIT)
+  .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
+    const roster = withRevision(readMessage(file, gameId), flags) as Parameters<Referee["lock"]>[0];
+    return act(flags, (referee) => referee.lock(roster), "locking");
+  });
+
+const result = signing("result", "Send the Result, for the approver to judge.")
+  .argument("<file>", 'JSON with "rules", "seats" and "winners", and any ballots and transcript; - for standard input')
+  .addOption(revisionOption())
+  .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
+    const message = withRevision(readMessage(file, gameId), flags) as ResultOptions;
+    return act(flags, (referee) => referee.result(message));
+  });
+
+const cancel = signing("cancel", "Cancel a game that is not locked yet. Everyone is refunded.")
+  .option("--reason <text>", "why, for the record", "")
+  .option(...NO_WAIT)
+  .action((gameId: bigint, flags: Flags<{ reason: string }>) =>
+    act(flags, (referee) => referee.cancel({ gameId, reason: flags.reason }), "cancelling"),
+  );
+
+const show = reading("show", "Show a game.")
+  .addArgument(gameIdArgument())
+  .action(async (gameId: bigint, flags: Flags) => reportGame(flags, await oracleOf(flags).game(gameId)));
+
+const list = reading("list", "List games, newest first.")
+  .addOption(option("--status <status>", `only those in one status: ${GAME_STATUSES.join(", ")}`, oneOf(GAME_STATUSES)))
+  .addOption(option("--after <position>", "go on from an earlier page", wholeUpTo(Number.MAX_SAFE_INTEGER)))
+  .action(async (flags: Flags<{ status?: GameStatus; after?: number }>) => {
+    const page = await oracleOf(flags).games({ status: flags.status, after: flags.after });
+    const rows = page.games.map(({ gameId, status, buyIn, deposits, deadline }) => [
+      String(gameId),
+      status,
+      formatUsdc(buyIn),
+      String(deposits.filter((deposit) => deposit.status !== "refunded").length),
+      deadline ? formatTime(deadline) : "",
+    ]);
+    report(flags, z.encode(gamePageSchema, page), [
+      ...(rows.length > 0 ? table([["Game", "Status", "Buy-in", "Deposits", "Deadline"], ...rows]) : ["No games."]),
+      ...(page.next === null ? [] : [`There are more: add --after ${page.next}.`]),
+    ]);
+  });
+
+export const game = command("game", "Open, lock, report and look at games.");
+for (const subcommand of [open, release, lock, result, cancel, show, list]) game.addCommand(subcommand);

@@ -1,0 +1,73 @@
+// All that commands print or ask. Every line is made printable here, so no name or reason can drive the terminal.
+import { confirm, isCancel, password, text } from "@clack/prompts";
+import { stringify } from "viem";
+import { printable } from "../protocol/text.ts";
+
+export const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);
+
+export function say(...lines: string[]): void {
+  console.log(lines.map(printable).join("\n"));
+}
+
+/** For what is not the command's result: progress, and what went wrong. */
+export function note(...lines: string[]): void {
+  console.error(lines.map(printable).join("\n"));
+}
+
+/** Prints a command's result: `data` with --json, and `lines` for a person. */
+export function report({ json }: { json?: boolean }, data: unknown, lines: string[]): void {
+  if (!json) return say(...lines);
+  // JSON escapes only the C0 controls. The other invisible characters get its own \u form here, so it parses the same.
+  const escaped = (character: string): string =>
+    character
+      .split("")
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      .join("");
+  console.log(
+    stringify(data, null, 2).replace(/[^\n -~]/gu, (character) =>
+      printable(character) === character ? character : escaped(character),
+    ),
+  );
+}
+
+/** Rows with their columns lined up, and indented. */
+export function table(rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const width = (column: number): number =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0);
+  const widths = (cells[0] ?? []).map((_, column) => width(column));
+  return cells.map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ")}`.trimEnd());
+}
+
+/** Unix time as "2026-12-25 20:00 UTC". */
+export const formatTime = (seconds: number): string =>
+  `${new Date(seconds * 1000).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+/** The person said no, or pressed Ctrl-C. */
+export class Declined extends Error {
+  constructor() {
+    super("Stopped. Nothing was signed or sent.");
+  }
+}
+
+/** Goes on only after an explicit yes: Enter alone is a no. */
+export async function requireYes(question: string): Promise<void> {
+  if ((await confirm({ message: printable(question), initialValue: false })) !== true) throw new Declined();
+}
+
+function answered(answer: string | symbol): string {
+  if (isCancel(answer)) throw new Declined();
+  return answer as string;
+}
+
+export const ask = async (question: string): Promise<string> =>
+  answered(await text({ message: printable(question) })).trim();
+
+export const askSecret = async (question: string): Promise<string> => answered(await password({ message: question }));
+
+/** Resolves at the first SIGINT or SIGTERM. Later ones are ignored, since npm passes on what the terminal also sends. */
+export function untilSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => resolve());
+  });
+}

@@ -1,0 +1,32 @@
+// island-escrow: what referees, players and approvers import.
+export { ChainError } from "../chain/errors.ts";
+export { escrowAbi } from "../chain/escrow.ts";
+export { type Network, NETWORKS } from "../chain/networks.ts";
+export { type Chain, connect, type ConnectOptions } from "../chain/rpc.ts";
+export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
+export type { Game, GamePage, GameStatus, OracleStatus, Verdict, Warning, WarningCode } from "../protocol/documents.ts";
+export type { Ballot, Messages, Result } from "../protocol/messages.ts";
+export { Problem, type ProblemCode, type ProblemDocument } from "../protocol/problems.ts";
+export type { Seat } from "../protocol/seats.ts";
+export { type Deployment, digestOf, typedData } from "../protocol/typed-data.ts";
+export { derivePayout, type Payout } from "../rules/payout.ts";
+export { ISLAND_RULES, type Recount, recount } from "../rules/recount.ts";
+export { type Approver, type ApproverOptions, createApprover } from "./approver.ts";
+export {
+  createOracleClient,
+  type OracleClient,
+  type OracleClientOptions,
+  WaitError,
+  type WaitOptions,
+} from "./oracle.ts";
+export { createPlayer, type Player, type PlayerOptions, type Transfer } from "./player.ts";
+export {
+  createReferee,
+  houseBot,
+  type Referee,
+  type RefereeOptions,
+  type ResultOptions,
+  settlementHash,
+} from "./referee.ts";
+export { type Pins, ProposalMismatch, type Review } from "./review.ts";
+export type { Signer } from "./signer.ts";
