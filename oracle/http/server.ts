@@ -14,8 +14,9 @@ export const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES];
 const REQUEST_TIMEOUT_MS = 10_000;
 
 export function createServer(service: Service): FastifyInstance {
+  const loggerInstance: FastifyBaseLogger = service.log;
   const server = Fastify({
-    loggerInstance: service.log as FastifyBaseLogger,
+    loggerInstance,
     logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: LIMITS.bodyBytes,
     requestTimeout: REQUEST_TIMEOUT_MS,

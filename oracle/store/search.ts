@@ -12,10 +12,10 @@ import type { Db } from "./schema.ts";
 const UNOPENED = 2 ** 40;
 
 const hasMessage = (...types: MessageType[]): RawBuilder<boolean> =>
-  sql`exists (select 1 from messages where messages."gameId" = games."gameId" and messages.type in (${sql.join(types.map(sql.lit))}))`;
+  sql`exists (select 1 from messages where messages."gameId" = games."gameId" and messages.type in (${sql.join(types.map((type) => sql.lit(type)))}))`;
 
 const live = (now: number, ...statuses: ChainGame["status"][]): RawBuilder<boolean> =>
-  sql`(games.status in (${sql.join(statuses.map(sql.lit))}) and games.deadline >= ${now})`;
+  sql`(games.status in (${sql.join(statuses.map((status) => sql.lit(status)))}) and games.deadline >= ${now})`;
 
 const expired = (now: number): RawBuilder<boolean> =>
   sql`(games.status in ('open', 'locked') and games.deadline < ${now})`;

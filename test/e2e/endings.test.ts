@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import { after, describe, it } from "node:test";
+import { ZeroHash } from "ethers";
+import { approver, house, players, referee, startChain } from "../support/chain.ts";
+import { ENDINGS } from "../support/files.ts";
+import { digestOf } from "../support/messages.ts";
+import { serve } from "../support/oracle.ts";
+
+const chain = await startChain();
+const oracle = await serve(chain);
+after(() => oracle.stop().then(chain.stop));
+
+const holders = [...players, house].map(({ address }) => address);
+const balances = async () =>
+  Object.fromEntries(await Promise.all(holders.map(async (wallet) => [wallet, await chain.balanceOf(wallet)])));
+
+describe("every way that The Island can end", () => {
+  it("has 22 games to play", () => assert.equal(ENDINGS.length, 22));
+
+  for (const { name, buyIn, seats, ballots, winners, expected } of ENDINGS) {
+    it(name, async () => {
+      const due = await balances();
+      const staked = players.filter(({ address }) => seats.some(({ wallet }) => wallet === address));
+      const { gameId } = await oracle.openGame(staked, { buyIn: BigInt(buyIn) });
+      for (const wallet of staked) assert.equal((await oracle.verdict(wallet, `?gameId=${gameId}`)).ok, true);
+      await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+      await oracle.reach(gameId, "locked");
+
+      const result = {
+        gameId,
+        revision: 1,
+        rules: "island-v0",
+        seats,
+        winners,
+        ballots,
+        transcriptHash: ZeroHash,
+        transcriptUri: "",
+      };
+      const resultHash = digestOf(chain.domain, "Result", result);
+      const { status, proposal } = await oracle.accept(referee, "Result", result);
+      assert.equal(status, "awaiting_approval");
+      assert.equal(proposal.resultHash, resultHash);
+      assert.deepEqual({ outcome: proposal.outcome, fee: proposal.fee, payouts: proposal.payouts }, expected);
+
+      if (expected.outcome === "void") {
+        await oracle.accept(approver, "Void", { gameId, resultHash });
+        await oracle.reach(gameId, (game) => game.status === "cancelled" && game.payouts.length === staked.length);
+      } else {
+        const prize = expected.payouts.reduce((sum, { amount }) => sum + BigInt(amount), 0n);
+        await oracle.accept(approver, "Settlement", {
+          gameId,
+          winners: expected.payouts.map(({ wallet }) => wallet),
+          prize,
+          fee: expected.fee,
+          resultHash,
+        });
+        const game = await oracle.reach(gameId, "settled");
+
+        const [settled] = await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId));
+        assert.equal(settled.args.resultHash, resultHash);
+        assert.deepEqual(
+          game.transactions.map(({ kind }) => kind),
+          ["open", "lock", "settle"],
+        );
+        assert.equal(game.transactions[2].hash, settled.transactionHash);
+        assert.deepEqual(
+          game.payouts.map(({ name, wallet, amount }) => ({ name, wallet, amount })),
+          [...expected.payouts, { name: null, wallet: house.address, amount: expected.fee }],
+        );
+        for (const { address } of staked) due[address] -= BigInt(buyIn);
+        for (const { wallet, amount } of expected.payouts) due[wallet] += BigInt(amount);
+        due[house.address] += BigInt(expected.fee);
+      }
+      assert.deepEqual(await balances(), due);
+      assert.equal(await chain.balanceOf(chain.address), 0n);
+    });
+  }
+});

@@ -1,0 +1,67 @@
+// The signed messages, written out again from the docs and signed with ethers, as an outside program would.
+import { id, TypedDataEncoder, ZeroAddress } from "ethers";
+
+const STRUCTS = {
+  Open: "uint256 gameId,uint256 buyIn",
+  Release: "uint256 gameId,address wallet,bytes32 depositTransaction",
+  Roster: "uint256 gameId,uint32 revision,Seat[] seats",
+  Result:
+    "uint256 gameId,uint32 revision,string rules,Seat[] seats,string[] winners,Ballot[] ballots,bytes32 transcriptHash,string transcriptUri",
+  Cancel: "uint256 gameId,string reason",
+  Settlement: "uint256 gameId,address[] winners,uint256 prize,uint256 fee,bytes32 resultHash",
+  Void: "uint256 gameId,bytes32 resultHash",
+  Rejection: "uint256 gameId,bytes32 resultHash,string reason",
+  Rotation: "address operator,address approver,uint256 nonce,uint256 deadline",
+  Join: "uint256 gameId,string handle",
+  Seat: "string name,string kind,address wallet",
+  Ballot: "string stage,string voter,string target",
+};
+
+const PATHS = {
+  Release: "release",
+  Roster: "roster",
+  Result: "result",
+  Cancel: "cancel",
+  Settlement: "approval",
+  Void: "approval",
+  Rejection: "rejection",
+};
+
+export function typesOf(type) {
+  const used = Object.keys(STRUCTS).filter((name) => name === type || STRUCTS[type].includes(`${name}[]`));
+  const fields = (name) =>
+    STRUCTS[name].split(",").map((field) => ({ type: field.split(" ")[0], name: field.split(" ")[1] }));
+  return Object.fromEntries(used.map((name) => [name, fields(name)]));
+}
+
+export const digestOf = (domain, type, message) => TypedDataEncoder.hash(domain, typesOf(type), message);
+export const sign = (wallet, domain, type, message) => wallet.signTypedData(domain, typesOf(type), message);
+export const pathOf = (type, gameId) => (type === "Open" ? "/v1/games" : `/v1/games/${gameId}/${PATHS[type]}`);
+
+export const toJson = (value) => JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
+
+const NAMES = ["ASH", "BIRCH", "CEDAR", "ELM", "FIR", "GORSE"];
+export const BOT = { name: "BOT", kind: "house", wallet: ZeroAddress };
+export const seatsOf = (wallets) =>
+  wallets.map(({ address }, i) => ({ name: NAMES[i] ?? `P${i}`, kind: "player", wallet: address }));
+
+/** A Result that raises no warning: all the others vote out one seat a round, from the last, until the first is left. */
+export function resultOf(gameId, seats, changes = {}) {
+  const ballots = [];
+  for (let alive = seats.length, round = 1; alive > 1 && round <= 4; alive--, round++) {
+    for (const { name } of seats.slice(0, alive - 1))
+      ballots.push({ stage: String(round), voter: name, target: seats[alive - 1].name });
+  }
+  if (seats.length === 6) ballots.push({ stage: "jury", voter: seats[5].name, target: seats[0].name });
+  return {
+    gameId,
+    revision: 1,
+    rules: "island-v0",
+    seats,
+    winners: [seats[0].name],
+    ballots,
+    transcriptHash: id("transcript"),
+    transcriptUri: "",
+    ...changes,
+  };
+}

@@ -1,0 +1,55 @@
+// An RPC provider of the tests' own making, in front of a real node.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+
+/** Stands in the URL where providers put theirs, so that tests can look for it where it must not be. */
+export const PROVIDER_KEY = "pk7Hq2ZxSecretProviderKey";
+
+export const rpcError = (code, message, status = 200) => ({ status, error: { code, message } });
+
+/**
+ * Each call goes through `proxy.faults` in order. A fault is `(call, next) => reply`, where `call` is `{method, params}`
+ * and a reply is `{result}` or `{error}` with an optional HTTP `status`, or `{status, html}`, or `{drop: true}`.
+ */
+export async function startProxy(nodeUrl) {
+  async function upstream({ method, params }) {
+    const response = await fetch(nodeUrl, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+    });
+    const { result, error } = await response.json();
+    return error ? { error } : { result };
+  }
+
+  const server = createServer(async (request, response) => {
+    try {
+      const { id, method, params } = await json(request);
+      proxy.calls.push({ method, params, at: Date.now() });
+      const handle = proxy.faults.reduceRight((next, fault) => (call) => fault(call, next), upstream);
+      const { status = 200, html, drop, ...reply } = await handle({ method, params });
+      if (drop) return response.destroy();
+      response.writeHead(status, { "content-type": html ? "text/html" : "application/json" });
+      response.end(html ?? JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
+    } catch {
+      response.destroy();
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+
+  const proxy = {
+    url: `http://127.0.0.1:${server.address().port}/v2/${PROVIDER_KEY}`,
+    faults: [],
+    calls: [],
+    callsTo: (name) => proxy.calls.filter(({ method }) => method === name),
+    stop() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+  return proxy;
+}
+
+/** A fault for one method only. */
+export const on = (method, fault) => (call, next) => (call.method === method ? fault(call, next) : next(call));

@@ -1,0 +1,14 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export { sleep };
+
+/** Polls until `probe` gives something truthy, and returns that. The time limit only ends a test that would hang. */
+export async function until(probe, what = String(probe), timeoutMs = 60_000) {
+  const giveUpAt = Date.now() + timeoutMs;
+  for (;;) {
+    const value = await probe();
+    if (value) return value;
+    if (Date.now() > giveUpAt) throw new Error(`Gave up waiting for: ${typeof what === "function" ? what() : what}`);
+    await sleep(25);
+  }
+}
