@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { after, it } from "node:test";
+import { privateKeyToAccount } from "viem/accounts";
+import {
+  createOracleClient,
+  createReferee,
+  houseBot,
+  Problem,
+  settlementHash,
+  WaitError,
+} from "../../oracle/client/index.ts";
+import { approver, players, referee as refereeKey, startChain, USDC } from "../support/chain.ts";
+import { seatsOf } from "../support/messages.ts";
+import { newGameId, serve } from "../support/oracle.ts";
+import { on, startProxy } from "../support/proxy.ts";
+import { until } from "../support/wait.ts";
+
+const chain = await startChain();
+const proxy = await startProxy(chain.url);
+let oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url });
+after(() => oracle.stop().then(proxy.stop).then(chain.stop));
+
+const referee = createReferee({
+  url: `${oracle.url}/`,
+  chainId: chain.chainId,
+  escrow: chain.address,
+  account: privateKeyToAccount(refereeKey.privateKey),
+  patienceMs: 60_000,
+});
+
+it("a referee plays a game with the client alone, in bigints", async () => {
+  const gameId = newGameId();
+  assert.equal((await referee.open({ gameId, buyIn: USDC })).status, "opening");
+  await referee.waitFor(gameId, "open");
+  for (const wallet of players.slice(0, 3)) await chain.deposit(wallet, gameId);
+
+  const [deposit] = (await referee.verdict(players[2].address, { gameId })).deposits;
+  assert.equal(deposit.amount, USDC);
+  await referee.release({ gameId, wallet: deposit.wallet, depositTransaction: deposit.transactionHash });
+  const seats = [...seatsOf(players.slice(0, 2)), houseBot("BOT")];
+  await referee.lock({ gameId, seats });
+  assert.equal((await referee.waitFor(gameId, "locked")).pot, 2n * USDC);
+
+  const { proposal } = await referee.result({ gameId, rules: "chess", seats, winners: ["BIRCH"] });
+  assert.deepEqual(
+    [proposal.payouts, proposal.fee],
+    [[{ name: "BIRCH", wallet: players[1].address, amount: 1_800_000n }], 200_000n],
+  );
+  assert.deepEqual(
+    (await referee.games({ status: "awaiting_approval" })).games.map((game) => game.gameId),
+    [gameId],
+  );
+  await assert.rejects(referee.waitFor(gameId, "settled", { timeoutMs: 0 }), /is awaiting_approval, not settled/);
+
+  await oracle.accept(approver, "Settlement", proposal.typedData.message);
+  const hash = settlementHash(await referee.waitFor(gameId, ["settled", "cancelled"]));
+  assert.equal(hash, (await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId)))[0].transactionHash);
+  assert.equal((await referee.status()).escrow, chain.address);
+});
+
+it("a refusal is a Problem with its code, and a mistake is named before it is signed", async () => {
+  const { gameId } = await oracle.openGame([]);
+  const refusal = await referee.lock({ gameId, seats: seatsOf(players.slice(0, 1)) }).catch((error) => error);
+  assert.ok(refusal instanceof Problem);
+  assert.deepEqual(
+    [refusal.code, refusal.document.status, refusal.document.wallets],
+    ["not_a_depositor", 409, [players[0].address]],
+  );
+  await assert.rejects(
+    referee.lock({ gameId, seats: [{ name: "A", kind: "player", wallet: "0x12" }] }),
+    /seats\[0\]\.wallet must be an address/,
+  );
+});
+
+it("a wait ends as soon as its status cannot come", async () => {
+  const { gameId, seats } = await oracle.openGame();
+  const { promise: withdrawn, resolve } = Promise.withResolvers();
+  proxy.calls = [];
+  proxy.faults = [on("eth_sendRawTransaction", (call, next) => withdrawn.then(() => next(call)))];
+  await referee.lock({ gameId, seats });
+  await until(() => proxy.callsTo("eth_sendRawTransaction").length > 0);
+  resolve(await chain.send(players[0], chain.escrow, "refund", gameId));
+
+  const failure = await referee.waitFor(gameId, "locked", { timeoutMs: Infinity }).catch((error) => error);
+  assert.ok(failure instanceof WaitError);
+  assert.deepEqual(failure.game.problem.wallets, [players[0].address]);
+
+  await referee.cancel({ gameId, reason: "too few players" });
+  await assert.rejects(referee.waitFor(gameId, "settled", { timeoutMs: Infinity }), /is cancelled, not settled/);
+});
+
+it("a call outlasts a restart of the oracle, and says so where the oracle stays away", async () => {
+  const { url, env } = oracle;
+  await oracle.stop();
+  await assert.rejects(createOracleClient({ url, patienceMs: 0 }).status(), /cannot be reached/);
+
+  const opening = referee.open({ gameId: newGameId(), buyIn: USDC });
+  oracle = await serve(chain, { ...env, ISLAND_PORT: new URL(url).port });
+  assert.equal((await opening).buyIn, USDC);
+});

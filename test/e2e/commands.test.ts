@@ -1,0 +1,176 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, describe, it } from "node:test";
+import { encryptKeystoreJson, id } from "ethers";
+import { approver, keyOf, players, referee, startChain, USDC } from "../support/chain.ts";
+import { cli, inTerminal } from "../support/cli.ts";
+import { tempFolder } from "../support/files.ts";
+import { digestOf, resultOf, seatsOf, toJson } from "../support/messages.ts";
+import { chainSettings, newGameId, serve } from "../support/oracle.ts";
+
+const chain = await startChain();
+const oracle = await serve(chain);
+after(() => oracle.stop().then(chain.stop));
+
+const env = {
+  ...chainSettings(chain),
+  ISLAND_ORACLE_URL: oracle.url,
+  ISLAND_REFEREE_KEY: referee.privateKey,
+  ISLAND_APPROVER_KEY: approver.privateKey,
+  ISLAND_PLAYER_KEY: players[0].privateKey,
+};
+
+async function succeeds(args, options) {
+  const { code, stdout, stderr } = await cli(args, { env, ...options });
+  assert.equal(code, 0, stderr);
+  return args.includes("--json") ? JSON.parse(stdout) : stdout;
+}
+
+async function fails(code, message, args, options) {
+  const ended = await cli(args, { env, ...options });
+  assert.match(ended.stderr, message);
+  assert.equal(ended.code, code);
+  return ended;
+}
+
+function saved(content, name = "file.json") {
+  const path = join(tempFolder(), name);
+  writeFileSync(path, content);
+  return path;
+}
+
+it("a whole game is played from the command line", async () => {
+  const gameId = newGameId();
+  const before = await chain.balanceOf(players[0]);
+  assert.match(await succeeds(["game", "open", gameId, "--buy-in", "2.50 USDC"]), /is open\.[^]*Buy-in +2\.50 USDC/);
+
+  await fails(1, /buy-in is 2\.50 USDC, more than your maximum of 2\.00 USDC/, ["deposit", gameId, "--max", "2"]);
+  assert.match(await succeeds(["deposit", gameId, "--max", "5"]), /Deposited 2\.50 USDC/);
+  assert.equal(await chain.usdc.allowance(players[0].address, chain.address), 0n);
+  await chain.send(players[0], chain.usdc, "approve", chain.address, 1000n * USDC);
+  for (const wallet of players.slice(1, 3)) await chain.deposit(wallet, gameId);
+  await succeeds(["game", "release", gameId, players[2].address]);
+
+  const seats = seatsOf(players.slice(0, 2));
+  assert.equal(
+    (await succeeds(["game", "lock", gameId, "-", "--json"], { input: toJson({ seats }) })).status,
+    "locked",
+  );
+  await fails(1, /is seated in game/, ["refund", gameId]);
+  const { proposal } = await succeeds(["game", "result", gameId, saved(toJson(resultOf(gameId, seats))), "--json"]);
+  assert.match(
+    await succeeds(["game", "list", "--status", "awaiting_approval"]),
+    new RegExp(`${gameId} +awaiting_approval +2\\.50 USDC +2`),
+  );
+
+  const { stdout } = await fails(2, /needs --confirm <resultHash>/, ["approve", gameId]);
+  assert.match(stdout, /Winners +ASH[^]*BIRCH +player +0x[^]*ASH +0x\w+ +4\.50 USDC +prize\s+The house +0\.50 USDC/);
+  await fails(1, /not this result's hash/, ["approve", gameId, "--confirm", id("another")]);
+  assert.equal((await oracle.game(gameId)).status, "awaiting_approval");
+
+  const settled = await succeeds(["approve", gameId, "--confirm", proposal.resultHash]);
+  assert.ok(settled.includes((await oracle.game(gameId)).transactions.at(-1).hash));
+  assert.equal(await chain.balanceOf(players[0]), before + 2n * USDC);
+});
+
+it("approve asks a person at a terminal, and Enter alone is a no", async () => {
+  const { gameId } = await oracle.proposedGame();
+  for (const [keys, code, status] of [
+    ["\r", 1, "awaiting_approval"],
+    ["y", 0, "settled"],
+  ]) {
+    const terminal = inTerminal(["approve", gameId], { env });
+    await terminal.answer(/Pay out 3\.00 USDC/, keys);
+    assert.equal((await terminal.done).code, code);
+    assert.equal((await oracle.game(gameId)).status, status);
+  }
+});
+
+it("reject, void and cancel end a game's progress, and a reason stays text", async () => {
+  const { gameId } = await oracle.proposedGame();
+  assert.match(
+    await succeeds(["reject", gameId, "--reason", "wrong\x1b[2J\u202e"]),
+    /is rejected[^]*wrong\\u\{1b\}\[2J\\u\{202e\}/,
+  );
+  const { stdout } = await cli(["game", "show", gameId, "--json"], { env });
+  assert.ok(!stdout.includes("\u202e"));
+  assert.equal(JSON.parse(stdout).proposal.rejection.reason, "wrong\x1b[2J\u202e");
+
+  await fails(2, /give --yes/, ["void", gameId]);
+  assert.match(await succeeds(["void", gameId, "--yes"]), /is cancelled/);
+  await fails(1, /is cancelled.*\(wrong_status\)/, ["game", "cancel", gameId]);
+  assert.match(
+    await succeeds(["game", "cancel", (await oracle.openGame()).gameId, "--reason", "no players"]),
+    /is cancelled/,
+  );
+});
+
+it("a player takes back a deposit and a credit with no oracle at all", async (t) => {
+  const own = await startChain();
+  t.after(own.stop);
+  const options = {
+    env: { ISLAND_RPC_URL: own.url, ISLAND_ESCROW: own.address, ISLAND_PLAYER_KEY: players[0].privateKey },
+  };
+  for (const gameId of [1, 2]) {
+    await own.send(keyOf("operator"), own.escrow, "open", gameId, USDC, referee.address);
+    await own.deposit(players[0], gameId);
+  }
+  assert.equal((await succeeds(["refund", 1, "--json"], options)).amount, "1000000");
+  await fails(1, /no credit to claim/, ["claim"], options);
+
+  await own.send(own.admin, own.usdc, "pause");
+  await own.send(keyOf("operator"), own.escrow, "refundFor", 2, [players[0].address]);
+  await own.send(own.admin, own.usdc, "unpause");
+  assert.match(await succeeds(["claim"], options), /Claimed 1\.00 USDC/);
+  assert.equal(await own.balanceOf(players[0]), 1000n * USDC);
+});
+
+describe("files as people save them", () => {
+  const windows = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
+
+  it("a result file and a .env from Windows give the same result as clean ones", async () => {
+    const { gameId, seats } = await oracle.lockedGame();
+    const result = resultOf(gameId, seats);
+    const json = JSON.stringify(JSON.parse(toJson(result)), null, 2)
+      .replace(`"${gameId}"`, gameId)
+      .replace(/0x\w+/g, (hex) => `0x${hex.slice(2).toUpperCase()}`);
+    const lines = Object.entries({ ...env, ISLAND_REFEREE_KEY: referee.privateKey.slice(2).toUpperCase() }).map(
+      ([name, value], i) => (i % 2 ? `${name}=${value} ` : `${name} = "${value}"`),
+    );
+
+    for (const encoding of ["utf8", "utf16le"]) {
+      const cwd = join(saved(Buffer.from(windows(lines.toReversed().join("\n")), encoding), ".env"), "..");
+      const { proposal } = await succeeds(
+        ["game", "result", gameId, saved(Buffer.from(windows(json), encoding)), "--json"],
+        { cwd, env: {} },
+      );
+      assert.equal(proposal.resultHash, digestOf(chain.domain, "Result", result));
+    }
+  });
+
+  it("a file that cannot be read for certain is refused, with the reason", async () => {
+    await fails(1, /gameId is a JSON number past 2\^53/, ["game", "result", 1, saved('{"gameId": 9007199254740993}')]);
+    await fails(2, /for game 2, not game 1/, ["game", "result", 1, saved('{"gameId": 2}')]);
+    await fails(1, /not valid JSON \(line 2 column 1\)/, ["game", "result", 1, saved('{"gameId": 1,\n}')]);
+    await fails(2, /not UTF-8/, ["game", "result", 1, saved(Buffer.from('{"winners": ["ZOË"]}', "latin1"))]);
+  });
+
+  it("a key can be an encrypted keystore", async () => {
+    const keystore = saved(await encryptKeystoreJson(referee, "open sesame", { scrypt: { N: 1024 } }));
+    const withPassword = (password) => ({
+      env: { ...env, ISLAND_REFEREE_KEY: "", ISLAND_REFEREE_KEYSTORE: keystore, ISLAND_KEYSTORE_PASSWORD: password },
+    });
+    const args = ["game", "open", newGameId(), "--buy-in", "1", "--json"];
+    await fails(2, /password is wrong/, args, withPassword("sesame"));
+    assert.equal((await succeeds(args, withPassword("open sesame"))).referee, referee.address);
+  });
+});
+
+it("wrong usage exits with 2, says why, and repeats no key", async () => {
+  await fails(2, /--buy-in is not valid.*"1,000" is ambiguous/, ["game", "open", 1, "--buy-in", "1,000"]);
+  await fails(2, /game id is not valid/, ["game", "show", "seven"]);
+  const { stderr } = await fails(2, /unknown option/, ["serve", `--operator-key=${referee.privateKey}`]);
+  assert.ok(!stderr.includes(referee.privateKey.slice(2)));
+  assert.match(await succeeds(["approve", "--help"]), /--confirm <resultHash>[^]*ISLAND_APPROVER_KEY/);
+});

@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { parseEnv } from "node:util";
+import { cli, inTerminal, startCli } from "../support/cli.ts";
+
+const balancesIn = (output) =>
+  Object.fromEntries(
+    [...output.split("Balances, read from the chain")[1].matchAll(/^ +(\w[\w ]*?) +0x\w+ +([\d.]+) USDC/gm)].map(
+      ([, name, usdc]) => [name, usdc],
+    ),
+  );
+
+const PAID = {
+  ASH: "9.00",
+  MOSS: "10.00",
+  BIRCH: "9.00",
+  SLOE: "10.00",
+  CEDAR: "12.60",
+  OAK: "9.00",
+  "The house": "0.40",
+  "The escrow": "0.00",
+};
+
+it("with no terminal, the demo says that it approves, and with --keep it leaves a deployment to use", async () => {
+  const demo = startCli(["demo", "--keep"]);
+  await demo.printed(/ISLAND_PLAYER_KEY=\w+\n/);
+  assert.match(
+    demo.stdout,
+    /MOSS is turned away[^]*SLOE fails the PING[^]*host, joins late[^]*House bots[^]*Round 4[^]*playing the approver too/,
+  );
+  assert.deepEqual(balancesIn(demo.stdout), PAID);
+
+  const env = parseEnv(demo.stdout.slice(demo.stdout.indexOf("ISLAND_")));
+  assert.equal((await cli(["game", "open", 2, "--buy-in", 1], { env })).code, 0);
+  assert.match((await cli(["deposit", 2, "--max", 1], { env })).stdout, /Deposited 1\.00 USDC/);
+
+  assert.equal((await demo.signal("SIGINT")).code, 0);
+  for (const url of [env.ISLAND_RPC_URL, env.ISLAND_ORACLE_URL]) await assert.rejects(fetch(url));
+});
+
+it("at a terminal, the demo asks, and pays only after a yes", async () => {
+  for (const [keys, balances] of [
+    ["y", PAID],
+    ["n", { ...PAID, CEDAR: "9.00", "The house": "0.00", "The escrow": "4.00" }],
+  ]) {
+    const demo = inTerminal(["demo"]);
+    await demo.answer(/Pay out 4\.00 USDC/, keys);
+    assert.equal((await demo.done).code, 0);
+    assert.deepEqual(balancesIn(demo.stdout), balances);
+  }
+});

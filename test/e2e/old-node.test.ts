@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { it } from "node:test";
+import { isSupported } from "../../bin/node-version.js";
+import { start } from "../support/cli.ts";
+import { ROOT, tempFolder } from "../support/files.ts";
+
+const AS_NODE_20 = [
+  "--import",
+  'data:text/javascript,Object.defineProperty(process.versions,"node",{value:"20.20.2"})',
+];
+
+it("versions compare as numbers", () => {
+  assert.deepEqual(["8.17.0", "20.20.2", "22.9.0", "22.18.0", "24.0.0", "100.0.0"].map(isSupported), [
+    false,
+    false,
+    false,
+    true,
+    true,
+    true,
+  ]);
+});
+
+it("on an old Node, the binary names the version that it needs", async () => {
+  const { code, stderr } = await start(process.execPath, [...AS_NODE_20, join(ROOT, "bin/island-escrow.js"), "demo"])
+    .done;
+  assert.deepEqual([code, stderr], [1, "island-escrow needs Node 22.18 or later, and this is Node 20.20.2.\n"]);
+});
+
+it("on an old Node with no conda, the set-up says in one line what to install", async () => {
+  const clone = tempFolder();
+  for (const path of ["package.json", "bin", "scripts/run.js"])
+    cpSync(join(ROOT, path), join(clone, path), { recursive: true });
+  const { code, stderr } = await start(process.execPath, [...AS_NODE_20, join(clone, "scripts/run.js")], {
+    env: { PATH: clone },
+  }).done;
+  assert.equal(code, 1);
+  assert.match(stderr, /^[^\n]*install Node 24, or micromamba[^\n]*\n$/);
+});

@@ -1,0 +1,199 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { id, ZeroAddress, ZeroHash } from "ethers";
+import * as fc from "fast-check";
+import { explainRecount } from "../../oracle/rules/explain.ts";
+import { derivePayout } from "../../oracle/rules/payout.ts";
+import { recount } from "../../oracle/rules/recount.ts";
+import { warningsOf } from "../../oracle/rules/warnings.ts";
+import { ENDINGS } from "../support/files.ts";
+
+const asResult = (game) => ({
+  gameId: 1n,
+  revision: 1,
+  rules: "island-v0",
+  transcriptHash: id("t"),
+  transcriptUri: "",
+  ...game,
+});
+const codes = (game) => warningsOf(asResult(game)).map(({ code }) => code);
+
+/** Seats are letters, and a stage's ballots are pairs of voter and target: `{ 1: "AB BA" }`. */
+const game = (names, stages) => ({
+  seats: [...names].map((name) => ({ name, kind: "player", wallet: id(name).slice(0, 42) })),
+  ballots: Object.entries(stages).flatMap(([stage, pairs]) =>
+    pairs.split(" ").map(([voter, target]) => ({ stage, voter, target })),
+  ),
+});
+const CIRCLE = "AB BC CA";
+const DEADLOCK = { 1: CIRCLE, 2: CIRCLE, 3: CIRCLE, 4: CIRCLE };
+
+describe("the known endings", () => {
+  const RULES = {
+    "fewest-votes": "fewest_votes",
+    finale: "finale",
+    "jury-after-finale": "jury",
+    "jury-of-two": "jury",
+    "last-survivor": "last_survivor",
+    "no-survivor": "no_survivor",
+    split: "split",
+  };
+  for (const { name, seats, ballots, winners } of ENDINGS) {
+    it(`${name}: recounts to its winners, and to no others`, () => {
+      const counted = recount({ seats, ballots });
+      assert.deepEqual([counted.winners, counted.ending, counted.dropped], [winners, RULES[name.split(":")[0]], []]);
+      for (let subset = 0; subset < 2 ** seats.length; subset++) {
+        const named = seats.filter((_, i) => subset & (1 << i)).map((seat) => seat.name);
+        assert.equal(
+          codes({ seats, ballots, winners: named }).includes("ballots_disagree"),
+          named.join() !== winners.join(),
+        );
+      }
+    });
+  }
+});
+
+describe("where the rules are silent", () => {
+  it("silence and a self-vote are the same, and two in a row eject along with the most voted", () => {
+    const counted = recount(game("ABCD", { 1: "AB BA CC", 2: "AB BA DB" }));
+    assert.deepEqual(explainRecount(counted).slice(0, 2), [
+      "Round 1: A, B, C, and D tied with 1 vote each, so the vote ejected nobody.",
+      "Round 2: B left with 2 votes; C left after a second self-vote in a row.",
+    ]);
+  });
+
+  it("two self-votes that are not in a row do not eject", () => {
+    const { stages } = recount(game("ABC", { 1: "BC CB", 2: CIRCLE, 3: "BC CB", 4: CIRCLE }));
+    assert.deepEqual(
+      stages.flatMap(({ left }) => left),
+      [],
+    );
+  });
+
+  it("a game in which nobody ever votes is void after two rounds", () => {
+    const counted = recount(game("ABC", {}));
+    assert.deepEqual(
+      [counted.stages.length, explainRecount(counted).at(-1)],
+      [2, "Nobody survived, so the game is void."],
+    );
+  });
+
+  it("with no ballots, the finale and the jury are tied", () => {
+    assert.deepEqual(explainRecount(recount(game("ABC", DEADLOCK))).slice(4), [
+      "Finale: nobody voted.",
+      "Jury: nobody voted.",
+      "The jury did not decide and the ejection votes are level, so A, B, and C win together.",
+    ]);
+  });
+
+  it("one juror decides", () => {
+    assert.deepEqual(explainRecount(recount(game("ABC", { ...DEADLOCK, jury: "AC" }))).slice(5), [
+      "Jury: C led with 1 vote of 1.",
+      "C wins the jury's vote.",
+    ]);
+  });
+
+  it("a ballot that the rules do not allow is dropped, with the reason", () => {
+    const counted = recount(game("ABC", { 1: "AB AC BC CA XA", 2: "AC BA CA", 3: "BA", finale: "BA", 9: "AB" }));
+    assert.deepEqual(counted.winners, ["B"]);
+    assert.deepEqual(
+      counted.dropped.map(({ ballot, why }) => `${ballot.stage} ${ballot.voter}${ballot.target}: ${why}`),
+      [
+        "1 AB: the voter has a later ballot",
+        "1 XA: the voter has no vote in this stage",
+        "2 AC: the target is not a candidate",
+        "2 CA: the voter has no vote in this stage",
+        "3 BA: the game had no such stage",
+        "9 AB: the game had no such stage",
+        "finale BA: the game had no such stage",
+      ],
+    );
+    assert.deepEqual(
+      recount(game("ABC", { ...DEADLOCK, finale: "AA", jury: "BB" })).dropped.map(({ why }) => why),
+      Array(2).fill("nobody may name themselves"),
+    );
+  });
+});
+
+it("each warning is raised by its own cause alone", () => {
+  const clean = { ...game("ABC", { ...DEADLOCK, finale: "BA" }), winners: ["a"] };
+  const withWinner = (kind) => ({ seats: [{ ...clean.seats[0], kind }, ...clean.seats.slice(1)] });
+  const causes = {
+    ballots_disagree: { winners: ["B"] },
+    invalid_ballot: { ballots: [...clean.ballots, { stage: "jury", voter: "A", target: "B" }] },
+    not_recounted: { rules: "daishi", winners: ["B"] },
+    revised: { revision: 2 },
+    host_wins: withWinner("host"),
+    house_bot_wins: withWinner("house"),
+    no_transcript: { transcriptHash: ZeroHash },
+  };
+  assert.deepEqual(codes(clean), []);
+  for (const [code, change] of Object.entries(causes)) assert.deepEqual(codes({ ...clean, ...change }), [code]);
+});
+
+describe("any game", () => {
+  const NAMES = [..."ABCDEF"];
+  const STAGES = ["1", "2", "3", "4", "finale", "jury"];
+  const games = fc
+    .tuple(
+      fc.array(fc.constantFrom("player", "host", "house"), { minLength: 1, maxLength: 5 }),
+      fc.array(fc.nat(6), { minLength: 36, maxLength: 36 }),
+    )
+    .map(([kinds, choices]) => {
+      const seats = ["player", ...kinds].map((kind, i) => ({
+        name: NAMES[i],
+        kind,
+        wallet: kind === "house" ? ZeroAddress : id(NAMES[i]).slice(0, 42),
+      }));
+      const ballots = STAGES.flatMap((stage, s) =>
+        seats.map(({ name }, i) => ({ stage, voter: name, target: NAMES[choices[s * 6 + i]] })),
+      );
+      return { seats, ballots: ballots.filter(({ target }) => target) };
+    });
+  const holds = (name, ...property) =>
+    it(name, () => fc.assert(fc.property(games, ...property), { seed: 20261225, numRuns: 500 }));
+
+  holds("is won by survivors, and by nobody only where there are none", (game) => {
+    const { stages, winners } = recount(game);
+    const left = stages.flatMap((stage) => stage.left.map(({ name }) => name));
+    assert.equal(new Set(left).size, left.length);
+    assert.ok(winners.every((name) => !left.includes(name)));
+    assert.equal(winners.length === 0, left.length === game.seats.length);
+  });
+
+  holds("ends the same whatever the order of seats and ballots, and the case of names", ({ seats, ballots }) => {
+    const shuffled = {
+      seats: seats.toReversed(),
+      ballots: ballots.toReversed().map((ballot) => ({ ...ballot, voter: ballot.voter.toLowerCase() })),
+    };
+    assert.deepEqual(recount(shuffled).winners.sort(), recount({ seats, ballots }).winners);
+  });
+
+  holds("counts or drops each ballot, and ends the same without the dropped ones", ({ seats, ballots }) => {
+    const { stages, dropped, winners } = recount({ seats, ballots });
+    assert.equal(
+      stages.flatMap(({ votes }) => votes).filter(({ silent }) => !silent).length + dropped.length,
+      ballots.length,
+    );
+    const again = recount({
+      seats,
+      ballots: ballots.filter((ballot) => !dropped.some((drop) => drop.ballot === ballot)),
+    });
+    assert.deepEqual([again.winners, again.dropped], [winners, []]);
+  });
+
+  holds(
+    "pays out the whole pot, in shares within a unit of each other, and never to a bot",
+    fc.bigInt(1n, 10n ** 12n),
+    (game, buyIn) => {
+      const { winners } = recount(game);
+      fc.pre(winners.length > 0);
+      const { payouts, fee } = derivePayout({ ...game, winners }, buyIn);
+      const pot = buyIn * BigInt(game.seats.filter(({ kind }) => kind !== "house").length);
+      assert.deepEqual([payouts.reduce((sum, { amount }) => sum + amount, fee), fee], [pot, pot / 10n]);
+      assert.ok(
+        payouts.every(({ wallet, amount }) => wallet !== ZeroAddress && [0n, 1n].includes(payouts[0].amount - amount)),
+      );
+    },
+  );
+});
