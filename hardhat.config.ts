@@ -13,10 +13,11 @@ const compiler = {
   settings: { evmVersion: "cancun", optimizer: { enabled: true, runs: 10_000 } },
 };
 
-// The handler foresees every refusal, so any revert that reaches the fuzzer is a failure.
+// The handler foresees every refusal, so any revert that reaches the fuzzer is a failure. Its moves take only
+// seeds, which a dictionary of known values would just repeat.
 const fuzzing = (runs: number, depth: number) => ({
   fuzz: { seed: process.env.FUZZ_SEED ?? "0x1" },
-  invariant: { runs, depth, failOnRevert: true },
+  invariant: { runs, depth, failOnRevert: true, dictionaryWeight: 0 },
 });
 
 export default defineConfig({
