@@ -116,7 +116,7 @@ async function rewind(context: SyncContext, cursor: Cursor, head: Block): Promis
 async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Promise<Cursor> {
   const { chain, store, signal } = context;
   const floor = start.tip;
-  const progress = progressLog(context.log, walk.top.serial - floor.serial);
+  const progress = progressLog(context.log, walk.top.serial - floor.serial, floor.serial === 0);
   let cursor = start;
 
   async function dropWalk(): Promise<never> {
@@ -164,9 +164,9 @@ async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Prom
   return cursor;
 }
 
-/** Says nothing of a walk that ends in a page or so, and speaks every two seconds of a long one. */
-function progressLog(log: Logger, total: number): (step: string, done: number) => void {
-  let due = total > CALLS_PER_PAGE ? 0 : Date.now() + PROGRESS_EVERY_MS;
+/** Speaks every two seconds, and at once only in a first sync, so that the usual short walk says nothing. */
+function progressLog(log: Logger, total: number, isFirst: boolean): (step: string, done: number) => void {
+  let due = isFirst ? 0 : Date.now() + PROGRESS_EVERY_MS;
   return (step, done) => {
     if (Date.now() < due) return;
     due = Date.now() + PROGRESS_EVERY_MS;

@@ -1,0 +1,53 @@
+// What holds only off `local`: the age of a head counts, and calls to the provider are few.
+import assert from "node:assert/strict";
+import { after, describe, it } from "node:test";
+import { privateKeyToAccount } from "viem/accounts";
+import { operator, startChain, stranger } from "../support/chain.ts";
+import { embed } from "../support/embedded.ts";
+import { stoppedAt } from "../support/faults.ts";
+import { assertProblem } from "../support/oracle.ts";
+import { startProxy } from "../support/proxy.ts";
+import { sleep, until } from "../support/wait.ts";
+
+const chain = await startChain({ network: "base", anvilArgs: ["--block-time", "1", "--mixed-mining"] });
+after(chain.stop);
+
+async function behindProxy(t, options, ...moreUrls) {
+  const proxy = await startProxy(chain.url);
+  const oracle = await embed(chain, { network: "base", rpcUrls: [proxy.url, ...moreUrls], ...options });
+  t.after(() => oracle.stop().then(proxy.stop));
+  await oracle.ready();
+  return { proxy, oracle };
+}
+
+/** Stops a provider at this block, and waits until that is too old for a "no". */
+async function stall(proxy) {
+  const { number, timestamp } = await chain.provider.getBlock("latest");
+  proxy.faults = [stoppedAt(number)];
+  await until(() => Date.now() / 1000 > timestamp + 3.5);
+}
+
+describe("on Base", { concurrency: true }, () => {
+  it("an idle oracle makes at most 20 calls in a minute, even with a game that is not final yet", async (t) => {
+    const { proxy, oracle } = await behindProxy(t, { operator: privateKeyToAccount(operator.privateKey) });
+    const { game } = await oracle.settledGame();
+    assert.equal(game.transactions[2].finality, "latest");
+    await until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
+    proxy.calls = [];
+    await sleep(60_000);
+    assert.ok(proxy.calls.length > 0 && proxy.calls.length <= 20, String(proxy.calls.map(({ method }) => method)));
+  });
+
+  it("a head that has stopped gives 503, not a no", async (t) => {
+    const { proxy, oracle } = await behindProxy(t);
+    assert.equal((await oracle.verdict(stranger)).reason, "no_deposit");
+    await stall(proxy);
+    assertProblem(await oracle.get(`/v1/deposits/${stranger.address}`), 503, "chain_unavailable", /too old/);
+  });
+
+  it("a head that has stopped is left for the next URL", async (t) => {
+    const { proxy, oracle } = await behindProxy(t, {}, chain.url);
+    await stall(proxy);
+    assert.equal((await oracle.verdict(stranger)).reason, "no_deposit");
+  });
+});
