@@ -13,6 +13,14 @@ export { derivePayout, type Payout } from "../rules/payout.ts";
 export { ISLAND_RULES, type Recount, recount } from "../rules/recount.ts";
 export { type Approver, type ApproverOptions, createApprover } from "./approver.ts";
 export {
+  createGraphClient,
+  type GraphClient,
+  type GraphClientOptions,
+  type IndexedDeposit,
+  type IndexedGame,
+  type IndexedPayout,
+} from "./graphql.ts";
+export {
   createOracleClient,
   type OracleClient,
   type OracleClientOptions,

@@ -3,6 +3,7 @@ import { parseJson } from "../protocol/fields.ts";
 import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
+import { addGraphql } from "./graphql/route.ts";
 import { MESSAGE_ROUTES } from "./messages.ts";
 import { sendProblem } from "./problems.ts";
 import { QUERY_ROUTES } from "./queries.ts";
@@ -37,5 +38,6 @@ export function createServer(service: Service): FastifyInstance {
   });
 
   for (const definition of REST_ROUTES) addRoute(server, service, definition);
+  addGraphql(server, service);
   return server;
 }

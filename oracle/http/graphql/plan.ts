@@ -1,0 +1,69 @@
+// An operation and its variables into the reads that answer it, refused if they could come to too much.
+import {
+  assertObjectType,
+  type FieldNode,
+  getArgumentValues,
+  getNamedType,
+  type GraphQLObjectType,
+  type OperationDefinitionNode,
+} from "graphql";
+import { collectFields, collectSubfields } from "graphql/execution/collectFields.js";
+import type { EntityQuery } from "../../store/entities.ts";
+import { queryOf } from "./arguments.ts";
+import type { Checked } from "./document.ts";
+import { QUERY_LIMITS, refusal } from "./limits.ts";
+import { type Relation, SCHEMA } from "./schema.ts";
+
+/** A field that reads entities. It is read once, for all of its parents together. */
+export interface Read {
+  /** Its alias, or else its name. */
+  key: string;
+  relation: Relation;
+  query: EntityQuery;
+  below: Read[];
+}
+
+const EXCESSES = {
+  reads: ["too_wide", "is too wide: more than # of its fields read entities. Split it"],
+  filterValues: ["too_wide", "is too wide: its filters hold more than # values. Split it"],
+  rows: ["too_many_rows", "could return more than # rows, since nested lists multiply. Lower a `first`"],
+  values: ["too_many_rows", "could return more than # values, rows times fields. Lower a `first`"],
+} as const;
+
+export function planReads(
+  { fragments }: Checked,
+  operation: OperationDefinitionNode,
+  variables: Record<string, unknown>,
+): Read[] {
+  const spent = { reads: 0, filterValues: 0, rows: 0, values: 0 };
+
+  function spend(what: keyof typeof spent, amount: number): void {
+    spent[what] += amount;
+    if (spent[what] <= QUERY_LIMITS[what]) return;
+    const [code, excess] = EXCESSES[what];
+    throw refusal(code, `The query ${excess.replace("#", String(QUERY_LIMITS[what]))}.`);
+  }
+
+  function plan(type: GraphQLObjectType, selected: Map<string, readonly FieldNode[]>, parents: number): Read[] {
+    spend("values", parents * selected.size);
+    return [...selected].flatMap(([key, nodes]) => {
+      const node = nodes[0] as FieldNode;
+      const field = type.getFields()[node.name.value];
+      const relation = field?.extensions.relation as Relation | undefined;
+      if (!field || !relation) return [];
+
+      const query = queryOf(field, relation, getArgumentValues(field, node, variables));
+      const rows = parents * query.first;
+      spend("reads", 1);
+      spend("rows", rows);
+      for (const condition of query.where) spend("filterValues", "values" in condition ? condition.values.length : 1);
+
+      const entity = assertObjectType(getNamedType(field.type));
+      const below = plan(entity, collectSubfields(SCHEMA, fragments, variables, entity, nodes), rows);
+      return [{ key, relation, query, below }];
+    });
+  }
+
+  const root = assertObjectType(SCHEMA.getQueryType());
+  return plan(root, collectFields(SCHEMA, fragments, variables, root, operation.selectionSet), 1);
+}

@@ -1,0 +1,124 @@
+// Where each entity of subgraph/schema.graphql lives in the tables. All the SQL text here is constant.
+import { type RawBuilder, sql } from "kysely";
+import { type Address, checksumAddress } from "viem";
+import type { Cursor } from "./cursor.ts";
+
+export interface Column {
+  /** The field's value, spelt as The Graph spells it. */
+  value: string;
+  /** How values compare. A `decimal` is an integer too large for the database, held as text. */
+  type: "text" | "decimal" | "integer";
+  /** Text that sorts as `value` does, and that an index has in order. */
+  sortBy?: string[];
+  /** The same as `value in (…)`, in a form that can use an index. */
+  isAnyOf?(values: string[]): RawBuilder<unknown>;
+}
+
+export interface Source {
+  from(cursor: Cursor, escrow: Address): RawBuilder<unknown>;
+  columns: { id: Column } & Record<string, Column>;
+}
+
+const text = (value: string): Column => ({ value, type: "text" });
+const decimal = (value: string): Column => ({ value, type: "decimal" });
+const integer = (value: string): Column => ({ value, type: "integer" });
+
+export const among = (column: string, values: unknown[]): RawBuilder<unknown> =>
+  values.length === 0 ? sql`false` : sql`${sql.raw(column)} in (${sql.join(values)})`;
+
+const isAddress = (value: string): value is Address => /^0x[0-9a-f]{40}$/.test(value);
+const asStored = (values: string[]): Address[] => values.filter(isAddress).map((value) => checksumAddress(value));
+
+const address = (column: string): Column => ({
+  ...text(`lower(${column})`),
+  isAnyOf: (values) => among(column, asStored(values)),
+});
+
+const choice = (column: string): Column => ({
+  ...text(`upper(${column})`),
+  isAnyOf: (values) =>
+    among(
+      column,
+      values.map((value) => value.toLowerCase()),
+    ),
+});
+
+const depositId: Column = {
+  ...text(`"gameId" || '-' || lower(wallet)`),
+  // The hyphen sorts before every digit, so the parts sort as the whole does.
+  sortBy: [`"gameId"`, "lower(wallet)"],
+  isAnyOf(ids) {
+    const keys = ids.flatMap((id) => {
+      const [, gameId, wallet = ""] = /^(\d+)-(.*)$/.exec(id) ?? [];
+      return isAddress(wallet) ? [sql`(${gameId}, ${checksumAddress(wallet)})`] : [];
+    });
+    if (keys.length <= 1) return keys[0] ? sql`("gameId", wallet) = ${keys[0]}` : sql`false`;
+    return sql`("gameId", wallet) in (select column1, column2 from (values ${sql.join(keys)}) as ids)`;
+  },
+};
+
+const payoutId: Column = {
+  ...text(`cast(serial as text) || '-' || kind || '-' || lower(wallet)`),
+  isAnyOf(ids) {
+    const serials = ids.flatMap((id) => /^\d{1,15}(?=-)/.exec(id) ?? []).map(Number);
+    return sql`${among("serial", serials)} and ${among(payoutId.value, ids)}`;
+  },
+};
+
+/** `credited = 1` follows from the rest. It is spelt out for the partial index. */
+const OWED = "credited = 1 and delivered = 0";
+
+const credit: Column = {
+  ...text(`case when ${OWED} then lower(wallet) end`),
+  isAnyOf: (ids) => sql`${sql.raw(OWED)} and ${among("wallet", asStored(ids))}`,
+};
+
+const MOVEMENT = {
+  game: text(`"gameId"`),
+  wallet: address("wallet"),
+  amount: decimal("amount"),
+  serial: integer("serial"),
+  blockNumber: integer(`"blockNumber"`),
+  timestamp: integer(`"timestamp"`),
+  transactionHash: text(`"transactionHash"`),
+};
+
+export const SOURCES: Record<string, Source> = {
+  Game: {
+    from: () => sql`games`,
+    columns: {
+      id: text(`"gameId"`),
+      gameId: decimal(`"gameId"`),
+      referee: address("referee"),
+      buyIn: decimal(`"buyIn"`),
+      status: choice("status"),
+      pot: decimal("pot"),
+      deadline: integer("deadline"),
+      resultHash: text(`"resultHash"`),
+      serial: integer("serial"),
+    },
+  },
+  Deposit: {
+    from: () => sql`deposits`,
+    columns: { id: depositId, status: choice("status"), ...MOVEMENT },
+  },
+  Payout: {
+    from: () => sql`payments`,
+    columns: { id: payoutId, kind: choice("kind"), delivered: integer("delivered"), credit, ...MOVEMENT },
+  },
+  Credit: {
+    from: () => sql`(select distinct wallet from payments where ${sql.raw(OWED)}) as credits`,
+    columns: { id: address("wallet") },
+  },
+  Escrow: {
+    from: ({ operator, approver, tip }, escrow) => sql`(select
+      cast(${escrow} as text) as address, cast(${operator} as text) as operator, cast(${approver} as text) as approver,
+      cast(${tip.serial} as bigint) as serial) as escrow`,
+    columns: {
+      id: address("address"),
+      operator: address("operator"),
+      approver: address("approver"),
+      serial: integer("serial"),
+    },
+  },
+};

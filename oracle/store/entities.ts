@@ -1,0 +1,136 @@
+// Reads the subgraph's entities from the projections, filtered and ordered as graph-node does it.
+import { PostgresIntrospector, type RawBuilder, sql } from "kysely";
+import type { Address } from "viem";
+import type { Cursor } from "./cursor.ts";
+import { among, type Column, type Source, SOURCES } from "./entities-columns.ts";
+import { inChunks } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+export type Value = string | bigint | boolean;
+
+export type Condition = { field: string } & (
+  | { operator: "in" | "not in"; values: Value[] }
+  | { operator: "<" | "<=" | ">" | ">="; value: Value }
+  | { operator: "is null" | "is not null" }
+);
+
+export interface EntityQuery {
+  entity: string;
+  where: Condition[];
+  orderBy: string;
+  descending: boolean;
+  first: number;
+  skip: number;
+}
+
+/** By field. A reference holds the other entity's id, and a boolean is 0 or 1. */
+export type Entity = Record<string, string | number | null>;
+
+export interface Snapshot {
+  db: Db;
+  cursor: Cursor;
+  escrow: Address;
+}
+
+export async function findEntities(snapshot: Snapshot, query: EntityQuery): Promise<Entity[]> {
+  const { fields, rows, order } = clausesOf(snapshot, query);
+  const found = sql<Entity>`select ${fields} from ${rows} order by ${order} limit ${query.first} offset ${query.skip}`;
+  return (await found.execute(snapshot.db)).rows;
+}
+
+/** Runs the query for all of `keys` at once: `first` and `skip` count among the entities that share a `field`. */
+export function findEntitiesBy(
+  snapshot: Snapshot,
+  query: EntityQuery,
+  field: string,
+  keys: string[],
+): Promise<Entity[]> {
+  const key = sql.raw(columnOf(query.entity, field).value);
+  return inChunks(keys, async (values) => {
+    const where: Condition[] = [{ field, operator: "in", values }, ...query.where];
+    const { fields, rows, order } = clausesOf(snapshot, { ...query, where });
+    const found =
+      field === "id"
+        ? sql<Entity>`select ${fields} from ${rows}`
+        : sql<Entity>`select * from (
+            select ${fields}, row_number() over (partition by ${key} order by ${order}) as place from ${rows}
+          ) as ranked where place > ${query.skip} and place <= ${query.skip + query.first} order by place`;
+    return (await found.execute(snapshot.db)).rows;
+  });
+}
+
+function sourceOf(entity: string): Source {
+  const source = SOURCES[entity];
+  if (!source) throw new Error(`The store has no entity ${entity}.`);
+  return source;
+}
+
+function columnOf(entity: string, field: string): Column {
+  const column = sourceOf(entity).columns[field];
+  if (!column) throw new Error(`The store has no field ${entity}.${field}.`);
+  return column;
+}
+
+function clausesOf(
+  { db, cursor, escrow }: Snapshot,
+  { entity, where, orderBy, descending }: EntityQuery,
+): Record<"fields" | "rows" | "order", RawBuilder<unknown>> {
+  const source = sourceOf(entity);
+  // Text compares byte by byte, whatever the database's locale. The two databases name that differently.
+  const collation = db.introspection instanceof PostgresIntrospector ? `"C"` : "binary";
+
+  const fields = Object.entries(source.columns).map(([field, { value }]) => `${value} as "${field}"`);
+  const conditions = where.map((condition) => conditionOn(columnOf(entity, condition.field), condition, collation));
+  // Ties fall to the id, in the same direction, and null is the greatest value.
+  const order = [...new Set([orderBy, "id"])].flatMap((field) => {
+    const column = columnOf(entity, field);
+    const nulls = field === "id" ? "" : descending ? " nulls first" : " nulls last";
+    const keys = column.sortBy?.map((key) => `${key} collate ${collation}`) ?? comparable(column, collation);
+    return keys.map((key) => `${key} ${descending ? "desc" : "asc"}${nulls}`);
+  });
+  return {
+    fields: sql.raw(fields.join(", ")),
+    rows: sql`${source.from(cursor, escrow)} where ${conditions.length > 0 ? sql.join(conditions, sql` and `) : sql`true`}`,
+    order: sql.raw(order.join(", ")),
+  };
+}
+
+/** The expressions that, compared in turn, order a column's values. */
+function comparable({ value, type }: Column, collation: string): string[] {
+  if (type === "integer") return [value];
+  const bytewise = `(${value}) collate ${collation}`;
+  return type === "decimal" ? [`length(${value})`, bytewise] : [bytewise];
+}
+
+function conditionOn(column: Column, condition: Condition, collation: string): RawBuilder<unknown> {
+  const value = sql.raw(`(${column.value})`);
+  switch (condition.operator) {
+    case "is null":
+    case "is not null":
+      return sql`${value} ${sql.raw(condition.operator)}`;
+    case "in":
+      return isAnyOf(column, condition.values);
+    case "not in":
+      return sql`${value} is not null and not (${isAnyOf(column, condition.values)})`;
+    default: {
+      const keys = sql.raw(comparable(column, collation).join(", "));
+      return sql`(${keys}) ${sql.raw(condition.operator)} (${sql.join(boundOf(column, condition.value))})`;
+    }
+  }
+}
+
+function isAnyOf(column: Column, values: Value[]): RawBuilder<unknown> {
+  if (column.type === "integer") return among(column.value, values.map(toInteger));
+  return column.isAnyOf?.(values.map(String)) ?? among(column.value, values.map(String));
+}
+
+/** What `comparable` gives for a value of the user's. A negative number is below all that is stored. */
+function boundOf({ type }: Column, value: Value): (string | number)[] {
+  if (type === "integer") return [toInteger(value)];
+  const text = String(value);
+  if (type === "text") return [text];
+  return text.startsWith("-") ? [0, ""] : [text.length, text];
+}
+
+/** Every stored integer is from 0 to 2^53 - 1, so a value outside compares as the nearest one outside does. */
+const toInteger = (value: Value): number => Math.min(Math.max(Number(value), -1), 2 ** 53);
