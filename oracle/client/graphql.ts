@@ -3,6 +3,7 @@ import { ClientError, GraphQLClient } from "graphql-request";
 import type { Address } from "viem";
 import { z } from "zod";
 import { address, big, bytes32, small } from "../protocol/fields.ts";
+import { printable } from "../protocol/text.ts";
 
 const movement = {
   id: z.string(),
@@ -76,6 +77,7 @@ const BLOCK_QUERY = "query Block { found: _meta { block { number } } }";
 const REQUEST_TIMEOUT_MS = 20_000;
 
 export function createGraphClient({ url, headers, pageSize = 1_000 }: GraphClientOptions): GraphClient {
+  if (!URL.canParse(url)) throw new Error("The GraphQL endpoint must be a whole URL, with its https://.");
   const client = new GraphQLClient(url, { headers });
   const { origin } = new URL(url);
 
@@ -125,6 +127,6 @@ function failureOf(origin: string, error: unknown): Error {
   if (!(error instanceof ClientError)) return new Error(`${origin} cannot be reached, or does not answer in GraphQL.`);
   const { status, errors } = error.response;
   const reasons = errors?.map(({ message }) => message).join(" ");
-  if (reasons) return new Error(`${origin} refused the query: ${reasons}`);
+  if (reasons) return new Error(`${origin} refused the query: ${printable(reasons)}`);
   return new Error(`${origin} answered HTTP ${status}${status === 503 ? ": its index is not ready" : ""}.`);
 }

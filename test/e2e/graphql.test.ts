@@ -294,6 +294,7 @@ describe("the client", () => {
   });
 
   it("names the cause of a failure, and no key in the URL", async () => {
+    assert.throws(() => connect({ url: "gateway/a-key" }), { message: /^The GraphQL endpoint must be a whole URL/ });
     await assert.rejects(connect({ pageSize: 1001 }).games(), /refused the query: `first` must be/);
     await assert.rejects(connect({ url: `${oracle.url}/a-key` }).games(), {
       message: `${oracle.url} answered HTTP 404.`,

@@ -9,7 +9,7 @@ const types = parse(readFileSync(join(ROOT, "subgraph/schema.graphql"), "utf8"))
   ({ kind }) => kind === Kind.OBJECT_TYPE_DEFINITION,
 );
 
-/** Each entity of the subgraph's schema, with the fields that it stores. */
+/** Each entity of the subgraph's schema, with the fields that it stores and the lists that it derives. */
 export const ENTITIES = types.map(({ name, fields }) => ({
   name: name.value,
   plural: `${name.value.toLowerCase()}s`,
@@ -20,6 +20,11 @@ export const ENTITIES = types.map(({ name, fields }) => ({
       const isReference = types.some(({ name }) => name.value === named);
       return { name: name.value, type: named, isReference, required: type.kind === Kind.NON_NULL_TYPE };
     }),
+  derived: Object.fromEntries(
+    fields.flatMap(({ name, type, directives }) =>
+      directives.map((from) => [name.value, { entity: /\w+/.exec(print(type))[0], by: from.arguments[0].value.value }]),
+    ),
+  ),
 }));
 
 export async function ask(oracle, query, variables) {
@@ -33,8 +38,12 @@ export async function readEntities(oracle) {
   const entities = {};
   for (const { name, plural, fields } of ENTITIES) {
     const selection = fields.map((field) => (field.isReference ? `${field.name} { id }` : field.name));
-    const { rows } = await ask(oracle, `{ rows: ${plural}(first: 1000) { ${selection} } }`);
-    assert.ok(rows.length > 0 && rows.length < 1000, `${rows.length} ${plural}`);
+    const rows = [];
+    for (let page; page?.length !== 0; rows.push(...page)) {
+      const after = rows.at(-1)?.id ?? "";
+      ({ page } = await ask(oracle, `{ page: ${plural}(where: { id_gt: "${after}" }) { ${selection} } }`));
+    }
+    assert.ok(rows.length > 0, `There are no ${plural}.`);
     entities[name] = rows.map((row) =>
       Object.fromEntries(Object.entries(row).map(([field, value]) => [field, value?.id ?? value])),
     );

@@ -1,0 +1,94 @@
+// Builds the subgraph with graph-cli, and holds its WebAssembly to the oracle on one random history.
+// SEED=<text> plays another history.
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { startChain } from "../support/chain.ts";
+import { start } from "../support/cli.ts";
+import { ROOT, tempFolder } from "../support/files.ts";
+import { readEntities } from "../support/graphql.ts";
+import { serve } from "../support/oracle.ts";
+import { playRandomHistory } from "../support/random-history.ts";
+import { runSubgraph } from "./host.ts";
+
+const SEED = process.env.SEED ?? "island";
+const BUILD = join(ROOT, "subgraph/build");
+
+const ESCROW = "0x5FbDB2315678afecb367f032d93F642f64180aa3";
+const RECORD = { version: 1, network: "base", chainId: "8453", escrow: ESCROW, blockNumber: "123" };
+
+function build(network, record) {
+  const file = join(tempFolder(), "record.json");
+  if (record) writeFileSync(file, JSON.stringify(record));
+  return start(process.execPath, [join(ROOT, "scripts/subgraph.ts"), network, "--record", file]).done;
+}
+
+async function manifestFor(record) {
+  const { code, stdout, stderr } = await build(record.network, record);
+  assert.equal(code, 0, stdout + stderr);
+  const yaml = createRequire(join(ROOT, "subgraph/package.json"))("yaml");
+  return yaml.parse(readFileSync(join(BUILD, "subgraph.yaml"), "utf8"));
+}
+
+describe("npm run subgraph", () => {
+  it("builds for base-sepolia, from a record that holds more", async () => {
+    const { dataSources } = await manifestFor({ ...RECORD, network: "base-sepolia", chainId: "84532", token: ESCROW });
+    const [{ network, source }] = dataSources;
+    assert.deepEqual([network, source.address, source.startBlock], ["base-sepolia", ESCROW, 123]);
+  });
+
+  for (const [name, record, message] of [
+    ["no record", undefined, /no such file/],
+    ["another network's record", { ...RECORD, network: "base-sepolia" }, /is for base-sepolia .*, not base\./],
+    ["another chain's record", { ...RECORD, chainId: "1" }, /chain 1\)/],
+    ["a record with no block", { ...RECORD, blockNumber: undefined }, /blockNumber must be/],
+    ["a later version", { ...RECORD, version: 2 }, /version must be 1/],
+  ]) {
+    it(`refuses ${name}`, async () => {
+      const { code, stderr } = await build("base", record);
+      assert.equal(code, 2);
+      assert.match(stderr, message);
+    });
+  }
+});
+
+describe(`the mapping built for base, on the history of seed "${SEED}"`, () => {
+  let chain, oracle, manifest, logs;
+
+  before(async () => {
+    chain = await startChain({ network: "base" });
+    await playRandomHistory(chain, SEED, 300);
+    logs = [];
+    for (const log of await chain.provider.getLogs({ address: chain.address, fromBlock: 0 })) {
+      logs.push({ ...log, timestamp: (await log.getBlock()).timestamp });
+    }
+    manifest = await manifestFor({ ...RECORD, escrow: chain.address, blockNumber: String(logs[0].blockNumber) });
+    oracle = await serve(chain, { ISLAND_OPERATOR_KEY: undefined });
+  });
+  after(async () => {
+    await oracle?.stop();
+    await chain?.stop();
+  });
+
+  it("has the same entities as the oracle", async (t) => {
+    assert.equal(manifest.dataSources[0].network, "base");
+    const entities = runSubgraph(BUILD, manifest, logs);
+    assert.deepEqual(entities, await readEntities(oracle));
+    t.diagnostic(`${logs.length} logs: ${Object.entries(entities).map(([name, rows]) => `${rows.length} ${name}`)}`);
+  });
+
+  const without = (serial) => {
+    const hashes = [...new Set(logs.map(({ transactionHash }) => transactionHash))];
+    return logs.filter(({ transactionHash }) => transactionHash !== hashes[serial - 1]);
+  };
+
+  it("stops where a call is missing", () => {
+    assert.throws(() => runSubgraph(BUILD, manifest, without(2)), /Call 2 of the escrow is missing/);
+  });
+
+  it("stops if it starts after the deployment", () => {
+    assert.throws(() => runSubgraph(BUILD, manifest, without(1)), /start block is later/);
+  });
+});
