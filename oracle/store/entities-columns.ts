@@ -17,6 +17,8 @@ export interface Column {
 export interface Source {
   from(cursor: Cursor, escrow: Address): RawBuilder<unknown>;
   columns: { id: Column } & Record<string, Column>;
+  /** The fields by which an index finds it. */
+  keys: string[];
 }
 
 const text = (value: string): Column => ({ value, type: "text" });
@@ -86,6 +88,7 @@ const MOVEMENT = {
 export const SOURCES: Record<string, Source> = {
   Game: {
     from: () => sql`games`,
+    keys: ["id", "gameId", "serial"],
     columns: {
       id: text(`"gameId"`),
       gameId: decimal(`"gameId"`),
@@ -100,20 +103,24 @@ export const SOURCES: Record<string, Source> = {
   },
   Deposit: {
     from: () => sql`deposits`,
+    keys: ["id", "game", "wallet"],
     columns: { id: depositId, status: choice("status"), ...MOVEMENT },
   },
   Payout: {
     from: () => sql`payments`,
+    keys: ["id", "game", "serial", "credit"],
     columns: { id: payoutId, kind: choice("kind"), delivered: integer("delivered"), credit, ...MOVEMENT },
   },
   Credit: {
     from: () => sql`(select distinct wallet from payments where ${sql.raw(OWED)}) as credits`,
+    keys: ["id"],
     columns: { id: address("wallet") },
   },
   Escrow: {
     from: ({ operator, approver, tip }, escrow) => sql`(select
       cast(${escrow} as text) as address, cast(${operator} as text) as operator, cast(${approver} as text) as approver,
       cast(${tip.serial} as bigint) as serial) as escrow`,
+    keys: ["id"],
     columns: {
       id: address("address"),
       operator: address("operator"),

@@ -59,6 +59,11 @@ export function findEntitiesBy(
   });
 }
 
+/** Whether `findEntities` may have to go through a whole table, however few rows it returns. */
+export function scans({ entity, where }: EntityQuery): boolean {
+  return !where.some(({ field, operator }) => operator === "in" && sourceOf(entity).keys.includes(field));
+}
+
 function sourceOf(entity: string): Source {
   const source = SOURCES[entity];
   if (!source) throw new Error(`The store has no entity ${entity}.`);

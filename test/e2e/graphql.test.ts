@@ -215,6 +215,11 @@ describe("a query", () => {
     database.close();
   });
 
+  it("takes as many lookups as the limit allows", async () => {
+    const lookups = repeat(25, (i) => `a${i}: deposits(where: { wallet: "${all.Deposit[0].wallet}" }) { id }`);
+    assert.equal(Object.values(await ask(oracle, `{ ${lookups} }`)).filter((rows) => rows.length > 0).length, 25);
+  });
+
   it("takes as many filter values as the limit allows", async () => {
     const some = [all.Deposit[0].id, ...Array.from({ length: 999 }, (_, i) => `${i}-${stranger.address}`)];
     const { deposits } = await ask(oracle, "query ($some: [ID!]) { deposits(where: { id_in: $some }) { id } }", {
@@ -235,6 +240,7 @@ describe("is refused before any entity is read", () => {
     ],
     "too many aliases": [`{ game(id: 1) { ${repeat(400, (i) => `a${i}: id`)} } }`, /too wide: over 400 fields/],
     "too many reads": [`{ ${repeat(26, (i) => `a${i}: game(id: 1) { id }`)} }`, /more than 25 of its fields/],
+    "too many scans": [`{ ${repeat(6, (i) => `a${i}: deposits(first: 1) { id }`)} }`, /more than 5 of its lists/],
     "a fragment bomb": [`{ games { ...F0 } } ${bomb} fragment F30 on Game { id }`, /too wide/],
     "a wide fragment that is not used": [`{ games { id } } fragment F on Game { ${"id ".repeat(500)} }`, /too wide/],
     "a long alias": [`{ games { ${"a".repeat(65)}: id } }`, /at most 64 characters/],

@@ -9,6 +9,8 @@ export const QUERY_LIMITS = {
   aliasLength: 64,
   /** Fields that read entities. Each is a statement for the database. */
   reads: 25,
+  /** Those of them that no key narrows. */
+  scans: 5,
   filterValues: 1_000,
   first: 1_000,
   skip: 5_000,

@@ -8,7 +8,7 @@ import {
   type OperationDefinitionNode,
 } from "graphql";
 import { collectFields, collectSubfields } from "graphql/execution/collectFields.js";
-import type { EntityQuery } from "../../store/entities.ts";
+import { type EntityQuery, scans } from "../../store/entities.ts";
 import { queryOf } from "./arguments.ts";
 import type { Checked } from "./document.ts";
 import { QUERY_LIMITS, refusal } from "./limits.ts";
@@ -25,6 +25,7 @@ export interface Read {
 
 const EXCESSES = {
   reads: ["too_wide", "is too wide: more than # of its fields read entities. Split it"],
+  scans: ["too_wide", "is too wide: more than # of its lists search a whole table. Split it"],
   filterValues: ["too_wide", "is too wide: its filters hold more than # values. Split it"],
   rows: ["too_many_rows", "could return more than # rows, since nested lists multiply. Lower a `first`"],
   values: ["too_many_rows", "could return more than # values, rows times fields. Lower a `first`"],
@@ -35,7 +36,7 @@ export function planReads(
   operation: OperationDefinitionNode,
   variables: Record<string, unknown>,
 ): Read[] {
-  const spent = { reads: 0, filterValues: 0, rows: 0, values: 0 };
+  const spent = { reads: 0, scans: 0, filterValues: 0, rows: 0, values: 0 };
 
   function spend(what: keyof typeof spent, amount: number): void {
     spent[what] += amount;
@@ -55,6 +56,7 @@ export function planReads(
       const query = queryOf(field, relation, getArgumentValues(field, node, variables));
       const rows = parents * query.first;
       spend("reads", 1);
+      if (!relation.join && scans(query)) spend("scans", 1);
       spend("rows", rows);
       for (const condition of query.where) spend("filterValues", "values" in condition ? condition.values.length : 1);
 
