@@ -1,16 +1,20 @@
 // Wires the parts into a running oracle.
 import { setMaxListeners } from "node:events";
+import cors from "@fastify/cors";
 import { type Logger, pino } from "pino";
 import { type Address, getAddress, type LocalAccount, parseGwei } from "viem";
 import { readSetup } from "../chain/escrow.ts";
 import type { Network } from "../chain/networks.ts";
 import { connect } from "../chain/rpc.ts";
 import { requireUsdc } from "../chain/token.ts";
+import { addPages } from "../http/pages.ts";
 import { createServer } from "../http/server.ts";
 import { Indexer } from "../indexer/indexer.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { Sender } from "../sender/sender.ts";
 import type { Service } from "../service/context.ts";
+import { raiseAlert, runNotifier } from "../service/notify/notifier.ts";
+import type { WebhookOptions } from "../service/notify/post.ts";
 import { openStore } from "../store/store.ts";
 
 export interface OracleOptions {
@@ -26,6 +30,10 @@ export interface OracleOptions {
   host?: string;
   /** 0 takes any free port. */
   port?: number;
+  /** Where people reach the oracle, for the links in webhooks. By default, the address that it listens on. */
+  publicUrl?: string;
+  /** Where changes of status and alerts go. */
+  webhook?: WebhookOptions;
   minBuyIn?: bigint;
   maxBuyIn?: bigint;
   /** The most that is ever bid for a unit of gas, in wei. */
@@ -35,6 +43,8 @@ export interface OracleOptions {
 
 export interface Oracle {
   url: string;
+  /** Sends an alert of your own to the webhook, once for each code, cause and game. */
+  alert: Service["alert"];
   /** Answers the requests under way, ends the work in hand, and closes the database. */
   stop: () => Promise<void>;
 }
@@ -50,7 +60,7 @@ export const DEFAULTS = {
 
 /** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
 export async function startOracle(options: OracleOptions): Promise<Oracle> {
-  const { operator, log = pino() } = options;
+  const { operator, webhook, log = pino() } = options;
   const escrow = getAddress(options.escrow);
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -74,6 +84,15 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   const indexer = new Indexer({ chain, escrow, store, log, signal });
   const maxFeePerGas = options.maxFeePerGas ?? DEFAULTS.maxFeePerGas;
   const sender = operator && new Sender({ chain, escrow, store, operator, maxFeePerGas, log }, indexer);
+  const publicUrl = (): string => options.publicUrl ?? url;
+  const notifier = webhook && {
+    deployment,
+    store,
+    log,
+    webhook,
+    publicUrl,
+    beatMs: Math.min(chain.network.pollMs, 1_000),
+  };
   const service: Service = {
     deployment,
     setup,
@@ -85,20 +104,25 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     indexer,
     log,
     onMessage: () => sender?.wake(),
+    alert: async (alert) => notifier && raiseAlert(notifier, alert),
   };
 
   const server = createServer(service);
+  // Reads are public and writes are signed, so any site may call: a page that is hosted elsewhere has to.
+  void server.register(cors, { methods: ["GET", "POST"], exposedHeaders: ["retry-after"], maxAge: 7_200 });
+  addPages(server, service);
   const url = await server
     .listen({ host: options.host ?? DEFAULTS.host, port: options.port ?? DEFAULTS.port })
     .catch(async (error: unknown) => {
       await store.close();
       throw error;
     });
-  const workers = Promise.all([indexer.run(), sender?.run(signal)]);
+  const workers = Promise.all([indexer.run(), sender?.run(signal), notifier && runNotifier(notifier, signal)]);
   log.info({ url, network: chain.network.name, escrow }, "the oracle is listening");
 
   return {
     url,
+    alert: service.alert,
     async stop() {
       await server.close();
       stopping.abort();

@@ -7,6 +7,7 @@ import { privateKeyToAccount } from "viem/accounts";
 import { NETWORK_NAMES } from "../chain/networks.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { address } from "../protocol/fields.ts";
+import { WEBHOOK_FORMATS } from "../service/notify/formats.ts";
 import { readText, UsageError } from "./files.ts";
 
 function wrong(message: string): never {
@@ -47,6 +48,18 @@ const positiveUsdc = (text: string): bigint => parseUsdc(text) || wrong("It must
 const gwei = (text: string): bigint =>
   (/^\d+(\.\d{1,9})?$/.test(text) && parseGwei(text)) || wrong("It must be a number of gwei above 0, such as 0.5.");
 
+/** A URL that paths are added to, and that others get to see. */
+export function parseBaseUrl(text: string): string {
+  const { href, username, password } = new URL(parseUrl(text));
+  return username || password || /[?#]/.test(href) ? wrong("It must have no password, query or fragment.") : href;
+}
+
+/** Standard Webhooks asks for a key of at least 24 bytes, which is 32 characters of base64. */
+const webhookSecret = (text: string): string =>
+  /^(whsec_)?([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(text)
+    ? text
+    : wrong("It must be whsec_ and at least 24 bytes in base64, such as `openssl rand -base64 32` prints.");
+
 function privateKey(text: string): LocalAccount {
   try {
     return privateKeyToAccount(`0x${text.replace(/^0x/i, "")}`);
@@ -81,6 +94,10 @@ const DEFINITIONS = {
   database: { help: "a SQLite file", parse: asIs },
   host: { help: "the address to listen on", parse: asIs },
   port: { help: "the port to listen on", parse: wholeUpTo(65_535) },
+  publicUrl: { help: "where people reach the oracle, for the links in webhooks", parse: parseBaseUrl },
+  webhookUrl: { help: "where changes of status and alerts are posted", parse: parseUrl, secret: true },
+  webhookSecret: { help: "the key that signs webhooks: whsec_ and base64", parse: webhookSecret, secret: true },
+  webhookFormat: { help: "standard, slack or discord; by default the URL decides", parse: oneOf(WEBHOOK_FORMATS) },
   minBuyIn: { help: "the smallest buy-in, in USDC", parse: positiveUsdc },
   maxBuyIn: { help: "the largest buy-in, in USDC", parse: positiveUsdc },
   maxFeeGwei: { help: "the most that is ever bid for a unit of gas", parse: gwei },

@@ -1,10 +1,21 @@
 import { pino } from "pino";
 import { UsageError } from "../app/files.ts";
 import { DEFAULTS, startOracle } from "../app/oracle.ts";
-import { loadSettings } from "../app/settings.ts";
+import { loadSettings, type Settings } from "../app/settings.ts";
+import { formatOf } from "../service/notify/formats.ts";
+import type { WebhookOptions } from "../service/notify/post.ts";
 import { CHAIN_SETTINGS, command, type Flags } from "./command.ts";
 import { hasKey, keySettings, loadAccount } from "./keys.ts";
 import { untilSignal } from "./terminal.ts";
+
+function webhookOf(settings: Settings): WebhookOptions | undefined {
+  const url = settings.optional("webhookUrl");
+  if (!url) return undefined;
+  const format = settings.optional("webhookFormat") ?? formatOf(url);
+  // A chat checks no signature, and a program should.
+  const secret = format === "standard" ? settings.required("webhookSecret") : settings.optional("webhookSecret");
+  return { url, format, secret };
+}
 
 export const serve = command("serve", "Run the oracle. Without the operator's key, it is a read-only index.", [
   ...CHAIN_SETTINGS,
@@ -13,6 +24,10 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
   "database",
   "host",
   "port",
+  "publicUrl",
+  "webhookUrl",
+  "webhookSecret",
+  "webhookFormat",
   "minBuyIn",
   "maxBuyIn",
   "maxFeeGwei",
@@ -38,6 +53,8 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
     database: settings.optional("database"),
     host: settings.optional("host"),
     port: settings.optional("port"),
+    publicUrl: settings.optional("publicUrl"),
+    webhook: webhookOf(settings),
     minBuyIn,
     maxBuyIn,
     maxFeePerGas: settings.optional("maxFeeGwei"),

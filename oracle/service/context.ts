@@ -6,6 +6,7 @@ import type { BuyInLimits } from "../games/admission.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import type { Store } from "../store/store.ts";
+import type { Alert } from "./notify/notices.ts";
 
 /** What the use cases work with. */
 export interface Service {
@@ -22,4 +23,6 @@ export interface Service {
   log: Logger;
   /** Called once a message is on disk. */
   onMessage(): void;
+  /** Queues an alert for the webhook, if there is one. Raising it again does nothing, and it never rejects. */
+  alert: (alert: Alert) => Promise<void>;
 }

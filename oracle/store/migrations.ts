@@ -30,6 +30,15 @@ const MIGRATIONS: string[] = [
     wallets text not null, "failedAt" bigint not null);
   create index failures_by_game on failures ("gameId");
 
+  create table deliveries (
+    id bigint primary key, "webhookId" text not null unique, "gameId" text, kind text not null, code text not null,
+    cause text not null, body text not null, "createdAt" bigint not null, tries integer not null, "dueAt" bigint,
+    "deliveredAt" bigint, answer text);
+  create index deliveries_by_game on deliveries ("gameId");
+  create index deliveries_due on deliveries ("dueAt") where "dueAt" is not null;
+
+  create table bookmark (state text not null);
+
   create table cursor (version bigint not null, state text not null);
 
   create table events (

@@ -61,6 +61,25 @@ export interface Tables {
     failedAt: number;
   };
 
+  // Webhooks. A delivery is never removed, and only its last four columns change.
+  deliveries: {
+    id: number;
+    webhookId: string;
+    gameId: string | null;
+    kind: "status" | "alert";
+    code: string;
+    cause: string;
+    body: string;
+    createdAt: number;
+    tries: number;
+    /** Null once it is delivered or given up. */
+    dueAt: number | null;
+    deliveredAt: number | null;
+    /** How the last try ended. */
+    answer: string | null;
+  };
+  bookmark: { state: string };
+
   // Read from the chain, and rolled back with it.
   cursor: { version: number; state: string };
   events: {

@@ -1,0 +1,39 @@
+// The pages, served by the oracle itself. They are the same for every game: the browser reads the rest from the API.
+import { extname } from "node:path";
+import type { FastifyInstance } from "fastify";
+import type { Service } from "../service/context.ts";
+import type { PageName } from "../web/config.ts";
+import { assetsOf, contentSecurityPolicy, shell } from "../web/shell.ts";
+import { readAsset } from "./assets.ts";
+
+const PAGES: Record<string, PageName> = {
+  "/approve": "approve",
+  "/approve/:id": "approve",
+};
+
+const CONTENT_TYPES: Record<string, string> = {
+  ".js": "text/javascript; charset=utf-8",
+  ".css": "text/css; charset=utf-8",
+  ".svg": "image/svg+xml",
+};
+
+const HEADERS = {
+  "content-security-policy": `${contentSecurityPolicy({ oracleUrl: null })}; frame-ancestors 'none'`,
+  "x-content-type-options": "nosniff",
+  "cache-control": "no-cache",
+};
+
+export function addPages(server: FastifyInstance, { deployment, referees }: Service): void {
+  for (const [path, page] of Object.entries(PAGES)) {
+    // Relative links keep the pages working behind a proxy that puts the oracle under a path.
+    const root = "../".repeat(path.split("/").length - 2) || "./";
+    const html = shell(page, { ...deployment, referees, oracleUrl: null, root });
+    server.get(path, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
+  }
+  for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {
+    server.get(`/assets/${name}`, async (_, reply) => {
+      const content = await readAsset(name);
+      return reply.headers({ ...HEADERS, "content-type": CONTENT_TYPES[extname(name)] }).send(content);
+    });
+  }
+}

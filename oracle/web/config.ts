@@ -1,0 +1,14 @@
+import type { Address } from "viem";
+import type { Deployment } from "../protocol/typed-data.ts";
+
+/** What is written into a page's HTML. A page takes none of it from the oracle's answers, or from its own URL. */
+export interface PageConfig extends Deployment {
+  referees: readonly Address[];
+  /** Where static files find the oracle. Null where the oracle serves the page itself. */
+  oracleUrl: string | null;
+  /** The way from this page to the root of its site, such as `../`. */
+  root: string;
+}
+
+/** The bundles, by the name of their entry file in this folder. */
+export type PageName = "approve";

@@ -1,0 +1,44 @@
+// The HTML that every page starts from, and the policy that it runs under.
+import type { PageConfig, PageName } from "./config.ts";
+
+const escapeHtml = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+/** The page's own files and the oracle, and nothing else. With Trusted Types, no string can become markup. */
+export function contentSecurityPolicy({ oracleUrl }: Pick<PageConfig, "oracleUrl">): string {
+  return [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    // Wallets announce their icons as data: URLs.
+    "img-src 'self' data:",
+    `connect-src ${oracleUrl ? new URL(oracleUrl).origin : "'self'"}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+  ].join("; ");
+}
+
+export const assetsOf = (page: PageName): string[] => [`${page}.js`, "style.css", "icon.svg"];
+
+export function shell(page: PageName, config: PageConfig): string {
+  const assets = escapeHtml(`${config.root}assets`);
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${escapeHtml(contentSecurityPolicy(config))}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <meta name="referrer" content="no-referrer">
+    <meta name="color-scheme" content="light dark">
+    <title>Island Escrow</title>
+    <link rel="icon" href="${assets}/icon.svg">
+    <link rel="stylesheet" href="${assets}/style.css">
+    <script id="config" type="application/json">${JSON.stringify(config).replaceAll("<", "\\u003c")}</script>
+    <script defer src="${assets}/${page}.js"></script>
+  </head>
+  <body>
+    <noscript>This page checks each game in your browser, so it needs JavaScript.</noscript>
+  </body>
+</html>
+`;
+}

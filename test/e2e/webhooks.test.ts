@@ -1,0 +1,277 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { after, describe, it } from "node:test";
+import Database from "better-sqlite3";
+import { pino } from "pino";
+import { Webhook } from "standardwebhooks";
+import { privateKeyToAccount } from "viem/accounts";
+import { startOracle } from "../../oracle/app/oracle.ts";
+import { formatOf } from "../../oracle/service/notify/formats.ts";
+import { approver, operator, players, referee, startChain } from "../support/chain.ts";
+import { cli } from "../support/cli.ts";
+import { tempFolder } from "../support/files.ts";
+import { digestOf, resultOf } from "../support/messages.ts";
+import { serve, serveSettings, talkTo } from "../support/oracle.ts";
+import { until } from "../support/wait.ts";
+
+const SECRET = `whsec_${randomBytes(32).toString("base64")}`;
+const TOKEN = "Xk4SecretHookToken";
+const WHOLE_GAME = ["opening", "open", "locking", "locked", "awaiting_approval", "settling", "settled"].map(
+  (status) => `game.${status}`,
+);
+
+const chain = await startChain();
+after(chain.stop);
+
+/** A receiver. Set `answer` to a status, or to "hang". */
+async function listen(t) {
+  const server = createServer(async (request, response) => {
+    const raw = await text(request);
+    const { answer } = hook;
+    hook.tries.push({ headers: request.headers, path: request.url, raw, body: JSON.parse(raw), answer });
+    if (answer !== "hang") response.writeHead(answer, { location: "/elsewhere" }).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  const hook = {
+    url: `http://127.0.0.1:${server.address().port}/${TOKEN}`,
+    answer: 204,
+    tries: [],
+    taken: () => hook.tries.filter(({ answer }) => answer === 204).map(({ body }) => body),
+    about: (gameId) => hook.taken().filter(({ data }) => data.gameId === String(gameId)),
+    types: (gameId) => hook.about(gameId).map(({ type }) => type),
+    got: (gameId, type) =>
+      until(
+        () => hook.about(gameId).find((event) => event.type === type),
+        () => `${type} after ${hook.types(gameId)}`,
+      ),
+  };
+  return hook;
+}
+
+/** An oracle in this process, which starts much sooner than `serve` does. */
+async function run(t, webhook, database = join(tempFolder(), "oracle.sqlite")) {
+  const running = await startOracle({
+    rpcUrls: [chain.url],
+    escrow: chain.address,
+    referees: [referee.address],
+    operator: privateKeyToAccount(operator.privateKey),
+    database,
+    port: 0,
+    webhook: webhook && { secret: SECRET, ...webhook },
+    log: pino({ level: "silent" }),
+  });
+  let stopped;
+  const oracle = { ...running, ...talkTo(chain, running.url), database, stop: () => (stopped ??= running.stop()) };
+  t.after(oracle.stop);
+  await oracle.ready();
+  if (webhook) await until(() => query(database, "select * from bookmark").length, "the notifier's first look");
+  return oracle;
+}
+
+function query(database, sql) {
+  const db = new Database(database);
+  const statement = db.prepare(sql);
+  const rows = statement.reader ? statement.all() : statement.run();
+  db.close();
+  return rows;
+}
+
+const drained = ({ database }) =>
+  until(() => query(database, `select id from deliveries where "dueAt" is not null`).length === 0, "an empty outbox");
+
+describe("webhooks", () => {
+  it("tell each status in order, signed, retried across a restart, and with no secret in the log", async (t) => {
+    const hook = await listen(t);
+    hook.answer = 302;
+    const oracle = await serve(chain, {
+      ISLAND_WEBHOOK_URL: hook.url.replace("//", "//me:p%40ss@"),
+      ISLAND_WEBHOOK_SECRET: SECRET,
+      ISLAND_PUBLIC_URL: "https://oracle.example/island/",
+    });
+    t.after(oracle.kill);
+    await until(() => query(oracle.env.ISLAND_DATABASE, "select * from bookmark").length);
+    const { gameId } = await oracle.settledGame();
+    await until(() => query(oracle.env.ISLAND_DATABASE, "select id from deliveries where code = 'settled'").length);
+    await oracle.running.printed(/HTTP 302.*a webhook failed/);
+    const { stdout, stderr } = await oracle.stop();
+    for (const secret of [TOKEN, SECRET.slice(6), "p%40ss"]) assert.ok(!(stdout + stderr).includes(secret));
+    assert.equal(hook.tries[0].headers.authorization, `Basic ${btoa("me:p@ss")}`);
+
+    hook.answer = 204;
+    await run(t, hook, oracle.env.ISLAND_DATABASE);
+    const { data } = await hook.got(gameId, "game.settled");
+    assert.deepEqual(hook.types(gameId), WHOLE_GAME);
+    assert.equal(data.text, `Game ${gameId} is settled: 2.70 USDC to ASH.`);
+    assert.equal(data.url, `https://oracle.example/island/approve/${gameId}`);
+    for (const { raw, headers, body, path } of hook.tries) {
+      assert.deepEqual(new Webhook(SECRET).verify(raw, headers), body);
+      assert.equal(path, `/${TOKEN}`);
+    }
+    assert.equal(new Set(hook.tries.map(({ headers }) => headers["webhook-id"])).size, WHOLE_GAME.length);
+  });
+
+  it("hold up no settlement while the receiver hangs", async (t) => {
+    const hook = await listen(t);
+    hook.answer = "hang";
+    const oracle = await run(t, hook);
+    await oracle.alert({ code: "test", cause: "1", text: "Hello." });
+    await until(() => hook.tries.length);
+    const { gameId } = await oracle.settledGame();
+    assert.equal((await chain.escrow.getGame(gameId)).status, 3n);
+    assert.deepEqual(hook.taken(), []);
+  });
+
+  it("leave out history at a first sync, and later miss nothing that passed between two looks", async (t) => {
+    const hook = await listen(t);
+    const silent = await run(t);
+    const waiting = await silent.proposedGame();
+    await silent.stop();
+    const first = await run(t, hook, silent.database);
+    await drained(first);
+    assert.deepEqual(
+      hook.taken().map(({ type, data }) => [type, data.gameId]),
+      [["game.awaiting_approval", String(waiting.gameId)]],
+    );
+    await first.stop();
+
+    const unwatched = await run(t, undefined, silent.database);
+    const { gameId, resultHash, seats, settlement } = waiting;
+    await unwatched.accept(approver, "Rejection", { gameId, resultHash, reason: "Count again" });
+    const revised = resultOf(gameId, seats, { revision: 2 });
+    await unwatched.accept(referee, "Result", revised);
+    await unwatched.accept(approver, "Settlement", {
+      ...settlement,
+      resultHash: digestOf(chain.domain, "Result", revised),
+    });
+    const whole = await unwatched.settledGame();
+    await unwatched.stop();
+
+    await run(t, hook, silent.database);
+    await Promise.all([hook.got(gameId, "game.settled"), hook.got(whole.gameId, "game.settled")]);
+    assert.deepEqual(hook.types(whole.gameId), WHOLE_GAME);
+    assert.deepEqual(hook.types(gameId), ["game.awaiting_approval", "game.rejected", ...WHOLE_GAME.slice(-3)]);
+    assert.match(hook.about(gameId)[1].data.text, /"Count again"/);
+  });
+
+  it("go out once from two replicas on one database", async (t) => {
+    const hook = await listen(t);
+    const one = await run(t, hook);
+    const two = await serve(chain, {
+      ISLAND_DATABASE: one.database,
+      ISLAND_WEBHOOK_URL: hook.url,
+      ISLAND_WEBHOOK_SECRET: SECRET,
+    });
+    t.after(two.kill);
+    const { gameId } = await two.settledGame();
+    await hook.got(gameId, "game.settled");
+    await drained(one);
+    assert.deepEqual(hook.types(gameId), WHOLE_GAME);
+  });
+
+  it("carry other code's alerts, once for each cause", async (t) => {
+    const hook = await listen(t);
+    const oracle = await run(t, hook);
+    for (const cause of ["monday", "monday", "tuesday"])
+      await oracle.alert({ code: "low_gas", cause, text: "The operator is low on ETH." });
+    await drained(oracle);
+    assert.deepEqual(
+      hook.taken().map(({ type, data }) => `${type} ${data.cause}`),
+      ["alert.low_gas monday", "alert.low_gas tuesday"],
+    );
+  });
+
+  it("raise a game's problem, and tell of its return to open", async (t) => {
+    const hook = await listen(t);
+    const oracle = await run(t, hook);
+    const { gameId, seats } = await oracle.openGame();
+    await chain.rpc("evm_setAutomine", false);
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    await until(async () => (await chain.pending()).length);
+    const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
+    const fee = "0x174876e800";
+    await chain.rpc("eth_sendTransaction", {
+      from: players[0].address,
+      to: chain.address,
+      data,
+      gas: "0x40000",
+      maxFeePerGas: fee,
+      maxPriorityFeePerGas: fee,
+    });
+    await chain.rpc("evm_mine");
+    await chain.rpc("evm_setAutomine", true);
+
+    assert.match((await hook.got(gameId, "alert.problem")).data.text, new RegExp(players[0].address));
+    await drained(oracle);
+    assert.deepEqual(
+      hook.types(gameId).filter((type) => type.startsWith("game.")),
+      ["game.opening", "game.open", "game.locking", "game.open"],
+    );
+  });
+
+  it("give Slack and Discord a message in which a name mentions nobody", async (t) => {
+    const name = "<!channel> <@1> @everyone [x](https://a.example)\u202e\n";
+    const sent = {};
+    for (const format of ["slack", "discord"]) {
+      const hook = await listen(t);
+      const oracle = await run(t, { url: hook.url, format });
+      await oracle.alert({ code: "test", cause: "1", gameId: 7n, text: `Winner ${name}${"<".repeat(3000)}` });
+      sent[format] = await until(() => hook.taken().find((body) => (body.text ?? body.content).startsWith("Winner")));
+      assert.ok(JSON.stringify(sent[format]).includes(`${oracle.url}/approve/7`));
+      await oracle.stop();
+    }
+    const { slack, discord } = sent;
+    for (const shown of [slack.text, slack.blocks[0].text.text]) {
+      assert.doesNotMatch(shown, /[<>\u202e\n]|@\w|https:\/\/a/);
+      assert.ok(shown.length <= 3000);
+    }
+    assert.deepEqual(discord.allowed_mentions, { parse: [] });
+    assert.doesNotMatch(discord.content.split("\n")[0], /(?<!\\)[<[]|\u202e|@\w|https:\/\/a/);
+    assert.ok(discord.content.length <= 2000);
+  });
+
+  it("take their format from the URL's host", () => {
+    // These are only parsed.
+    const urls = [
+      "hooks.slack.com/services/a",
+      "discord.com/api/webhooks/1/a",
+      "discord.com.example/a",
+      "a.example/hooks.slack.com",
+    ];
+    assert.deepEqual(
+      urls.map((url) => formatOf(`https://${url}`)),
+      ["slack", "discord", "standard", "standard"],
+    );
+  });
+
+  it("alert once after an hour's wait, and once a day before the deadline", async (t) => {
+    const hook = await listen(t);
+    const oracle = await run(t, hook);
+    const { gameId } = await oracle.proposedGame();
+    await hook.got(gameId, "game.awaiting_approval");
+    assert.deepEqual(hook.types(gameId), WHOLE_GAME.slice(0, 5));
+    query(oracle.database, `update messages set "receivedAt" = "receivedAt" - 3600000`);
+    await hook.got(gameId, "alert.approval_waiting");
+    await chain.skip(6 * 86_400 + 60);
+    await hook.got(gameId, "alert.deadline_near");
+    await chain.skip(86_400);
+    await hook.got(gameId, "game.expired");
+    assert.deepEqual(hook.types(gameId).slice(5), ["alert.approval_waiting", "alert.deadline_near", "game.expired"]);
+  });
+
+  it("need a sound secret, and the refusal repeats neither it nor the URL", async (t) => {
+    const env = { ...serveSettings(chain), ISLAND_WEBHOOK_URL: (await listen(t)).url };
+    const [missing, weak] = await Promise.all([
+      cli(["serve"], { env }),
+      cli(["serve"], { env: { ...env, ISLAND_WEBHOOK_SECRET: "hunter22" } }),
+    ]);
+    assert.deepEqual([missing.code, weak.code], [2, 2]);
+    assert.match(missing.stderr, /ISLAND_WEBHOOK_SECRET is not set/);
+    assert.match(weak.stderr, /ISLAND_WEBHOOK_SECRET is not valid/);
+    assert.doesNotMatch(missing.stderr + weak.stderr, new RegExp(`hunter22|${TOKEN}`));
+  });
+});
