@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isSupported, MINIMUM_NODE } from "../bin/node-version.js";
+import { installFromCondaForge, prefixOf, runs } from "./conda.js";
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const windows = process.platform === "win32";
@@ -15,39 +16,15 @@ const fail = (message) => {
   process.exit(1);
 };
 
-/** @type {(program: string, args: string[]) => boolean} */
-const succeeds = (program, args) => spawnSync(program, args, { cwd: root, stdio: "ignore" }).status === 0;
-
 /** @returns {string} the path of a Node that is recent enough */
 function findNode() {
   if (isSupported(process.versions.node)) return process.execPath;
 
-  const prefix = join(root, ".toolchain", "node");
-  const node = windows ? join(prefix, "node.exe") : join(prefix, "bin", "node");
-  if (succeeds(node, ["--version"])) return node;
-
-  const installer = ["micromamba", "mamba", "conda"].find((name) => succeeds(name, ["--version"]));
-  if (!installer) {
-    fail(
-      `island-escrow needs Node ${MINIMUM_NODE} or later, not ${process.versions.node}: install Node 24, or micromamba to have it fetched for you.`,
-    );
-  }
-  console.error(`Node ${process.versions.node} is too old. Taking Node 24 from conda-forge into .toolchain/ ...`);
-  const args = [
-    "create",
-    "--yes",
-    "--quiet",
-    "--prefix",
-    prefix,
-    "--override-channels",
-    "-c",
-    "conda-forge",
-    "nodejs=24",
-  ];
-  if (spawnSync(installer, args, { stdio: ["ignore", 2, 2] }).status !== 0) {
-    fail(`${installer} could not install Node 24: install Node 24 yourself, and run this again.`);
-  }
-  return node;
+  const node = join(prefixOf("node"), windows ? "node.exe" : "bin/node");
+  if (runs(node) || installFromCondaForge("node", "nodejs=24")) return node;
+  return fail(
+    `island-escrow needs Node ${MINIMUM_NODE} or later, not ${process.versions.node}: install Node 24, or micromamba to have it fetched for you.`,
+  );
 }
 
 /** @type {(file: string) => Record<string, {version: string, optional?: boolean}>} */
@@ -61,7 +38,7 @@ function isInstalled(node) {
   return (
     locked.every(([path, { version }]) => installed[path]?.version === version) &&
     // An install under an old Node succeeds, but silently leaves out Hardhat's native package.
-    succeeds(node, ["-e", "require('@nomicfoundation/edr')"])
+    spawnSync(node, ["-e", "require('@nomicfoundation/edr')"], { cwd: root }).status === 0
   );
 }
 

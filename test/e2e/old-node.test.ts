@@ -30,7 +30,7 @@ it("on an old Node, the binary names the version that it needs", async () => {
 
 it("on an old Node with no conda, the set-up says in one line what to install", async () => {
   const clone = tempFolder();
-  for (const path of ["package.json", "bin", "scripts/run.js"])
+  for (const path of ["package.json", "bin", "scripts/run.js", "scripts/conda.js"])
     cpSync(join(ROOT, path), join(clone, path), { recursive: true });
   const { code, stderr } = await start(process.execPath, [...AS_NODE_20, join(clone, "scripts/run.js")], {
     env: { PATH: clone },
