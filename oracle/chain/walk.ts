@@ -72,7 +72,7 @@ export async function readPage(walker: Walker, link: Link, floor: Link): Promise
     if (++misses === PATIENCE)
       throw new ChainError("behind", `Call ${link.serial} is in block ${link.block}, but the provider ${why}.`);
     chain.failOver();
-    await sleep(misses * chain.network.blockMs);
+    await sleep((misses - 1) * chain.network.blockMs);
   }
 }
 

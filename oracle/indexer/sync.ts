@@ -1,14 +1,14 @@
 // One pass of the indexer: read the head, and bring the index to it. Every step is its own short write, so a pass that
 // is killed, or overtaken by another replica, leaves work that the next one takes up.
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Address } from "viem";
 import { type Block, findBlock, readBlock } from "../chain/blocks.ts";
 import { ChainError } from "../chain/errors.ts";
-import { readActivity } from "../chain/escrow.ts";
+import { type Link, readActivity } from "../chain/escrow.ts";
 import { CALLS_PER_PAGE, type LogWindow } from "../chain/log-window.ts";
 import type { Chain } from "../chain/rpc.ts";
-import { readPage } from "../chain/walk.ts";
+import { type Page, readPage } from "../chain/walk.ts";
 import { type Cursor, moveCursor, Overtaken, readCursor } from "../store/cursor.ts";
 import { deleteEventsAfter, insertEvents, placeOfCall } from "../store/events.ts";
 import { project, rollBack } from "../store/projections.ts";
@@ -127,26 +127,29 @@ async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Prom
     throw new Forked();
   }
 
-  let { next } = walk;
-  while (next.serial > floor.serial) {
-    const page = await readPage({ ...context, finalizedBlock: cursor.finalizedBlock }, next, floor).catch(
-      async (error: unknown) => {
-        if (
-          error instanceof ChainError &&
-          error.fault === "behind" &&
-          (await findBlock(chain, walk.head.number))?.hash !== walk.head.hash
-        )
-          await dropWalk();
-        throw error;
-      },
-    );
-    next = page.next;
+  function startReading(link: Link): Promise<Page> | undefined {
+    if (link.serial === floor.serial) return undefined;
+    const reading = readPage({ ...context, finalizedBlock: start.finalizedBlock }, link, floor);
+    // It is awaited below, unless this pass ends first.
+    reading.catch(() => {});
+    return reading;
+  }
+
+  for (let reading = startReading(walk.next); reading;) {
+    const { logs, next } = await reading.catch(async (error: unknown) => {
+      const unreadable = error instanceof ChainError && error.fault === "behind";
+      if (unreadable && (await findBlock(chain, walk.head.number))?.hash !== walk.head.hash) await dropWalk();
+      throw error;
+    });
+    // The provider works on the next page while this one is stored. The request needs a turn of the loop to leave.
+    reading = startReading(next);
+    if (reading) await setTimeout(1);
     // The old tip is checked again last, since a reorg during the walk would join calls of two forks.
     if (next.serial === floor.serial && (next.block !== floor.block || !(await isOnChain(context, floor, walk.head))))
       await dropWalk();
     cursor = await store.write(async (db) => {
       const moved = await moveCursor(db, cursor, { walk: { ...walk, next } });
-      await insertEvents(db, page.logs);
+      await insertEvents(db, logs);
       return moved;
     });
     progress("reading", walk.top.serial - next.serial);

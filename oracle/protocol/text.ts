@@ -6,5 +6,7 @@ export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
+const AND = new Intl.ListFormat("en");
+
 /** "A", "A and B", "A, B, and C". */
-export const inWords = (items: readonly string[]): string => new Intl.ListFormat("en").format(items);
+export const inWords = (items: readonly string[]): string => AND.format(items);

@@ -53,7 +53,7 @@ export class Sender {
         if (signal.aborted) return;
         if (explain(error) !== complaint) this.#context.log.warn({ reason: explain(error) }, "the sender is held up");
         complaint = explain(error);
-        await sleep(5 * this.#context.chain.network.blockMs, signal).catch(() => {});
+        await sleep(this.#context.chain.network.blockMs, signal).catch(() => {});
       }
     }
   }

@@ -24,9 +24,9 @@ function fromIndex(service: Service, query: DepositQuery): Promise<Verdict> {
   return withIndex(service, "read", async (db, cursor) => {
     const escrow = escrowState(cursor);
     const holdings: Holding[] = [];
-    for (const { deposit, game, closing } of await findDeposits(db, escrow, query.wallet, query.gameId)) {
+    for (const { deposit, game, hasMessages } of await findDeposits(db, escrow, query.wallet, query.gameId)) {
       const { gameId, referee } = game;
-      const facts = closing
+      const facts = hasMessages
         ? await readFacts(db, gameId, escrow)
         : { gameId, escrow, chain: game, deposits: [], messages: [], failures: [] };
       holdings.push({ deposit, referee, gameStatus: statusOf(facts) });

@@ -1,4 +1,5 @@
 // How far the index has come. Every change to the index moves the cursor by compare-and-swap, so any replica may sync.
+import { CompiledQuery } from "kysely";
 import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
 import type { Block } from "../chain/blocks.ts";
 import type { Link } from "../chain/escrow.ts";
@@ -38,8 +39,11 @@ export const START: Cursor = {
 /** Another replica moved the cursor first. */
 export class Overtaken extends Error {}
 
+/** Every request begins with this, so it is built once. */
+const READ_CURSOR = CompiledQuery.raw("select state from cursor");
+
 export async function readCursor(db: Db): Promise<Cursor> {
-  const row = await db.selectFrom("cursor").select("state").executeTakeFirst();
+  const [row] = (await db.executeQuery<{ state: string }>(READ_CURSOR)).rows;
   return row ? (JSON.parse(row.state) as Cursor) : START;
 }
 

@@ -3,7 +3,7 @@ import type { Hex } from "viem";
 import { decodeLog, type EscrowLog, eventNameOf, gameIdOf } from "../chain/logs.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { Cursor } from "./cursor.ts";
-import { inChunks } from "./rows.ts";
+import { insertAll } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 export async function insertEvents(db: Db, logs: EscrowLog[]): Promise<void> {
@@ -13,7 +13,7 @@ export async function insertEvents(db: Db, logs: EscrowLog[]): Promise<void> {
     gameId: gameIdOf(log.topics)?.toString() ?? null,
     topics: log.topics.join(),
   }));
-  await inChunks(rows, (chunk) => db.insertInto("events").values(chunk).execute());
+  await insertAll(db, rows, (chunk) => db.insertInto("events").values(chunk));
 }
 
 export async function deleteEventsAfter(db: Db, serial: number): Promise<void> {

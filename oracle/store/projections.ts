@@ -3,7 +3,7 @@ import type { Address } from "viem";
 import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
 import { type Cursor, moveCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, placeOfCall, readEvents } from "./events.ts";
-import { CREDITED, depositRow, gameRow, inChunks, paymentRow, toDeposit, toGame } from "./rows.ts";
+import { CREDITED, depositRow, gameRow, inChunks, insertAll, paymentRow, toDeposit, toGame } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { forgetOutcomesAfter } from "./transactions.ts";
 
@@ -78,7 +78,7 @@ async function loadNamed(db: Db, events: EscrowEvent[]): Promise<Ledger> {
 async function enterAndSave(db: Db, ledger: Ledger, events: EscrowEvent[]): Promise<void> {
   for (const event of events) enter(ledger, event);
 
-  await inChunks([...ledger.games.values()].map(gameRow), (rows) =>
+  await insertAll(db, [...ledger.games.values()].map(gameRow), (rows) =>
     db
       .insertInto("games")
       .values(rows)
@@ -91,10 +91,9 @@ async function enterAndSave(db: Db, ledger: Ledger, events: EscrowEvent[]): Prom
           resultHash: eb.ref("excluded.resultHash"),
           unpaid: eb.ref("excluded.unpaid"),
         })),
-      )
-      .execute(),
+      ),
   );
-  await inChunks([...ledger.deposits.values()].map(depositRow), (rows) =>
+  await insertAll(db, [...ledger.deposits.values()].map(depositRow), (rows) =>
     db
       .insertInto("deposits")
       .values(rows)
@@ -106,10 +105,9 @@ async function enterAndSave(db: Db, ledger: Ledger, events: EscrowEvent[]): Prom
           timestamp: eb.ref("excluded.timestamp"),
           transactionHash: eb.ref("excluded.transactionHash"),
         })),
-      )
-      .execute(),
+      ),
   );
-  await inChunks(ledger.payments.map(paymentRow), (rows) => db.insertInto("payments").values(rows).execute());
+  await insertAll(db, ledger.payments.map(paymentRow), (rows) => db.insertInto("payments").values(rows));
 }
 
 /** A claim delivers all of an account's earlier credits, whichever games they came from. */

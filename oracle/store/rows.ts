@@ -1,8 +1,8 @@
 // The ledger's values, to and from their rows.
-import { sql } from "kysely";
+import { type Compilable, CompiledQuery, sql } from "kysely";
 import type { Address } from "viem";
 import type { ChainGame, Deposit, Payment } from "../games/ledger.ts";
-import type { Tables } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
 /** A partial index is used only where the query has its condition as a literal. */
 export const CREDITED = sql<boolean>`credited = 1`;
@@ -56,4 +56,26 @@ export async function inChunks<Item, Row>(items: Item[], query: (chunk: Item[]) 
   const results: Row[][] = [];
   for (let i = 0; i < items.length; i += 500) results.push(await query(items.slice(i, i + 500)));
   return results.flat();
+}
+
+const ROWS_PER_INSERT = 50;
+
+/** Inserts many rows. Building a statement costs Kysely more than running it, so one is built for all full chunks. */
+export async function insertAll<Row extends object>(
+  db: Db,
+  rows: Row[],
+  insert: (chunk: Row[]) => Compilable,
+): Promise<void> {
+  let columns: (keyof Row)[] = [];
+  let statement = "";
+  for (let i = 0; i < rows.length; i += ROWS_PER_INSERT) {
+    const chunk = rows.slice(i, i + ROWS_PER_INSERT);
+    if (i === 0 || chunk.length < ROWS_PER_INSERT) {
+      columns = Object.keys(chunk[0] as Row) as (keyof Row)[];
+      statement = insert(chunk).compile().sql;
+    }
+    const parameters: unknown[] = [];
+    for (const row of chunk) for (const column of columns) parameters.push(row[column]);
+    await db.executeQuery(CompiledQuery.raw(statement, parameters));
+  }
 }

@@ -6,7 +6,7 @@ import type { ChainGame, Deposit } from "../games/ledger.ts";
 import type { GameStatus } from "../protocol/documents.ts";
 import type { MessageType } from "../protocol/messages.ts";
 import { CREDITED, toDeposit, toGame } from "./rows.ts";
-import type { Db } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
 /** Games that are not on chain yet are listed first, so their positions are past any serial. */
 const UNOPENED = 2 ** 40;
@@ -105,36 +105,37 @@ export async function findCreditedAccounts(db: Db): Promise<Address[]> {
 export interface FoundDeposit {
   deposit: Deposit;
   game: ChainGame;
-  /** Whether the game has a message that can take it out of `open` before the chain does. */
-  closing: boolean;
+  /** Whether the game has any message but its Open. Without one, the chain alone gives its status. */
+  hasMessages: boolean;
 }
 
-/** A wallet's deposits in games that are still on, and in the one game named. */
+type FoundRow = Tables["games"] &
+  Omit<Tables["deposits"], "status" | "serial"> & {
+    depositStatus: Deposit["status"];
+    depositSerial: number;
+    hasMessages: number | boolean;
+  };
+
+/** A wallet's deposits in games that are still on, and in the one game named, newest first. */
 export async function findDeposits(
   db: Db,
   { timestamp }: EscrowState,
   wallet: Address,
   gameId: bigint | undefined,
 ): Promise<FoundDeposit[]> {
-  const rows = await db
-    .selectFrom("deposits")
-    .innerJoin("games", "games.gameId", "deposits.gameId")
-    .selectAll("games")
-    .select([
-      "amount",
-      "deposits.status as depositStatus",
-      "deposits.serial as depositSerial",
-      "blockNumber",
-      "timestamp",
-      "transactionHash",
-    ])
-    .select(hasMessage("Roster", "Cancel", "Void").as("closing"))
-    .where("wallet", "=", wallet)
-    .where(sql<boolean>`(${live(timestamp, "open", "locked")} or games."gameId" = ${String(gameId ?? "")})`)
-    .orderBy("deposits.serial", "desc")
-    .execute();
-  return rows.map(
-    ({ amount, depositStatus, depositSerial, blockNumber, timestamp, transactionHash, closing, ...game }) => ({
+  // Every verdict runs this, so it is plain SQL, which takes no time to build, and it asks SQLite for no sorting.
+  // The cross join keeps SQLite from starting at every open game rather than at the wallet.
+  const { rows } = await sql<FoundRow>`
+    select games.*, amount, deposits.status as "depositStatus", deposits.serial as "depositSerial", "blockNumber",
+      timestamp, "transactionHash",
+      exists (select 1 from messages where messages."gameId" = games."gameId" and type <> 'Open') as "hasMessages"
+    from deposits cross join games
+    where wallet = ${wallet} and games."gameId" = deposits."gameId"
+      and (games.status in ('open', 'locked') and deadline >= ${timestamp} or games."gameId" = ${String(gameId ?? "")})
+  `.execute(db);
+  return rows
+    .sort((a, b) => b.depositSerial - a.depositSerial)
+    .map(({ amount, depositStatus, depositSerial, blockNumber, timestamp, transactionHash, hasMessages, ...game }) => ({
       deposit: toDeposit({
         gameId: game.gameId,
         wallet,
@@ -146,7 +147,6 @@ export async function findDeposits(
         transactionHash,
       }),
       game: toGame(game),
-      closing: Boolean(closing),
-    }),
-  );
+      hasMessages: Boolean(hasMessages),
+    }));
 }
