@@ -1,21 +1,36 @@
 import Database from "better-sqlite3";
-import { type Dialect, SqliteDialect } from "kysely";
-
-/** What differs between the databases. */
-export interface Engine {
-  dialect: Dialect;
-  beginRead: string;
-  /** Begins a transaction and takes the write lock. */
-  beginWrite: string;
-}
+import { type SqliteDatabase, SqliteDialect } from "kysely";
+import { LRUCache } from "lru-cache";
+import type { Engine } from "./engine.ts";
 
 export function sqlite(file: string): Engine {
-  const open = (): Promise<Database.Database> => {
+  const open = (): Promise<SqliteDatabase> => {
     const database = new Database(file);
     database.pragma("journal_mode = WAL");
     // In WAL mode, anything less can lose an acknowledged message when the power fails.
     database.pragma("synchronous = FULL");
-    return Promise.resolve(database);
+    // Kysely prepares each statement anew, which costs more than running most of them.
+    const statements = new LRUCache<string, Database.Statement>({
+      max: 200,
+      memoMethod: (sql) => database.prepare(sql),
+    });
+    return Promise.resolve({
+      prepare: (sql) => statements.memo(sql),
+      close: () => database.close(),
+      get inTransaction() {
+        return database.inTransaction;
+      },
+    });
   };
   return { dialect: new SqliteDialect({ database: open }), beginRead: "begin", beginWrite: "begin immediate" };
+}
+
+/** Copies a database as of one moment, while others write to it. The copy needs no -wal file beside it. */
+export function backUpSqlite(file: string, destination: string): void {
+  const database = new Database(file, { readonly: true, fileMustExist: true });
+  try {
+    database.prepare("vacuum into ?").run(destination);
+  } finally {
+    database.close();
+  }
 }

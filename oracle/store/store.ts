@@ -2,6 +2,7 @@
 import { CompiledQuery, Kysely } from "kysely";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { migrate } from "./migrations.ts";
+import { isPostgres, postgres } from "./postgres.ts";
 import type { Db, Tables } from "./schema.ts";
 import { sqlite } from "./sqlite.ts";
 
@@ -26,7 +27,7 @@ export class StoreError extends Error {
 }
 
 export async function openStore(location: string, deployment: Deployment): Promise<Store> {
-  const { dialect, beginRead, beginWrite } = sqlite(location);
+  const { dialect, beginRead, beginWrite } = isPostgres(location) ? postgres(location) : sqlite(location);
   const driverErrors = new WeakSet<object>();
   const kysely = new Kysely<Tables>({
     dialect,

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { after, it } from "node:test";
 import { MaxUint256 } from "ethers";
 import { approver, keyOf, operator, players, referee, startChain, USDC } from "../support/chain.ts";
+import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
 import { rangeCap, seeded } from "../support/faults.ts";
 import { assertIndexIsWhole, playRandomGame } from "../support/history.ts";
@@ -9,141 +10,143 @@ import { sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
 
-const chain = await startChain();
-const proxy = await startProxy(chain.url);
-let oracle = await embed(chain, { rpcUrls: [proxy.url] });
-after(() => oracle.stop().then(proxy.stop).then(chain.stop));
+onEachDatabase(async ({ newDatabase }) => {
+  const chain = await startChain();
+  const proxy = await startProxy(chain.url);
+  let oracle = await embed(chain, { rpcUrls: [proxy.url], database: await newDatabase() });
+  after(() => oracle.stop().then(proxy.stop).then(chain.stop));
 
-const [ash, birch, cedar] = players;
+  const [ash, birch, cedar] = players;
 
-async function openGame() {
-  const gameId = newGameId();
-  await chain.send(operator, chain.escrow, "open", gameId, USDC, referee.address);
-  return gameId;
-}
-
-/** Marks this block. The function returned replaces all that came after it, unseen by the oracle until it is done. */
-async function forkPoint() {
-  const snapshot = await chain.rpc("evm_snapshot");
-  return async (otherFork = async () => {}) => {
-    const { promise: done, resolve } = Promise.withResolvers();
-    const faults = proxy.faults;
-    proxy.faults = [(call, next) => done.then(() => next(call))];
-    const height = await chain.provider.getBlockNumber();
-    await chain.rpc("evm_revert", snapshot);
-    await otherFork();
-    while ((await chain.provider.getBlockNumber()) < height) await chain.rpc("evm_mine");
-    proxy.faults = faults;
-    resolve();
-  };
-}
-
-const depositors = async (gameId) => (await oracle.game(gameId)).deposits.map(({ wallet }) => wallet);
-
-it("a fork with the same height and the same activity count is told apart by its hash", async () => {
-  const gameId = await openGame();
-  const reorg = await forkPoint();
-  await chain.deposit(ash, gameId);
-  assert.equal((await oracle.verdict(ash, `?gameId=${gameId}`)).ok, true);
-  const before = [await chain.provider.getBlockNumber(), ...(await chain.escrow.activity())];
-
-  await reorg(() => chain.deposit(birch, gameId));
-  assert.deepEqual([await chain.provider.getBlockNumber(), ...(await chain.escrow.activity())], before);
-  assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
-  assert.equal((await oracle.verdict(ash, `?gameId=${gameId}`)).reason, "no_deposit");
-  await assertIndexIsWhole(chain, oracle);
-});
-
-it("a reorg in the middle of a walk joins no calls of two forks", async () => {
-  const gameId = await openGame();
-  const reorg = await forkPoint();
-  await chain.deposit(ash, gameId);
-  await assertIndexIsWhole(chain, oracle);
-
-  // The oracle has checked its tip, and is about to read the call after it, when both are replaced.
-  let forked;
-  proxy.faults = [
-    on("eth_getLogs", async (call, next) => {
-      await (forked ??= reorg(() => chain.deposit(birch, gameId).then(() => chain.deposit(cedar, gameId))));
-      return next(call);
-    }),
-  ];
-  await chain.submit(cedar, chain.escrow, "deposit", gameId);
-  assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
-  assert.deepEqual(await depositors(gameId), [birch.address, cedar.address]);
-  proxy.faults = [];
-});
-
-it("a node that is still on the old fork cannot slip its logs in", async () => {
-  const gameId = await openGame();
-  await assertIndexIsWhole(chain, oracle);
-  await oracle.stop();
-  const reorg = await forkPoint();
-  await chain.deposit(ash, gameId);
-  const stale = await chain.rpc("eth_getLogs", { address: chain.address, fromBlock: "latest" });
-  await reorg(() => chain.deposit(birch, gameId));
-
-  let answers = 0;
-  proxy.faults = [on("eth_getLogs", (call, next) => (++answers <= 2 ? { result: stale } : next(call)))];
-  oracle = await embed(chain, oracle.settings);
-  assert.deepEqual(await depositors(gameId), [birch.address]);
-  assert.ok(answers >= 2 && !oracle.log.join().includes("reorg"));
-  proxy.faults = [];
-});
-
-it("a reorg takes back a claim, a refund that overwrote a deposit, and a rotation", async () => {
-  const gameId = await openGame();
-  const first = await chain.deposit(ash, gameId);
-  await chain.deposit(birch, gameId);
-  await chain.send(chain.admin, chain.usdc, "blacklist", birch.address);
-  await chain.send(operator, chain.escrow, "refundFor", gameId, [birch.address]);
-  await chain.send(chain.admin, chain.usdc, "unBlacklist", birch.address);
-
-  const reorg = await forkPoint();
-  await chain.send(birch, chain.escrow, "claim", birch.address);
-  await chain.send(ash, chain.escrow, "refund", gameId);
-  await chain.deposit(ash, gameId);
-  const rotation = { operator: operator.address, approver: keyOf("next").address, nonce: 0, deadline: MaxUint256 };
-  const signatures = await Promise.all(
-    [operator, approver].map((wallet) => sign(wallet, chain.domain, "Rotation", rotation)),
-  );
-  await chain.send(ash, chain.escrow, "rotate", rotation.operator, rotation.approver, MaxUint256, ...signatures);
-  await assertIndexIsWhole(chain, oracle);
-  assert.equal((await oracle.get("/v1/status")).body.approver, rotation.approver);
-
-  await reorg();
-  const { deposits, payouts } = await oracle.reach(gameId, (game) => game.payouts.length === 1);
-  assert.deepEqual([deposits[0].transactionHash, payouts[0].delivered], [first, false]);
-  assert.equal((await oracle.get("/v1/status")).body.approver, approver.address);
-  await assertIndexIsWhole(chain, oracle);
-});
-
-it("a reorg to a shorter chain is not taken for lag", async () => {
-  const gameId = await openGame();
-  const snapshot = await chain.rpc("evm_snapshot");
-  await chain.deposit(ash, gameId);
-  await chain.rpc("anvil_mine", 10, 0);
-  await assertIndexIsWhole(chain, oracle);
-
-  const { timestamp } = await chain.provider.getBlock("latest");
-  await chain.rpc("evm_revert", snapshot);
-  await chain.rpc("evm_setNextBlockTimestamp", timestamp + 1);
-  await chain.deposit(birch, gameId);
-  assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
-  assert.deepEqual(await depositors(gameId), [birch.address]);
-});
-
-it("whole games are replaced, while the oracle is up and while it is down", async () => {
-  const random = seeded(process.env.SEED ?? "1");
-  proxy.faults = [rangeCap(10, "alchemy")];
-  for (const down of [false, true, false, true]) {
-    const reorg = await forkPoint();
-    for (let i = 0; i < 2; i++) await playRandomGame(chain, random);
-    await assertIndexIsWhole(chain, oracle);
-    if (down) await oracle.stop();
-    await reorg(() => playRandomGame(chain, random));
-    await chain.rpc("evm_mine");
-    if (down) oracle = await embed(chain, oracle.settings);
-    await assertIndexIsWhole(chain, oracle);
+  async function openGame() {
+    const gameId = newGameId();
+    await chain.send(operator, chain.escrow, "open", gameId, USDC, referee.address);
+    return gameId;
   }
+
+  /** Marks this block. The function returned replaces all that came after it, unseen by the oracle until it is done. */
+  async function forkPoint() {
+    const snapshot = await chain.rpc("evm_snapshot");
+    return async (otherFork = async () => {}) => {
+      const { promise: done, resolve } = Promise.withResolvers();
+      const faults = proxy.faults;
+      proxy.faults = [(call, next) => done.then(() => next(call))];
+      const height = await chain.provider.getBlockNumber();
+      await chain.rpc("evm_revert", snapshot);
+      await otherFork();
+      while ((await chain.provider.getBlockNumber()) < height) await chain.rpc("evm_mine");
+      proxy.faults = faults;
+      resolve();
+    };
+  }
+
+  const depositors = async (gameId) => (await oracle.game(gameId)).deposits.map(({ wallet }) => wallet);
+
+  it("a fork with the same height and the same activity count is told apart by its hash", async () => {
+    const gameId = await openGame();
+    const reorg = await forkPoint();
+    await chain.deposit(ash, gameId);
+    assert.equal((await oracle.verdict(ash, `?gameId=${gameId}`)).ok, true);
+    const before = [await chain.provider.getBlockNumber(), ...(await chain.escrow.activity())];
+
+    await reorg(() => chain.deposit(birch, gameId));
+    assert.deepEqual([await chain.provider.getBlockNumber(), ...(await chain.escrow.activity())], before);
+    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
+    assert.equal((await oracle.verdict(ash, `?gameId=${gameId}`)).reason, "no_deposit");
+    await assertIndexIsWhole(chain, oracle);
+  });
+
+  it("a reorg in the middle of a walk joins no calls of two forks", async () => {
+    const gameId = await openGame();
+    const reorg = await forkPoint();
+    await chain.deposit(ash, gameId);
+    await assertIndexIsWhole(chain, oracle);
+
+    // The oracle has checked its tip, and is about to read the call after it, when both are replaced.
+    let forked;
+    proxy.faults = [
+      on("eth_getLogs", async (call, next) => {
+        await (forked ??= reorg(() => chain.deposit(birch, gameId).then(() => chain.deposit(cedar, gameId))));
+        return next(call);
+      }),
+    ];
+    await chain.submit(cedar, chain.escrow, "deposit", gameId);
+    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
+    assert.deepEqual(await depositors(gameId), [birch.address, cedar.address]);
+    proxy.faults = [];
+  });
+
+  it("a node that is still on the old fork cannot slip its logs in", async () => {
+    const gameId = await openGame();
+    await assertIndexIsWhole(chain, oracle);
+    await oracle.stop();
+    const reorg = await forkPoint();
+    await chain.deposit(ash, gameId);
+    const stale = await chain.rpc("eth_getLogs", { address: chain.address, fromBlock: "latest" });
+    await reorg(() => chain.deposit(birch, gameId));
+
+    let answers = 0;
+    proxy.faults = [on("eth_getLogs", (call, next) => (++answers <= 2 ? { result: stale } : next(call)))];
+    oracle = await embed(chain, oracle.settings);
+    assert.deepEqual(await depositors(gameId), [birch.address]);
+    assert.ok(answers >= 2 && !oracle.log.join().includes("reorg"));
+    proxy.faults = [];
+  });
+
+  it("a reorg takes back a claim, a refund that overwrote a deposit, and a rotation", async () => {
+    const gameId = await openGame();
+    const first = await chain.deposit(ash, gameId);
+    await chain.deposit(birch, gameId);
+    await chain.send(chain.admin, chain.usdc, "blacklist", birch.address);
+    await chain.send(operator, chain.escrow, "refundFor", gameId, [birch.address]);
+    await chain.send(chain.admin, chain.usdc, "unBlacklist", birch.address);
+
+    const reorg = await forkPoint();
+    await chain.send(birch, chain.escrow, "claim", birch.address);
+    await chain.send(ash, chain.escrow, "refund", gameId);
+    await chain.deposit(ash, gameId);
+    const rotation = { operator: operator.address, approver: keyOf("next").address, nonce: 0, deadline: MaxUint256 };
+    const signatures = await Promise.all(
+      [operator, approver].map((wallet) => sign(wallet, chain.domain, "Rotation", rotation)),
+    );
+    await chain.send(ash, chain.escrow, "rotate", rotation.operator, rotation.approver, MaxUint256, ...signatures);
+    await assertIndexIsWhole(chain, oracle);
+    assert.equal((await oracle.get("/v1/status")).body.approver, rotation.approver);
+
+    await reorg();
+    const { deposits, payouts } = await oracle.reach(gameId, (game) => game.payouts.length === 1);
+    assert.deepEqual([deposits[0].transactionHash, payouts[0].delivered], [first, false]);
+    assert.equal((await oracle.get("/v1/status")).body.approver, approver.address);
+    await assertIndexIsWhole(chain, oracle);
+  });
+
+  it("a reorg to a shorter chain is not taken for lag", async () => {
+    const gameId = await openGame();
+    const snapshot = await chain.rpc("evm_snapshot");
+    await chain.deposit(ash, gameId);
+    await chain.rpc("anvil_mine", 10, 0);
+    await assertIndexIsWhole(chain, oracle);
+
+    const { timestamp } = await chain.provider.getBlock("latest");
+    await chain.rpc("evm_revert", snapshot);
+    await chain.rpc("evm_setNextBlockTimestamp", timestamp + 1);
+    await chain.deposit(birch, gameId);
+    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
+    assert.deepEqual(await depositors(gameId), [birch.address]);
+  });
+
+  it("whole games are replaced, while the oracle is up and while it is down", async () => {
+    const random = seeded(process.env.SEED ?? "1");
+    proxy.faults = [rangeCap(10, "alchemy")];
+    for (const down of [false, true, false, true]) {
+      const reorg = await forkPoint();
+      for (let i = 0; i < 2; i++) await playRandomGame(chain, random);
+      await assertIndexIsWhole(chain, oracle);
+      if (down) await oracle.stop();
+      await reorg(() => playRandomGame(chain, random));
+      await chain.rpc("evm_mine");
+      if (down) oracle = await embed(chain, oracle.settings);
+      await assertIndexIsWhole(chain, oracle);
+    }
+  });
 });

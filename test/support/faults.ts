@@ -1,6 +1,6 @@
 // How real providers misbehave, as faults for the proxy. Those that are random draw on a seed, so a run can be replayed.
 import { createHash } from "node:crypto";
-import { toQuantity } from "ethers";
+import { getAddress, keccak256, toQuantity, Transaction } from "ethers";
 import { on, PROVIDER_KEY, rpcError } from "./proxy.ts";
 
 /** Numbers from 0 up to 1, the same for the same seed. */
@@ -127,3 +127,20 @@ export const everything = (random) => [
   noOldState,
   sometimes(random, 0.1, lagging(3)),
 ];
+
+/** A send that gets a hash, and never reaches the node. */
+export const sendDropped = on("eth_sendRawTransaction", ({ params: [raw] }) => ({ result: keccak256(raw) }));
+
+/** Base's rules for a send, where anvil is more lenient: a cap on gas, and both fees 10% higher in a replacement. */
+export const baseRules = on("eth_sendRawTransaction", async (call, next) => {
+  const sent = Transaction.from(call.params[0]);
+  if (sent.gasLimit > 16_777_216n) return rpcError(-32000, "transaction gas limit too high");
+  const { pending, queued } = (await next({ method: "txpool_content", params: [] })).result;
+  const waiting = [pending, queued]
+    .map((pool) => Object.entries(pool).find(([from]) => getAddress(from) === sent.from)?.[1][sent.nonce])
+    .find(Boolean);
+  if (waiting?.hash === sent.hash) return rpcError(-32000, "already known");
+  const underpriced =
+    waiting && ["maxFeePerGas", "maxPriorityFeePerGas"].some((fee) => sent[fee] * 10n < BigInt(waiting[fee]) * 11n);
+  return underpriced ? rpcError(-32000, "replacement transaction underpriced") : next(call);
+});

@@ -1,0 +1,35 @@
+import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { UsageError } from "../app/files.ts";
+import { DEFAULTS } from "../app/oracle.ts";
+import { loadSettings } from "../app/settings.ts";
+import { backUpPostgres, isPostgres } from "../store/postgres.ts";
+import { backUpSqlite } from "../store/sqlite.ts";
+import { command, type Flags, jsonOption } from "./command.ts";
+import { report } from "./terminal.ts";
+
+export const backup = command("backup", "Copy the database into a new file. It is safe while the oracle serves.", [
+  "database",
+])
+  .argument("<file>", "where to write the copy")
+  .addOption(jsonOption())
+  .action(async (file: string, flags: Flags) => {
+    const database = loadSettings(flags).optional("database") ?? DEFAULTS.database;
+    if (!isPostgres(database) && !existsSync(database))
+      throw new UsageError("There is no database where ISLAND_DATABASE says.");
+    if (existsSync(file)) throw new UsageError(`${file} exists, and a backup never overwrites a file.`);
+
+    // It gets its name only once it is whole and on disk, so that half a backup cannot pass for one.
+    const partial = `${file}.${process.pid}.partial`;
+    const descriptor = openSync(partial, "wx", 0o600);
+    try {
+      if (isPostgres(database)) await backUpPostgres(database, partial);
+      else backUpSqlite(database, partial);
+      fsyncSync(descriptor);
+      renameSync(partial, file);
+    } finally {
+      closeSync(descriptor);
+      rmSync(partial, { force: true });
+    }
+    const { size } = statSync(file);
+    report(flags, { file, bytes: String(size) }, [`Wrote ${file}: ${size.toLocaleString("en")} bytes.`]);
+  });

@@ -1,0 +1,245 @@
+// The sender on a node with Base's chain id and rules. Each test has its own, since most of their time is waiting.
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { parseUnits, toQuantity, Transaction } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { deploySafe } from "../contracts/support/safe.ts";
+import { approver, operator, players, referee, startChain, USDC } from "../support/chain.ts";
+import { embed } from "../support/embedded.ts";
+import { baseRules, seeded, sendDropped, sendErrs } from "../support/faults.ts";
+import { digestOf, pathOf } from "../support/messages.ts";
+import { newGameId } from "../support/oracle.ts";
+import { on, startProxy } from "../support/proxy.ts";
+import { sleep, until } from "../support/wait.ts";
+
+const gwei = (amount) => parseUnits(String(amount), "gwei");
+
+/** A game that awaits approval, with the calls so far forgotten. */
+async function setUp(t, { oracleOptions, ...chainOptions } = {}) {
+  const chain = await startChain({ network: "base", ...chainOptions });
+  const proxy = await startProxy(chain.url);
+  proxy.faults = [baseRules];
+  const oracle = await embed(chain, {
+    rpcUrls: [proxy.url],
+    operator: privateKeyToAccount(operator.privateKey),
+    ...oracleOptions,
+  });
+  t.after(() => oracle.stop().then(proxy.stop).then(chain.stop));
+  const table = await oracle.proposedGame(players.slice(0, 2));
+  await until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
+  proxy.calls = [];
+
+  return {
+    chain,
+    proxy,
+    oracle,
+    ...table,
+    approve: () => oracle.accept(approver, "Settlement", table.settlement),
+    /** Each different transaction that was broadcast, in order. */
+    sent: () =>
+      [...new Set(proxy.callsTo("eth_sendRawTransaction").map(({ params }) => params[0]))].map((raw) =>
+        Transaction.from(raw),
+      ),
+    /** Waits for the settlement, checks that it was paid once, and returns its hash. */
+    async settled() {
+      const { transactions, problem } = await oracle.reach(table.gameId, "settled");
+      assert.deepEqual([problem, ...transactions.map(({ kind }) => kind)], [null, "open", "lock", "settle"]);
+      assert.equal((await chain.escrow.queryFilter(chain.escrow.filters.Settled(table.gameId))).length, 1);
+      await until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
+      return transactions[2].hash;
+    },
+  };
+}
+
+/** Mines blocks whose base fee is `baseFee`, until `done`. */
+const mineAt = (chain, baseFee, done) =>
+  until(async () => {
+    await chain.rpc("anvil_setNextBlockBaseFeePerGas", toQuantity(baseFee));
+    await chain.rpc("evm_mine");
+    await sleep(200);
+    return done();
+  });
+
+describe("the sender", { concurrency: 6 }, () => {
+  it("replaces a stuck transaction, with both fees at least 10% higher", async (t) => {
+    const { chain, approve, sent, settled } = await setUp(t);
+    await chain.rpc("evm_setAutomine", false);
+    await approve();
+    await until(() => sent().length === 1);
+    await mineAt(chain, gwei(20), async () => (await chain.provider.getTransactionCount(operator.address)) === 3);
+
+    const [first, second, ...more] = sent();
+    assert.deepEqual([second.nonce, second.data, more], [first.nonce, first.data, []]);
+    for (const fee of ["maxFeePerGas", "maxPriorityFeePerGas"]) assert.ok(second[fee] * 10n >= first[fee] * 11n);
+    assert.equal(await settled(), second.hash);
+  });
+
+  it("never bids past its ceiling, and reports an earlier attempt if that is the one mined", async (t) => {
+    const { chain, proxy, approve, sent, settled } = await setUp(t, { oracleOptions: { maxFeePerGas: gwei(5) } });
+    proxy.faults = [sendDropped];
+    await approve();
+    await mineAt(chain, gwei(20), () => sent().length === 2);
+    assert.equal(sent()[1].maxFeePerGas, gwei(5));
+
+    await chain.rpc("anvil_setNextBlockBaseFeePerGas", "0x1");
+    await chain.rpc("eth_sendRawTransaction", sent()[0].serialized);
+    assert.equal(await settled(), sent()[0].hash);
+  });
+
+  it("sits out a two-hour halt of the chain without raising its fees", async (t) => {
+    const { chain, proxy, approve, sent, settled } = await setUp(t);
+    await chain.rpc("evm_setAutomine", false);
+    await approve();
+    await until(
+      () => proxy.callsTo("eth_sendRawTransaction").length === 5,
+      "broadcasts for longer than makes a transaction stuck",
+    );
+    // A sequencer that restarts has lost its pool.
+    await chain.rpc("anvil_dropAllTransactions");
+    await chain.rpc("evm_increaseTime", 2 * 3600);
+    await chain.rpc("evm_setAutomine", true);
+    assert.deepEqual(
+      [await settled()],
+      sent().map(({ hash }) => hash),
+    );
+  });
+
+  it("follows a transaction to finalized", async (t) => {
+    const { chain, oracle, gameId, approve, settled } = await setUp(t, {
+      network: "local",
+      anvilArgs: ["--slots-in-an-epoch", "4"],
+    });
+    await approve();
+    await settled();
+    for (const finality of ["latest", "safe", "finalized"]) {
+      await oracle.reach(gameId, ({ transactions }) => transactions[2].finality === finality);
+      await chain.rpc("anvil_mine", 4);
+    }
+  });
+
+  it("does not send twice where a send errs and is mined", async (t) => {
+    const { chain, proxy, oracle, approve, sent, settled } = await setUp(t);
+    proxy.faults = [sendErrs(seeded(1))];
+    await approve();
+    await settled();
+    await oracle.settledGame();
+    assert.deepEqual([sent().length, await chain.operatorNonce()], [4, 6]);
+  });
+
+  it("broadcasts again what got a hash and was dropped", async (t) => {
+    const { proxy, approve, sent, settled } = await setUp(t);
+    proxy.faults = [sendDropped];
+    await approve();
+    await until(() => sent().length === 1);
+    proxy.faults = [];
+    assert.deepEqual(
+      [await settled()],
+      sent().map(({ hash }) => hash),
+    );
+  });
+
+  it("takes the next nonce when someone else has used its own", async (t) => {
+    const { chain, proxy, approve, sent, settled } = await setUp(t);
+    proxy.faults = [sendDropped];
+    await approve();
+    await until(() => sent().length === 1);
+    await chain.send(operator, chain.usdc, "approve", operator.address, 0);
+    proxy.faults = [];
+    assert.equal(await settled(), sent()[1].hash);
+    assert.deepEqual(
+      sent().map(({ nonce }) => nonce),
+      [2, 3],
+    );
+  });
+
+  it("names an empty gas balance as the problem, and goes on once it is funded", async (t) => {
+    const { chain, oracle, gameId, approve, settled } = await setUp(t);
+    await chain.giveEth(operator, 0n);
+    await approve();
+    const { problem } = await oracle.reach(gameId, (game) => game.problem);
+    assert.deepEqual([problem.code, problem.wallets], ["operator_unfunded", [operator.address]]);
+    await chain.giveEth(operator);
+    await settled();
+  });
+
+  it("sends again, in order, all that a reorg took out", async (t) => {
+    const { chain, oracle, approve, sent, settled } = await setUp(t);
+    await approve();
+    const hash = await settled();
+    const { gameId } = await oracle.openGame([]);
+    await chain.rpc("anvil_reorg", 2, []);
+    assert.equal((await chain.escrow.getGame(gameId)).status, 0n);
+
+    await until(async () => (await oracle.game(gameId)) && (await chain.escrow.getGame(gameId)).status === 1n);
+    assert.deepEqual([await settled(), sent().length], [hash, 2]);
+  });
+
+  it("fills the gap where a reorg takes out a transaction that had reverted, and so left no event", async (t) => {
+    const { chain, proxy, oracle, approve, settled } = await setUp(t);
+    const { gameId, seats } = await oracle.openGame(players.slice(0, 1));
+    let withdrawal;
+    proxy.faults = [
+      on("eth_sendRawTransaction", (call, next) =>
+        (withdrawal ??= chain.send(players[0], chain.escrow, "refund", gameId)).then(() => next(call)),
+      ),
+    ];
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    await oracle.reach(gameId, (game) => game.problem);
+    const nonce = await chain.operatorNonce();
+    await chain.rpc("anvil_reorg", 1, []);
+    assert.equal(await chain.operatorNonce(), nonce - 1);
+
+    await approve();
+    await settled();
+  });
+
+  it("keeps one nonce in flight, and puts a settlement and a lock ahead of other work", async (t) => {
+    const { chain, oracle, approve, sent, settled } = await setUp(t);
+    const [cancelled, locked] = [await oracle.openGame([]), await oracle.openGame()];
+    const before = sent().length;
+    await chain.rpc("evm_setAutomine", false);
+    await oracle.accept(referee, "Open", { gameId: newGameId(), buyIn: USDC });
+    await until(async () => (await chain.pending()).length === 1);
+
+    await oracle.accept(referee, "Open", { gameId: newGameId(), buyIn: USDC });
+    await oracle.accept(referee, "Cancel", { gameId: cancelled.gameId, reason: "" });
+    await oracle.accept(referee, "Roster", { gameId: locked.gameId, revision: 1, seats: locked.seats });
+    await approve();
+    assert.equal(sent().length, before + 1);
+
+    await chain.rpc("evm_setAutomine", true);
+    await settled();
+    await until(() => sent().length === before + 5);
+    const calls = sent()
+      .slice(before)
+      .map(({ data }) => chain.escrow.interface.parseTransaction({ data }).name);
+    assert.deepEqual(calls, ["open", "settle", "lock", "cancel", "open"]);
+  });
+
+  it("makes a call that can never succeed that game's problem, and holds up no other", async (t) => {
+    let safe;
+    const {
+      chain,
+      proxy,
+      oracle,
+      gameId,
+      settlement: message,
+      sent,
+    } = await setUp(t, { approverOf: async (signer) => (safe = await deploySafe(signer)).address });
+    proxy.faults = [sendDropped];
+    const other = newGameId();
+    await oracle.accept(referee, "Open", { gameId: other, buyIn: USDC });
+    await until(() => sent().length === 1);
+    const signature = await safe.sign(digestOf(chain.domain, "Settlement", message));
+    assert.equal((await oracle.post(pathOf("Settlement", gameId), { message, signature })).status, 202);
+    // The Safe stops honouring the signature, as it would if its owners changed.
+    await chain.rpc("anvil_setCode", safe.address, `0x${"60006000fd".repeat(8)}`);
+    proxy.faults = [];
+
+    const { status, problem } = await oracle.reach(gameId, (game) => game.problem);
+    assert.deepEqual([status, problem.code], ["settling", "call_failed"]);
+    assert.match(problem.detail, new RegExp(`BadSignature\\(${safe.address}`));
+    await oracle.lockedGame();
+    assert.equal(sent().length, 3);
+  });
+});

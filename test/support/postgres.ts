@@ -1,0 +1,85 @@
+// A real PostgreSQL server of the tests' own, in a folder that goes with it.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chownSync, existsSync, globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import pg from "pg";
+import { installFromCondaForge, prefixOf } from "../../scripts/conda.js";
+import { until } from "./wait.ts";
+
+/** The folder with the server's programs: the machine's own, or else conda-forge's. */
+function findPrograms() {
+  const own = join(prefixOf("postgresql"), "bin");
+  const folders = [own, ...process.env.PATH.split(delimiter), ...globSync("/usr/lib/postgresql/*/bin")];
+  const initdb = folders.map((folder) => join(folder, "initdb")).find(existsSync);
+  if (initdb) return dirname(realpathSync(initdb));
+  return installFromCondaForge("postgresql", "postgresql") ? own : undefined;
+}
+
+export const POSTGRES_PROGRAMS = findPrograms();
+
+const MISSING = "PostgreSQL is not installed: install it (apt install postgresql), or micromamba to have it fetched";
+if (!POSTGRES_PROGRAMS && process.env.CI) throw new Error(MISSING);
+
+/** The options of a test that needs PostgreSQL. */
+export const needsPostgres = { skip: !POSTGRES_PROGRAMS && MISSING };
+
+export const POSTGRES_PASSWORD = "pg-Secret-Password";
+
+/** PostgreSQL will not run as root. */
+const NOBODY = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+
+export async function startPostgres() {
+  const folder = mkdtempSync(join(tmpdir(), "island-escrow-postgres-"));
+  if (NOBODY) chownSync(folder, NOBODY.uid, NOBODY.gid);
+  const options = { ...NOBODY, cwd: folder, stdio: ["ignore", "ignore", "pipe"] };
+  execFileSync(
+    join(POSTGRES_PROGRAMS, "initdb"),
+    ["-D", "data", "-U", "island", "-A", "trust", "-E", "UTF8", "--no-sync"],
+    options,
+  );
+
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const urlOf = (name) => `postgres://island:${POSTGRES_PASSWORD}@127.0.0.1:${port}/${name}`;
+
+  async function query(text, url = urlOf("postgres")) {
+    const client = new pg.Client(url).on("error", () => {});
+    await client.connect();
+    return client.query(text).finally(() => client.end());
+  }
+
+  let server;
+  let databases = 0;
+  process.on("exit", () => {
+    server.kill("SIGQUIT");
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
+
+  const postgres = {
+    query,
+    async start() {
+      server = spawn(join(POSTGRES_PROGRAMS, "postgres"), ["-D", "data", "-p", port, "-h", "127.0.0.1", "-k", ""], {
+        ...options,
+        stdio: "ignore",
+      });
+      await until(() => query("select 1").catch(() => false), "PostgreSQL to start");
+    },
+    /** As a crash does: every connection is cut, and nothing is flushed. */
+    async stop() {
+      if (server.kill("SIGQUIT")) await once(server, "exit");
+    },
+    /** The URL of a new empty database. */
+    async newDatabase() {
+      const name = `oracle${++databases}`;
+      await query(`create database ${name}`);
+      return urlOf(name);
+    },
+  };
+  await postgres.start();
+  return postgres;
+}
