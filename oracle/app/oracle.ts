@@ -25,7 +25,7 @@ export interface OracleOptions {
   referees?: Address[];
   /** Any viem account that signs by itself, such as one backed by a KMS. Without it, the oracle is a read-only index. */
   operator?: LocalAccount;
-  /** A SQLite file. */
+  /** A SQLite file, or a `postgres://` URL. */
   database?: string;
   host?: string;
   /** 0 takes any free port. */
@@ -38,6 +38,12 @@ export interface OracleOptions {
   maxBuyIn?: bigint;
   /** The most that is ever bid for a unit of gas, in wei. */
   maxFeePerGas?: bigint;
+  /** Requests a minute for one client. 0 turns the limit off. */
+  rateLimit?: number;
+  /** How many reverse proxies stand in front. A client's address is read from X-Forwarded-For, that far back. */
+  trustProxy?: number;
+  /** Relays deposits at the operator's cost, up to so many for one game and in 24 hours. */
+  relay?: { perGame?: number; perDay?: number };
   log?: Logger;
 }
 
@@ -56,6 +62,9 @@ export const DEFAULTS = {
   minBuyIn: parseUsdc("0.01"),
   maxBuyIn: parseUsdc("1000"),
   maxFeePerGas: parseGwei("100"),
+  rateLimit: 600,
+  relayPerGame: 64,
+  relayPerDay: 1_000,
 };
 
 /** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
@@ -99,6 +108,11 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     referees: options.referees?.map((referee) => getAddress(referee)) ?? [],
     limits: { minBuyIn: options.minBuyIn ?? DEFAULTS.minBuyIn, maxBuyIn: options.maxBuyIn ?? DEFAULTS.maxBuyIn },
     operator: operator?.address,
+    relay: options.relay && {
+      perGame: options.relay.perGame ?? DEFAULTS.relayPerGame,
+      perDay: options.relay.perDay ?? DEFAULTS.relayPerDay,
+    },
+    publicUrl,
     chain,
     store,
     indexer,

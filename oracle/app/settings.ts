@@ -43,6 +43,8 @@ export const wholeUpTo =
   (text: string): number =>
     /^\d+$/.test(text) && Number(text) <= max ? Number(text) : wrong(`It must be a whole number from 0 to ${max}.`);
 
+const yesOrNo = (text: string): boolean => oneOf(["true", "false"])(text) === "true";
+
 const positiveUsdc = (text: string): bigint => parseUsdc(text) || wrong("It must be more than 0.");
 
 const gwei = (text: string): bigint =>
@@ -91,7 +93,7 @@ const DEFINITIONS = {
   escrow: { help: "the contract's address", parse: parseAddress },
   referees: { help: "the referees' addresses, comma-separated", parse: listOf(parseAddress) },
   oracleUrl: { help: "the oracle's URL", parse: parseUrl },
-  database: { help: "a SQLite file", parse: asIs },
+  database: { help: "a SQLite file, or a postgres:// URL", parse: asIs },
   host: { help: "the address to listen on", parse: asIs },
   port: { help: "the port to listen on", parse: wholeUpTo(65_535) },
   publicUrl: { help: "where people reach the oracle, for the links in webhooks", parse: parseBaseUrl },
@@ -101,6 +103,11 @@ const DEFINITIONS = {
   minBuyIn: { help: "the smallest buy-in, in USDC", parse: positiveUsdc },
   maxBuyIn: { help: "the largest buy-in, in USDC", parse: positiveUsdc },
   maxFeeGwei: { help: "the most that is ever bid for a unit of gas", parse: gwei },
+  rateLimit: { help: "requests a minute for one client; 0 turns it off", parse: wholeUpTo(1e9) },
+  trustProxy: { help: "how many reverse proxies stand in front of the oracle", parse: wholeUpTo(10) },
+  relay: { help: "true relays deposits at the operator's cost", parse: yesOrNo },
+  relayPerGame: { help: "the most deposits relayed for one game", parse: wholeUpTo(1e9) },
+  relayPerDay: { help: "the most deposits relayed in 24 hours", parse: wholeUpTo(1e9) },
   logLevel: { help: "debug, info, warn, error or silent", parse: oneOf(["debug", "info", "warn", "error", "silent"]) },
   keystorePassword: { help: "the keystore's password, asked for in a terminal", parse: asIs, secret: true },
   ...KEYS,

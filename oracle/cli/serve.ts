@@ -31,6 +31,11 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
   "minBuyIn",
   "maxBuyIn",
   "maxFeeGwei",
+  "rateLimit",
+  "trustProxy",
+  "relay",
+  "relayPerGame",
+  "relayPerDay",
   "logLevel",
 ]).action(async (flags: Flags) => {
   const settings = loadSettings(flags);
@@ -58,6 +63,11 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
     minBuyIn,
     maxBuyIn,
     maxFeePerGas: settings.optional("maxFeeGwei"),
+    rateLimit: settings.optional("rateLimit"),
+    trustProxy: settings.optional("trustProxy"),
+    relay: settings.optional("relay")
+      ? { perGame: settings.optional("relayPerGame"), perDay: settings.optional("relayPerDay") }
+      : undefined,
     log: pino({ level: settings.optional("logLevel") ?? "info" }),
   });
   await untilSignal();

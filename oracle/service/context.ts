@@ -17,6 +17,10 @@ export interface Service {
   limits: BuyInLimits;
   /** The address of the operator key that this process holds, if it holds one. */
   operator: Address | undefined;
+  /** How many deposits may be relayed. Undefined where the relay is off. */
+  relay: { perGame: number; perDay: number } | undefined;
+  /** The address that people and agents reach this oracle at. */
+  publicUrl: () => string;
   chain: Chain;
   store: Store;
   indexer: Indexer;
