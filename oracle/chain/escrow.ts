@@ -97,13 +97,15 @@ const DELEGATION_SIZE = 23;
 
 /**
  * Checks a signature as the contract does: ECDSA first, then ERC-1271 where the signer is a real contract and not an
- * EIP-7702 account. Returns the bytes that the contract will accept, or null.
+ * EIP-7702 account. Returns the bytes that the contract will accept, or null. A contract can change its mind, as a
+ * Safe does with its owners: `blockHash` asks what it said then.
  */
 export async function checkSignature(
   { client, address }: Escrow,
   signer: Address,
   digest: Hex,
   signature: Hex,
+  blockHash?: Hex,
 ): Promise<Hex | null> {
   const recovered = await recoverSigner(digest, signature);
   if (recovered?.signer === signer) return recovered.signature;
@@ -115,6 +117,7 @@ export async function checkSignature(
       abi: erc1271Abi,
       functionName: "isValidSignature",
       args: [digest, signature],
+      blockHash,
     });
     return answer === ERC1271_VALID ? signature : null;
   } catch (error) {

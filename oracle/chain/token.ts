@@ -1,4 +1,4 @@
-import { type Address, erc20Abi } from "viem";
+import { type Address, erc20Abi, type Hex } from "viem";
 import { USDC_DECIMALS } from "../protocol/amounts.ts";
 import { chainErrorOf } from "./errors.ts";
 import type { Chain } from "./rpc.ts";
@@ -20,6 +20,7 @@ export async function requireUsdc({ client, network }: Chain, token: Address): P
     throw new Error(`The token ${token} has ${decimals} decimals, and USDC has ${USDC_DECIMALS}.`);
 }
 
-export function balanceOf({ client }: Chain, token: Address, account: Address): Promise<bigint> {
-  return client.readContract({ address: token, abi: erc20Abi, functionName: "balanceOf", args: [account] });
+/** The balance now, or as of one block. */
+export function balanceOf({ client }: Chain, token: Address, account: Address, blockHash?: Hex): Promise<bigint> {
+  return client.readContract({ address: token, abi: erc20Abi, functionName: "balanceOf", args: [account], blockHash });
 }

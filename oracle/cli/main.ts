@@ -4,11 +4,13 @@ import { UsageError } from "../app/files.ts";
 import { explain } from "../chain/errors.ts";
 import { Problem } from "../protocol/problems.ts";
 import { approve } from "./approve.ts";
+import { audit } from "./audit.ts";
 import { claim } from "./claim.ts";
 import { demo } from "./demo.ts";
 import { deploy } from "./deploy.ts";
 import { deposit } from "./deposit.ts";
 import { game } from "./game.ts";
+import { receipt } from "./receipt.ts";
 import { refund } from "./refund.ts";
 import { reject } from "./reject.ts";
 import { serve } from "./serve.ts";
@@ -21,6 +23,7 @@ const COMMANDS: Record<string, Command[]> = {
   "For the referee:": [game],
   "For the approver:": [approve, reject, voidGame],
   "For a player:": [deposit, refund, claim],
+  "For an auditor:": [audit, receipt],
 };
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {

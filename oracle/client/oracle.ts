@@ -15,6 +15,7 @@ import {
 } from "../protocol/documents.ts";
 import { encodeMessage, ROUTES, type Typed } from "../protocol/messages.ts";
 import { Problem, type ProblemCode, type ProblemDocument, PROBLEMS } from "../protocol/problems.ts";
+import { type Receipt, receiptSchema } from "../protocol/receipt.ts";
 import { sleep } from "../protocol/time.ts";
 
 export interface OracleClientOptions {
@@ -33,6 +34,8 @@ export interface WaitOptions {
 export interface OracleClient {
   status(): Promise<OracleStatus>;
   game(gameId: bigint): Promise<Game>;
+  /** Every signed message and transaction of a game. */
+  receipt(gameId: bigint): Promise<Receipt>;
   /** Newest first. Pass a page's `next` as `after` for the one that follows. */
   games(query?: { status?: GameStatus; after?: number; limit?: number }): Promise<GamePage>;
   /** Whether a wallet holds a deposit in an open game. It throws rather than give a "no" that is not certain. */
@@ -61,6 +64,7 @@ export function createOracleClient(options: OracleClientOptions): OracleClient {
 
   return {
     game,
+    receipt: (gameId) => request(options, `/v1/games/${gameId}/receipt`, receiptSchema),
     status: () => request(options, "/v1/status", statusSchema),
     games: (query = {}) => request(options, `/v1/games${queryString(query)}`, gamePageSchema),
     verdict: (wallet, filters = {}) =>

@@ -3,7 +3,9 @@ import { z } from "zod";
 import { GAME_STATUSES, gamePageSchema, gameSchema, statusSchema, verdictSchema } from "../protocol/documents.ts";
 import { address, small, uint256 } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
+import { receiptSchema } from "../protocol/receipt.ts";
 import { getGame, listGames } from "../service/games.ts";
+import { getReceipt } from "../service/receipt.ts";
 import { getStatus } from "../service/status.ts";
 import { giveVerdict } from "../service/verdict.ts";
 import { gamePath } from "./messages.ts";
@@ -44,6 +46,15 @@ export const QUERY_ROUTES = [
     answer: gameSchema,
     problems: ["unknown_game"],
     handle: async (service, { params }) => ({ document: await getGame(service, params.id) }),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/games/:id/receipt",
+    summary: "Get every signed message and transaction of a game, for anyone to check against the chain.",
+    params: gamePath,
+    answer: receiptSchema,
+    problems: ["unknown_game"],
+    handle: async (service, { params }) => ({ document: await getReceipt(service, params.id) }),
   }),
   route({
     method: "GET",

@@ -1,0 +1,74 @@
+// Replays calls into books of the auditor's own, and holds each against what the token really moved.
+import type { Address } from "viem";
+import { emptyLedger, enter, type Ledger } from "../games/ledger.ts";
+import { formatUsdc } from "../protocol/amounts.ts";
+import { inWords } from "../protocol/text.ts";
+import { splitPot } from "../rules/payout.ts";
+import type { Call, Transfer } from "./calls.ts";
+import { type Check, check, count } from "./check.ts";
+import type { Subject } from "./contract.ts";
+
+export interface Books {
+  ledger: Ledger;
+  /** The deposits still in the escrow, and the credits not yet claimed. */
+  owed: { deposits: bigint; credits: bigint };
+  transfers: Check;
+}
+
+export function replay(subject: Subject, calls: Call[]): Books {
+  const ledger = emptyLedger();
+  const failures = calls.flatMap((call) => {
+    const due = enterCall(subject.escrow, ledger, call);
+    return [...checkSplit(subject, ledger, call), ...compareTransfers(call, due)];
+  });
+
+  const sum = (amounts: bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
+  const moved = calls.flatMap(({ transfers }) => transfers).length;
+  return {
+    ledger,
+    owed: {
+      deposits: sum([...ledger.games.values()].map(({ buyIn, unpaid }) => buyIn * BigInt(unpaid))),
+      credits: sum(ledger.payments.filter(({ delivered }) => !delivered).map(({ amount }) => amount)),
+    },
+    transfers: check("transfers", failures, `The token made exactly the ${count(moved, "transfer")} due.`),
+  };
+}
+
+/** Enters a call's events, and returns the transfers that they call for. */
+function enterCall(escrow: Address, ledger: Ledger, { events }: Call): Transfer[] {
+  const paidBefore = ledger.payments.length;
+  const due: Transfer[] = [];
+  for (const event of events) {
+    enter(ledger, event);
+    if (event.name === "Deposited") due.push({ from: event.wallet, to: escrow, amount: event.amount });
+    if (event.name === "Claimed") due.push({ from: escrow, to: event.account, amount: event.amount });
+  }
+  for (const { wallet, amount, credited } of ledger.payments.slice(paidBefore))
+    if (amount > 0n && !credited) due.push({ from: escrow, to: wallet, amount });
+  return due;
+}
+
+function checkSplit({ feeRecipient }: Subject, { games }: Ledger, { events: [event] }: Call): string[] {
+  const game = event?.name === "Settled" && games.get(event.gameId);
+  if (!game) return [];
+  const { prize, fee } = splitPot(game.buyIn * BigInt(game.seated.length));
+  const seated = event.winners.every((winner) => game.seated.includes(winner));
+  if (seated && event.prize === prize && event.fee === fee && event.feeRecipient === feeRecipient) return [];
+  return [
+    `Game ${game.gameId} owed ${formatUsdc(prize)} to seated wallets and ${formatUsdc(fee)} to ${feeRecipient}, but ${event.transactionHash} gives ${formatUsdc(event.prize)} to ${inWords(event.winners)} and ${formatUsdc(event.fee)} to ${event.feeRecipient}.`,
+  ];
+}
+
+function compareTransfers({ transactionHash, transfers }: Call, due: Transfer[]): string[] {
+  const spell = ({ from, to, amount }: Transfer): string => `${formatUsdc(amount)} from ${from} to ${to}`;
+  const made = transfers.map(spell);
+  const missing = due.map(spell).filter((transfer) => {
+    const at = made.indexOf(transfer);
+    if (at >= 0) made.splice(at, 1);
+    return at < 0;
+  });
+  return [
+    ...missing.map((transfer) => `In ${transactionHash}, the token did not move the ${transfer} that was due.`),
+    ...made.map((transfer) => `In ${transactionHash}, the token moved ${transfer}, which was not due.`),
+  ];
+}

@@ -1,0 +1,7 @@
+// Checks that need nothing from the operator: of a whole deployment, and of one game's receipt.
+export { BytecodeMismatch, checkBytecode, checkCreation } from "../chain/bytecode.ts";
+export { connect } from "../chain/rpc.ts";
+export { parseReceipt, type Receipt, receiptSchema } from "../protocol/receipt.ts";
+export { auditEscrow, type AuditOptions, type AuditReport } from "./audit.ts";
+export type { Check } from "./check.ts";
+export { type ReceiptOptions, type ReceiptReport, verifyReceipt } from "./receipt.ts";

@@ -1,0 +1,90 @@
+// Whether the operator did only what it was told. Deposits, claims and rotations need no message: a deposit takes the
+// player's own transaction or signature, a claim can pay only its creditor, and the contract checks a rotation's keys.
+import { type Address, zeroHash } from "viem";
+import { type ChainGame, depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
+import { formatUsdc } from "../protocol/amounts.ts";
+import type { MessageType, Signed } from "../protocol/messages.ts";
+import { sameMembers, stakedWallets } from "../protocol/seats.ts";
+import { inWords } from "../protocol/text.ts";
+import { derivePayout } from "../rules/payout.ts";
+import type { Call } from "./calls.ts";
+import type { Subject } from "./contract.ts";
+import { type GameRecord, keysAt } from "./signatures.ts";
+
+const ofType = <Type extends MessageType>(messages: Signed[], type: Type): Signed<Type>[] =>
+  messages.filter((signed) => signed.type === type) as Signed<Type>[];
+
+/** A sentence for each step of a game that none of its genuine `messages` explains. */
+export async function unexplainedSteps(subject: Subject, game: GameRecord, messages: Signed[]): Promise<string[]> {
+  const ledger = emptyLedger();
+  const failures: string[] = [];
+  for (const call of game.calls) {
+    for (const event of call.events) {
+      enter(ledger, event);
+      const fault = faultOf(event, ledger, ledger.games.get(game.opened.gameId) as ChainGame, messages);
+      if (!fault || (event.name === "Refunded" && (await isWithdrawal(subject, game, call, event.wallet)))) continue;
+      failures.push(`In ${call.transactionHash}, game ${game.opened.gameId} ${fault}.`);
+    }
+  }
+  return failures;
+}
+
+function faultOf(event: EscrowEvent, { deposits }: Ledger, game: ChainGame, messages: Signed[]): string | undefined {
+  switch (event.name) {
+    case "Opened":
+      if (ofType(messages, "Open").some(({ message }) => message.buyIn === event.buyIn)) return undefined;
+      return `was opened at ${formatUsdc(event.buyIn)} with no such Open from its referee ${event.referee}`;
+    case "Locked": {
+      const tables = [...ofType(messages, "Roster"), ...ofType(messages, "Result")];
+      if (tables.some(({ message }) => sameMembers(stakedWallets(message.seats), event.seated))) return undefined;
+      return `was locked with no Roster that seats ${inWords(event.seated)}`;
+    }
+    case "Settled":
+      return faultOfSettlement(event.winners, game, ofType(messages, "Result"));
+    case "Cancelled": {
+      const drawn = ofType(messages, "Result").filter(({ message }) => message.winners.length === 0);
+      const voidable = [zeroHash, ...drawn.map(({ digest }) => digest)];
+      const voided = ofType(messages, "Void").some(({ message }) => voidable.includes(message.resultHash));
+      if (voided || ofType(messages, "Cancel").length > 0) return undefined;
+      return "was cancelled with no Cancel from its referee and no Void from the approver";
+    }
+    case "Refunded": {
+      // Once a game is no longer open, whatever can be refunded is due.
+      if (game.status !== "open" || event.timestamp > game.deadline) return undefined;
+      const deposit = deposits.get(depositKey(game.gameId, event.wallet));
+      const released = ofType(messages, "Release").some(
+        ({ message }) => message.wallet === event.wallet && message.depositTransaction === deposit?.transactionHash,
+      );
+      return released ? undefined : `was open, and the operator refunded ${event.wallet} with no Release`;
+    }
+    default:
+      return undefined;
+  }
+}
+
+function faultOfSettlement(winners: Address[], game: ChainGame, results: Signed<"Result">[]): string | undefined {
+  const result = results.find(({ digest }) => digest === game.resultHash)?.message;
+  if (!result) return `was settled on the result hash ${game.resultHash}, which is that of no Result from its referee`;
+  if (!sameMembers(stakedWallets(result.seats), game.seated))
+    return "was settled on a Result whose seats are not those on chain";
+
+  const due = derivePayout(result, game.buyIn).payouts.map(({ wallet }) => wallet);
+  if (!sameMembers(due, winners)) return `paid ${inWords(winners)}, but its Result pays ${inWords(due) || "nobody"}`;
+  const latest = Math.max(...results.map(({ message }) => message.revision));
+  if (latest === result.revision) return undefined;
+  return `was settled on revision ${result.revision} of its Result, though the referee signed revision ${latest}`;
+}
+
+/** Whether a wallet took its own deposit back. The event is the same as for the operator's refund. */
+async function isWithdrawal(
+  { chain, escrow }: Subject,
+  { rotations }: GameRecord,
+  { serial, from, to }: Call,
+  wallet: Address,
+): Promise<boolean> {
+  if (from === wallet) return true;
+  const { operator } = keysAt(rotations, serial);
+  if (to === escrow || from === operator || to === operator) return false;
+  // A smart wallet's call arrives in someone else's transaction.
+  return Boolean(await chain.client.getCode({ address: wallet }));
+}

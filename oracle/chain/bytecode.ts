@@ -1,0 +1,119 @@
+// Whether a contract is a released IslandEscrow. It takes both checks: the right code can sit on storage that another
+// constructor prepared, with a credit in it for a thief.
+import {
+  type Address,
+  concat,
+  domainSeparator,
+  getAddress,
+  getCreate2Address,
+  getCreateAddress,
+  type Hex,
+  hexToBytes,
+  isAddressEqual,
+  keccak256,
+  pad,
+  size,
+  slice,
+  toHex,
+} from "viem";
+import { getCode } from "viem/actions";
+import { domainOf } from "../protocol/typed-data.ts";
+import type { Escrow } from "./escrow.ts";
+import { RELEASES } from "./generated/releases.ts";
+import type { Release } from "./release.ts";
+
+const WORD = 32;
+/** The token, the fee recipient, the operator and the approver. */
+const ARGUMENTS_SIZE = 4 * WORD;
+
+/** The contract is not a released IslandEscrow. Send it nothing. */
+export class BytecodeMismatch extends Error {
+  override readonly name = "BytecodeMismatch";
+}
+
+export interface Identity {
+  release: Release;
+  token: Address;
+  feeRecipient: Address;
+}
+
+/** Compares the deployed code, immutables included, with every release. Throws `BytecodeMismatch` where none fits. */
+export async function checkBytecode({ client, address }: Escrow, chainId: number): Promise<Identity> {
+  const code = await getCode(client, { address });
+  if (!code) throw new BytecodeMismatch(`There is no contract at ${address} on chain ${chainId}.`);
+
+  const differences: string[] = [];
+  for (const release of RELEASES) {
+    const difference = differenceFrom(release, code);
+    if (!difference) return checkImmutables(release, code, address, chainId);
+    differences.push(`against release ${release.version}, ${difference}`);
+  }
+  throw new BytecodeMismatch(`The bytecode at ${address} is no released IslandEscrow: ${differences.join("; ")}.`);
+}
+
+function differenceFrom({ runtimeCode, immutables }: Release, code: Hex): string | undefined {
+  if (size(code) !== size(runtimeCode)) return `it has ${size(code)} bytes and not ${size(runtimeCode)}`;
+  const [deployed, released] = [hexToBytes(code), hexToBytes(runtimeCode)];
+  for (const offset of Object.values(immutables).flat()) deployed.fill(0, offset, offset + WORD);
+  const at = deployed.findIndex((byte, i) => byte !== released[i]);
+  if (at < 0) return undefined;
+  return `byte ${at} is ${slice(code, at, at + 1)} and not ${slice(runtimeCode, at, at + 1)}`;
+}
+
+/** OpenZeppelin's ShortString: the text on the left, and its length in the last byte. */
+const shortString = (text: string): Hex => concat([toHex(text, { size: WORD - 1 }), toHex(text.length, { size: 1 })]);
+
+/** Every copy counts: `token()` could answer USDC while a transfer goes to another token. */
+function checkImmutables(release: Release, code: Hex, escrow: Address, chainId: number): Identity {
+  const copiesOf = (name: string): Hex[] => (release.immutables[name] ?? []).map((at) => slice(code, at, at + WORD));
+  const addressOf = (name: string): Address => getAddress(slice(copiesOf(name)[0] as Hex, WORD - 20));
+  const [token, feeRecipient] = [addressOf("token"), addressOf("feeRecipient")];
+  const domain = domainOf({ chainId, escrow });
+  const expected: Record<string, Hex> = {
+    token: pad(token),
+    feeRecipient: pad(feeRecipient),
+    _cachedDomainSeparator: domainSeparator({ domain }),
+    _cachedChainId: toHex(chainId, { size: WORD }),
+    _cachedThis: pad(escrow),
+    _hashedName: keccak256(toHex(domain.name)),
+    _hashedVersion: keccak256(toHex(domain.version)),
+    _name: shortString(domain.name),
+    _version: shortString(domain.version),
+  };
+
+  for (const name of Object.keys(release.immutables)) {
+    const wanted = expected[name]?.toLowerCase();
+    const forged = copiesOf(name).find((copy) => copy !== wanted);
+    if (forged) {
+      throw new BytecodeMismatch(
+        `The bytecode at ${escrow} has a forged immutable: a copy of ${name} is ${forged}, and not ${wanted}.`,
+      );
+    }
+  }
+  return { release, token, feeRecipient };
+}
+
+export interface Creation {
+  hash: Hex;
+  from: Address;
+  to: Address | null;
+  nonce: number;
+  input: Hex;
+}
+
+/**
+ * Proves from the escrow's address that `creation` made it with the release's own constructor: directly, or through a
+ * CREATE2 factory whose calldata is a salt and then the code. Throws `BytecodeMismatch` otherwise.
+ */
+export function checkCreation(escrow: Address, release: Release, { hash, from, to, nonce, input }: Creation): void {
+  const bytecode: Hex = to ? `0x${input.slice(2 + 2 * WORD)}` : input;
+  if (bytecode.startsWith(release.creationCode) && size(bytecode) === size(release.creationCode) + ARGUMENTS_SIZE) {
+    const created = to
+      ? getCreate2Address({ from: to, salt: slice(input, 0, WORD), bytecode })
+      : getCreateAddress({ from, nonce: BigInt(nonce) });
+    if (isAddressEqual(created, escrow)) return;
+  }
+  throw new BytecodeMismatch(
+    `Transaction ${hash} did not create ${escrow} with the constructor of release ${release.version}, so its storage may have been prepared.`,
+  );
+}

@@ -1,0 +1,51 @@
+import { readFile } from "node:fs/promises";
+import { readJson, UsageError } from "../app/files.ts";
+import { loadSettings } from "../app/settings.ts";
+import { verifyReceipt } from "../audit/receipt.ts";
+import { formatUsdc } from "../protocol/amounts.ts";
+import { parseReceipt, type Receipt } from "../protocol/receipt.ts";
+import { reportChecks } from "./checks.ts";
+import { CHAIN_SETTINGS, command, connectChain, type Flags, jsonOption } from "./command.ts";
+import { table } from "./terminal.ts";
+
+const verify = command("verify", "Check a game's receipt against the chain, with no oracle.", CHAIN_SETTINGS)
+  .argument("<file>", "the receipt, or - for standard input")
+  .option("--transcript <file>", "the published transcript, to compare with the hash that the referee signed")
+  .addOption(jsonOption())
+  .action(async (file: string, flags: Flags<{ transcript?: string }>) => {
+    const settings = loadSettings(flags);
+    const receipt = parseReceipt(readJson(file, "The receipt"));
+    const transcript = flags.transcript === undefined ? undefined : await readTranscript(flags.transcript);
+    const chain = await connectChain(settings);
+    const { ok, checks } = await verifyReceipt({ chain, receipt, transcript, escrow: settings.optional("escrow") });
+
+    // What a failed receipt states is not repeated, since it may be false.
+    const { gameId, escrow, referee, status, payouts } = receipt;
+    const found = { ok, gameId, escrow, ...(ok && { referee, status, payouts }), checks };
+    const title = `Receipt of game ${gameId} at ${escrow}`;
+    reportChecks(flags, found, ok ? [`${title} on ${chain.network.name}`, ...outcome(receipt)] : [title]);
+  });
+
+export const receipt = command("receipt", "Work with a game's receipt.").addCommand(verify);
+
+/** Its bytes as they are, since those are what the referee hashed. */
+function readTranscript(path: string): Promise<Uint8Array> {
+  return readFile(path).catch(({ code }: NodeJS.ErrnoException) => {
+    throw new UsageError(`The transcript cannot be read: ${code === "ENOENT" ? "there is no such file" : code}.`);
+  });
+}
+
+function outcome({ status, referee, payouts }: Receipt): string[] {
+  return [
+    `The game is ${status}, and its referee is ${referee}.`,
+    ...table(
+      payouts.map(({ kind, amount, wallet, name, credited }) => [
+        kind,
+        formatUsdc(amount),
+        wallet,
+        credited ? "as a credit" : "sent",
+        name ?? "",
+      ]),
+    ),
+  ];
+}

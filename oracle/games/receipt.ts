@@ -1,0 +1,78 @@
+// The oracle writes a receipt with this, and a verifier writes it again from its own view of the chain.
+import type { Address } from "viem";
+import type { Signed } from "../protocol/messages.ts";
+import { type Receipt, RECEIPT_VERSION } from "../protocol/receipt.ts";
+import { sameMembers, stakedWallets } from "../protocol/seats.ts";
+import type { Deployment } from "../protocol/typed-data.ts";
+import { unknownGame } from "./admission.ts";
+import { emptyLedger, enter, type EscrowEvent } from "./ledger.ts";
+
+const KINDS: Partial<Record<EscrowEvent["name"], Receipt["transactions"][number]["kind"]>> = {
+  Opened: "open",
+  Deposited: "deposit",
+  Locked: "lock",
+  Settled: "settle",
+  Cancelled: "cancel",
+  Refunded: "refund",
+};
+
+export interface ReceiptFacts extends Deployment {
+  token: Address;
+  gameId: bigint;
+  /** The game's events and every `Rotated`, each in their order. */
+  events: EscrowEvent[];
+  messages: Signed[];
+  /** The chain's time, which decides whether the game has expired. */
+  timestamp: number;
+}
+
+export function receiptOf({ chainId, escrow, token, gameId, events, messages, timestamp }: ReceiptFacts): Receipt {
+  const ledger = emptyLedger();
+  for (const event of events) enter(ledger, event);
+  const game = ledger.games.get(gameId);
+  const open = messages.find((signed) => signed.type === "Open");
+  const terms = game ?? (open && { referee: open.signer, buyIn: open.message.buyIn });
+  if (!terms) throw unknownGame(gameId);
+
+  const live = game?.status === "open" || game?.status === "locked";
+  const seats = messages
+    .filter((signed) => signed.type === "Roster" || signed.type === "Result")
+    .findLast(({ message }) => sameMembers(stakedWallets(message.seats), game?.seated ?? []))?.message.seats;
+  const calls = new Map(events.filter(({ name }) => KINDS[name]).map((event) => [event.serial, event]));
+
+  return {
+    version: RECEIPT_VERSION,
+    chainId,
+    escrow,
+    token,
+    gameId,
+    referee: terms.referee,
+    buyIn: terms.buyIn,
+    status: live && timestamp > game.deadline ? "expired" : (game?.status ?? "opening"),
+    pot: game?.pot ?? 0n,
+    resultHash: game?.resultHash ?? null,
+    deposits: events.flatMap((event) =>
+      event.name === "Deposited"
+        ? { wallet: event.wallet, amount: event.amount, transactionHash: event.transactionHash }
+        : [],
+    ),
+    payouts: ledger.payments.map(({ kind, wallet, amount, credited, transactionHash }) => ({
+      kind,
+      name: (kind !== "fee" && seats?.find((seat) => seat.wallet === wallet)?.name) || null,
+      wallet,
+      amount,
+      credited,
+      transactionHash,
+    })),
+    messages,
+    transactions: [...calls.values()].flatMap(({ name, transactionHash }) => {
+      const kind = KINDS[name];
+      return kind ? { kind, hash: transactionHash } : [];
+    }),
+    keys: events.flatMap((event) =>
+      event.name === "Rotated"
+        ? { operator: event.operator, approver: event.approver, transactionHash: event.transactionHash }
+        : [],
+    ),
+  };
+}

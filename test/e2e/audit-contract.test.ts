@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { after, describe, it } from "node:test";
+import { AbiCoder, concat, getBytes, getCreate2Address, hexlify, id, keccak256, toBeHex } from "ethers";
+import { auditEscrow, connect } from "../../oracle/audit/index.ts";
+import { escrowAbi, escrowBytecode } from "../../oracle/chain/generated/escrow.ts";
+import { RELEASES } from "../../oracle/chain/generated/releases.ts";
+import { testUsdcAbi, testUsdcBytecode } from "../../oracle/chain/generated/test-usdc.ts";
+import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { cli } from "../support/cli.ts";
+
+const chain = await startChain({ network: "base" });
+after(chain.stop);
+const connected = await connect({ rpcUrls: [chain.url] });
+const keys = [house.address, operator.address, approver.address];
+const deployArguments = AbiCoder.defaultAbiCoder().encode(Array(4).fill("address"), [chain.token, ...keys]);
+const { immutables } = RELEASES.find(({ creationCode }) => creationCode === escrowBytecode);
+const code = await chain.provider.getCode(chain.address);
+
+async function failuresOf(escrow = chain.address) {
+  const { ok, checks } = await auditEscrow({ chain: connected, escrow });
+  const failed = checks.filter(({ status }) => status === "failed");
+  assert.equal(ok, failed.length === 0);
+  return failed.map(({ name, details }) => `${name}: ${details.join(" ")}`).join("\n");
+}
+
+async function withByteChanged(at) {
+  const changed = getBytes(code);
+  changed[at] ^= 1;
+  await chain.rpc("anvil_setCode", chain.address, hexlify(changed));
+  return failuresOf().finally(() => chain.rpc("anvil_setCode", chain.address, code));
+}
+
+describe("the audit of a contract", () => {
+  it("passes one that was deployed directly, or through a CREATE2 factory", async () => {
+    assert.equal(await failuresOf(), "");
+    const [factory, salt] = ["0x4e59b44847b379578588920cA78FbF26c0B4956C", id("salt")];
+    const creation = concat([escrowBytecode, deployArguments]);
+    const data = concat([salt, creation]);
+    await chain.receiptOf(await chain.rpc("eth_sendTransaction", { from: chain.admin.address, to: factory, data }));
+    assert.equal(await failuresOf(getCreate2Address(factory, salt, keccak256(creation))), "");
+  });
+
+  it("fails for bytecode that differs in one instruction", async () => {
+    assert.match(await withByteChanged(4), /^bytecode: .*no released IslandEscrow.*byte 4 is 0x53 and not 0x52/);
+  });
+
+  it("fails for any forged copy of any immutable", async () => {
+    assert.equal(Object.keys(immutables).length, 9);
+    for (const [name, offsets] of Object.entries(immutables))
+      for (const at of offsets)
+        assert.match(await withByteChanged(at + 31), new RegExp(`^bytecode: .*forged immutable: a copy of ${name} `));
+  });
+
+  it("fails for a foreign constructor that returns the right code over a credit of its own", async () => {
+    // The genuine constructor, whose first six bytes become a jump to a detour through one SSTORE.
+    const [opening, rest] = [escrowBytecode.slice(2, 14), escrowBytecode.slice(14)];
+    const push = (bytes, value) => (0x5f + bytes).toString(16) + toBeHex(value, bytes).slice(2);
+    const [JUMP, JUMPDEST, SSTORE, STOP] = ["56", "5b", "55", "00"];
+    const credit = keccak256(AbiCoder.defaultAbiCoder().encode(["address", "uint256"], [stranger.address, 4]));
+    // The padding ends any PUSH that the metadata's bytes seem to begin.
+    const detour = STOP.repeat(32) + JUMPDEST + opening + push(4, USDC) + push(32, credit) + SSTORE + push(1, 5) + JUMP;
+    const end = getBytes(escrowBytecode).length;
+    const argumentsMoved = rest.replaceAll(push(2, end), push(2, end + detour.length / 2));
+    const creation = `0x${push(2, end + 32)}${JUMP}${STOP}${JUMPDEST}${argumentsMoved}${detour}`;
+    const forged = await chain.deploy(escrowAbi, creation, chain.token, ...keys);
+
+    assert.equal(await chain.escrow.attach(forged).creditOf(stranger.address), USDC);
+    assert.match(await failuresOf(forged), /^constructor: .*storage may have been prepared/);
+  });
+
+  it("fails for a look-alike token, and for an address with no contract", async () => {
+    const lookAlike = await chain.deploy(testUsdcAbi, testUsdcBytecode);
+    const escrow = await chain.deploy(escrowAbi, escrowBytecode, lookAlike, ...keys);
+    assert.match(await failuresOf(escrow), new RegExp(`^token: The token ${lookAlike} is not USDC on base`));
+    assert.match(await failuresOf(stranger.address), /^bytecode: There is no contract/);
+  });
+
+  it("exits 1 for a balance that falls short", async () => {
+    await chain.send(operator, chain.escrow, "open", 1, USDC, referee.address);
+    await chain.deposit(players[0], 1);
+    await chain.giveEth(chain);
+    await chain.send(chain, chain.usdc, "transfer", stranger.address, 1);
+
+    const { code, stdout } = await cli(["audit"], { env: { ISLAND_RPC_URL: chain.url, ISLAND_ESCROW: chain.address } });
+    assert.match(stdout, /FAILED +balance +The escrow holds 0.999999 USDC.*falls short by 0.000001 USDC/);
+    assert.equal(code, 1);
+  });
+});

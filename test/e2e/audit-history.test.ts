@@ -1,0 +1,265 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, describe, it } from "node:test";
+import { Contract, id, sha256, Signature, toBeHex, ZeroHash } from "ethers";
+import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
+import { createOracleClient } from "../../oracle/client/oracle.ts";
+import { deploySafe } from "../contracts/support/safe.ts";
+import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { cli } from "../support/cli.ts";
+import { ROOT, tempFolder } from "../support/files.ts";
+import { digestOf, pathOf, sign } from "../support/messages.ts";
+import { assertProblem, serve } from "../support/oracle.ts";
+import { on, PROVIDER_KEY, rpcError, startProxy } from "../support/proxy.ts";
+
+const chain = await startChain();
+const oracle = await serve(chain);
+const proxy = await startProxy(chain.url);
+after(() => oracle.stop().then(chain.stop).then(proxy.stop));
+
+const { escrow, usdc, admin, domain } = chain;
+const [ash, birch, cedar, elm] = players;
+const pair = [ash, birch];
+const connected = await connect({ rpcUrls: [proxy.url] });
+const client = createOracleClient({ url: oracle.url });
+const receiptOf = async ({ gameId }) => (await oracle.get(`/v1/games/${gameId}/receipt`)).body;
+const refunded = ({ gameId }, count) => oracle.reach(gameId, ({ payouts }) => payouts.length === count);
+const failuresIn = ({ checks }) =>
+  checks
+    .flatMap(({ name, status, details }) => (status === "failed" ? `${name}: ${details.join(" ")}` : []))
+    .join("\n");
+const audit = (from = client) =>
+  auditEscrow({ chain: connected, escrow: chain.address, oracle: from }).then(failuresIn);
+const verify = async (json) => failuresIn(await verifyReceipt({ chain: connected, receipt: parseReceipt(json) }));
+
+// A game with a bit of everything: a release, a withdrawal, a spare deposit, a rejection, a revision and a credit.
+const transcript = Buffer.from("ASH: hello\nBIRCH: goodbye\n");
+const won = await oracle.openGame([ash, birch, cedar, elm]);
+{
+  const { gameId, depositTransactions } = won;
+  await oracle.accept(referee, "Release", {
+    gameId,
+    wallet: cedar.address,
+    depositTransaction: depositTransactions[2],
+  });
+  await refunded(won, 1);
+  await chain.send(elm, escrow, "refund", gameId);
+  await chain.deposit(elm, gameId);
+  const seats = won.seats.slice(0, 2);
+  await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+  await refunded(won, 3);
+  const ballots = [{ stage: "1", voter: "ASH", target: "BIRCH" }];
+  const first = { gameId, revision: 1, rules: "other", seats, winners: ["BIRCH"], ballots, transcriptUri: "" };
+  const { proposal } = await oracle.accept(referee, "Result", { ...first, transcriptHash: ZeroHash });
+  await oracle.accept(approver, "Rejection", { gameId, resultHash: proposal.resultHash, reason: "No transcript." });
+  const second = { ...first, revision: 2, winners: ["ASH"], transcriptHash: sha256(transcript) };
+  const { typedData } = (await oracle.accept(referee, "Result", second)).proposal;
+  await chain.send(admin, usdc, "blacklist", ash.address);
+  await oracle.accept(approver, "Settlement", typedData.message);
+  await oracle.reach(gameId, "settled");
+  await chain.send(admin, usdc, "unBlacklist", ash.address);
+  await chain.receiptOf(await chain.submit(admin, escrow, "claim", ash.address));
+}
+const wonBeforeRotation = await receiptOf(won);
+
+const cancelled = await oracle.openGame(pair);
+await oracle.accept(referee, "Cancel", { gameId: cancelled.gameId, reason: "Too few." });
+await refunded(cancelled, 2);
+
+const safe = await deploySafe(admin);
+{
+  const rotation = { operator: operator.address, approver: safe.address, nonce: 0, deadline: 2 ** 40 };
+  const signatures = await Promise.all([operator, approver].map((key) => sign(key, domain, "Rotation", rotation)));
+  await chain.send(admin, escrow, "rotate", operator.address, safe.address, rotation.deadline, ...signatures);
+}
+async function approveBySafe(type, message) {
+  const signature = await safe.sign(digestOf(domain, type, message));
+  assert.equal((await oracle.post(pathOf(type, message.gameId), { message, signature })).status, 202);
+}
+const bySafe = await oracle.proposedGame(pair);
+await approveBySafe("Settlement", bySafe.settlement);
+await oracle.reach(bySafe.gameId, "settled");
+const voided = await oracle.proposedGame(pair, { winners: [] });
+await approveBySafe("Void", { gameId: voided.gameId, resultHash: voided.resultHash });
+await refunded(voided, 2);
+
+const expired = await oracle.openGame(pair);
+await chain.skip(31 * 86_400);
+await refunded(expired, 2);
+const running = await oracle.lockedGame(pair);
+await chain.send(cedar, usdc, "transfer", chain.address, 5n * USDC);
+
+describe("an honest history", () => {
+  it("passes the audit, through a provider that caps logs, prunes state and lags", async (t) => {
+    const { hash } = await chain.provider.getBlock("latest");
+    const asked = new Set();
+    proxy.faults = [
+      on("eth_getLogs", (call, next) =>
+        call.params[0].toBlock - call.params[0].fromBlock >= 5 ? rpcError(-32614, "limited to a 5 range") : next(call),
+      ),
+      on("eth_call", (call, next) =>
+        (call.params[1].blockHash ?? hash) === hash ? next(call) : rpcError(-32000, "missing trie node"),
+      ),
+      on("eth_getTransactionReceipt", (call, next) =>
+        asked.has(call.params[0]) ? next(call) : (asked.add(call.params[0]), { result: null }),
+      ),
+    ];
+    t.after(() => (proxy.faults = []));
+    const env = { ISLAND_RPC_URL: proxy.url, ISLAND_ESCROW: chain.address, ISLAND_ORACLE_URL: oracle.url };
+    const { code, stdout, stderr } = await cli(["audit", "--json"], { env });
+    assert.equal(code, 0, stdout + stderr);
+    const { checks, approver, games, owed, balance } = JSON.parse(stdout);
+    assert.deepEqual(new Set(checks.map(({ status }) => status)), new Set(["passed"]));
+    assert.deepEqual(
+      { approver, games, owed, balance },
+      { approver: safe.address, games: 6, owed: { deposits: "2000000", credits: "0" }, balance: "7000000" },
+    );
+    assert.match(stderr, /Read 6 of 6 games/);
+    assert.ok(!(stdout + stderr).includes(PROVIDER_KEY));
+  });
+
+  it("has receipts that verify, however the game ended and whenever they were taken", async () => {
+    const receipts = await Promise.all([won, cancelled, bySafe, voided, expired, running].map(receiptOf));
+    assert.deepEqual(
+      receipts.map(({ status }) => status),
+      ["settled", "cancelled", "settled", "cancelled", "expired", "locked"],
+    );
+    for (const receipt of [...receipts, wonBeforeRotation]) assert.equal(await verify(receipt), "");
+    assertProblem(await oracle.get("/v1/games/999/receipt"), 404, "unknown_game");
+  });
+
+  it("still verifies after the Safe has disowned its old signatures", async () => {
+    await chain.giveEth(safe);
+    await chain.send(safe, new Contract(safe.address, ["function changeThreshold(uint256)"]), "changeThreshold", 3);
+    for (const game of [bySafe, voided]) assert.equal(await verify(await receiptOf(game)), "");
+  });
+});
+
+describe("receipt verify", () => {
+  const leaves = (value, path = []) =>
+    value && typeof value === "object"
+      ? Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...path, key]))
+      : [[path, value]];
+  const SWAPS = { player: "host", prize: "refund", settled: "cancelled", open: "lock", "": "https://example.com" };
+  function other(value) {
+    if (typeof value !== "string") return typeof value === "boolean" ? !value : "ELM";
+    if (value.startsWith("0x")) return `0x${value[2] === "1" ? 2 : 1}${value.slice(3).toLowerCase()}`;
+    return /^\d+$/.test(value) ? String(BigInt(value) + 1n) : (SWAPS[value] ?? `${value}x`);
+  }
+  function changed(path, value) {
+    const copy = structuredClone(wonBeforeRotation);
+    path.slice(0, -1).reduce((inner, key) => inner[key], copy)[path.at(-1)] = value;
+    return copy;
+  }
+
+  it("fails when any one value in the file is changed, and names it", async (t) => {
+    const answers = new Map();
+    proxy.faults = [(call, next) => answers.get(JSON.stringify(call)) ?? remember(call, next(call))];
+    const remember = (call, answer) => answers.set(JSON.stringify(call), answer) && answer;
+    t.after(() => (proxy.faults = []));
+    const { keys } = await receiptOf(won);
+
+    // Of the lists that the chain fills in, the last entry stands for the rest.
+    const isLast = ([list, i]) => i === undefined || list === "messages" || +i === wonBeforeRotation[list].length - 1;
+    const fields = leaves(wonBeforeRotation).filter(([path]) => isLast(path));
+    assert.ok(fields.length > 100);
+    for (const [path, value] of fields) {
+      const file = changed(path, other(value));
+      file.keys.push(keys[1]);
+      const failure = await verify(file).catch((error) => error.message);
+      const [field, index] = path;
+      const cause = { escrow: "no contract", gameId: "opened game", chainId: "for chain" }[field] ?? field;
+      const named = field === "messages" ? `messages[${index}]` : cause;
+      assert.ok(failure.includes(named) || failure.includes(other(value) + " is not on"), `${path}: ${failure}`);
+    }
+  });
+
+  it("fails for a Result that someone else signed, and for parts that are left out or added", async () => {
+    const { messages, transactions } = wonBeforeRotation;
+    const at = messages.findLastIndex(({ type }) => type === "Result");
+    const message = { ...messages[at].message, winners: ["BIRCH"] };
+    const signature = await sign(stranger, domain, "Result", message);
+    const forged = { type: "Result", message, digest: digestOf(domain, "Result", message), signature };
+    const respelt = Signature.from(messages[at].signature).compactSerialized;
+    for (const [path, value, cause] of [
+      [["messages", at], { ...forged, signer: stranger.address }, /the game's referee on chain is/],
+      [["messages", at], { ...forged, signer: referee.address }, /not have the signature of the referee/],
+      [["messages", at, "signature"], respelt, /not have the signature of the referee/],
+      [["messages"], messages.toSpliced(at, 1), /that of no Result/],
+      [["messages"], messages.slice(0, -1), /no Settlement/],
+      [["transactions"], transactions.toSpliced(1, 1), /leave out the deposit/],
+      [["transactions"], transactions.slice(0, -1), /but it is settled/],
+    ])
+      assert.match(await verify(changed(path, value)), cause);
+    assert.throws(() => parseReceipt(changed(["payouts", 0, "note"], "")), /payouts\[0\].note is not a field/);
+  });
+
+  it("checks the transcript, from the file and an RPC alone", async () => {
+    const cwd = tempFolder();
+    writeFileSync(join(cwd, "receipt.json"), JSON.stringify(wonBeforeRotation));
+    writeFileSync(join(cwd, "right.txt"), transcript);
+    writeFileSync(join(cwd, "wrong.txt"), `${transcript}!`);
+    const run = (file) =>
+      cli(["receipt", "verify", "receipt.json", "--transcript", file], { cwd, env: { ISLAND_RPC_URL: chain.url } });
+    const [right, wrong] = await Promise.all([run("right.txt"), run("wrong.txt")]);
+    assert.match(right.stdout, /prize +1.80 USDC +0x\w+ +as a credit +ASH.*ok +transcript.*Passed/s);
+    assert.match(wrong.stdout, /FAILED +transcript +The transcript's SHA-256 is/);
+    assert.deepEqual([right.code, wrong.code], [0, 1]);
+  });
+
+  it("opens a receipt that version 1 wrote", () => {
+    const kept = JSON.parse(readFileSync(join(ROOT, "test/fixtures/receipt-v1.json"), "utf8"));
+    assert.equal(parseReceipt(kept).payouts.find(({ kind }) => kind === "prize").amount, 1_800_000n);
+  });
+});
+
+describe("a dishonest history", () => {
+  it("fails where the token moved another amount than the escrow's events say", async (t) => {
+    const { transactionHash } = wonBeforeRotation.payouts.at(-1);
+    proxy.faults = [
+      on("eth_getTransactionReceipt", async (call, next) => {
+        const reply = await next(call);
+        if (call.params[0] === transactionHash)
+          reply.result.logs.find(({ topics }) => topics[0] === id("Transfer(address,address,uint256)")).data = toBeHex(
+            7,
+            32,
+          );
+        return reply;
+      }),
+    ];
+    t.after(() => (proxy.faults = []));
+    for (const failure of [await audit(), await verify(wonBeforeRotation)])
+      assert.match(failure, /^transfers: .*did not move the 0.20 USDC.*moved 0.000007 USDC/);
+  });
+
+  it("fails for each step that the operator took alone, whatever the oracle shows for it", async () => {
+    const gameId = 500n;
+    const act = (name, ...args) => chain.send(operator, escrow, name, gameId, ...args);
+    await act("open", USDC, referee.address);
+    for (const wallet of pair) await chain.deposit(wallet, gameId);
+    await act("refundFor", [birch.address]);
+    await act("lock", [ash.address]);
+    await act("cancel");
+
+    const message = { gameId, reason: "Made up." };
+    const signature = await sign(keyOf("the oracle"), domain, "Cancel", message);
+    const madeUp = { type: "Cancel", message, signature, digest: digestOf(domain, "Cancel", message) };
+    const liar = {
+      receipt: async (asked) =>
+        asked === gameId ? { messages: [{ ...madeUp, signer: referee.address }] } : client.receipt(asked),
+    };
+    assert.match(
+      await audit(liar),
+      /^signatures: The Cancel of game 500.*\noperator: .*no such Open.*no Release.*no Roster.*no Cancel from its referee/,
+    );
+  });
+
+  it("fails for a settlement that both keys turned against the Result", async () => {
+    const { gameId, settlement, resultHash } = await oracle.proposedGame(pair);
+    const winners = [birch.address];
+    const approval = await safe.sign(digestOf(domain, "Settlement", { ...settlement, winners }), safe.owners);
+    await chain.send(operator, escrow, "settle", gameId, winners, resultHash, approval);
+    assert.match(await audit(), new RegExp(`game ${gameId} paid ${birch.address}, but its Result pays ${ash.address}`));
+  });
+});

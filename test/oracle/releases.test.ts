@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { it } from "node:test";
+import { escrowBytecode } from "../../oracle/chain/generated/escrow.ts";
+import { RELEASES } from "../../oracle/chain/generated/releases.ts";
+import { start } from "../support/cli.ts";
+import { ROOT, tempFolder } from "../support/files.ts";
+
+it("has recorded the contract, as it builds now, as a release", () => {
+  assert.ok(
+    RELEASES.some(({ creationCode }) => creationCode === escrowBytecode),
+    "The contract has changed. Record it with: npm run artifacts -- --release",
+  );
+});
+
+it("reproduces a release from its standard JSON input, and not from one with another fee", async () => {
+  const cwd = tempFolder();
+  const latest = join(ROOT, `contracts/releases/${RELEASES.at(-1).version}`);
+  for (const version of [1, 2]) cpSync(latest, join(cwd, `contracts/releases/${version}`), { recursive: true });
+  const input = join(cwd, "contracts/releases/2/input.json");
+  writeFileSync(input, readFileSync(input, "utf8").replace("pot / 10", "pot / 5"));
+
+  const { code, stdout, stderr } = await start(process.execPath, [join(ROOT, "scripts/reproduce.ts")], { cwd }).done;
+  assert.match(stdout, /Release 1 is reproduced/);
+  assert.match(stderr, /2\/input.json does not compile to the recorded creationCode, runtimeCode/);
+  assert.equal(code, 1);
+});
