@@ -1,10 +1,10 @@
 import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
+import { readSetup } from "../chain/escrow.ts";
 import { unacknowledged } from "../client/approver.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { type Review, reviewProposal } from "../client/review.ts";
+import { confirmEnd, type Review, reviewProposal } from "../client/review.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { typedData } from "../protocol/typed-data.ts";
 import {
   CHAIN_SETTINGS,
   command,
@@ -15,7 +15,8 @@ import {
   oracleOptions,
 } from "./command.ts";
 import { describeReview, reportGame } from "./describe.ts";
-import { keySettings, loadAccount } from "./keys.ts";
+import { keySettings } from "./keys.ts";
+import { chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, requireYes, say } from "./terminal.ts";
 
 interface Consent {
@@ -23,8 +24,12 @@ interface Consent {
   acknowledge?: string[];
 }
 
-/** Returns only once a person has accepted each warning by its name, and then this very result. */
-export async function obtainConsent(review: Review, { confirm, acknowledge = [] }: Consent): Promise<void> {
+/** Returns only once a person has accepted each warning by its name, and then this very result. `signal` withdraws the question. */
+export async function obtainConsent(
+  review: Review,
+  { confirm, acknowledge = [] }: Consent,
+  signal?: AbortSignal,
+): Promise<void> {
   if (confirm !== undefined && confirm.trim().toLowerCase() !== review.resultHash) {
     throw new Error(`--confirm is not this result's hash, which is ${review.resultHash}. Nothing was signed.`);
   }
@@ -39,11 +44,11 @@ export async function obtainConsent(review: Review, { confirm, acknowledge = [] 
     return;
   }
   for (const code of open)
-    if ((await ask(`To accept the warning ${code}, type its name`)) !== code) throw new Declined();
+    if ((await ask(`To accept the warning ${code}, type its name`, signal)) !== code) throw new Declined();
   if (confirm) return;
   const effect =
     review.outcome === "void" ? "Void the game and refund everyone" : `Pay out ${formatUsdc(review.pot)} as shown`;
-  await requireYes(`${effect}? Check the result hash against the referee's first: an approval is final.`);
+  await requireYes(`${effect}? Check the result hash against the referee's first: an approval is final.`, signal);
 }
 
 export const approve = command("approve", "Check a game's payout for yourself, and approve it.", [
@@ -60,26 +65,33 @@ export const approve = command("approve", "Check a game's payout for yourself, a
     (codes: string, earlier: string[] = []) => [...earlier, ...codes.split(/[\s,]+/)],
   )
   .option("--no-wait", "return once the oracle has the approval, before it is on chain")
+  .addOption(externalOption())
+  .addOption(signatureOption())
   .addOption(jsonOption())
-  .action(async (gameId: bigint, flags: Flags<Consent & { wait: boolean }>) => {
+  .action(async (gameId: bigint, flags: Flags<Consent & SigningFlags & { wait: boolean }>) => {
     const settings = loadSettings(flags);
     const oracle = createOracleClient(oracleOptions(settings));
     const [escrow, referees] = [settings.required("escrow"), settings.required("referees")];
-    const account = await loadAccount(settings, "approver");
     const { client, network } = await connectChain(settings);
     const pins = { chainId: network.chainId, escrow, referees, client };
 
-    const review = await reviewProposal(pins, gameId, await oracle.game(gameId));
+    const game = await oracle.game(gameId);
+    const review = await reviewProposal(pins, gameId, game);
+    const { approver } = await readSetup({ client, address: escrow });
+    const sign = await chooseSigner(settings, flags, { ...pins, approver });
     (flags.json ? note : say)(...describeReview(review));
+    if (game.proposal?.rejection)
+      note(`The oracle says that this result was rejected: ${game.proposal.rejection.reason}`);
     await obtainConsent(review, flags);
 
-    const accepted = await oracle.submit(
-      review.approval,
-      await account.signTypedData(typedData(pins, review.approval)),
-    );
+    const signature = await sign(review.approval);
+    if (!signature) return;
+    const accepted = await oracle.submit(review.approval, signature);
     note("The oracle has your approval.");
-    reportGame(
-      flags,
-      flags.wait ? await oracle.waitFor(gameId, review.outcome === "void" ? "cancelled" : "settled") : accepted,
-    );
+    if (!flags.wait) return reportGame(flags, accepted);
+
+    const end = review.outcome === "void" ? "cancelled" : "settled";
+    const ended = await oracle.waitFor(gameId, end);
+    await confirmEnd(pins, gameId, end);
+    reportGame(flags, ended);
   });

@@ -1,27 +1,32 @@
 import { loadSettings } from "../app/settings.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { signAndSubmit } from "../client/signer.ts";
-import { command, deploymentOf, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
+import { decode } from "../protocol/fields.ts";
+import { messageSchemas } from "../protocol/messages.ts";
+import { CHAIN_SETTINGS, command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
 import { reportGame } from "./describe.ts";
-import { keySettings, loadAccount } from "./keys.ts";
+import { keySettings } from "./keys.ts";
+import { chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 
-// A rejection moves no money, so it needs no RPC, and works on a proposal that fails its review.
+// A rejection moves no money, so with a key it needs no RPC, and it works on a proposal that fails its review.
 export const reject = command("reject", "Send a game's result back to its referee.", [
   "oracleUrl",
-  "network",
-  "escrow",
+  ...CHAIN_SETTINGS,
   ...keySettings("approver"),
 ])
   .addArgument(gameIdArgument())
   .requiredOption("--reason <text>", "what is wrong with it; this is public")
+  .addOption(externalOption())
+  .addOption(signatureOption())
   .addOption(jsonOption())
-  .action(async (gameId: bigint, flags: Flags<{ reason: string }>) => {
+  .action(async (gameId: bigint, flags: Flags<SigningFlags & { reason: string }>) => {
     const settings = loadSettings(flags);
     const oracle = createOracleClient(oracleOptions(settings));
-    const account = await loadAccount(settings, "approver");
+    const sign = await chooseSigner(settings, flags);
     const { proposal, status } = await oracle.game(gameId);
     if (!proposal) throw new Error(`Game ${gameId} is ${status}, and has no result to reject.`);
 
-    const rejection = { gameId, resultHash: proposal.resultHash, reason: flags.reason };
-    reportGame(flags, await signAndSubmit(oracle, await deploymentOf(settings), account, "Rejection", rejection));
+    const given = { gameId: String(gameId), resultHash: proposal.resultHash, reason: flags.reason };
+    const rejection = { type: "Rejection", message: decode(messageSchemas.Rejection, given) } as const;
+    const signature = await sign(rejection);
+    if (signature) reportGame(flags, await oracle.submit(rejection, signature));
   });

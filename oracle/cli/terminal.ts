@@ -51,17 +51,17 @@ export class Declined extends Error {
 }
 
 /** Goes on only after an explicit yes: Enter alone is a no. */
-export async function requireYes(question: string): Promise<void> {
-  if ((await confirm({ message: printable(question), initialValue: false })) !== true) throw new Declined();
+export async function requireYes(question: string, signal?: AbortSignal): Promise<void> {
+  if ((await confirm({ message: printable(question), initialValue: false, signal })) !== true) throw new Declined();
 }
 
 function answered(answer: string | symbol): string {
   if (isCancel(answer)) throw new Declined();
-  return answer as string;
+  return (answer as string | undefined) ?? "";
 }
 
-export const ask = async (question: string): Promise<string> =>
-  answered(await text({ message: printable(question) })).trim();
+export const ask = async (question: string, signal?: AbortSignal): Promise<string> =>
+  answered(await text({ message: printable(question), signal })).trim();
 
 export const askSecret = async (question: string): Promise<string> => answered(await password({ message: question }));
 

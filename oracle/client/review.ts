@@ -1,7 +1,16 @@
 // What an approver is asked to sign, worked out again from the referee's signature and the approver's own view of the
 // chain. The oracle only carries the signed Result here. Nothing else that it says is shown or signed.
-import { type Address, type Client, type Hex, isAddressEqual, parseEventLogs, stringify } from "viem";
-import { getTransactionReceipt } from "viem/actions";
+import {
+  type Address,
+  type Client,
+  getAddress,
+  type Hex,
+  isAddressEqual,
+  parseEventLogs,
+  stringify,
+  TransactionReceiptNotFoundError,
+} from "viem";
+import { getChainId, getTransactionReceipt } from "viem/actions";
 import { escrowAbi, readGame, readStake } from "../chain/escrow.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { Game, ProposalDocument, Warning } from "../protocol/documents.ts";
@@ -9,6 +18,7 @@ import type { Result, Typed } from "../protocol/messages.ts";
 import { sameSeats, stakedWallets } from "../protocol/seats.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { inWords } from "../protocol/text.ts";
+import { sleep } from "../protocol/time.ts";
 import { type Deployment, digestOf, walletTypedData } from "../protocol/typed-data.ts";
 import { approvalOf, derivePayout, type Payout } from "../rules/payout.ts";
 import { ISLAND_RULES, type Recount, recount } from "../rules/recount.ts";
@@ -36,6 +46,8 @@ export interface Review extends Payout {
   approval: Typed<"Settlement" | "Void">;
 }
 
+export type Preview = Omit<Review, "approval">;
+
 /** The oracle's proposal is not what the signed Result and the chain give. Sign nothing. */
 export class ProposalMismatch extends Error {
   override readonly name = "ProposalMismatch";
@@ -49,64 +61,100 @@ export class ProposalMismatch extends Error {
 
 /** Checks the oracle's document of game `gameId`, and throws `ProposalMismatch` on any difference. */
 export async function reviewProposal(pins: Pins, gameId: bigint, game: Game): Promise<Review> {
-  const { proposal } = game;
-  if (!proposal) throw new Error(`Game ${gameId} is ${game.status}, and has no result to approve.`);
+  const signed = await checkResult(pins, gameId, game);
+  // A wallet can be switched to another network at any moment.
+  const chainId = await getChainId(pins.client);
+  if (chainId !== pins.chainId)
+    throw new Error(`Your connection is to chain ${chainId}, but the escrow is on chain ${pins.chainId}.`);
+  const terms = await checkSeats(pins, signed.result);
+  await checkReferee(pins, game, signed);
+  if (game.status === "cancelling")
+    throw new Error(`Game ${gameId} is being cancelled, so there is nothing to approve.`);
+
+  const preview = derive(pins, game, signed, terms);
+  return { ...preview, approval: approvalOf(gameId, preview.resultHash, preview) };
+}
+
+/** The part of the review that needs no chain. The buy-in and the deadline are the oracle's word, so it gives nothing to sign. */
+export async function previewProposal(pins: Omit<Pins, "client">, gameId: bigint, game: Game): Promise<Preview> {
+  return derive(pins, game, await checkResult(pins, gameId, game), { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
+}
+
+/** Throws unless the chain agrees with the oracle that a game has ended so. A node gets a moment to catch up. */
+export async function confirmEnd(
+  { client, escrow }: Pins,
+  gameId: bigint,
+  claimed: "settled" | "cancelled",
+): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    const { status } = await readGame({ client, address: escrow }, gameId);
+    if (status === claimed) return;
+    if (status !== "locked" || tries === 5)
+      throw new Error(
+        `The oracle says that game ${gameId} is ${claimed}, but your own connection to the chain shows it ${status}.`,
+      );
+    await sleep(250 * tries);
+  }
+}
+
+type SignedResult = Pick<Review, "gameId" | "referee" | "result" | "resultHash"> & { proposal: ProposalDocument };
+
+async function checkResult(
+  pins: Omit<Pins, "client">,
+  gameId: bigint,
+  { proposal, status }: Game,
+): Promise<SignedResult> {
+  if (!proposal) throw new Error(`Game ${gameId} is ${status}, and has no result to approve.`);
   const result = proposal.result.message;
   if (result.gameId !== gameId)
     throw new ProposalMismatch([`The result is for game ${result.gameId}, not game ${gameId}.`]);
 
   const resultHash = digestOf(pins, { type: "Result", message: result });
-  const referee = await checkReferee(
-    pins,
-    gameId,
-    game,
-    (await recoverSigner(resultHash, proposal.result.signature))?.signer,
-  );
-  const { buyIn, deadline } = await checkSeats(pins, result);
+  const signer = (await recoverSigner(resultHash, proposal.result.signature))?.signer;
+  if (!signer || !pins.referees.some((referee) => isAddressEqual(referee, signer))) {
+    throw new ProposalMismatch([
+      `For contract ${pins.escrow} on chain ${pins.chainId}, the result's signature recovers to ${signer ?? "nobody"}, who is not a referee that you trust.`,
+    ]);
+  }
+  return { gameId, referee: signer, result, resultHash, proposal };
+}
 
-  const payout = derivePayout(result, buyIn);
-  const review = {
-    ...payout,
-    gameId,
-    referee,
-    result,
-    resultHash,
+function derive(
+  { chainId, escrow }: Deployment,
+  game: Game,
+  { proposal, ...signed }: SignedResult,
+  { buyIn, deadline }: Pick<Review, "buyIn" | "deadline">,
+): Preview {
+  const { result } = signed;
+  const preview = {
+    ...signed,
+    ...derivePayout(result, buyIn),
     buyIn,
     pot: buyIn * BigInt(stakedWallets(result.seats).length),
     deadline,
     recount: result.rules === ISLAND_RULES ? recount(result) : null,
     warnings: warningsOf(result),
-    approval: approvalOf(gameId, resultHash, payout),
   };
-  const differences = compare(pins, review, game, proposal);
+  const differences = compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal);
   if (differences.length > 0) throw new ProposalMismatch(differences);
-  return review;
+  return preview;
 }
 
-async function checkReferee(
-  { client, escrow, chainId, referees }: Pins,
-  gameId: bigint,
-  game: Game,
-  signer: Address | undefined,
-): Promise<Address> {
-  if (!signer || !referees.some((referee) => isAddressEqual(referee, signer))) {
-    throw new ProposalMismatch([
-      `For contract ${escrow} on chain ${chainId}, the result's signature recovers to ${signer ?? "nobody"}, who is not a referee that you trust.`,
-    ]);
-  }
-  if (referees.length === 1) return signer;
-
-  // The contract only emits a game's referee. The oracle can point to that event, but cannot forge it.
+/** The contract only emits a game's referee. The oracle can point to that event, but cannot forge it. */
+async function checkReferee({ client, escrow }: Pins, game: Game, { gameId, referee }: SignedResult): Promise<void> {
   const hash = game.transactions.find(({ kind }) => kind === "open")?.hash;
-  const logs = hash
-    ? (await getTransactionReceipt(client, { hash })).logs.filter((log) => isAddressEqual(log.address, escrow))
-    : [];
+  const receipt =
+    hash &&
+    (await getTransactionReceipt(client, { hash }).catch((error: unknown) => {
+      if (!(error instanceof TransactionReceiptNotFoundError)) throw error;
+    }));
+  const logs = receipt ? receipt.logs.filter((log) => isAddressEqual(log.address, escrow)) : [];
   const [opened] = parseEventLogs({ abi: escrowAbi, eventName: "Opened", args: { gameId }, logs });
-  if (opened?.args.referee === signer) return signer;
+  if (opened?.args.referee === referee) return;
   throw new ProposalMismatch([
     opened
-      ? `The result is signed by ${signer}, but this game's referee is ${opened.args.referee}.`
-      : `The oracle does not show the transaction that opened game ${gameId}.`,
+      ? `The result is signed by ${referee}, but this game's referee is ${opened.args.referee}.`
+      : `The oracle does not show the transaction that opened game ${gameId}, or your node does not have it.`,
   ]);
 }
 
@@ -131,13 +179,13 @@ async function checkSeats(
   return onChain;
 }
 
-function compare(deployment: Deployment, review: Review, game: Game, proposal: ProposalDocument): string[] {
+function compare(deployment: Deployment, review: Preview, game: Game, proposal: ProposalDocument): string[] {
   const payouts = ({ payouts }: Pick<Payout, "payouts">): string =>
     inWords(payouts.map(({ name, wallet, amount }) => `${formatUsdc(amount)} to ${name} (${wallet})`)) || "none";
   const codes = ({ warnings }: { warnings: Warning[] }): string =>
     inWords(warnings.map(({ code }) => code).sort()) || "none";
   const offered = proposal.typedData;
-  const built = walletTypedData(deployment, review.approval);
+  const built = walletTypedData(deployment, approvalOf(review.gameId, review.resultHash, review));
 
   const pairs: [what: string, said: unknown, found: unknown][] = [
     ["game", game.gameId, review.gameId],

@@ -1,0 +1,102 @@
+// How `approve`, `reject` and `void` get their signature: from a key here, or from a hardware wallet or a Safe.
+import { Option } from "commander";
+import type { Hex } from "viem";
+import { UsageError } from "../app/files.ts";
+import { parseAs, type Settings } from "../app/settings.ts";
+import { readSetup } from "../chain/escrow.ts";
+import { checkSignatures, type Hashed, type SigningRequest, signingRequest } from "../client/signing-request.ts";
+import { signature } from "../protocol/fields.ts";
+import type { Typed } from "../protocol/messages.ts";
+import { type Deployment, typedData } from "../protocol/typed-data.ts";
+import { connectChain, deploymentOf, type Flags } from "./command.ts";
+import { hasKey, loadAccount } from "./keys.ts";
+import { ask, hasTerminal, note, report, table } from "./terminal.ts";
+
+export interface SigningFlags {
+  external?: boolean;
+  signature?: Hex[];
+}
+
+function parseSignatures(text: string): Hex[] {
+  return text.split(/[\s,]+/).map((part) => {
+    const parsed = signature.safeParse(part);
+    if (parsed.success) return parsed.data;
+    throw new RangeError(`It ${parsed.error.issues[0]?.message}.`);
+  });
+}
+
+export const externalOption = (): Option =>
+  new Option("--external", "print the typed data and its hashes, for a hardware wallet or a Safe");
+
+export const signatureOption = (): Option =>
+  new Option(
+    "--signature <hex>",
+    "check and send a signature made elsewhere; repeat it for each owner of a Safe",
+  ).argParser((text, earlier: Hex[] = []) => [...earlier, ...parseAs("--signature", text.trim(), parseSignatures)]);
+
+/** Resolves to nothing where the request was only printed, and the signature is to come in a later run. */
+export type Sign = (typed: Typed) => Promise<Hex | undefined>;
+
+/** `checked` is for a caller that has read the chain, and so knows the deployment and its approver. */
+export async function chooseSigner(
+  settings: Settings,
+  flags: Flags<SigningFlags>,
+  checked?: Deployment & { approver: Hex },
+): Promise<Sign> {
+  if (flags.external || flags.signature) return (typed) => signElsewhere(settings, flags, typed);
+  if (!hasKey(settings, "approver")) {
+    throw new UsageError(
+      "The approver's key is not set. Give ISLAND_APPROVER_KEY or ISLAND_APPROVER_KEYSTORE, in the environment or in .env, or use --external for a hardware wallet or a Safe.",
+    );
+  }
+  const account = await loadAccount(settings, "approver");
+  if (checked && account.address !== checked.approver)
+    throw new Error(
+      `This key is that of ${account.address}, but the escrow's approver is ${checked.approver}. Nothing was signed.`,
+    );
+  return async (typed) => account.signTypedData(typedData(checked ?? (await deploymentOf(settings)), typed));
+}
+
+async function signElsewhere(settings: Settings, flags: Flags<SigningFlags>, typed: Typed): Promise<Hex | undefined> {
+  const { client, network } = await connectChain(settings);
+  const pins = { client, chainId: network.chainId, escrow: settings.required("escrow") };
+  const { approver } = await readSetup({ client, address: pins.escrow });
+  const request = await signingRequest(pins, approver, typed);
+  if (flags.signature) return checkSignatures(pins, request, flags.signature);
+
+  report(flags, request, describeRequest(request));
+  const question = "Paste the signature, or each owner's with spaces between. Leave it empty to come back later";
+  const pasted = hasTerminal() && !flags.json && (await ask(question));
+  if (pasted) return checkSignatures(pins, request, parseAs("The signature", pasted, parseSignatures));
+  note("Nothing is sent yet. Once it is signed, run the same command with --signature <hex>.");
+  return undefined;
+}
+
+function describeHashed({ typedData, domainHash, messageHash, finalHash }: Hashed): string[] {
+  return [
+    "",
+    JSON.stringify(typedData),
+    "",
+    ...table([
+      ["Domain hash", domainHash],
+      ["Message hash", messageHash],
+      ["Final hash", finalHash],
+    ]),
+    "",
+  ];
+}
+
+function describeRequest(request: SigningRequest): string[] {
+  const { signer, safe, typedData } = request;
+  return [
+    `The ${typedData.primaryType} for ${signer} to sign, as EIP-712 typed data:`,
+    ...describeHashed(request),
+    ...(safe
+      ? [
+          `That is a Safe, and ${safe.threshold} of its ${safe.owners.length} owners must sign. Their devices show this wrapper of the final hash instead:`,
+          ...describeHashed(safe),
+        ]
+      : []),
+    "Sign only if the device's own screen shows these fields or these hashes.",
+  ];
+}
