@@ -1,5 +1,13 @@
 import { balanceOf } from "../chain/token.ts";
-import { createApprover, createReferee, formatUsdc, parseUsdc, settlementHash } from "../client/index.ts";
+import {
+  type Approver,
+  createApprover,
+  createReferee,
+  formatUsdc,
+  parseUsdc,
+  type Review,
+  settlementHash,
+} from "../client/index.ts";
 import { obtainConsent } from "./approve.ts";
 import { command } from "./command.ts";
 import { castAgents, STARTING_BALANCE } from "./demo/agents.ts";
@@ -48,24 +56,56 @@ async function playApprover(stage: Stage): Promise<void> {
   });
   const review = await approver.review(GAME_ID);
   say("", "Nothing is paid until a person approves. This is what the approver sees.", "", ...describeReview(review));
+  say(`The same review is at ${stage.url}/approve/${GAME_ID}, for as long as the demo runs.`);
 
+  let decision: Decision = "yes";
   if (hasTerminal()) {
-    try {
-      await obtainConsent(review, {});
-    } catch (error) {
-      if (!(error instanceof Declined)) throw error;
-      return say(
-        "You did not approve, so nothing is paid. Left alone, the game expires in 7 days and everyone is refunded.",
-      );
-    }
+    say(
+      `To approve there, add the network ${stage.rpcUrl} (chain ${stage.chainId}) to a browser wallet, and import this`,
+      `throwaway key: ${stage.approver.key}. Or answer here.`,
+    );
+    decision = await awaitDecision(approver, review);
   } else {
     say("There is no terminal to ask, so the demo is playing the approver too.");
   }
-  await approver.approve(
-    review,
-    review.warnings.map(({ code }) => code),
-  );
+
+  if (decision === "no") {
+    return say(
+      "You did not approve, so nothing is paid. Left alone, the game expires in 7 days and everyone is refunded.",
+    );
+  }
+  if (decision === "rejected") return say("You rejected the result on the page, so nothing is paid.");
+  if (decision === "approved") say("Your approval came through the page.");
+  else
+    await approver.approve(
+      review,
+      review.warnings.map(({ code }) => code),
+    );
   say(`Settled. The referee announces transaction ${settlementHash(await approver.waitFor(GAME_ID, "settled"))}.`);
+}
+
+/** An answer in the terminal, or what was done on the page. */
+type Decision = "yes" | "no" | "approved" | "rejected";
+
+async function awaitDecision(approver: Approver, review: Review): Promise<Decision> {
+  const decided = new AbortController();
+  const { signal } = decided;
+  const inTerminal = obtainConsent(review, {}, signal).then(
+    (): Decision => "yes",
+    (error: unknown): Decision => {
+      if (error instanceof Declined) return "no";
+      throw error;
+    },
+  );
+  const onPage = approver
+    .waitFor(GAME_ID, ["rejected", "settling", "settled"], { timeoutMs: Infinity, signal })
+    .then(({ status }): Decision => (status === "rejected" ? "rejected" : "approved"));
+  try {
+    return await Promise.race([inTerminal, onPage]);
+  } finally {
+    decided.abort();
+    await Promise.allSettled([inTerminal, onPage]);
+  }
 }
 
 async function showBalances({ chain, token, house, escrow }: Stage, agents: Agent[]): Promise<void> {

@@ -1,0 +1,27 @@
+// What every page starts from: its pins, its oracle and its network.
+import { type Network, networkOf } from "../chain/networks.ts";
+import { createOracleClient, type OracleClient } from "../client/oracle.ts";
+import type { PageConfig } from "./config.ts";
+
+export interface Site extends PageConfig {
+  network: Network;
+  oracle: OracleClient;
+}
+
+export function readSite(): Site {
+  const config = JSON.parse(document.getElementById("config")?.textContent ?? "") as PageConfig;
+  const url = config.oracleUrl ?? new URL(config.root, location.href).href;
+  return {
+    ...config,
+    network: networkOf(config.chainId) as Network,
+    oracle: createOracleClient({ url, patienceMs: 5_000 }),
+  };
+}
+
+const NETWORK_TITLES: Record<Network["name"], string> = {
+  base: "Base",
+  "base-sepolia": "Base Sepolia",
+  local: "Local chain",
+};
+
+export const titleOf = ({ name }: Network): string => NETWORK_TITLES[name];
