@@ -1,4 +1,5 @@
 // The approver's page: one game, or the list of those that wait.
+import "./no-eval.ts";
 import { decode, uint256 } from "../protocol/fields.ts";
 import { showGame } from "./approve/game.ts";
 import { showWaiting } from "./approve/waiting.ts";

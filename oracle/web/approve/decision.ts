@@ -1,5 +1,4 @@
 // The parts of the panel in which the approver decides.
-import { explainFailure, type Wallet } from "../wallets.ts";
 import { type Preview, ProposalMismatch } from "../../client/review.ts";
 import { withHashes } from "../../client/signing-request.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
@@ -10,6 +9,7 @@ import { approvalOf } from "../../rules/payout.ts";
 import { button, facts, hex, muted, name, notice, outLink } from "../components/basics.ts";
 import { type Child, h } from "../dom.ts";
 import type { Site } from "../site.ts";
+import { explainFailure, type Wallet } from "../wallets.ts";
 
 function form(submit: () => void, ...children: Child[]): HTMLElement {
   const onsubmit = (event: Event): void => {
@@ -58,7 +58,7 @@ export function approvalForm(site: Site, checked: Preview | undefined, approve?:
   const submit = h(
     "button",
     { className: "primary", disabled: warnings.length > 0 },
-    outcome === "void" ? "Approve the refunds" : `Approve and pay ${formatUsdc(pot)}`,
+    outcome === "void" ? "Approve the refunds" : `Approve ${formatUsdc(pot)}`,
   );
   const approval = form(
     approve,

@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { after, describe, it } from "node:test";
+import { Contract, TypedDataEncoder, ZeroHash } from "ethers";
+import { deploySafe } from "../contracts/support/safe.ts";
+import { approver, operator, otherReferee, startChain, stranger } from "../support/chain.ts";
+import { cli, inTerminal } from "../support/cli.ts";
+import { liesOf, startLiar } from "../support/liar.ts";
+import { sign, typesOf } from "../support/messages.ts";
+import { chainSettings, serve } from "../support/oracle.ts";
+
+const chain = await startChain();
+const oracle = await serve(chain);
+after(() => oracle.stop().then(chain.stop));
+
+const env = { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url };
+const statusOnChain = async (gameId) => (await chain.escrow.getGame(gameId)).status;
+const signPrinted = (key, { domain, types, primaryType, message }) =>
+  key.signTypedData(domain, { [primaryType]: types[primaryType] }, message);
+
+describe("approve, against an oracle that lies", { concurrency: 2 }, async () => {
+  const { gameId, resultHash } = await oracle.proposedGame(undefined, { transcriptHash: ZeroHash });
+  const other = await oracle.game((await oracle.proposedGame()).gameId);
+
+  async function approveThrough(t, lie, settings = {}, confirm = resultHash) {
+    const liar = Object.assign(await startLiar(oracle.url), { lie: (game) => lie(game, liar) });
+    t.after(liar.stop);
+    const ran = await cli(["approve", gameId, "--confirm", confirm, "--acknowledge", "no_transcript"], {
+      env: { ...env, ISLAND_ORACLE_URL: liar.url, ISLAND_APPROVER_KEY: approver.privateKey, ...settings },
+    });
+    return { ...ran, posts: liar.posts };
+  }
+
+  for (const [name, [refusal, lie]] of Object.entries(liesOf(chain, other))) {
+    it(`refuses ${name}`, async (t) => {
+      const { code, stdout, stderr, posts } = await approveThrough(t, lie);
+      assert.match(stderr, refusal);
+      assert.deepEqual({ code, stdout, posts }, { code: 1, stdout: "", posts: [] });
+    });
+  }
+
+  it("refuses another game's referee where that is the only one pinned", async (t) => {
+    const [refusal, lie] = liesOf(chain, other)["a Result by another game's referee"];
+    const { stderr, posts } = await approveThrough(t, lie, { ISLAND_REFEREES: otherReferee.address });
+    assert.match(stderr, refusal);
+    assert.deepEqual(posts, []);
+  });
+
+  it("signs a true proposal, and does not believe a settlement that the chain lacks", async (t) => {
+    const { code, stderr, posts } = await approveThrough(
+      t,
+      (game, liar) => liar.posts.length && (game.status = "settled"),
+    );
+    assert.match(stderr, /is settled, but your own connection to the chain shows it locked/);
+    assert.deepEqual({ code, posts }, { code: 1, posts: [`/v1/games/${gameId}/approval`] });
+  });
+});
+
+describe("a hardware wallet", () => {
+  it("is shown the typed data and its hashes, and only its own signature is sent", async () => {
+    const { gameId, resultHash, settlement } = await oracle.proposedGame();
+    const args = ["approve", gameId, "--confirm", resultHash];
+    const wrong = await cli([...args, "--signature", await sign(stranger, chain.domain, "Settlement", settlement)], {
+      env,
+    });
+    assert.match(wrong.stderr, new RegExp(`recovers to ${stranger.address}, not to the approver .* Nothing was sent`));
+    assert.equal(wrong.code, 1);
+
+    const running = inTerminal([...args, "--external"], { env });
+    const [typedData] = await running.printed(/\{"domain".*\}(?=\r?\n)/);
+    await running.printed(new RegExp(`Domain hash +${TypedDataEncoder.hashDomain(chain.domain)}`));
+    await running.printed(new RegExp(`Message hash +${TypedDataEncoder.from(typesOf("Settlement")).hash(settlement)}`));
+    await running.printed(
+      new RegExp(`Final hash +${TypedDataEncoder.hash(chain.domain, typesOf("Settlement"), settlement)}`),
+    );
+    await running.answer(/Paste the signature/, `${await signPrinted(approver, JSON.parse(typedData))}\r`);
+    assert.equal((await running.done).code, 0, running.stdout);
+    assert.equal(await statusOnChain(gameId), 3n);
+  });
+
+  it("can reject and void", async () => {
+    const { gameId } = await oracle.proposedGame();
+    for (const [args, status] of [
+      [["reject", gameId, "--reason", "Count again"], "rejected"],
+      [["void", gameId, "--yes"], "cancelled"],
+    ]) {
+      const { typedData } = JSON.parse((await cli([...args, "--external", "--json"], { env })).stdout);
+      assert.notEqual((await oracle.game(gameId)).status, status);
+      const sent = await cli([...args, "--json", "--signature", await signPrinted(approver, typedData)], { env });
+      assert.equal(JSON.parse(sent.stdout).status, status);
+    }
+  });
+});
+
+describe("a Safe", () => {
+  it("has its owners shown what they really sign, and takes their signatures in any order", async () => {
+    const safe = await deploySafe(chain.admin);
+    const rotation = { operator: operator.address, approver: safe.address, nonce: 0n, deadline: 2n ** 40n };
+    const signatures = await Promise.all(
+      [operator, approver].map((key) => sign(key, chain.domain, "Rotation", rotation)),
+    );
+    await chain.send(
+      chain.admin,
+      chain.escrow,
+      "rotate",
+      operator.address,
+      safe.address,
+      rotation.deadline,
+      ...signatures,
+    );
+    const { gameId, resultHash } = await oracle.proposedGame();
+    const args = ["approve", gameId, "--confirm", resultHash];
+
+    const request = JSON.parse((await cli([...args, "--external", "--json"], { env })).stdout);
+    const handler = new Contract(
+      safe.address,
+      ["function getMessageHash(bytes) view returns (bytes32)"],
+      chain.provider,
+    );
+    assert.equal(request.safe.finalHash, await handler.getMessageHash(request.finalHash));
+    const [first, , third] = await Promise.all(safe.owners.map((owner) => signPrinted(owner, request.safe.typedData)));
+
+    const [alone, mixed] = await Promise.all([
+      cli([...args, "--signature", first], { env }),
+      cli([...args, "--signature", first, "--signature", await signPrinted(stranger, request.safe.typedData)], { env }),
+    ]);
+    assert.match(alone.stderr, /does not accept this signature: 2 of its owners must sign/);
+    assert.match(mixed.stderr, /Signature 2 is not that of an owner/);
+
+    const both = await cli([...args, "--signature", third, "--signature", first], { env });
+    assert.equal(both.code, 0, both.stderr);
+    assert.equal(await statusOnChain(gameId), 3n);
+  });
+});

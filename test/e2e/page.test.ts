@@ -1,0 +1,247 @@
+// Set SCREENSHOTS to a folder to keep pictures of the page.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { extname, join } from "node:path";
+import { after, describe, it } from "node:test";
+import { JsonRpcProvider, Wallet, ZeroHash } from "ethers";
+import { page as pageCommand } from "../../oracle/cli/page.ts";
+import { addWallet, startBrowser } from "../support/browser.ts";
+import { approver, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { inTerminal } from "../support/cli.ts";
+import { tempFolder } from "../support/files.ts";
+import { liesOf, startLiar } from "../support/liar.ts";
+import { BOT, resultOf } from "../support/messages.ts";
+import { serve } from "../support/oracle.ts";
+
+const { browser, skip } = await startBrowser();
+const chain = await startChain({ network: "base-sepolia" });
+const oracle = await serve(chain);
+after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
+
+async function open(t, url, { key = approver, on = chain } = {}) {
+  const page = await browser.newPage({ viewport: { width: 360, height: 740 } });
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  const wallet = key && (await addWallet(page, on, key));
+  const response = await page.goto(url);
+  const button = (name) => page.getByRole("button", { name });
+  return { page, wallet, response, button, sees: (text) => page.getByText(text).first().waitFor() };
+}
+
+/** Checks that nothing sticks out of a phone's screen. */
+async function look(page, name) {
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  if (!process.env.SCREENSHOTS) return;
+  for (const width of [1120, 360]) {
+    for (const colorScheme of ["dark", "light"]) {
+      await page.setViewportSize({ width, height: 740 });
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({
+        path: join(process.env.SCREENSHOTS, `${name}-${width}-${colorScheme}.png`),
+        fullPage: true,
+      });
+    }
+  }
+}
+
+const writeSite = (folder, oracleUrl) =>
+  pageCommand.parseAsync(
+    [
+      folder,
+      "--network",
+      chain.network,
+      "--escrow",
+      chain.address,
+      "--referees",
+      `${referee.address},${otherReferee.address}`,
+      "--oracle-url",
+      oracleUrl,
+    ],
+    { from: "user" },
+  );
+
+/** Writes the static files, and serves them from an origin of their own. */
+async function host(t, oracleUrl) {
+  const folder = tempFolder();
+  t.mock.method(console, "log", () => {});
+  await writeSite(folder, oracleUrl);
+  const server = createServer(async (request, response) => {
+    const file = request.url.split("?")[0].replace(/\/$/, "/index.html");
+    const type = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" }[
+      extname(file)
+    ];
+    response.writeHead(200, { "content-type": type }).end(await readFile(join(folder, file)));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}/`;
+}
+
+async function propose(change, result = {}) {
+  const { gameId, seats: staked } = await oracle.openGame(players.slice(0, 5), { buyIn: 5n * USDC });
+  const seats = [...staked.map((seat, i) => ({ ...seat, ...change[i] })), { ...BOT, name: "GORSE" }];
+  await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+  await oracle.reach(gameId, "locked");
+  await oracle.accept(referee, "Result", resultOf(gameId, seats, result));
+  return { gameId, seats, url: `${oracle.url}/approve/${gameId}` };
+}
+
+describe("the approval page", { skip }, () => {
+  it("takes an approver, by keyboard, from the wrong wallet to a settlement on chain", async (t) => {
+    const { gameId, url } = await propose([{ kind: "host" }], { transcriptUri: "https://island.example/games/1" });
+    const before = await chain.balanceOf(players[0]);
+    const { page, wallet, response, button, sees } = await open(t, url, { key: stranger });
+    assert.match(
+      response.headers()["content-security-policy"],
+      /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'$/,
+    );
+    for (const text of [
+      "22.50 USDC",
+      "2.50 USDC",
+      "25.00 USDC",
+      "HOST",
+      "house bot",
+      "Round 1: GORSE left with 6 votes",
+      /^[67] d \d+ h$/,
+      "not yet checked",
+    ])
+      await sees(text);
+    assert.equal(
+      await page.getByRole("link", { name: "island.example" }).getAttribute("href"),
+      "https://island.example/games/1",
+    );
+    assert.equal(await button(/Approve/).count(), 0);
+    await look(page, "unconnected");
+
+    wallet.chainId = 1;
+    await button("Connect Test Wallet").press("Enter");
+    await sees("Switch it to Base Sepolia (chain 84532)");
+    await button("Switch to Base Sepolia").press("Enter");
+    await sees(`Switch it to the approver's account, ${approver.address}`);
+    wallet.key = approver;
+    await wallet.emit("accountsChanged");
+    await sees("Checked in this browser");
+    assert.ok(await button(/Approve/).isDisabled());
+    await page.getByRole("checkbox", { name: /host_wins/ }).press("Space");
+    await page.evaluate(() => document.activeElement.blur());
+    await look(page, "review");
+
+    wallet.declines = true;
+    await page.getByRole("checkbox").press("Tab");
+    await page.keyboard.press("Enter");
+    await sees("You declined in your wallet");
+    wallet.declines = false;
+    await page.keyboard.press("Enter");
+    await sees("Your wallet's own node confirms it");
+    const [{ transactionHash }] = await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId));
+    assert.equal(
+      await page.getByRole("link", { name: /explorer/ }).getAttribute("href"),
+      `https://base-sepolia.blockscout.com/tx/${transactionHash}`,
+    );
+    assert.equal(await chain.balanceOf(players[0]), before + 22_500_000n);
+    await look(page, "settled");
+  });
+
+  it("rejects with a reason, and keeps names and reasons as text", async (t) => {
+    const markup = "<img src=x onerror=alert(1)>";
+    const { gameId, url } = await propose([{ name: `${markup}\u202e\u001b[2J` }, { name: "W".repeat(64) }]);
+    const { page, button, sees } = await open(t, url);
+    await button(/Connect/).click();
+    await page.getByText("Reject this result").click();
+    await page.getByLabel(/Reason/).fill("<b>No</b>\u202e");
+    await button("Sign the rejection").click();
+    await sees("<b>No</b>\\u{202e}");
+    await sees(`${markup}\\u{202e}\\u{1b}[2J`);
+    assert.equal(await page.locator("main img").count(), 0);
+    assert.ok(!(await page.locator("body").innerText()).includes("\u202e"));
+    assert.equal((await oracle.game(gameId)).proposal.rejection.reason, "<b>No</b>\u202e");
+    await look(page, "rejected");
+  });
+
+  it("says what is missing: a wallet, a game, or a sound id", async (t) => {
+    const { page, sees } = await open(t, `${oracle.url}/approve/2`, { key: null });
+    await sees("No wallet found");
+    await page.goto(`${oracle.url}/approve/999`);
+    await sees("There is no game 999.");
+    await page.goto(`${oracle.url}/approve/seven`);
+    await sees("The game id must be a whole number");
+  });
+
+  it("works as static files on another origin, and lists the most urgent game first", async (t) => {
+    const urgent = await oracle.proposedGame(undefined, { winners: [] });
+    await chain.skip(2);
+    const later = await oracle.proposedGame();
+    const site = await host(t, oracle.url);
+    const { page, button, sees } = await open(t, site);
+    await sees("The most urgent come first");
+    assert.deepEqual(await page.locator(".entry b").allInnerTexts(), [`Game ${urgent.gameId}`, `Game ${later.gameId}`]);
+    await look(page, "waiting");
+
+    const origins = new Set();
+    page.on("request", (request) => origins.add(new URL(request.url()).origin));
+    await page.locator(".entry").first().click();
+    await button(/Connect/).click();
+    await page.getByRole("checkbox", { name: /ballots_disagree/ }).check();
+    await button("Approve the refunds").click();
+    await sees("Your wallet's own node confirms it");
+    assert.equal((await chain.escrow.getGame(urgent.gameId)).status, 4n);
+    assert.deepEqual(origins, new Set([new URL(site).origin, oracle.url]));
+    await assert.rejects(writeSite(tempFolder(), "http://oracle.example"), /must begin with https/);
+  });
+
+  it("refuses an oracle that lies", async (t) => {
+    const { gameId } = await oracle.proposedGame(undefined, { transcriptHash: ZeroHash });
+    const other = await oracle.game((await oracle.proposedGame()).gameId);
+    const liar = await startLiar(oracle.url);
+    t.after(liar.stop);
+    const { page, wallet, button, sees } = await open(t, `${await host(t, liar.url)}?game=${gameId}`);
+
+    for (const [name, [refusal, lie]] of Object.entries(liesOf(chain, other))) {
+      await t.test(`with ${name}`, async () => {
+        liar.lie = lie;
+        await page.reload();
+        await button(/Connect/).click();
+        await sees("Reject this result");
+        assert.match(await page.getByRole("alert").innerText(), refusal);
+        assert.equal(await button(/Approve/).count(), 0);
+        assert.deepEqual([wallet.asked, liar.posts], [[], []]);
+      });
+    }
+    await look(page, "refused");
+
+    await t.test("with a settlement that the chain lacks", async () => {
+      liar.lie = (game) => liar.posts.length && (game.status = "settled");
+      await page.reload();
+      await button(/Connect/).click();
+      await page.getByRole("checkbox").check();
+      await button(/Approve/).click();
+      await sees("your own connection to the chain shows it locked");
+    });
+  });
+
+  it("can give the demo its approval", async (t) => {
+    const demo = inTerminal(["demo", "--keep"]);
+    t.after(() => demo.answer(/./, "\u0003").then(() => demo.done));
+    const [url] = await demo.printed(/http:\S+\/approve\/1/);
+    const [, rpcUrl, key] = await demo.printed(/add the network (\S+)[^]*throwaway key: (0x\w{64})/);
+    const provider = new JsonRpcProvider(rpcUrl, 31337, { staticNetwork: true });
+    t.after(() => provider.destroy());
+    const on = { chainId: 31337, rpc: (method, ...params) => provider.send(method, params) };
+    const { page, button, sees } = await open(t, url, { key: new Wallet(key), on });
+    await button(/Connect/).click();
+    await sees("Checked in this browser");
+    await look(page, "demo");
+    for (const box of await page.getByRole("checkbox").all()) await box.check();
+    await button(/Approve/).click();
+    await demo.printed(
+      /Your approval came through the page[^]*Settled\. The referee announces transaction 0x[^]*ISLAND_PLAYER_KEY/,
+    );
+  });
+});

@@ -1,0 +1,92 @@
+// Chromium for the pages' tests, and a wallet to put in it.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+const HOW =
+  "Install Chromium (`apt-get install chromium`, or `npx playwright-core install chromium`), or set CHROMIUM to its path.";
+
+const find = () =>
+  [
+    process.env.CHROMIUM,
+    ...(process.env.PATH ?? "").split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name))),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    chromium.executablePath(),
+  ].find((path) => path && existsSync(path));
+
+/** Only as root, as in a container: a test run never asks for a password. */
+function install() {
+  if (process.getuid?.() !== 0) return undefined;
+  const apt = (...args) =>
+    spawnSync("apt-get", ["-qq", "-o", "DPkg::Lock::Timeout=120", ...args], {
+      stdio: ["ignore", "ignore", 2],
+      env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
+    }).status === 0;
+  return apt("update") && apt("install", "--yes", "--no-install-recommends", "chromium") ? find() : undefined;
+}
+
+/** Bundles the pages and starts a browser. Where there is none to be had, `skip` says why, for node:test to print. */
+export async function startBrowser() {
+  const executablePath = find() ?? install();
+  if (!executablePath) {
+    if (process.env.CI) throw new Error(`The pages' tests cannot be skipped in CI. ${HOW}`);
+    return { skip: `The pages were not tested, for want of a browser. ${HOW}` };
+  }
+  await import("../../scripts/pages.js");
+  return { skip: false, browser: await chromium.launch({ executablePath }) };
+}
+
+/**
+ * Announces an EIP-6963 wallet in `page`, which reads from `chain`. A test can change its `key`, `chainId` and
+ * `declines`, and finds in `asked` all the typed data that the page put before it.
+ */
+export async function addWallet(page, chain, key) {
+  const emit = (event) => page.evaluate((name) => window.dispatchEvent(new Event(`wallet:${name}`)), event);
+  const wallet = { key, chainId: chain.chainId, declines: false, asked: [], emit };
+
+  async function answer(method, params = []) {
+    switch (method) {
+      case "eth_requestAccounts":
+      case "eth_accounts":
+        return [wallet.key.address.toLowerCase()];
+      case "eth_chainId":
+        return `0x${wallet.chainId.toString(16)}`;
+      case "wallet_switchEthereumChain":
+        wallet.chainId = Number(params[0].chainId);
+        await emit("chainChanged");
+        return null;
+      case "eth_signTypedData_v4": {
+        const { domain, types, primaryType, message } = JSON.parse(params[1]);
+        wallet.asked.push({ domain, primaryType, message });
+        if (wallet.declines) throw { code: 4001, message: "User rejected the request." };
+        return wallet.key.signTypedData(domain, { [primaryType]: types[primaryType] }, message);
+      }
+      default:
+        return chain.rpc(method, ...params);
+    }
+  }
+
+  await page.exposeFunction("askWallet", (method, params) =>
+    answer(method, params).then(
+      (result) => ({ result }),
+      ({ code, message }) => ({ error: { code, message } }),
+    ),
+  );
+  await page.addInitScript(() => {
+    const provider = {
+      on: (event, listener) => window.addEventListener(`wallet:${event}`, listener),
+      async request({ method, params }) {
+        const { result, error } = await window.askWallet(method, params);
+        if (error) throw error;
+        return result;
+      },
+    };
+    const detail = { info: { uuid: "1", name: "Test Wallet", icon: "", rdns: "test.wallet" }, provider };
+    window.addEventListener("eip6963:requestProvider", () =>
+      window.dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail })),
+    );
+  });
+  return wallet;
+}
