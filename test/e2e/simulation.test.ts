@@ -11,7 +11,7 @@ describe("a simulation", { concurrency: 2 }, () =>
   onEachDatabase(({ newDatabase, postgres }) => {
     const replicas = postgres ? 3 : 1;
     it(`${games} games survive ${kills} kills of ${replicas} replicas, a faulty provider and reorgs (SEED=${seed})`, async (t) => {
-      const onProgress = (counts) => counts.games % 50 === 0 && console.log(JSON.stringify(counts));
+      const onProgress = (counts) => counts.games % 50 === 0 && console.log(JSON.stringify({ replicas, ...counts }));
       const counts = await simulate({ seed, games, kills, replicas, database: await newDatabase(), onProgress });
       t.diagnostic(JSON.stringify(counts));
       assert.equal(counts.kills, kills);

@@ -2,7 +2,7 @@
 // a node with Base's chain id, pace and rules that reorganises now and then. The seed decides the games and the faults,
 // but not how the processes interleave.
 import assert from "node:assert/strict";
-import { ZeroHash } from "ethers";
+import { getAddress, ZeroHash } from "ethers";
 import { approver, house, operator, players, referee, startChain, USDC } from "./chain.ts";
 import * as faults from "./faults.ts";
 import { digestOf, pathOf, resultOf, seatsOf, sign, toJson } from "./messages.ts";
@@ -18,7 +18,7 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
   const started = Date.now();
   const chain = await startChain({
     network: "base",
-    anvilArgs: ["--block-time", "0.2", "--mixed-mining", "--prune-history", "64"],
+    anvilArgs: ["--prune-history", "64"],
   });
   for (const { address } of players)
     await chain.send(chain.admin, chain.usdc, "mint", address, 10n * USDC * BigInt(games));
@@ -39,7 +39,8 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
     await Promise.all(holders.map(async (holder) => [holder, await chain.balanceOf(holder)])),
   );
   const plans = Array.from({ length: games }, (_, i) => planGame(BigInt(i + 1), faults.seeded(`${seed} game ${i}`)));
-  let playing = true;
+  let [playing, running] = [true, true];
+  const sequencer = runSequencer(world, { isPlaying: () => playing, isRunning: () => running });
 
   try {
     const queue = plans.values();
@@ -51,16 +52,12 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
       }
     });
     const played = Promise.all(tables).finally(() => (playing = false));
-    await Promise.all([
-      played,
-      killNowAndThen(world, { games, kills }, () => playing),
-      reorganiseNowAndThen(world, () => playing),
-    ]);
+    await Promise.all([played, killNowAndThen(world, { games, kills }, () => playing)]);
 
     proxy.faults = [faults.baseRules];
     await checkBooks(world, plans, due);
     const transactions = await checkOperator(world, plans);
-    for (const { running } of oracles) assert.ok(!(running.stdout + running.stderr).includes(PROVIDER_KEY));
+    for (const oracle of oracles) assert.ok(!(oracle.running.stdout + oracle.running.stderr).includes(PROVIDER_KEY));
     return {
       ...world.counts,
       messages: world.acknowledged.length,
@@ -69,7 +66,8 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
       seconds: Math.round((Date.now() - started) / 1000),
     };
   } finally {
-    playing = false;
+    playing = running = false;
+    await sequencer;
     await Promise.all(oracles.map((oracle) => oracle.kill()));
     proxy.stop();
     await chain.stop();
@@ -97,7 +95,7 @@ async function ask({ oracles, random }, request, isAnswer) {
       last = await request(oracles[Math.floor(random() * oracles.length)]).catch(() => undefined);
       assert.notEqual(last?.status, 500, toJson(last?.body));
       if (last && isAnswer(last)) return last.body;
-      await sleep(250);
+      await sleep(400);
     },
     () => `another answer than ${toJson(last?.body)}`,
     PATIENCE_MS,
@@ -183,24 +181,20 @@ const FINAL = {
   unapproved: "awaiting_approval",
 };
 
-/** One at a time, since the same six wallets play every game. It fails only while a reorg has the game's opening out. */
+/** It reverts only while a reorg has the game's opening out. Sends take turns, since the same wallets play every game. */
 function deposit(world, wallet, gameId) {
   const { chain } = world;
   return until(
-    () =>
-      inTurn(world, async () => {
-        const receipt = await chain.receiptOf(await chain.submit(wallet, chain.escrow, "deposit", gameId));
-        return receipt.status === "0x1" && receipt;
-      }).then((receipt) => receipt || sleep(500)),
+    async () => {
+      world.turn = Promise.resolve(world.turn).then(() => chain.submit(wallet, chain.escrow, "deposit", gameId));
+      const hash = await world.turn;
+      await sleep(200);
+      const receipt = await chain.receiptOf(hash);
+      return receipt.status === "0x1" && receipt;
+    },
     `a deposit in game ${gameId}`,
     PATIENCE_MS,
   );
-}
-
-function inTurn(world, step) {
-  const done = Promise.resolve(world.turn).then(step);
-  world.turn = done.catch(() => {});
-  return done;
 }
 
 /** Spreads the kills over the games. With replicas, the others must get on with the work in the meantime. */
@@ -221,19 +215,23 @@ async function killNowAndThen({ oracles, chain, random, counts }, { games, kills
   }
 }
 
-/** Replaces the last blocks with empty ones, where that takes out the operator's transactions and no player's. */
-async function reorganiseNowAndThen(world, isPlaying) {
-  const { chain, random, counts } = world;
-  while (isPlaying()) {
-    await sleep(random() * 4000);
-    await inTurn(world, async () => {
-      const head = await chain.provider.getBlockNumber();
-      const blocks = await Promise.all([0, 1, 2].map((back) => chain.provider.getBlock(head - back, true)));
-      const senders = blocks.flatMap((block) => block.prefetchedTransactions.map(({ from }) => from));
-      if (senders.length === 0 || senders.some((from) => from !== operator.address)) return;
-      await chain.rpc("anvil_reorg", 3, []);
+/**
+ * Makes a block every 200 ms. Now and then, it replaces the last ones with empty ones, where that takes out the
+ * operator's transactions and no player's. Anvil's own miner is off, since it corrupts the chain if it meets a reorg.
+ */
+async function runSequencer({ chain, random, counts }, { isPlaying, isRunning }) {
+  await chain.rpc("evm_setAutomine", false);
+  for (let replaceable = 0, time = 0; isRunning();) {
+    const beat = sleep(200);
+    await chain.rpc("evm_mine", Math.max(time, Math.floor(Date.now() / 1000)));
+    const { transactions } = await chain.rpc("eth_getBlockByNumber", "latest", true);
+    replaceable = transactions.every(({ from }) => getAddress(from) === operator.address) ? replaceable + 1 : 0;
+    if (isPlaying() && replaceable > 0 && transactions.length > 0 && random() < 0.06) {
+      await chain.rpc("anvil_reorg", Math.min(replaceable, 3), []);
       counts.reorgs++;
-    });
+    }
+    time = Number((await chain.rpc("eth_getBlockByNumber", "latest", false)).timestamp);
+    await beat;
   }
 }
 
