@@ -5,6 +5,7 @@ import { explain } from "../chain/errors.ts";
 import { Problem } from "../protocol/problems.ts";
 import { approve } from "./approve.ts";
 import { audit } from "./audit.ts";
+import { backup } from "./backup.ts";
 import { claim } from "./claim.ts";
 import { demo } from "./demo.ts";
 import { deploy } from "./deploy.ts";
@@ -19,7 +20,7 @@ import { voidGame } from "./void.ts";
 
 const COMMANDS: Record<string, Command[]> = {
   "For a newcomer:": [demo],
-  "For the operator:": [deploy, serve],
+  "For the operator:": [deploy, serve, backup],
   "For the referee:": [game],
   "For the approver:": [approve, reject, voidGame],
   "For a player:": [deposit, refund, claim],
