@@ -11,6 +11,7 @@ import { demo } from "./demo.ts";
 import { deploy } from "./deploy.ts";
 import { deposit } from "./deposit.ts";
 import { game } from "./game.ts";
+import { page } from "./page.ts";
 import { receipt } from "./receipt.ts";
 import { refund } from "./refund.ts";
 import { reject } from "./reject.ts";
@@ -22,7 +23,7 @@ const COMMANDS: Record<string, Command[]> = {
   "For a newcomer:": [demo],
   "For the operator:": [deploy, serve, backup],
   "For the referee:": [game],
-  "For the approver:": [approve, reject, voidGame],
+  "For the approver:": [approve, reject, voidGame, page],
   "For a player:": [deposit, refund, claim],
   "For an auditor:": [audit, receipt],
 };
