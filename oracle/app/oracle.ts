@@ -1,13 +1,11 @@
 // Wires the parts into a running oracle.
 import { setMaxListeners } from "node:events";
-import cors from "@fastify/cors";
 import { type Logger, pino } from "pino";
-import { type Address, getAddress, type LocalAccount, parseGwei } from "viem";
+import { type Address, getAddress, type LocalAccount, parseEther, parseGwei } from "viem";
 import { readSetup } from "../chain/escrow.ts";
 import type { Network } from "../chain/networks.ts";
 import { connect } from "../chain/rpc.ts";
 import { requireUsdc } from "../chain/token.ts";
-import { addPages } from "../http/pages.ts";
 import { createServer } from "../http/server.ts";
 import { Indexer } from "../indexer/indexer.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
@@ -15,6 +13,7 @@ import { Sender } from "../sender/sender.ts";
 import type { Service } from "../service/context.ts";
 import { raiseAlert, runNotifier } from "../service/notify/notifier.ts";
 import type { WebhookOptions } from "../service/notify/post.ts";
+import { Watch } from "../service/watch/watch.ts";
 import { openStore } from "../store/store.ts";
 
 export interface OracleOptions {
@@ -38,6 +37,8 @@ export interface OracleOptions {
   maxBuyIn?: bigint;
   /** The most that is ever bid for a unit of gas, in wei. */
   maxFeePerGas?: bigint;
+  /** An operator with less than this many wei raises the `low_gas` alert. */
+  lowGas?: bigint;
   /** Requests a minute for one client. 0 turns the limit off. */
   rateLimit?: number;
   /** How many reverse proxies stand in front. A client's address is read from X-Forwarded-For, that far back. */
@@ -62,6 +63,7 @@ export const DEFAULTS = {
   minBuyIn: parseUsdc("0.01"),
   maxBuyIn: parseUsdc("1000"),
   maxFeePerGas: parseGwei("100"),
+  lowGas: parseEther("0.001"),
   rateLimit: 600,
   relayPerGame: 64,
   relayPerDay: 1_000,
@@ -121,17 +123,24 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     alert: async (alert) => notifier && raiseAlert(notifier, alert),
   };
 
-  const server = createServer(service);
-  // Reads are public and writes are signed, so any site may call: a page that is hosted elsewhere has to.
-  void server.register(cors, { methods: ["GET", "POST"], exposedHeaders: ["retry-after"], maxAge: 7_200 });
-  addPages(server, service);
+  const watch = new Watch(service, options.lowGas ?? DEFAULTS.lowGas);
+  const server = createServer(service, {
+    watch,
+    rateLimit: options.rateLimit ?? DEFAULTS.rateLimit,
+    trustProxy: options.trustProxy ?? 0,
+  });
   const url = await server
     .listen({ host: options.host ?? DEFAULTS.host, port: options.port ?? DEFAULTS.port })
     .catch(async (error: unknown) => {
       await store.close();
       throw error;
     });
-  const workers = Promise.all([indexer.run(), sender?.run(signal), notifier && runNotifier(notifier, signal)]);
+  const workers = Promise.all([
+    indexer.run(),
+    sender?.run(signal),
+    watch.run(signal),
+    notifier && runNotifier(notifier, signal),
+  ]);
   log.info({ url, network: chain.network.name, escrow }, "the oracle is listening");
 
   return {

@@ -2,7 +2,7 @@
 // order. No message here repeats a value, since keys and RPC URLs end up in the wrong variable sooner or later.
 import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
-import { type Address, type LocalAccount, parseGwei } from "viem";
+import { type Address, type LocalAccount, parseEther, parseGwei } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { NETWORK_NAMES } from "../chain/networks.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
@@ -49,6 +49,9 @@ const positiveUsdc = (text: string): bigint => parseUsdc(text) || wrong("It must
 
 const gwei = (text: string): bigint =>
   (/^\d+(\.\d{1,9})?$/.test(text) && parseGwei(text)) || wrong("It must be a number of gwei above 0, such as 0.5.");
+
+const ether = (text: string): bigint =>
+  /^\d+(\.\d{1,18})?$/.test(text) ? parseEther(text) : wrong("It must be a number of ETH, such as 0.001.");
 
 /** A URL that paths are added to, and that others get to see. */
 export function parseBaseUrl(text: string): string {
@@ -103,6 +106,7 @@ const DEFINITIONS = {
   minBuyIn: { help: "the smallest buy-in, in USDC", parse: positiveUsdc },
   maxBuyIn: { help: "the largest buy-in, in USDC", parse: positiveUsdc },
   maxFeeGwei: { help: "the most that is ever bid for a unit of gas", parse: gwei },
+  lowGasEth: { help: "the operator's balance below which an alert is raised", parse: ether },
   rateLimit: { help: "requests a minute for one client; 0 turns it off", parse: wholeUpTo(1e9) },
   trustProxy: { help: "how many reverse proxies stand in front of the oracle", parse: wholeUpTo(10) },
   relay: { help: "true relays deposits at the operator's cost", parse: yesOrNo },

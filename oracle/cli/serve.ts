@@ -31,6 +31,7 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
   "minBuyIn",
   "maxBuyIn",
   "maxFeeGwei",
+  "lowGasEth",
   "rateLimit",
   "trustProxy",
   "relay",
@@ -63,6 +64,7 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
     minBuyIn,
     maxBuyIn,
     maxFeePerGas: settings.optional("maxFeeGwei"),
+    lowGas: settings.optional("lowGasEth"),
     rateLimit: settings.optional("rateLimit"),
     trustProxy: settings.optional("trustProxy"),
     relay: settings.optional("relay")

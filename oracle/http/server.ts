@@ -1,26 +1,45 @@
+import cors from "@fastify/cors";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyRequest, LogController } from "fastify";
 import { parseJson } from "../protocol/fields.ts";
 import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
+import type { Watch } from "../service/watch/watch.ts";
+import { drainOnClose } from "./drain.ts";
 import { addGraphql } from "./graphql/route.ts";
 import { MESSAGE_ROUTES } from "./messages.ts";
+import { addMetrics } from "./metrics.ts";
+import { addPages } from "./pages.ts";
 import { sendProblem } from "./problems.ts";
 import { QUERY_ROUTES } from "./queries.ts";
+import { addRateLimit } from "./rate-limit.ts";
 import { addRoute } from "./route.ts";
 
 export const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES];
 
 /** A client that takes longer to send its request is cut off. */
 const REQUEST_TIMEOUT_MS = 10_000;
+/** So is one that has stopped reading its answer for this long. */
+const SILENCE_MS = 120_000;
 
-export function createServer(service: Service): FastifyInstance {
+export interface ServerOptions {
+  watch: Watch;
+  /** Requests a minute for one client, or 0 for no limit. */
+  rateLimit: number;
+  /** How many reverse proxies stand in front. */
+  trustProxy: number;
+}
+
+export function createServer(service: Service, { watch, rateLimit, trustProxy }: ServerOptions): FastifyInstance {
   const loggerInstance: FastifyBaseLogger = service.log;
   const server = Fastify({
     loggerInstance,
     logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: LIMITS.bodyBytes,
     requestTimeout: REQUEST_TIMEOUT_MS,
+    connectionTimeout: SILENCE_MS,
+    // Each proxy appends its peer to X-Forwarded-For, so whatever a client wrote there lies beyond the last hop.
+    trustProxy: trustProxy > 0 && ((_, hop) => hop < trustProxy),
     http: { headersTimeout: REQUEST_TIMEOUT_MS, connectionsCheckingInterval: 1_000 },
     routerOptions: { maxParamLength: 256 },
     frameworkErrors: sendProblem,
@@ -37,7 +56,15 @@ export function createServer(service: Service): FastifyInstance {
     throw new Problem("not_found", `There is no ${method} route at this path.`);
   });
 
+  // Reads are public and writes are signed, so any site may call: a page that is hosted elsewhere has to. This comes
+  // before the limit, so that such a page can read a refusal too.
+  void server.register(cors, { methods: ["GET", "POST"], exposedHeaders: ["retry-after"], maxAge: 7_200 });
+  if (rateLimit > 0) addRateLimit(server, rateLimit);
+  drainOnClose(server);
+
+  addMetrics(server, watch);
   for (const definition of REST_ROUTES) addRoute(server, service, definition);
   addGraphql(server, service);
+  addPages(server, service);
   return server;
 }

@@ -1,0 +1,157 @@
+// The loop that takes the readings behind the metrics and the alerts. A round makes one RPC call, so the three readings
+// of the chain take turns, and rounds are two of the index's beats apart: on Base, that is at most two calls a minute.
+import { once } from "node:events";
+import { erc20Abi } from "viem";
+import { explain } from "../../chain/errors.ts";
+import { printable } from "../../protocol/text.ts";
+import { sleep } from "../../protocol/time.ts";
+import { type Cursor, escrowState, readCursor } from "../../store/cursor.ts";
+import { readFactsOfAll } from "../../store/facts.ts";
+import { findGamesWithWork } from "../../store/search.ts";
+import { readInFlight } from "../../store/transactions.ts";
+import { countPendingDeliveries, findGamesNearAnEnd, readOwed } from "../../store/watch.ts";
+import type { Service } from "../context.ts";
+import { alertNotices } from "../notify/notices.ts";
+import { alertsOf, type Readings } from "./alerts.ts";
+import { ForeignTransactions } from "./foreign.ts";
+
+const DAY_SECONDS = 86_400;
+
+export class Watch {
+  readonly readings: Readings = { foreign: {}, games: [], failures: 0 };
+  /** In wei. */
+  readonly lowGas: bigint;
+
+  readonly #service: Service;
+  readonly #startedAt = Date.now();
+  /** Set while this oracle holds the escrow's operator key. */
+  #foreign: ForeignTransactions | undefined;
+  #raised = new Set<string>();
+  #complaint = "";
+
+  constructor(service: Service, lowGas: bigint) {
+    this.#service = service;
+    this.lowGas = lowGas;
+    service.indexer.on("synced", ({ head }) => (this.readings.head = head));
+  }
+
+  /** How old the index's view is. A local chain makes blocks only when it has to, so there the head's age is no lag. */
+  lagMs(): number {
+    const { chain, indexer } = this.#service;
+    const { head } = this.readings;
+    if (!head) return Date.now() - this.#startedAt;
+    return Date.now() - Math.min(indexer.syncedAt, chain.network.name === "local" ? Infinity : head.timestamp * 1000);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const pauseMs = 2 * this.#service.chain.network.pollMs;
+    const ofChain = [() => this.#readFunds(), (at: Cursor) => this.#readGas(at), (at: Cursor) => this.#readNonce(at)];
+    for (let turn = -1; !signal.aborted;) {
+      // Nodes soon prune a block's state, so the chain is read just after a pass, while the index's head is new.
+      const cursor = await this.#nextPass(pauseMs, signal);
+      await this.#attempt(() => this.#readDatabase(), signal);
+      if (cursor) {
+        await this.#attempt(() => this.#readCalls(cursor), signal);
+        // The first round takes them all, so that no metric is missing for long.
+        const due = ofChain.filter((_, i) => turn < 0 || i === turn);
+        for (const read of due) await this.#attempt(() => read(cursor), signal);
+        turn = (turn + 1) % ofChain.length;
+      }
+      await this.#raise();
+      await sleep(pauseMs, signal).catch(() => {});
+    }
+  }
+
+  async #nextPass(patienceMs: number, signal: AbortSignal): Promise<Cursor | undefined> {
+    const done = new AbortController();
+    const passed = once(this.#service.indexer, "synced", done).then(([cursor]) => cursor as Cursor);
+    const late = sleep(patienceMs, AbortSignal.any([signal, done.signal])).then(() => undefined);
+    return Promise.race([passed, late])
+      .catch(() => undefined)
+      .finally(() => done.abort());
+  }
+
+  /** One reading that fails must not stop the others. */
+  async #attempt(read: () => Promise<void>, signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    await read().catch((error: unknown) => {
+      if (signal.aborted) return;
+      this.readings.failures += 1;
+      const reason = explain(error);
+      if (reason !== this.#complaint) this.#service.log.warn({ reason }, "the watch missed a reading");
+      this.#complaint = reason;
+    });
+  }
+
+  #readDatabase(): Promise<void> {
+    const { readings } = this;
+    return this.#service.store.read(async (db) => {
+      readings.webhooksPending = await countPendingDeliveries(db);
+      const cursor = await readCursor(db);
+      if (!cursor.whole) return;
+
+      // A restart or a reorg puts an old transaction back in flight for a moment, so it counts from its second sighting.
+      const [first] = await readInFlight(db, cursor.operator);
+      const seenBefore = first?.nonce === readings.waiting?.nonce;
+      readings.waiting = first && { ...first, ms: seenBefore ? Date.now() - first.createdAt : 0 };
+
+      const escrow = escrowState(cursor);
+      const nearAnEnd = await findGamesNearAnEnd(db, escrow.timestamp, DAY_SECONDS);
+      const gameIds = new Set([...nearAnEnd, ...(await findGamesWithWork(db, escrow))]);
+      const games = await readFactsOfAll(db, [...gameIds], escrow);
+      readings.games = games.flatMap((facts) => alertNotices(facts, [], Date.now()));
+    });
+  }
+
+  async #readCalls(cursor: Cursor): Promise<void> {
+    const holdsKey = this.#service.operator === cursor.operator;
+    if (holdsKey) this.#foreign ??= await ForeignTransactions.follow(this.#service, cursor.operator, cursor);
+    // The rotation that takes the key away is the last call to be reported.
+    const finding = await this.#foreign?.inEscrow(cursor);
+    if (finding) this.readings.foreign.escrow = finding;
+    if (!holdsKey) this.#foreign = this.readings.gas = undefined;
+  }
+
+  async #readNonce(cursor: Cursor): Promise<void> {
+    const finding = await this.#foreign?.inNonces(cursor);
+    if (finding) this.readings.foreign.nonce = finding;
+  }
+
+  async #readGas({ operator, head }: Cursor): Promise<void> {
+    if (this.#service.operator !== operator) return;
+    const wei = await this.#service.chain.client.getBalance({ address: operator, blockHash: head.hash });
+    this.readings.gas = { operator, wei };
+  }
+
+  /** The debts come from one snapshot, and the balance from that snapshot's block by its hash, so no lag can part them. */
+  async #readFunds(): Promise<void> {
+    const { chain, store, setup, deployment } = this.#service;
+    const { whole, head, owed } = await store.read(async (db) => ({
+      ...(await readCursor(db)),
+      owed: await readOwed(db),
+    }));
+    if (!whole) return;
+    const balance = await chain.client.readContract({
+      address: setup.token,
+      abi: erc20Abi,
+      functionName: "balanceOf",
+      args: [deployment.escrow],
+      blockHash: head.hash,
+    });
+    this.readings.funds = { block: head.number, balance, owed };
+  }
+
+  /** Logs each alert when it begins. The outbox drops repeats, the notifier's own alerts about games among them. */
+  async #raise(): Promise<void> {
+    const holding = new Set<string>();
+    for (const alert of alertsOf(this.readings, this.lagMs(), this.lowGas, Date.now())) {
+      const { code, cause, gameId, text } = alert;
+      const key = `${code} ${cause} ${gameId}`;
+      holding.add(key);
+      if (this.#raised.has(key)) continue;
+      this.#service.log.warn({ alert: code, cause, gameId: gameId?.toString() }, printable(text));
+      await this.#service.alert(alert);
+    }
+    this.#raised = holding;
+  }
+}

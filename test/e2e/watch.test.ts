@@ -1,0 +1,213 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { copyFileSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { after, describe, it } from "node:test";
+import Database from "better-sqlite3";
+import { privateKeyToAccount } from "viem/accounts";
+import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { onEachDatabase } from "../support/databases.ts";
+import { embed } from "../support/embedded.ts";
+import { rateLimit } from "../support/faults.ts";
+import { ROOT, tempFolder } from "../support/files.ts";
+import { sign } from "../support/messages.ts";
+import { newGameId } from "../support/oracle.ts";
+import { on, PROVIDER_KEY, startProxy } from "../support/proxy.ts";
+import { until } from "../support/wait.ts";
+
+const chains = [];
+after(() => Promise.all(chains.map((chain) => chain.stop())));
+
+async function newChain(options) {
+  const chain = await startChain(options);
+  chains.push(chain);
+  return chain;
+}
+
+/** An oracle with the operator's key and a webhook, behind a proxy, once its watch has made a whole round. */
+async function watched(t, chain, options = {}) {
+  const posted = [];
+  const receiver = createServer(async (request, response) => response.end(void posted.push(await json(request))));
+  await once(receiver.listen(0, "127.0.0.1"), "listening");
+  const proxy = await startProxy(chain.url);
+  const running = await embed(chain, {
+    rpcUrls: [proxy.url],
+    operator: privateKeyToAccount(operator.privateKey),
+    webhook: { url: `http://127.0.0.1:${receiver.address().port}` },
+    ...options,
+  });
+  let stopped;
+  const oracle = {
+    ...running,
+    proxy,
+    stop: () => (stopped ??= running.stop().then(() => [proxy.stop(), receiver.close()])),
+    scrape: async () => (await fetch(`${running.url}/metrics`)).text(),
+    async metric(series) {
+      const line = (await oracle.scrape()).split("\n").find((line) => line.startsWith(`${series} `));
+      return line && Number(line.slice(series.length));
+    },
+    shows: (series, value) => until(async () => (await oracle.metric(series)) === value, `${series} ${value}`),
+    logged: () => running.log.map((line) => JSON.parse(line)).filter(({ alert }) => alert),
+    /** Waits for an alert both in the log and at the webhook. */
+    alerted: (code, text) =>
+      until(
+        () =>
+          oracle.logged().some(({ alert, msg }) => alert === code && text.test(msg)) &&
+          posted.some(({ type, data }) => type === `alert.${code}` && text.test(data.text)),
+        () => `${code} ${text} in ${JSON.stringify(oracle.logged())}`,
+      ),
+    posted: () => posted.filter(({ type }) => type.startsWith("alert.")),
+    /** Waits until each reading has been taken anew. */
+    async fullTurn() {
+      const before = proxy.callsTo("eth_getBalance").length;
+      await until(() => proxy.callsTo("eth_getBalance").length >= before + 2);
+    },
+  };
+  t.after(oracle.stop);
+  await until(async () => (await oracle.metric("island_escrow_owed_usdc")) !== undefined);
+  if (oracle.settings.operator) await until(() => proxy.callsTo("eth_getTransactionCount").length);
+  return oracle;
+}
+
+const foundIn = (source) => `island_foreign_transaction_timestamp_seconds{found_in="${source}"}`;
+const spendNonce = async (chain, fields) =>
+  chain.receiptOf(await chain.rpc("eth_sendTransaction", { from: operator.address, to: stranger.address, ...fields }));
+
+describe("the watch", { concurrency: 3 }, () => {
+  onEachDatabase(({ newDatabase }) => {
+    it("is silent through honest play, and then finds a shortfall and a foreign call", async (t) => {
+      const chain = await newChain();
+      const oracle = await watched(t, chain, { database: await newDatabase() });
+      const { gameId, settlement } = await oracle.proposedGame();
+      await chain.send(chain.admin, chain.usdc, "blacklist", players[0].address);
+      await oracle.accept(approver, "Settlement", settlement);
+      await oracle.reach(gameId, "settled");
+      const open = await oracle.openGame(players.slice(1, 4));
+      await chain.send(players[3], chain.escrow, "refund", open.gameId);
+      await chain.send(players[1], chain.usdc, "transfer", chain.address, USDC / 2n);
+      await oracle.shows("island_escrow_surplus_usdc", 0.5);
+      assert.equal(await oracle.metric("island_escrow_owed_usdc"), 4.7);
+      await oracle.fullTurn();
+      assert.deepEqual([oracle.logged(), await oracle.metric("island_watch_failures_total")], [[], 0]);
+
+      await chain.giveEth(chain);
+      await chain.send(chain, chain.usdc, "transfer", stranger.address, USDC / 2n + 1n);
+      const hash = await chain.send(operator, chain.escrow, "cancel", (await oracle.openGame([])).gameId);
+      await oracle.alerted("shortfall", /holds 4.699999 USDC at block \d+, but owes 4.70 USDC/);
+      assert.equal(await oracle.metric("island_escrow_surplus_usdc"), -0.000001);
+      await oracle.alerted("foreign_transaction", new RegExp(`cancelled game \\d+, in ${hash}\\.`));
+      assert.ok((await oracle.metric(foundIn("escrow"))) > 0);
+    });
+  });
+
+  it("takes no lag of the index for a shortfall", async (t) => {
+    const chain = await newChain();
+    const oracle = await watched(t, chain);
+    const { gameId } = await oracle.openGame();
+    await oracle.shows("island_escrow_owed_usdc", 3);
+    // The head stands still for the index, while the state at "latest" moves on.
+    const head = await chain.rpc("eth_getBlockByNumber", "latest", false);
+    oracle.proxy.faults = [
+      on("eth_getBlockByNumber", (call, next) => (call.params[0] === "latest" ? { result: head } : next(call))),
+    ];
+    await chain.send(players[0], chain.escrow, "refund", gameId);
+    await oracle.fullTurn();
+    assert.deepEqual([oracle.logged(), await oracle.metric("island_escrow_balance_usdc")], [[], 3]);
+  });
+
+  it("finds low gas, a spent nonce, a stuck transaction, a lost nonce, a deadline and a rotation", async (t) => {
+    const chain = await newChain();
+    const oracle = await watched(t, chain, { lowGas: 10n ** 18n });
+    await chain.giveEth(operator, 5n * 10n ** 17n);
+    await spendNonce(chain);
+    await oracle.alerted("low_gas", /has 0\.\d+ ETH for gas, less than 1\./);
+    assert.ok(
+      (await oracle.metric("island_operator_balance_eth")) < (await oracle.metric("island_operator_low_gas_eth")),
+    );
+    await oracle.alerted("foreign_transaction", new RegExp(`nonce 0 from the operator ${operator.address}\\.`));
+    assert.deepEqual([(await oracle.metric(foundIn("nonce"))) > 0, await oracle.metric(foundIn("escrow"))], [true, 0]);
+
+    const gameId = newGameId();
+    await chain.rpc("evm_setAutomine", false);
+    await oracle.accept(referee, "Open", { gameId, buyIn: USDC });
+    await until(async () => (await chain.pending()).length);
+    new Database(oracle.settings.database).exec(`update transactions set "createdAt" = "createdAt" - 180000`).close();
+    await oracle.alerted("stuck_transaction", /The open with nonce 1 has waited 3 minutes/);
+    assert.ok((await oracle.metric("island_transaction_wait_seconds")) >= 180);
+
+    const fee = "0x174876e800";
+    const outbid = { from: operator.address, to: stranger.address, maxFeePerGas: fee, maxPriorityFeePerGas: fee };
+    await chain.rpc("eth_sendTransaction", { ...outbid, nonce: "0x1", gas: "0x5208" });
+    await chain.rpc("evm_mine");
+    await chain.rpc("evm_setAutomine", true);
+    await oracle.reach(gameId, "open");
+    await oracle.alerted("foreign_transaction", /nonce 1 from/);
+    await oracle.shows("island_transaction_wait_seconds", 0);
+
+    await chain.skip(29 * 86_400 + 60);
+    await oracle.alerted("deadline_near", new RegExp(`Game ${gameId} expires`));
+    assert.equal(await oracle.metric('island_game_alerts{code="deadline_near"}'), 1);
+
+    const keys = { operator: stranger.address, approver: approver.address, nonce: 0, deadline: 2n ** 40n };
+    const signatures = await Promise.all([operator, approver].map((key) => sign(key, chain.domain, "Rotation", keys)));
+    await chain.send(chain.admin, chain.escrow, "rotate", keys.operator, keys.approver, keys.deadline, ...signatures);
+    await oracle.alerted("foreign_transaction", /rotated the keys/);
+    assert.equal(await oracle.metric("island_operator_balance_eth"), undefined);
+    assert.equal(oracle.posted().filter(({ type }) => type === "alert.deadline_near").length, 1);
+  });
+
+  it("sums up what an old backup lacks, and says nothing of history to a new database or a read-only index", async (t) => {
+    const chain = await newChain();
+    const first = await watched(t, chain);
+    await first.openGame([]);
+    await first.stop();
+    const backup = join(tempFolder(), "backup.sqlite");
+    copyFileSync(first.settings.database, backup);
+    const index = await watched(t, chain, { operator: undefined });
+    const second = await watched(t, chain, { database: first.settings.database });
+    for (let i = 0; i < 4; i++) await second.openGame([]);
+    await second.stop();
+
+    const [restored, fresh] = await Promise.all([watched(t, chain, { database: backup }), watched(t, chain)]);
+    await Promise.all([restored.fullTurn(), fresh.fullTurn()]);
+    await restored.alerted("foreign_transaction", /opened game \d+, in 0x\w+, nor 3 before it/);
+    await restored.alerted("foreign_transaction", /nonce 4 .*, nor 3 before it/);
+    assert.deepEqual(
+      [restored, second, fresh, index].map((oracle) => oracle.logged().length),
+      [2, 0, 0, 0],
+    );
+  });
+
+  it("on Base, finds an old head, and serves every metric that the rules name without an RPC call", async (t) => {
+    const anHourAgo = String(Math.floor(Date.now() / 1000) - 3_600);
+    const chain = await newChain({ network: "base", anvilArgs: ["--timestamp", anHourAgo] });
+    const oracle = await watched(t, chain);
+    await oracle.alerted("index_lag", /is (59|6\d) minutes behind/);
+    assert.ok((await oracle.metric("island_index_lag_seconds")) > 3_500);
+
+    const rules = readFileSync(join(ROOT, "docs/alerts.yml"), "utf8");
+    const named = rules.match(/island_\w+(\{.*?\})?/g);
+    assert.ok(named.length >= 10);
+    oracle.proxy.calls = [];
+    for (const series of named) {
+      const served = (await oracle.scrape()).split("\n").some((line) => line.split(/ |(?=\{found_in)/)[0] === series);
+      assert.ok(served, series);
+    }
+    // At most one pass of the index can have fallen among the scrapes.
+    assert.ok(oracle.proxy.calls.length <= 5);
+  });
+
+  it("counts a failed reading, and puts neither a provider's key nor a client's words in a metric", async (t) => {
+    const oracle = await watched(t, await newChain());
+    oracle.proxy.faults = [on("eth_getBalance", rateLimit(429))];
+    for (const path of ["/v1/games/4711", "/v1/games/4712", "/made-up?by=client"]) await oracle.get(path);
+    await until(async () => (await oracle.metric("island_watch_failures_total")) > 0);
+    const metrics = await oracle.scrape();
+    assert.match(metrics, /_count\{route="\/v1\/games\/:id",status="404"\} 2\n/);
+    assert.match(metrics, /_count\{route="none",status="404"\} 1\n/);
+    assert.match(oracle.log.join(), /the watch missed a reading/);
+    assert.doesNotMatch(metrics + oracle.log.join(), new RegExp(`${PROVIDER_KEY}|made-up`));
+  });
+});
