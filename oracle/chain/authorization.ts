@@ -48,21 +48,19 @@ export function depositNonce(escrow: Address, gameId: bigint): Hex {
   return keccak256(encodeAbiParameters([{ type: "address" }, { type: "uint256" }], [escrow, gameId]));
 }
 
-export async function depositAuthorization(
-  chain: Reader,
-  { escrow, token, gameId, wallet, buyIn, validBefore }: DepositTerms,
-): Promise<DepositAuthorization> {
+export function authorizationIn(
+  domain: Domain,
+  { escrow, gameId, wallet, buyIn, validBefore }: Omit<DepositTerms, "token">,
+): DepositAuthorization {
+  const nonce = depositNonce(escrow, gameId);
   return {
-    domain: await readTokenDomain(chain, token),
+    domain,
     types: AUTHORIZATION_TYPES,
     primaryType: "ReceiveWithAuthorization",
-    message: {
-      from: wallet,
-      to: escrow,
-      value: buyIn,
-      validAfter: 0n,
-      validBefore,
-      nonce: depositNonce(escrow, gameId),
-    },
+    message: { from: wallet, to: escrow, value: buyIn, validAfter: 0n, validBefore, nonce },
   };
+}
+
+export async function depositAuthorization(chain: Reader, terms: DepositTerms): Promise<DepositAuthorization> {
+  return authorizationIn(await readTokenDomain(chain, terms.token), terms);
 }

@@ -7,6 +7,7 @@ export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
 export type { Game, GamePage, GameStatus, OracleStatus, Verdict, Warning, WarningCode } from "../protocol/documents.ts";
 export type { Ballot, Messages, Result } from "../protocol/messages.ts";
 export { Problem, type ProblemCode, type ProblemDocument } from "../protocol/problems.ts";
+export type { Receipt } from "../protocol/receipt.ts";
 export type { Seat } from "../protocol/seats.ts";
 export { type Deployment, digestOf, typedData } from "../protocol/typed-data.ts";
 export { derivePayout, type Payout } from "../rules/payout.ts";

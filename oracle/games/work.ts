@@ -31,6 +31,7 @@ export type Call = {
   | { kind: "settle"; functionName: "settle"; args: [bigint, Address[], Hex, Hex] }
   | { kind: "cancel"; functionName: "cancel"; args: [bigint] }
   | { kind: "refund"; functionName: "refundFor"; args: [bigint, Address[]] }
+  | { kind: "deposit"; functionName: "depositWithAuthorization"; args: [bigint, Address, bigint, Hex] }
   | { kind: "claim"; functionName: "claim"; args: [Address] }
 );
 

@@ -5,6 +5,7 @@ import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
 import type { Watch } from "../service/watch/watch.ts";
+import { AGENT_ROUTES } from "./agents.ts";
 import { drainOnClose } from "./drain.ts";
 import { addGraphql } from "./graphql/route.ts";
 import { MESSAGE_ROUTES } from "./messages.ts";
@@ -15,7 +16,7 @@ import { QUERY_ROUTES } from "./queries.ts";
 import { addRateLimit } from "./rate-limit.ts";
 import { addRoute } from "./route.ts";
 
-export const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES];
+export const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES, ...AGENT_ROUTES];
 
 /** A client that takes longer to send its request is cut off. */
 const REQUEST_TIMEOUT_MS = 10_000;

@@ -20,6 +20,21 @@ export const PROBLEMS = {
     title: "Read-only oracle",
     hint: "Send the message to the oracle that holds the escrow's operator key.",
   },
+  relay_off: {
+    status: 403,
+    title: "No relay",
+    hint: "Deposit with a transaction of your own, which needs a little ETH.",
+  },
+  relay_cap_reached: {
+    status: 403,
+    title: "Relay cap reached",
+    hint: "Deposit with a transaction of your own, or ask the operator to raise the cap.",
+  },
+  relay_too_costly: {
+    status: 403,
+    title: "Too costly to relay",
+    hint: "Deposit with a transaction of your own, or from a wallet whose signature is cheaper to check.",
+  },
   unknown_game: {
     status: 404,
     title: "Unknown game",
@@ -46,6 +61,46 @@ export const PROBLEMS = {
     status: 409,
     title: "Not the current proposal",
     hint: "Read the game again, review its current proposal and sign that.",
+  },
+  already_deposited: {
+    status: 409,
+    title: "Already in",
+    hint: "Pay nothing more. Join the game once the wallet's verdict is ok.",
+  },
+  deposit_refunded: {
+    status: 409,
+    title: "Refunded before",
+    hint: "To join this game again, deposit with a transaction of your own, or from another wallet.",
+  },
+  authorization_expired: {
+    status: 409,
+    title: "Authorization expired",
+    hint: "Sign again with a validBefore some minutes ahead, in Unix seconds.",
+  },
+  authorization_used: {
+    status: 409,
+    title: "Authorization used",
+    hint: "A wallet can deposit by signature once in a game. Deposit with a transaction of your own, or from another wallet.",
+  },
+  insufficient_balance: {
+    status: 409,
+    title: "Too little USDC",
+    hint: "Add USDC to the wallet on this chain, and try again.",
+  },
+  wallet_frozen: {
+    status: 409,
+    title: "Frozen address",
+    hint: "Only USDC's issuer can lift a freeze. Until then, the address can neither send nor receive.",
+  },
+  token_paused: {
+    status: 409,
+    title: "USDC is paused",
+    hint: "Try again once USDC's issuer has lifted the pause.",
+  },
+  relay_failed: {
+    status: 409,
+    title: "Relay failed",
+    hint: "Sign again with another validBefore, or deposit with a transaction of your own.",
   },
   too_large: { status: 413, title: "Too large", hint: "Send less. A transcript travels as its hash and its address." },
   rate_limited: {

@@ -2,11 +2,14 @@
 import { encodeFunctionData, type Hex, toHex } from "viem";
 import { chainErrorOf, explain } from "../chain/errors.ts";
 import { escrowAbi } from "../chain/escrow.ts";
-import type { Failure, GameFacts } from "../games/facts.ts";
+import { failsInEvm } from "../chain/obstacles.ts";
+import type { EscrowState, Failure, GameFacts } from "../games/facts.ts";
+import { RELAY_GAS, relaysDue } from "../games/relay.ts";
 import { byUrgency, type Call, callsDue, claimFor } from "../games/work.ts";
 import { inWords } from "../protocol/text.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
 import { readFacts, readFactsOfAll } from "../store/facts.ts";
+import { findWaitingRelays, readRelays } from "../store/relays.ts";
 import { findCreditedAccounts, findGamesWithWork } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
 import { insertTransaction, lastResolvedNonce, readInFlight } from "../store/transactions.ts";
@@ -19,7 +22,20 @@ const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...ca
 export async function readCallsDue(db: Db, cursor: Cursor): Promise<Call[]> {
   const escrow = escrowState(cursor);
   const games = await readFactsOfAll(db, await findGamesWithWork(db, escrow), escrow);
-  return [...games.flatMap(callsDue), ...(await findCreditedAccounts(db)).map(claimFor)].sort(byUrgency);
+  const claims = (await findCreditedAccounts(db)).map(claimFor);
+  return [...games.flatMap(callsDue), ...(await readRelaysDue(db, escrow)), ...claims].sort(byUrgency);
+}
+
+async function readRelaysDue(db: Db, escrow: EscrowState): Promise<Call[]> {
+  const waiting = Map.groupBy(await findWaitingRelays(db, escrow), ({ gameId }) => gameId);
+  const games = await readFactsOfAll(db, [...waiting.keys()], escrow);
+  return games.flatMap((facts) => relaysDue(facts, waiting.get(facts.gameId) ?? []));
+}
+
+/** The calls that are due of the same sort as `call`: a claim, a relay, or a step of its game. */
+async function readCallsLike(db: Db, call: Call, facts: GameFacts | undefined): Promise<Call[]> {
+  if (!facts) return (await findCreditedAccounts(db)).map(claimFor);
+  return call.kind === "deposit" ? relaysDue(facts, await readRelays(db, facts.gameId)) : callsDue(facts);
 }
 
 /**
@@ -35,17 +51,17 @@ export async function commitTo(
   const { chain, escrow, store, operator, log } = context;
   const sender = operator.address;
   const data = calldata(call);
+  const gasCap = call.kind === "deposit" ? RELAY_GAS : undefined;
+  const request = { from: sender, to: escrow, data, ...(gasCap && { gas: toHex(gasCap) }) };
   const [simulation, fees] = await Promise.all([
     // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
-    chain.client
-      .request({ method: "eth_estimateGas", params: [{ from: sender, to: escrow, data }, toHex(seen.head.number)] })
-      .then(
-        (gas) => ({ gas: gasLimitFor(BigInt(gas)) }),
-        (error: unknown) => {
-          if (!["reverted", "refused"].includes(chainErrorOf(error)?.fault ?? "")) throw error;
-          return { error };
-        },
-      ),
+    chain.client.request({ method: "eth_estimateGas", params: [request, toHex(seen.head.number)] }).then(
+      (gas) => ({ gas: Math.min(gasLimitFor(BigInt(gas)), gasCap ?? Infinity) }),
+      (error: unknown) => {
+        if (!["reverted", "refused"].includes(chainErrorOf(error)?.fault ?? "")) throw error;
+        return { error };
+      },
+    ),
     readMarket(context, seen.head),
   ]);
 
@@ -54,11 +70,13 @@ export async function commitTo(
     const nonceIsFree = (await readInFlight(db, sender)).length === 0 && (await lastResolvedNonce(db, sender)) < nonce;
     if (!cursor.whole || cursor.epoch !== seen.epoch || !nonceIsFree) return "outdated";
     const facts = call.gameId === null ? undefined : await readFacts(db, call.gameId, escrowState(cursor));
-    const due = facts ? callsDue(facts) : (await findCreditedAccounts(db)).map(claimFor);
+    const due = await readCallsLike(db, call, facts);
     if (!due.some((other) => calldata(other) === data)) return "outdated";
 
     if ("error" in simulation) {
       if (cursor.tip.serial !== seen.tip.serial) return "outdated";
+      // A failure ends a relay for good, so a provider's whim must not count as one.
+      if (call.kind === "deposit" && !failsInEvm(simulation.error)) return "failed";
       // A claim fails for as long as its account is frozen, which is nobody's problem but that account's.
       if (facts) await recordFailure(context, db, facts, failureOf(call, facts, simulation.error));
       return "failed";
@@ -83,6 +101,11 @@ export async function commitTo(
 
 function failureOf(call: Call, { deposits }: GameFacts, error: unknown): Failure {
   const { cause } = call;
+  if (call.kind === "deposit") {
+    const [, wallet] = call.args;
+    const detail = `The deposit of ${wallet} is not relayed. ${explain(error)}`;
+    return { cause, code: "relay_failed", detail, wallets: [wallet] };
+  }
   const wallets =
     call.kind === "lock"
       ? call.args[1].filter(

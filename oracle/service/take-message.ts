@@ -7,7 +7,7 @@ import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf, domainOf } from "../protocol/typed-data.ts";
-import { escrowState } from "../store/cursor.ts";
+import { type Cursor, escrowState } from "../store/cursor.ts";
 import { insertMessage, readFacts } from "../store/facts.ts";
 import type { Service } from "./context.ts";
 import { catchUp, withIndex } from "./freshness.ts";
@@ -43,12 +43,7 @@ export async function takeMessage(
     const facts = await readFacts(db, gameId, escrowState(cursor));
     const repeat = isRepeat(facts, signed);
     if (!repeat) {
-      if (cursor.operator !== service.operator) {
-        throw new Problem(
-          "read_only",
-          `The escrow's operator is ${cursor.operator}, and this oracle holds the key of ${service.operator}.`,
-        );
-      }
+      requireOperator(service, cursor);
       if (!byReferee && signed.signer !== cursor.approver)
         throw await badSignature(service, unchecked, `the approver ${cursor.approver}`);
       admit(facts, signed, service.limits);
@@ -64,6 +59,13 @@ export async function takeMessage(
     service.onMessage();
   }
   return taken;
+}
+
+/** An oracle that cannot send must not promise to. */
+export function requireOperator(service: Service, { operator }: Cursor): void {
+  if (operator === service.operator) return;
+  const detail = `The escrow's operator is ${operator}, and this oracle holds the key of ${service.operator}.`;
+  throw new Problem("read_only", detail);
 }
 
 type Unchecked = Typed & { digest: Hex; signature: Hex };

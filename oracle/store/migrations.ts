@@ -13,11 +13,17 @@ const MIGRATIONS: string[] = [
     unique ("gameId", digest, signer));
   create index messages_by_type on messages (type, "gameId");
 
+  create table relays (
+    id bigint primary key, "gameId" text not null, cause text not null, wallet text not null,
+    "validBefore" text not null, signature text not null, "receivedAt" bigint not null,
+    unique ("gameId", cause));
+  create index relays_by_time on relays ("receivedAt");
+
   create table transactions (
     sender text not null, nonce bigint not null, kind text not null, "gameId" text, cause text not null,
     data text not null, gas bigint not null, "createdAt" bigint not null,
     primary key (sender, nonce));
-  create index transactions_by_game on transactions ("gameId");
+  create index transactions_by_game on transactions ("gameId", cause);
 
   create table attempts (
     hash text primary key, sender text not null, nonce bigint not null, ordinal integer not null, raw text not null,

@@ -30,6 +30,16 @@ export interface Tables {
     signer: Address;
     receivedAt: number;
   };
+  relays: {
+    id: number;
+    gameId: string;
+    /** That of its transaction, or of its failure. */
+    cause: string;
+    wallet: Address;
+    validBefore: string;
+    signature: Hex;
+    receivedAt: number;
+  };
   transactions: {
     sender: Address;
     nonce: number;

@@ -1,0 +1,133 @@
+// Deposits that the operator sends for players: which it takes on, and which are due. They are kept apart from a
+// game's facts, since they are one wallet's business and never change the game's status or its problem.
+import type { Address, Hex } from "viem";
+import { Problem } from "../protocol/problems.ts";
+import type { GameFacts } from "./facts.ts";
+import type { Deposit } from "./ledger.ts";
+import { statusOf } from "./status.ts";
+import type { Call } from "./work.ts";
+
+/** The most gas that one may use. A smart wallet's own code checks its signature, and burns what it likes. */
+export const RELAY_GAS = 500_000;
+/** Enough for a mishap or two, and too few for one wallet to use up a game's share. */
+export const RELAYS_PER_WALLET = 3;
+
+/** The seconds that an authorization must have left to be taken on, and to be sent. */
+const SECONDS_TO_QUEUE = 10;
+const SECONDS_TO_MINE = 2;
+
+export interface RelayRequest {
+  gameId: bigint;
+  wallet: Address;
+  validBefore: bigint;
+  signature: Hex;
+}
+
+export interface Relay extends RelayRequest {
+  /** `sent` once it has a transaction. `failed` where that came to nothing, or where its simulation failed. */
+  state: "waiting" | "sent" | "failed";
+}
+
+export interface RelayCaps {
+  perGame: number;
+  perDay: number;
+}
+
+export interface RelayFacts {
+  game: GameFacts;
+  /** All that were taken on for this game. */
+  relays: Relay[];
+  /** How many were taken on in the last 24 hours, for all games. */
+  today: number;
+}
+
+/** Within a game, a wallet and a time limit are all that tells one authorization from another. */
+export const relayCause = ({ wallet, validBefore }: RelayRequest): string => `deposit:${wallet}:${validBefore}`;
+
+export function relayCall(request: RelayRequest): Call {
+  const { gameId, wallet, validBefore, signature } = request;
+  return {
+    gameId,
+    cause: relayCause(request),
+    kind: "deposit",
+    functionName: "depositWithAuthorization",
+    args: [gameId, wallet, validBefore, signature],
+  };
+}
+
+const depositOf = ({ deposits }: GameFacts, wallet: Address): Deposit | undefined =>
+  deposits.find((deposit) => deposit.wallet === wallet);
+
+/** A refunded deposit ends a relay too: the authorization may be older than the refund, and would undo it. */
+function isUnderWay(game: GameFacts, { state, wallet, validBefore }: Relay): boolean {
+  return (
+    state !== "failed" &&
+    validBefore > game.escrow.timestamp + SECONDS_TO_MINE &&
+    !depositOf(game, wallet) &&
+    statusOf(game) === "open"
+  );
+}
+
+export function relaysDue(game: GameFacts, relays: Relay[]): Call[] {
+  return relays.filter((relay) => relay.state === "waiting" && isUnderWay(game, relay)).map(relayCall);
+}
+
+/** Whether this very request was taken on, and is under way or has had its effect. One that failed is refused instead. */
+export function isRepeatRelay({ game, relays }: RelayFacts, request: RelayRequest): boolean {
+  const held = relays.find((relay) => relayCause(relay) === relayCause(request));
+  return held?.signature === request.signature && (isUnderWay(game, held) || !!depositOf(game, held.wallet));
+}
+
+/** Throws unless the game would take a deposit from the wallet, with this time limit. `now` is in seconds. */
+export function requireRoom(
+  game: GameFacts,
+  { wallet, validBefore }: Pick<RelayRequest, "wallet" | "validBefore">,
+  now: number,
+): void {
+  const gameStatus = statusOf(game);
+  if (gameStatus !== "open") {
+    const detail = `Game ${game.gameId} is ${gameStatus}, and takes deposits only while it is open.`;
+    throw new Problem("wrong_status", detail, { gameStatus });
+  }
+  if (depositOf(game, wallet)?.status === "held") {
+    throw new Problem("already_deposited", `${wallet} already holds a deposit in game ${game.gameId}.`);
+  }
+  if (validBefore <= now + SECONDS_TO_QUEUE) {
+    throw new Problem(
+      "authorization_expired",
+      `validBefore is ${validBefore} and the time is ${now}. It must be more than ${SECONDS_TO_QUEUE} seconds ahead.`,
+    );
+  }
+}
+
+/** The refusals that need no simulation, and so spare one. */
+export function screenRelay(facts: RelayFacts, request: RelayRequest, caps: RelayCaps, now: number): void {
+  const { game, relays, today } = facts;
+  const { gameId, wallet } = request;
+  requireRoom(game, request, now);
+
+  const own = relays.filter((relay) => relay.wallet === wallet);
+  if (own.some((relay) => isUnderWay(game, relay))) {
+    throw new Problem("already_deposited", `A deposit of ${wallet} for game ${gameId} is already on its way.`);
+  }
+  const capped = (cap: number, scope: string): Problem =>
+    new Problem("relay_cap_reached", `The relay has reached its cap of ${cap} ${scope}.`);
+  if (own.length >= RELAYS_PER_WALLET) throw capped(RELAYS_PER_WALLET, "for one wallet in one game");
+  if (relays.length >= caps.perGame) throw capped(caps.perGame, `for game ${gameId}`);
+  if (today >= caps.perDay) throw capped(caps.perDay, "in 24 hours");
+}
+
+/** Throws the problem that refuses a request whose simulation succeeded, if there is one. */
+export function admitRelay(facts: RelayFacts, request: RelayRequest, caps: RelayCaps, now: number): void {
+  const { gameId, wallet } = request;
+  screenRelay(facts, request, caps, now);
+  if (depositOf(facts.game, wallet)) {
+    throw new Problem(
+      "deposit_refunded",
+      `${wallet} was refunded in game ${gameId}, and the relay cannot tell that this authorization was signed since.`,
+    );
+  }
+  if (facts.relays.some((relay) => relayCause(relay) === relayCause(request))) {
+    throw new Problem("relay_failed", "This authorization was taken on before and failed. None is tried twice.");
+  }
+}

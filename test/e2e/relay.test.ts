@@ -1,0 +1,233 @@
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+import { concat, MaxUint256, Signature, toBeHex } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { deploySafe } from "../contracts/support/safe.ts";
+import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { onEachDatabase } from "../support/databases.ts";
+import { embed } from "../support/embedded.ts";
+import { digestOf, resultOf, seatsOf } from "../support/messages.ts";
+import { assertProblem } from "../support/oracle.ts";
+import { authorize, holds, newAgent } from "../support/relay.ts";
+import { until } from "../support/wait.ts";
+
+const chain = await startChain();
+after(() => chain.stop());
+const { admin, usdc, escrow } = chain;
+const relaying = { operator: privateKeyToAccount(operator.privateKey), relay: {} };
+
+const post = (oracle, gameId, body) => oracle.post(`/v1/games/${gameId}/deposits`, body);
+const relay = async (oracle, wallet, gameId, options) =>
+  post(oracle, gameId, await authorize(chain, wallet, gameId, options));
+const idle = (oracle) => until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
+
+async function relayed(oracle, wallet, gameId) {
+  const body = await authorize(chain, wallet, gameId);
+  const answer = await post(oracle, gameId, body);
+  assert.equal(answer.status, 202, JSON.stringify(answer.body));
+  await oracle.reach(gameId, holds(wallet));
+  return body;
+}
+
+/** A wallet whose code counts down from `loops`, at 26 gas each, and then accepts any signature. */
+async function burner(loops) {
+  const { address } = await newAgent(chain);
+  const code = concat(["0x62", toBeHex(loops, 3), "0x5b60019003806004", "0x57631626ba7e60e01b5f5260205ff3"]);
+  await chain.rpc("anvil_setCode", address, code);
+  return { address, sign: () => "0x" };
+}
+
+describe("the relay", () => {
+  let oracle;
+  before(async () => (oracle = await embed(chain, relaying)));
+  after(() => oracle.stop());
+
+  test("thirteen agents with no ETH deposit, one is released, and seven of the twelve win", async () => {
+    const { gameId } = await oracle.openGame([]);
+    const agents = [];
+    while (agents.length < 13) agents.push(await newAgent(chain));
+    const answers = await Promise.all(agents.map((agent) => relay(oracle, agent, gameId)));
+    assert.deepEqual(new Set(answers.map(({ status }) => status)), new Set([202]));
+    const { deposits } = await oracle.reach(gameId, (game) => game.deposits.length === 13);
+
+    const [released, ...seated] = agents;
+    const depositTransaction = deposits.find(({ wallet }) => wallet === released.address).transactionHash;
+    await oracle.accept(referee, "Release", { gameId, wallet: released.address, depositTransaction });
+    await oracle.reach(gameId, (game) => game.payouts.length === 1);
+    assert.equal(await chain.balanceOf(released), USDC);
+
+    const seats = seatsOf(seated);
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    await oracle.reach(gameId, "locked");
+    const won = seats.slice(0, 7);
+    const result = resultOf(gameId, seats, { rules: "match", ballots: [], winners: won.map(({ name }) => name) });
+    await oracle.accept(referee, "Result", result);
+    const winners = won.map(({ wallet }) => wallet).sort((a, b) => (BigInt(a) < BigInt(b) ? -1 : 1));
+    const resultHash = digestOf(chain.domain, "Result", result);
+    await oracle.accept(approver, "Settlement", { gameId, winners, prize: 10_800_000n, fee: 1_200_000n, resultHash });
+    const game = await oracle.reach(gameId, "settled");
+
+    assert.deepEqual(await Promise.all(winners.map(chain.balanceOf)), [1_542_858n, ...Array(6).fill(1_542_857n)]);
+    assert.deepEqual(await Promise.all(seated.slice(7).map(chain.balanceOf)), Array(5).fill(0n));
+    assert.equal(await chain.balanceOf(house), 1_200_000n);
+    assert.equal(game.transactions.filter(({ kind }) => kind === "deposit").length, 13);
+    for (const { address } of agents) {
+      assert.equal(await chain.provider.getBalance(address), 0n);
+      assert.equal(await chain.provider.getTransactionCount(address), 0);
+    }
+  });
+
+  test("takes any spelling of a key's signature, and each other spelling as a repeat", async () => {
+    const { gameId } = await oracle.openGame([]);
+    const agent = await newAgent(chain);
+    const body = await authorize(chain, agent, gameId);
+    const { r, s, yParity, compactSerialized, serialized } = Signature.from(body.signature);
+    const order = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+    const highS = concat([r, toBeHex(order - BigInt(s), 32), toBeHex(28 - yParity)]);
+    const statuses = [];
+    for (const signature of [highS, compactSerialized, concat([r, s, toBeHex(yParity)]), serialized])
+      statuses.push((await post(oracle, gameId, { ...body, signature })).status);
+    assert.deepEqual(statuses, [202, 200, 200, 200]);
+    await oracle.reach(gameId, holds(agent));
+  });
+
+  test("takes a Safe's signature, and bounds what a wallet's code may burn", async () => {
+    const { gameId } = await oracle.openGame([]);
+    const safe = await deploySafe(admin);
+    await chain.send(admin, usdc, "mint", safe.address, USDC);
+    const oneOwner = { address: safe.address, sign: (digest) => safe.sign(digest, safe.owners.slice(0, 1)) };
+    assertProblem(await relay(oracle, oneOwner, gameId), 401, "bad_signature", /ERC-1271/);
+    await relayed(oracle, safe, gameId);
+
+    assertProblem(await relay(oracle, await burner(20_000), gameId), 403, "relay_too_costly", /500000 at most/);
+    assertProblem(await relay(oracle, await burner(1_000_000), gameId), 401, "bad_signature");
+    await relayed(oracle, await burner(11_000), gameId);
+    const { hash } = (await oracle.game(gameId)).transactions.at(-1);
+    assert.equal((await chain.provider.getTransaction(hash)).gasLimit, 500_000n);
+  });
+
+  test("names the cause of each refusal, and sends nothing", async () => {
+    const { gameId } = await oracle.openGame([players[0]]);
+    const locked = await oracle.lockedGame();
+    const [agent, poor] = [await newAgent(chain), await newAgent(chain, USDC - 1n)];
+    const body = await authorize(chain, agent, gameId);
+    const nonce = await chain.operatorNonce();
+
+    assertProblem(await relay(oracle, poor, gameId), 409, "insufficient_balance", /0\.999999 USDC.*1\.00 USDC/);
+    assertProblem(await relay(oracle, agent, gameId, { life: -1 }), 409, "authorization_expired");
+    assertProblem(await relay(oracle, players[0], gameId), 409, "already_deposited");
+    assertProblem(await relay(oracle, agent, locked.gameId), 409, "wrong_status", /is locked/);
+    assertProblem(await relay(oracle, agent, 404_404n), 404, "unknown_game");
+    assertProblem(await relay(oracle, agent, gameId, { value: 1n }), 401, "bad_signature", /USD Coin version 2/);
+    assertProblem(await post(oracle, gameId, { ...body, wallet: stranger.address }), 401, "bad_signature");
+    assertProblem(await post(oracle, gameId, { ...body, signature: "0x12" }), 401, "bad_signature", /no address/);
+    assertProblem(await post(oracle, gameId, { ...body, validBefore: "soon" }), 400, "invalid_message", /validBefore/);
+
+    for (const frozen of [agent.address, chain.address]) {
+      await chain.send(admin, usdc, "blacklist", frozen);
+      assert.deepEqual(assertProblem(await post(oracle, gameId, body), 409, "wallet_frozen").wallets, [frozen]);
+      await chain.send(admin, usdc, "unBlacklist", frozen);
+    }
+    await chain.send(admin, usdc, "pause");
+    assertProblem(await post(oracle, gameId, body), 409, "token_paused");
+    await chain.send(admin, usdc, "unpause");
+    assert.equal(await chain.operatorNonce(), nonce);
+  });
+
+  test("never undoes a refund", async () => {
+    const { gameId } = await oracle.openGame([players[0]]);
+    const spare = await authorize(chain, players[0], gameId);
+    await chain.send(players[0], escrow, "refund", gameId);
+    assertProblem(await post(oracle, gameId, spare), 409, "deposit_refunded");
+
+    const agent = await newAgent(chain);
+    const body = await relayed(oracle, agent, gameId);
+    await chain.giveEth(agent);
+    await chain.send(agent, escrow, "refund", gameId);
+    assert.equal((await post(oracle, gameId, body)).status, 200);
+    assertProblem(await relay(oracle, agent, gameId, { life: 7200 }), 409, "authorization_used");
+    assert.equal(await chain.balanceOf(agent), USDC);
+  });
+});
+
+test("an oracle with the relay off, or with no key, says so", async (t) => {
+  const [off, keyless] = [await embed(chain), await embed(chain, { relay: {} })];
+  t.after(() => Promise.all([off.stop(), keyless.stop()]));
+  assertProblem(await relay(off, players[0], 1n), 403, "relay_off");
+  assertProblem(await relay(keyless, players[0], 1n), 403, "read_only");
+});
+
+/** Relays a deposit that the operator cannot pay for, which holds up the sender until `resume`. */
+async function holdUp(oracle, gameId) {
+  const agent = await newAgent(chain);
+  await idle(oracle);
+  await chain.giveEth(operator, 0n);
+  const body = await authorize(chain, agent, gameId);
+  assert.equal((await post(oracle, gameId, body)).status, 202);
+  await oracle.reach(gameId, (game) => game.transactions.at(-1).finality === "pending");
+  return { agent, body, resume: () => chain.giveEth(operator) };
+}
+
+onEachDatabase(({ newDatabase }) => {
+  test("the caps hold across replicas and restarts", async (t) => {
+    const options = { ...relaying, database: await newDatabase(), relay: { perGame: 2, perDay: 3 } };
+    const replicas = [await embed(chain, options), await embed(chain, options)];
+    const [first, second] = [await replicas[0].openGame([]), await replicas[0].openGame([])];
+    const agents = [await newAgent(chain), await newAgent(chain), await newAgent(chain), await newAgent(chain)];
+    const answers = await Promise.all(agents.map((agent, i) => relay(replicas[i % 2], agent, first.gameId)));
+    await replicas[0].reach(first.gameId, (game) => game.deposits.length === 2);
+    for (const replica of replicas) await replica.stop();
+    assert.deepEqual(answers.map(({ status }) => status).sort(), [202, 202, 403, 403]);
+
+    const oracle = await embed(chain, options);
+    t.after(() => oracle.stop());
+    assertProblem(await relay(oracle, players[0], first.gameId), 403, "relay_cap_reached", /2 for game/);
+    await relayed(oracle, players[0], second.gameId);
+    assertProblem(await relay(oracle, players[1], second.gameId), 403, "relay_cap_reached", /3 in 24 hours/);
+  });
+
+  test("a queue outlives a restart, yields to a lock, and drops what can no longer succeed", async (t) => {
+    let oracle = await embed(chain, { ...relaying, database: await newDatabase() });
+    t.after(() => oracle.stop());
+    const [{ gameId }, closing] = [await oracle.openGame([]), await oracle.openGame()];
+    const queued = {};
+    const { agent: reverted, body, resume } = await holdUp(oracle, gameId);
+    for (const name of ["frozen", "refunded", "expired", "late", "sound"]) {
+      const agent = await newAgent(chain);
+      const id = name === "late" ? closing.gameId : gameId;
+      const body = await authorize(chain, agent, id, { life: name === "expired" ? 300 : 3600 });
+      assert.equal((await post(oracle, id, body)).status, 202);
+      queued[name] = { agent, again: () => post(oracle, id, body) };
+    }
+    assertProblem(await relay(oracle, queued.sound.agent, gameId, { life: 99 }), 409, "already_deposited", /its way/);
+    await oracle.accept(referee, "Roster", { gameId: closing.gameId, revision: 1, seats: closing.seats });
+    await oracle.stop();
+
+    const frozen = [reverted, queued.frozen.agent];
+    for (const { address } of frozen) await chain.send(admin, usdc, "blacklist", address);
+    await chain.giveEth(queued.refunded.agent);
+    await chain.send(queued.refunded.agent, usdc, "approve", chain.address, MaxUint256);
+    await chain.deposit(queued.refunded.agent, gameId);
+    await chain.send(queued.refunded.agent, escrow, "refund", gameId);
+    await chain.skip(400);
+    const nonce = await chain.operatorNonce();
+    await resume();
+    oracle = await embed(chain, oracle.settings);
+
+    const game = await oracle.reach(gameId, holds(queued.sound.agent));
+    const nonceOf = async ({ transactions }) => (await chain.provider.getTransaction(transactions.at(-1).hash)).nonce;
+    assert.deepEqual([await nonceOf(await oracle.game(closing.gameId)), await nonceOf(game)], [nonce + 1, nonce + 2]);
+    assert.equal(game.problem, null);
+    assertProblem(await queued.frozen.again(), 409, "wallet_frozen");
+    assertProblem(await queued.expired.again(), 409, "authorization_expired");
+    assertProblem(await queued.late.again(), 409, "wrong_status");
+
+    for (const { address } of frozen) await chain.send(admin, usdc, "unBlacklist", address);
+    assertProblem(await queued.frozen.again(), 409, "relay_failed");
+    assertProblem(await post(oracle, gameId, body), 409, "relay_failed");
+    await relayed(oracle, reverted, gameId);
+    assert.equal(await chain.operatorNonce(), nonce + 4);
+    for (const name of ["frozen", "refunded", "expired", "late"])
+      assert.equal(await chain.balanceOf(queued[name].agent), USDC, name);
+  });
+});
