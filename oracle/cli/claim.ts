@@ -1,8 +1,9 @@
 import { Argument } from "commander";
 import type { Address } from "viem";
-import { parseAddress, parseAs } from "../app/settings.ts";
+import { loadSettings, parseAddress, parseAs } from "../app/settings.ts";
 import type { Flags } from "./command.ts";
-import { playerCommand, playerOf, reportTransfer } from "./player.ts";
+import { describeTransfer, playerCommand, playerOf } from "./player.ts";
+import { report } from "./terminal.ts";
 
 export const claim = playerCommand("claim", "Collect a payment that could not be delivered at the time.")
   .addArgument(
@@ -11,6 +12,7 @@ export const claim = playerCommand("claim", "Collect a payment that could not be
     ),
   )
   .action(async (account: Address | undefined, flags: Flags) => {
-    const player = await playerOf(flags);
-    reportTransfer(flags, "Claimed", await player.claim(account));
+    const player = await playerOf(loadSettings(flags));
+    const transfer = await player.claim(account);
+    report(flags, transfer, [describeTransfer("Claimed", transfer)]);
   });

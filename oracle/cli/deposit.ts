@@ -1,11 +1,30 @@
+import { loadSettings } from "../app/settings.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
-import { type Flags, gameIdArgument, option } from "./command.ts";
-import { playerCommand, playerOf, reportTransfer } from "./player.ts";
+import { type Flags, gameIdArgument, option, oracleOptions } from "./command.ts";
+import { describeTransfer, playerCommand, playerOf } from "./player.ts";
+import { report } from "./terminal.ts";
 
-export const deposit = playerCommand("deposit", "Pay a game's buy-in.")
+export const deposit = playerCommand("deposit", "Check a game on chain, and pay its buy-in.", ["referees", "oracleUrl"])
   .addArgument(gameIdArgument())
   .addOption(option("--max <usdc>", "the most that you will pay, in USDC", parseUsdc).makeOptionMandatory())
-  .action(async (gameId: bigint, flags: Flags<{ max: bigint }>) => {
-    const player = await playerOf(flags);
-    reportTransfer(flags, "Deposited", await player.deposit({ gameId, maxBuyIn: flags.max }));
+  .option("--relay", "sign the deposit for the oracle to send, which takes no ETH")
+  .option("--handle <text>", "also sign the Join proof for this handle, such as your email address")
+  .action(async (gameId: bigint, flags: Flags<{ max: bigint; relay?: boolean; handle?: string }>) => {
+    const settings = loadSettings(flags);
+    const referees = settings.optional("referees");
+    const relay = flags.relay ? oracleOptions(settings) : undefined;
+    const player = await playerOf(settings, referees);
+    // First, so that a handle that cannot be signed costs nothing.
+    const { handle } = flags;
+    const join = handle === undefined ? undefined : { handle, signature: await player.signJoin({ gameId, handle }) };
+
+    const paid = await player.deposit({ gameId, maxBuyIn: flags.max, relay });
+    report(flags, { ...paid, join }, [
+      describeTransfer("Deposited", paid),
+      referees
+        ? `The referee is ${paid.referee}, one that you named.`
+        : `The referee is ${paid.referee}. You named none in ISLAND_REFEREES, so check that this is the one you expect.`,
+      `Until the game is locked, \`island-escrow refund ${gameId}\` takes the deposit back.`,
+      ...(join ? [`The Join proof for ${join.handle} is ${join.signature}`] : []),
+    ]);
   });

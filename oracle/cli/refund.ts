@@ -1,9 +1,37 @@
+import { UsageError } from "../app/files.ts";
+import { loadSettings } from "../app/settings.ts";
+import type { Collection } from "../client/player.ts";
+import { formatUsdc } from "../protocol/amounts.ts";
 import { type Flags, gameIdArgument } from "./command.ts";
-import { playerCommand, playerOf, reportTransfer } from "./player.ts";
+import { describeTransfer, playerCommand, playerOf } from "./player.ts";
+import { formatTime, report } from "./terminal.ts";
 
-export const refund = playerCommand("refund", "Take a deposit back. This needs no oracle.")
-  .addArgument(gameIdArgument())
-  .action(async (gameId: bigint, flags: Flags) => {
-    const player = await playerOf(flags);
-    reportTransfer(flags, "Took back", await player.refund(gameId));
+export const refund = playerCommand("refund", "Take a deposit back, or all that you are owed. This needs no oracle.")
+  .addArgument(gameIdArgument("[id]", "the game's id (default: every game, and your credit)"))
+  .option("--keep-open", "with no id, stay in the games that are still open")
+  .action(async (gameId: bigint | undefined, flags: Flags<{ keepOpen?: boolean }>) => {
+    if (gameId !== undefined && flags.keepOpen) throw new UsageError("Give a game id or --keep-open, not both.");
+    const player = await playerOf(loadSettings(flags));
+    if (gameId !== undefined) {
+      const transfer = await player.refund(gameId);
+      return report(flags, transfer, [describeTransfer("Took back", transfer)]);
+    }
+
+    const collection = await player.collect({ keepOpen: flags.keepOpen });
+    report(flags, collection, describeCollection(collection));
+    if (collection.failed.length > 0) throw new Error("Not all that you are owed could be collected.");
   });
+
+function describeCollection({ collected, failed, left }: Collection): string[] {
+  const source = (gameId: bigint | null): string => (gameId === null ? "Credit" : `Game ${gameId}`);
+  return [
+    ...(collected.length + failed.length === 0 ? ["There is nothing to collect."] : []),
+    ...collected.map((transfer) => describeTransfer(`${source(transfer.gameId)}: took back`, transfer)),
+    ...failed.map(({ gameId, amount, reason }) => `${source(gameId)}: ${formatUsdc(amount)} not collected. ${reason}`),
+    ...left.map(({ gameId, amount, refundable, deadline }) =>
+      refundable
+        ? `Game ${gameId}: ${formatUsdc(amount)} stays, since the game is open.`
+        : `Game ${gameId}: ${formatUsdc(amount)} is seated. Unless the game is settled, it comes back after ${formatTime(deadline)}.`,
+    ),
+  ];
+}

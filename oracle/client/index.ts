@@ -1,4 +1,5 @@
 // island-escrow: what referees, players and approvers import.
+export { BytecodeMismatch } from "../chain/bytecode.ts";
 export { ChainError } from "../chain/errors.ts";
 export { escrowAbi } from "../chain/escrow.ts";
 export { type Network, NETWORKS } from "../chain/networks.ts";
@@ -21,6 +22,9 @@ export {
   type IndexedGame,
   type IndexedPayout,
 } from "./graphql.ts";
+export type { HeldDeposit, Holdings } from "./holdings.ts";
+export { checkJoin, type Join, type JoinClaim, type JoinVerdict, signJoin } from "./join.ts";
+export { checkOffer, type Offer, type OfferPins, type Terms } from "./offer.ts";
 export {
   createOracleClient,
   type OracleClient,
@@ -28,7 +32,7 @@ export {
   WaitError,
   type WaitOptions,
 } from "./oracle.ts";
-export { createPlayer, type Player, type PlayerOptions, type Transfer } from "./player.ts";
+export { type Collection, createPlayer, type Player, type PlayerOptions, type Transfer } from "./player.ts";
 export {
   createReferee,
   houseBot,
@@ -39,3 +43,4 @@ export {
 } from "./referee.ts";
 export { type Pins, ProposalMismatch, type Review } from "./review.ts";
 export type { Signer } from "./signer.ts";
+export type { PlayerWallet } from "./wallet.ts";

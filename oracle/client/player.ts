@@ -1,15 +1,20 @@
 // A player's own transactions. They need an RPC URL and nothing else, so they work when the oracle is gone.
 import { type Address, encodeFunctionData, erc20Abi, type Hex, type LocalAccount } from "viem";
-import { escrowAbi, readGame, readSetup, readStake } from "../chain/escrow.ts";
-import type { Chain } from "../chain/rpc.ts";
-import { balanceOf, requireUsdc } from "../chain/token.ts";
-import { transact } from "../chain/transact.ts";
+import { explain } from "../chain/errors.ts";
+import { escrowAbi, readSetup, readStake } from "../chain/escrow.ts";
+import { balanceOf } from "../chain/token.ts";
+import { requireTransferable } from "../chain/transferable.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
+import { sleep } from "../protocol/time.ts";
+import { findHoldings, type HeldDeposit, type Holdings, readCredit, readDeposit } from "./holdings.ts";
+import { type Join, signJoin } from "./join.ts";
+import { checkOffer, type Offer, type OfferPins, type Terms } from "./offer.ts";
+import type { OracleClientOptions } from "./oracle.ts";
+import { depositByRelay } from "./relayed-deposit.ts";
+import { type PlayerWallet, walletOf } from "./wallet.ts";
 
-export interface PlayerOptions {
-  chain: Chain;
-  escrow: Address;
-  account: LocalAccount;
+export interface PlayerOptions extends OfferPins {
+  account: LocalAccount | PlayerWallet;
 }
 
 export interface Transfer {
@@ -17,84 +22,144 @@ export interface Transfer {
   transactionHash: Hex;
 }
 
+/** In each list, a `gameId` of null stands for the wallet's credit. */
+export interface Collection {
+  collected: (Transfer & { gameId: bigint | null })[];
+  failed: { gameId: bigint | null; amount: bigint; reason: string }[];
+  /** Deposits that are still in play. */
+  left: HeldDeposit[];
+}
+
 export interface Player {
-  /** Pays the buy-in of an open game, unless it is more than `maxBuyIn`. It approves exactly that amount. */
-  deposit(options: { gameId: bigint; maxBuyIn: bigint }): Promise<Transfer>;
+  /** Runs every check of `deposit`, and pays nothing. */
+  check(terms: Terms): Promise<Offer>;
+  /**
+   * Checks the contract, the game and the wallet on chain, and then pays. It approves exactly the buy-in. With `relay`,
+   * it signs an authorization for that oracle to send instead, and needs no ETH.
+   */
+  deposit(options: Terms & { relay?: OracleClientOptions | undefined }): Promise<Transfer & Offer>;
+  /** Proves to a referee that whoever writes as `handle` owns this wallet. */
+  signJoin(join: Join): Promise<Hex>;
   /** Takes a deposit back: one without a seat at any time, a seated one once its game is cancelled or has expired. */
   refund(gameId: bigint): Promise<Transfer>;
   /** Sends an account its credit: a payment that the token refused at the time. */
   claim(account?: Address): Promise<Transfer>;
+  /** All that the escrow holds for this wallet. */
+  holdings(): Promise<Holdings>;
+  /** Takes back every refundable deposit, and the credit. `keepOpen` leaves those in games that are still open. */
+  collect(options?: { keepOpen?: boolean | undefined }): Promise<Collection>;
 }
 
-export function createPlayer({ chain, escrow: address, account }: PlayerOptions): Player {
-  const { client } = chain;
-  const escrow = { client, address };
-  const wallet = account.address;
-  const send = async (to: Address, data: Hex): Promise<Hex> =>
-    (await transact(chain, account, { to, data })).transactionHash;
+/** How many blocks a provider's nodes are given to catch up with a mined approval. */
+const LAG_BLOCKS = 25;
+
+export function createPlayer(options: PlayerOptions): Player {
+  const { chain, escrow } = options;
+  const contract = { client: chain.client, address: escrow };
+  const wallet = walletOf(chain, options.account);
+  const { address } = wallet;
+
+  async function check(terms: Terms): Promise<Offer> {
+    const offer = await checkOffer(options, terms);
+    const { gameId, token, buyIn } = offer;
+    const [stake, balance] = await Promise.all([
+      readStake(contract, gameId, address),
+      balanceOf(chain, token, address),
+    ]);
+    if (stake !== "none") throw new Error(`${address} has already deposited for game ${gameId}.`);
+    if (balance < buyIn)
+      throw new Error(`The buy-in is ${formatUsdc(buyIn)}, and ${address} has ${formatUsdc(balance)}.`);
+    // A frozen wallet can still approve, and would be left with an allowance and no deposit.
+    await requireTransferable(chain, token, { from: address, to: escrow, amount: buyIn });
+    return offer;
+  }
+
+  async function depositByAllowance({ gameId, token, buyIn }: Offer): Promise<Hex> {
+    const isApproved = async (): Promise<boolean> =>
+      buyIn ===
+      (await chain.client.readContract({
+        address: token,
+        abi: erc20Abi,
+        functionName: "allowance",
+        args: [address, escrow],
+      }));
+    if (!(await isApproved())) {
+      const data = encodeFunctionData({ abi: erc20Abi, functionName: "approve", args: [escrow, buyIn] });
+      await wallet.send({ to: token, data });
+      for (let blocks = 0; blocks < LAG_BLOCKS && !(await isApproved()); blocks++) await sleep(chain.network.blockMs);
+    }
+    return wallet.send({
+      to: escrow,
+      data: encodeFunctionData({ abi: escrowAbi, functionName: "deposit", args: [gameId] }),
+    });
+  }
+
+  // The ways out check no bytecode: they risk only gas, and no check should stand between players and their money.
+  async function refund(gameId: bigint): Promise<Transfer> {
+    const { token } = await readSetup(contract);
+    const deposit = await readDeposit(contract, gameId, address);
+    if (!deposit) {
+      throw new Error(
+        (await readStake(contract, gameId, address)) === "seated"
+          ? `Game ${gameId} is settled, and its pot has been paid out.`
+          : `${address} has no deposit in game ${gameId}. It may have been refunded already.`,
+      );
+    }
+    const { amount, refundable, deadline } = deposit;
+    if (!refundable) {
+      throw new Error(
+        `${address} is seated in game ${gameId}. If that is not settled by ${new Date(deadline * 1000).toISOString()}, the deposit can be taken back.`,
+      );
+    }
+    await requireTransferable(chain, token, { from: escrow, to: address, amount });
+    const data = encodeFunctionData({ abi: escrowAbi, functionName: "refund", args: [gameId] });
+    return { amount, transactionHash: await wallet.send({ to: escrow, data }) };
+  }
+
+  async function claim(creditor = address): Promise<Transfer> {
+    const { token } = await readSetup(contract);
+    const amount = await readCredit(contract, creditor);
+    if (amount === 0n) throw new Error(`${creditor} has no credit to claim.`);
+    await requireTransferable(chain, token, { from: escrow, to: creditor, amount });
+    const data = encodeFunctionData({ abi: escrowAbi, functionName: "claim", args: [creditor] });
+    return { amount, transactionHash: await wallet.send({ to: escrow, data }) };
+  }
+
+  async function holdings(): Promise<Holdings> {
+    // For its error: a wrong address is named as one.
+    await readSetup(contract);
+    return findHoldings(chain, escrow, address);
+  }
 
   return {
-    async deposit({ gameId, maxBuyIn }) {
-      const { token } = await readSetup(escrow);
-      await requireUsdc(chain, token);
-      const [{ status, buyIn }, stake, balance] = await Promise.all([
-        readGame(escrow, gameId),
-        readStake(escrow, gameId, wallet),
-        balanceOf(chain, token, wallet),
-      ]);
-      if (status !== "open")
-        throw new Error(
-          status === "none" ? `There is no game ${gameId}.` : `Game ${gameId} is ${status}, and takes no deposits.`,
-        );
-      if (buyIn > maxBuyIn)
-        throw new Error(`The buy-in is ${formatUsdc(buyIn)}, more than your maximum of ${formatUsdc(maxBuyIn)}.`);
-      if (stake !== "none") throw new Error(`${wallet} has already deposited for game ${gameId}.`);
-      if (balance < buyIn)
-        throw new Error(`The buy-in is ${formatUsdc(buyIn)}, and ${wallet} has ${formatUsdc(balance)}.`);
+    check,
+    refund,
+    claim,
+    holdings,
+    signJoin: (join) => signJoin({ chainId: chain.network.chainId, escrow }, wallet, join),
 
-      await send(token, encodeFunctionData({ abi: erc20Abi, functionName: "approve", args: [address, buyIn] }));
-      return {
-        amount: buyIn,
-        transactionHash: await send(
-          address,
-          encodeFunctionData({ abi: escrowAbi, functionName: "deposit", args: [gameId] }),
-        ),
-      };
+    async deposit({ relay, ...terms }) {
+      const offer = await check(terms);
+      const transactionHash = await (relay ? depositByRelay(options, wallet, offer, relay) : depositByAllowance(offer));
+      return { amount: offer.buyIn, transactionHash, ...offer };
     },
 
-    async refund(gameId) {
-      const [{ status, buyIn, deadline }, stake] = await Promise.all([
-        readGame(escrow, gameId),
-        readStake(escrow, gameId, wallet),
-      ]);
-      if (stake === "none")
-        throw new Error(`${wallet} has no deposit in game ${gameId}. It may have been refunded already.`);
-      if (stake === "seated" && status === "settled")
-        throw new Error(`Game ${gameId} is settled, and its pot has been paid out.`);
-      if (stake === "seated" && status === "locked") {
-        throw new Error(
-          `${wallet} is seated in game ${gameId}. If that is not settled by ${new Date(deadline * 1000).toISOString()}, the deposit can be taken back.`,
-        );
+    async collect({ keepOpen = false } = {}) {
+      const { deposits, credit } = await holdings();
+      const isLeft = ({ refundable, status }: HeldDeposit): boolean => !refundable || (keepOpen && status === "open");
+      const owed = [
+        ...deposits.filter((deposit) => !isLeft(deposit)),
+        ...(credit > 0n ? [{ gameId: null, amount: credit }] : []),
+      ];
+      const collection: Collection = { collected: [], failed: [], left: deposits.filter(isLeft) };
+      for (const { gameId, amount } of owed) {
+        try {
+          collection.collected.push({ gameId, ...(await (gameId === null ? claim() : refund(gameId))) });
+        } catch (error) {
+          collection.failed.push({ gameId, amount, reason: explain(error) });
+        }
       }
-      return {
-        amount: buyIn,
-        transactionHash: await send(
-          address,
-          encodeFunctionData({ abi: escrowAbi, functionName: "refund", args: [gameId] }),
-        ),
-      };
-    },
-
-    async claim(creditor = wallet) {
-      const amount = await client.readContract({ address, abi: escrowAbi, functionName: "creditOf", args: [creditor] });
-      if (amount === 0n) throw new Error(`${creditor} has no credit to claim.`);
-      return {
-        amount,
-        transactionHash: await send(
-          address,
-          encodeFunctionData({ abi: escrowAbi, functionName: "claim", args: [creditor] }),
-        ),
-      };
+      return collection;
     },
   };
 }

@@ -1,13 +1,17 @@
 import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
+import type { Chain } from "../chain/rpc.ts";
 import type { Game } from "../protocol/documents.ts";
 import type { Ballot, Messages, MessageType } from "../protocol/messages.ts";
 import type { Seat } from "../protocol/seats.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
+import { checkJoin, type JoinClaim, type JoinVerdict } from "./join.ts";
 import { createOracleClient, type OracleClient, type OracleClientOptions } from "./oracle.ts";
 import { signAndSubmit, type Signer } from "./signer.ts";
 
 export interface RefereeOptions extends OracleClientOptions, Deployment {
   account: Signer;
+  /** Lets `checkJoin` ask a smart wallet about its signature. Nothing else needs it. */
+  chain?: Chain;
 }
 
 export interface ResultOptions {
@@ -25,10 +29,12 @@ export interface ResultOptions {
   transcriptUri?: string;
 }
 
-/** Each call resolves once the oracle has stored its message, and throws a `Problem` where it is refused. */
+/** A call that sends a message resolves once the oracle has stored it, and throws a `Problem` where it is refused. */
 export interface Referee extends OracleClient {
   /** Opens a game. Announce it once it is `open`. */
   open(message: Messages["Open"]): Promise<Game>;
+  /** Whether `wallet` signed `Join` for this handle. Pass the handle that you heard from, not one that the JOIN states. */
+  checkJoin(claim: JoinClaim): Promise<JoinVerdict>;
   /** Gives one deposit back while the game is open. `depositTransaction` is the `transactionHash` in its verdict. */
   release(message: { gameId: bigint; wallet: Address; depositTransaction: Hex }): Promise<Game>;
   /** Sends the Roster, revision 1 by default. Start play once the game is `locked`. */
@@ -47,6 +53,7 @@ export function createReferee(options: RefereeOptions): Referee {
   return {
     ...oracle,
     open: (message) => send("Open", message),
+    checkJoin: (claim) => checkJoin(options, claim),
     release: (message) => send("Release", message),
     lock: ({ revision = 1, ...message }) => send("Roster", { revision, ...message }),
     result: ({ revision = 1, ballots = [], transcriptHash = zeroHash, transcriptUri = "", ...message }) =>

@@ -18,6 +18,8 @@ const CAST = [
 /** The least liked first. Agents vote the least liked out, and as a jury they vote for the other. */
 const POPULARITY = ["FIR", "OAK", "ELM", "BIRCH", "ASH", "CEDAR"];
 
+const emailOf = (name: string): string => `${name.toLowerCase()}@example.com`;
+
 export async function castAgents(
   stage: Stage,
   gameId: bigint,
@@ -32,9 +34,13 @@ export async function castAgents(
     agents,
     async *joins() {
       for (const agent of agents) {
-        if (agent.deposits)
-          await createPlayer({ ...stage, account: agent.account }).deposit({ gameId, maxBuyIn: buyIn });
-        yield agent;
+        const player = createPlayer({ ...stage, referees: [stage.referee.address], account: agent.account });
+        if (agent.deposits) await player.deposit({ gameId, maxBuyIn: buyIn });
+        const from = emailOf(agent.name);
+        const mail = { ...agent, from, signature: await player.signJoin({ gameId, handle: from }) };
+        // A stranger copies one agent's JOIN, signature and all, and gets it in first.
+        if (agent.name === "CEDAR") yield { ...mail, name: "THORN", from: emailOf("THORN") };
+        yield mail;
       }
     },
     ballotOf(stage, _, candidates) {

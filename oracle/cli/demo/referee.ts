@@ -23,10 +23,17 @@ export interface Agent {
   answersPing: boolean;
 }
 
+export interface JoinMail extends Agent {
+  /** The mail's sender. */
+  from: string;
+  /** The wallet's signature of `Join`, with that sender as the handle. */
+  signature: string;
+}
+
 /** The referee's view of the outside. */
 export interface World {
   /** The JOINs of the join window, as they arrive. */
-  joins: () => AsyncIterable<Agent>;
+  joins: () => AsyncIterable<JoinMail>;
   ballotOf: (stage: string, voter: string, candidates: string[]) => string;
   announce: (news: string) => void;
 }
@@ -52,14 +59,12 @@ export async function runGame(referee: Referee, gameId: bigint, buyIn: bigint, w
 
 async function fillTable(referee: Referee, gameId: bigint, { joins, announce }: World): Promise<Seat[]> {
   const seats: Seat[] = [];
-  for await (const { name, wallet, isHost, answersPing } of joins()) {
-    const {
-      ok,
-      detail,
-      deposits: [deposit],
-    } = await referee.verdict(wallet, { gameId });
-    if (!ok || !deposit) {
-      announce(`${name} is turned away: ${detail}`);
+  for await (const { name, wallet, isHost, answersPing, from, signature } of joins()) {
+    const proof = await referee.checkJoin({ gameId, handle: from, wallet, signature });
+    const verdict = proof.ok ? await referee.verdict(wallet, { gameId }) : undefined;
+    const deposit = verdict?.ok && verdict.deposits[0];
+    if (!deposit) {
+      announce(`${name} is turned away: ${(verdict ?? proof).detail}`);
     } else if (!answersPing) {
       await referee.release({ gameId, wallet, depositTransaction: deposit.transactionHash });
       announce(`${name} fails the PING, and gets the deposit back.`);

@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { after, describe, it } from "node:test";
+import { concat, id, Signature } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { connect, createApprover, createReferee, signJoin } from "../../oracle/client/index.ts";
+import { openStakes } from "../../scripts/examples/match.ts";
+import { deploySafe } from "../contracts/support/safe.ts";
+import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { embed } from "../support/embedded.ts";
+import { digestOf, sign } from "../support/messages.ts";
+import { on, rpcError, startProxy } from "../support/proxy.ts";
+import { until } from "../support/wait.ts";
+
+const accountOf = (wallet) => privateKeyToAccount(wallet.privateKey);
+const chain = await startChain();
+const oracle = await embed(chain, { operator: accountOf(operator) });
+after(() => oracle.stop().then(chain.stop));
+
+const rpc = await connect({ rpcUrls: [chain.url] });
+const deployment = { url: oracle.url, chainId: chain.chainId, escrow: chain.address };
+const refereeOn = (rpc) => createReferee({ ...deployment, account: accountOf(referee), chain: rpc });
+const judge = refereeOn(rpc);
+
+describe("the Join proof", () => {
+  const join = { gameId: 7n, handle: "ash@example.com" };
+
+  it("fits one wallet, handle, game and escrow", async () => {
+    const signature = await signJoin(deployment, accountOf(players[0]), join);
+    assert.equal(signature, await sign(players[0], chain.domain, "Join", join));
+    const claim = { ...join, wallet: players[0].address.toLowerCase(), signature };
+    const elsewhere = await signJoin({ ...deployment, escrow: chain.token }, accountOf(players[0]), join);
+
+    for (const { checkJoin } of [judge, refereeOn(undefined)]) {
+      assert.equal((await checkJoin(claim)).ok, true);
+      assert.equal((await checkJoin({ ...claim, signature: Signature.from(signature).compactSerialized })).ok, true);
+      for (const [change, detail] of [
+        [{ handle: "thorn@example.com" }, /did not sign/],
+        [{ gameId: 8n }, /did not sign/],
+        [{ wallet: players[1].address }, /did not sign/],
+        [{ signature: elsewhere }, /did not sign/],
+        [{ signature: "0x" }, /did not sign/],
+        [{ signature: "trust me" }, /The signature must be/],
+        [{ signature: undefined }, /The signature is missing/],
+        [{ wallet: "0x123" }, /The wallet must be an address/],
+      ]) {
+        const verdict = await checkJoin({ ...claim, ...change });
+        assert.equal(verdict.ok, false);
+        assert.match(verdict.detail, detail);
+      }
+    }
+    await assert.rejects(signJoin(deployment, accountOf(players[0]), { ...join, handle: "" }), /must not be empty/);
+  });
+
+  it("takes a Safe's signature, and gives no verdict on it while the chain is away", async (t) => {
+    const safe = await deploySafe(chain.admin);
+    const digest = digestOf(chain.domain, "Join", join);
+    const claim = { ...join, wallet: safe.address, signature: await safe.sign(digest) };
+    assert.equal((await judge.checkJoin(claim)).ok, true);
+    const oneOwner = await safe.sign(digest, safe.owners.slice(0, 1));
+    assert.equal((await judge.checkJoin({ ...claim, signature: concat([oneOwner, oneOwner]) })).ok, false);
+    assert.match((await refereeOn(undefined).checkJoin(claim)).detail, /cannot check a smart wallet/);
+
+    const proxy = await startProxy(chain.url);
+    t.after(proxy.stop);
+    proxy.faults = [on("eth_call", () => rpcError(-32000, "overloaded", 503))];
+    await assert.rejects(refereeOn(await connect({ rpcUrls: [proxy.url] })).checkJoin(claim), /overloaded/);
+  });
+});
+
+describe("another game", () => {
+  const proofOf = async (wallet, gameId, handle) => ({
+    handle,
+    wallet: wallet.address,
+    signature: await sign(wallet, chain.domain, "Join", { gameId, handle }),
+  });
+
+  async function enter(stakes, wallet, handle) {
+    await chain.deposit(wallet, stakes.gameId);
+    return stakes.admit(await proofOf(wallet, stakes.gameId, handle));
+  }
+
+  async function approve(gameId, acknowledged) {
+    const pins = { ...deployment, referees: [referee.address], client: rpc.client };
+    const person = createApprover({ ...pins, account: accountOf(approver) });
+    await person.approve(await person.review(gameId), acknowledged);
+  }
+
+  async function balancesReach(wallets, expected) {
+    let balances;
+    await until(
+      async () => String((balances = await Promise.all(wallets.map(chain.balanceOf)))) === String(expected),
+      () => `${expected}, and not ${balances}`,
+    );
+  }
+
+  it("seats twelve, refunds the thirteenth, and pays the winners equally", async () => {
+    const wallets = Array.from({ length: 13 }, (_, i) => keyOf(`match player ${i}`));
+    await chain.fund(...wallets);
+    const stakes = await openStakes(judge, "match-2041", USDC);
+    const { gameId } = stakes;
+    assert.equal(gameId, BigInt(id("match-2041")));
+
+    for (const [i, wallet] of wallets.slice(0, 11).entries()) assert.ok((await enter(stakes, wallet, `p${i}`)).ok);
+    await chain.deposit(wallets[11], gameId);
+    const unpaid = await proofOf(stranger, gameId, "thief");
+    for (const [entrant, detail] of [
+      [{ ...unpaid, wallet: wallets[11].address }, /did not sign/],
+      [unpaid, /no deposit/],
+      [await proofOf(wallets[0], gameId, "again"), /has a seat already/],
+      [await proofOf(wallets[11], gameId, "p11"), /seat 12 of 12/],
+    ])
+      assert.match((await stakes.admit(entrant)).detail, detail);
+    assert.match((await enter(stakes, wallets[12], "late")).detail, /no more players/);
+
+    await stakes.start();
+    const { proposal } = await stakes.finish(["p0", "p1", "p2"], Buffer.from("the replay"));
+    assert.deepEqual(
+      proposal.warnings.map(({ code }) => code),
+      ["not_recounted"],
+    );
+    await approve(gameId, ["not_recounted"]);
+    await balancesReach(wallets, [...Array(3).fill(1_002_600_000n), ...Array(9).fill(999n * USDC), 1000n * USDC]);
+  });
+
+  it("refunds an abandoned match in full, before or after its start", async () => {
+    const wallets = players.slice(0, 2);
+    for (const started of [false, true]) {
+      const stakes = await openStakes(judge, `abandoned, started: ${started}`, USDC);
+      for (const [i, wallet] of wallets.entries()) await enter(stakes, wallet, `p${i}`);
+      if (started) await stakes.start();
+      const { proposal } = await stakes.abandon();
+      assert.equal(proposal?.outcome, started ? "void" : undefined);
+      if (started) await approve(stakes.gameId, ["not_recounted", "no_transcript"]);
+      await balancesReach(wallets, [1000n * USDC, 1000n * USDC]);
+    }
+  });
+});
