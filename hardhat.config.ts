@@ -3,7 +3,7 @@ import hardhatEthers from "@nomicfoundation/hardhat-ethers";
 import hardhatChaiMatchers from "@nomicfoundation/hardhat-ethers-chai-matchers";
 import hardhatMocha from "@nomicfoundation/hardhat-mocha";
 import hardhatNetworkHelpers from "@nomicfoundation/hardhat-network-helpers";
-import { defineConfig } from "hardhat/config";
+import { configVariable, defineConfig } from "hardhat/config";
 
 // Both profiles share these settings, so the bytecode under test is the bytecode that ships.
 // The compiler is npm's solc, which the lock file pins, so a build downloads nothing.
@@ -20,9 +20,12 @@ const fuzzing = (runs: number, depth: number) => ({
   invariant: { runs, depth, failOnRevert: true, dictionaryWeight: 0 },
 });
 
+const network = (chainId: number) => ({ type: "http", chainId, url: configVariable("ISLAND_RPC_URL") }) as const;
+
 export default defineConfig({
   plugins: [hardhatEthers, hardhatChaiMatchers, hardhatMocha, hardhatNetworkHelpers],
   solidity: { profiles: { default: compiler, production: compiler }, splitTestsCompilation: true },
+  networks: { base: network(8453), "base-sepolia": network(84532), local: network(31337) },
   paths: { tests: { mocha: "test/contracts", solidity: "test/contracts" } },
   test: { solidity: { profiles: { default: fuzzing(4, 250), long: fuzzing(64, 500) } } },
   coverage: { skipFiles: ["contracts/proofs/**", "contracts/testing/**"] },

@@ -1,6 +1,8 @@
 // One transaction from a person's own account: a deployment, a deposit, a refund. The operator's go through sender/.
 import {
   type Address,
+  type FeeValuesEIP1559,
+  formatEther,
   formatTransactionReceipt,
   type Hex,
   keccak256,
@@ -14,18 +16,21 @@ import type { Chain } from "./rpc.ts";
 const PATIENCE_MS = 120_000;
 const REBROADCAST_MS = 5_000;
 
-/** Simulates a call, and signs it. Nothing is sent. */
-export async function prepare(
-  { client }: Chain,
-  account: LocalAccount,
-  call: { to?: Address; data: Hex },
-): Promise<Hex> {
+interface Call {
+  to?: Address;
+  data: Hex;
+}
+
+type Draft = Call & FeeValuesEIP1559 & { type: "eip1559"; chainId: number; gas: bigint; nonce: number };
+
+/** Simulates a call, and prices it. */
+async function draft({ client }: Chain, from: Address, call: Call): Promise<Draft> {
   const [gas, nonce, fees] = await Promise.all([
-    client.estimateGas({ account: account.address, ...call, prepare: false }),
-    client.getTransactionCount({ address: account.address, blockTag: "pending" }),
+    client.estimateGas({ account: from, ...call, prepare: false }),
+    client.getTransactionCount({ address: from, blockTag: "pending" }),
     client.estimateFeesPerGas(),
   ]);
-  return account.signTransaction({
+  return {
     type: "eip1559",
     chainId: client.chain.id,
     ...call,
@@ -33,7 +38,22 @@ export async function prepare(
     nonce,
     ...fees,
     maxFeePerGas: fees.maxFeePerGas * 2n,
-  });
+  };
+}
+
+/** The most that a call's gas can cost now, in wei, without Base's L1 data fee. Throws where `from` has less. */
+export async function requireGas(chain: Chain, from: Address, call: Call): Promise<bigint> {
+  const { gas, maxFeePerGas } = await draft(chain, from, call);
+  const [cost, balance] = [gas * maxFeePerGas, await chain.client.getBalance({ address: from })];
+  if (balance >= cost) return cost;
+  throw new Error(
+    `${from} has ${formatEther(balance)} ETH on ${chain.network.name}, and the gas may cost ${formatEther(cost)}. Send it ETH, and try again.`,
+  );
+}
+
+/** Simulates a call, and signs it. Nothing is sent. */
+export async function prepare(chain: Chain, account: LocalAccount, call: Call): Promise<Hex> {
+  return account.signTransaction(await draft(chain, account.address, call));
 }
 
 /** Broadcasts signed bytes until they are mined. A send can fail and still be mined, so only the receipt is believed. */
@@ -61,11 +81,7 @@ export async function seeThrough({ client, network }: Chain, raw: Hex): Promise<
   );
 }
 
-export async function transact(
-  chain: Chain,
-  account: LocalAccount,
-  call: { to?: Address; data: Hex },
-): Promise<TransactionReceipt> {
+export async function transact(chain: Chain, account: LocalAccount, call: Call): Promise<TransactionReceipt> {
   return seeThrough(chain, await prepare(chain, account, call));
 }
 

@@ -1,10 +1,16 @@
-// How `approve`, `reject` and `void` get their signature: from a key here, or from a hardware wallet or a Safe.
+// How a command gets a person's signature: from a key here, or from a hardware wallet or a Safe.
 import { Option } from "commander";
 import type { Hex } from "viem";
 import { UsageError } from "../app/files.ts";
 import { parseAs, type Settings } from "../app/settings.ts";
 import { readSetup } from "../chain/escrow.ts";
-import { checkSignatures, type Hashed, type SigningRequest, signingRequest } from "../client/signing-request.ts";
+import {
+  checkSignatures,
+  type Connected,
+  type Hashed,
+  type SigningRequest,
+  signingRequest,
+} from "../client/signing-request.ts";
 import { signature } from "../protocol/fields.ts";
 import type { Typed } from "../protocol/messages.ts";
 import { type Deployment, typedData } from "../protocol/typed-data.ts";
@@ -61,13 +67,22 @@ async function signElsewhere(settings: Settings, flags: Flags<SigningFlags>, typ
   const { client, network } = await connectChain(settings);
   const pins = { client, chainId: network.chainId, escrow: settings.required("escrow") };
   const { approver } = await readSetup({ client, address: pins.escrow });
-  const request = await signingRequest(pins, approver, typed);
-  if (flags.signature) return checkSignatures(pins, request, flags.signature);
+  return collectSignature(pins, flags, await signingRequest(pins, approver, typed));
+}
+
+/** Checks --signature. Without it, prints the request, and resolves to nothing unless a signature is pasted. */
+export async function collectSignature(
+  pins: Connected,
+  flags: Flags<SigningFlags>,
+  request: SigningRequest,
+  role?: string,
+): Promise<Hex | undefined> {
+  if (flags.signature) return checkSignatures(pins, request, flags.signature, role);
 
   report(flags, request, describeRequest(request));
   const question = "Paste the signature, or each owner's with spaces between. Leave it empty to come back later";
   const pasted = hasTerminal() && !flags.json && (await ask(question));
-  if (pasted) return checkSignatures(pins, request, parseAs("The signature", pasted, parseSignatures));
+  if (pasted) return checkSignatures(pins, request, parseAs("The signature", pasted, parseSignatures), role);
   note("Nothing is sent yet. Once it is signed, run the same command with --signature <hex>.");
   return undefined;
 }

@@ -28,7 +28,7 @@ export interface SigningRequest extends Hashed {
   safe: (Hashed & { threshold: number; owners: readonly Address[] }) | null;
 }
 
-type Connected = Deployment & { client: Client };
+export type Connected = Deployment & { client: Client };
 
 const safeAbi = parseAbi([
   "function domainSeparator() view returns (bytes32)",
@@ -43,8 +43,16 @@ export function withHashes(typedData: TypedDataJson): Hashed {
   return { typedData, domainHash, messageHash, finalHash: keccak256(concat(["0x1901", domainHash, messageHash])) };
 }
 
-export async function signingRequest(pins: Connected, signer: Address, signable: Signable): Promise<SigningRequest> {
-  const hashed = withHashes(walletTypedData(pins, signable));
+export const signingRequest = (pins: Connected, signer: Address, signable: Signable): Promise<SigningRequest> =>
+  typedDataRequest(pins, signer, walletTypedData(pins, signable));
+
+/** The same for typed data in any domain. */
+export async function typedDataRequest(
+  pins: Connected,
+  signer: Address,
+  typedData: TypedDataJson,
+): Promise<SigningRequest> {
+  const hashed = withHashes(typedData);
   return { signer, ...hashed, safe: await safeRequest(pins, signer, hashed.finalHash) };
 }
 
@@ -82,6 +90,7 @@ export async function checkSignatures(
   { client, escrow }: Connected,
   request: SigningRequest,
   given: Hex[],
+  role = "approver",
 ): Promise<Hex> {
   const { signer, finalHash, safe } = request;
   if (!safe && given.length > 1)
@@ -92,7 +101,7 @@ export async function checkSignatures(
 
   const why = safe
     ? `The Safe ${signer} does not accept this signature: ${safe.threshold} of its owners must sign ${safe.finalHash}`
-    : `Over ${finalHash}, this signature recovers to ${(await recoverSigner(finalHash, joined))?.signer ?? "nobody"}, not to the approver ${signer}`;
+    : `Over ${finalHash}, this signature recovers to ${(await recoverSigner(finalHash, joined))?.signer ?? "nobody"}, not to the ${role} ${signer}`;
   throw new Error(`${why}. Nothing was sent.`);
 }
 

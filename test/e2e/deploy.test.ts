@@ -1,0 +1,189 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, describe, it } from "node:test";
+import { getCreateAddress, TypedDataEncoder, verifyTypedData, ZeroAddress } from "ethers";
+import { deploymentRecordSchema } from "../../oracle/protocol/deployment-record.ts";
+import { deploySafe } from "../contracts/support/safe.ts";
+import { approver, house, keyOf, operator, startChain, stranger } from "../support/chain.ts";
+import { cli, inTerminal, start, startCli } from "../support/cli.ts";
+import { neverAnswer } from "../support/faults.ts";
+import { ROOT, tempFolder } from "../support/files.ts";
+import { on, PROVIDER_KEY, startProxy } from "../support/proxy.ts";
+import { until } from "../support/wait.ts";
+
+const USDBC = "0xd9aAEc86B65D86f6A7B5B1b0c42FFA531710b6CA";
+const ARGS = ["deploy", "--fee-recipient", house.address, "--approver", approver.address];
+const WITH_APPROVER = { ISLAND_APPROVER_KEY: approver.privateKey };
+
+const [base, local] = await Promise.all([startChain({ network: "base" }), startChain()]);
+after(() => Promise.all([base.stop(), local.stop()]));
+
+const partsOf = ({ domain, types, primaryType, message }) => [domain, { [primaryType]: types[primaryType] }, message];
+
+/** A folder, a funded key and a provider of its own, so that tests can run side by side. */
+async function machine(t, chain = base) {
+  const [cwd, key, proxy] = [tempFolder(), keyOf(t.name), await startProxy(chain.url)];
+  t.after(proxy.stop);
+  await chain.giveEth(key);
+  const path = join(cwd, "deployments", `${chain.network}.json`);
+  const env = { ISLAND_RPC_URL: proxy.url, ISLAND_OPERATOR_KEY: key.privateKey };
+  const nonce = () => chain.provider.getTransactionCount(key.address, "pending");
+  return {
+    key,
+    proxy,
+    path,
+    nonce,
+    options: (more) => ({ cwd, env: { ...env, ...more } }),
+    run: (args, more) => cli([...ARGS, ...args], { cwd, env: { ...env, ...more } }),
+    record: () => JSON.parse(readFileSync(path, "utf8")),
+    assertRefused({ code, stderr }, expectedCode, message) {
+      assert.match(stderr, message);
+      assert.equal(code, expectedCode);
+      assert.deepEqual([proxy.callsTo("eth_sendRawTransaction"), existsSync(path)], [[], false]);
+    },
+    /** Kills a run while its broadcast is in the hands of `fault`. */
+    async interrupt(fault, reached = () => proxy.callsTo("eth_sendRawTransaction").length) {
+      proxy.faults = [on("eth_sendRawTransaction", fault)];
+      const running = startCli([...ARGS, "--yes"], { cwd, env: { ...env, ...WITH_APPROVER } });
+      await until(reached);
+      await running.signal("SIGKILL");
+      proxy.faults = [];
+    },
+  };
+}
+
+describe("deploy", { concurrency: 3 }, () => {
+  it("deploys on Base with a test signature from another machine, and only once", async (t) => {
+    const here = await machine(t);
+    const asked = await here.run(["--yes"]);
+    here.assertRefused(asked, 2, /approver has not signed yet/);
+    assert.match(asked.stderr, new RegExp(`fee recipient +${house.address} +can never be changed`));
+
+    const there = await cli(/island-escrow (.*)/.exec(asked.stderr)[1].split(" "), {
+      env: { ISLAND_RPC_URL: base.url, ...WITH_APPROVER },
+    });
+    const signature = there.stdout.trim();
+    const typed = JSON.parse(/^\{.*/m.exec(asked.stdout)[0]);
+    assert.equal(verifyTypedData(...partsOf(typed), signature), approver.address);
+    assert.deepEqual(typed.domain, { name: "IslandEscrow test signature", version: "1", chainId: 8453 });
+
+    const otherFee = await here.run(["--yes", "--signature", signature, "--fee-recipient", stranger.address]);
+    here.assertRefused(otherFee, 1, /not to the approver/);
+
+    const { code, stdout, stderr } = await here.run(["--yes", "--signature", signature]);
+    assert.equal(code, 0, stderr);
+    const record = here.record();
+    const receipt = await base.provider.getTransactionReceipt(record.transactionHash);
+    const setup = { token: base.token, feeRecipient: house.address, operator: here.key.address };
+    assert.deepEqual(record, {
+      ...{ version: 1, status: "deployed", network: "base", chainId: "8453", deployer: here.key.address },
+      ...{ escrow: receipt.contractAddress, blockNumber: String(receipt.blockNumber), transactionHash: receipt.hash },
+      ...{ ...setup, approver: approver.address, approverSignature: signature },
+    });
+    assert.equal(deploymentRecordSchema.parse(record).blockNumber, receipt.blockNumber);
+    for (const field of [...Object.keys(setup), "approver"])
+      assert.equal(await base.escrow.attach(record.escrow)[field](), record[field]);
+    assert.match(stdout, new RegExp(`^ISLAND_NETWORK=base\nISLAND_ESCROW=${record.escrow}\n`));
+    assert.doesNotMatch(stdout + stderr, new RegExp(`${PROVIDER_KEY}|${here.key.privateKey.slice(2)}`));
+
+    assert.deepEqual(JSON.parse((await here.run(["--json"])).stdout), record);
+    const other = await here.run(["--yes", "--fee-recipient", stranger.address], WITH_APPROVER);
+    assert.match(other.stderr, /whose feeRecipient is .* give --record another file/);
+    assert.equal(await here.nonce(), 1);
+  });
+
+  it("takes a Safe's test signature from two of its three owners, and not from one", async (t) => {
+    const here = await machine(t);
+    const safe = await deploySafe(base.admin);
+    const args = ["--yes", "--approver", safe.address];
+    const request = JSON.parse((await here.run([...args, "--json"])).stdout);
+    const signatures = await Promise.all(
+      safe.owners.slice(0, 2).map((owner) => owner.signTypedData(...partsOf(request.safe.typedData))),
+    );
+    here.assertRefused(await here.run([...args, "--signature", signatures[0]]), 1, /2 of its owners must sign/);
+    await here.run([...args, "--signature", signatures[1], "--signature", signatures[0]]);
+    const digest = TypedDataEncoder.hash(...partsOf(request.typedData));
+    assert.equal(here.record().approverSignature, await safe.sign(digest));
+  });
+
+  for (const [name, args, code, message] of [
+    ["USDbC", ["--token", USDBC], 1, /is USDbC/],
+    ["another token", ["--token", base.address], 1, /is not USDC on base/],
+    ["equal keys", ["--operator", approver.address], 1, /operator and the approver are both/],
+    ["a zero operator", ["--operator", ZeroAddress], 1, /operator is the zero address/],
+    ["the token as fee recipient", ["--fee-recipient", base.token], 1, /every fee would be lost/],
+    ["an approver whose key is another", ["--approver", stranger.address], 1, /approver's key is that of/],
+    ["to spend on Base unasked", [], 2, /spends real ETH/],
+  ]) {
+    it(`refuses ${name}`, async (t) => {
+      const here = await machine(t);
+      here.assertRefused(await here.run(args, WITH_APPROVER), code, message);
+    });
+  }
+
+  it("names a deployer with too little ETH", async (t) => {
+    const here = await machine(t);
+    await base.giveEth(here.key, 1n);
+    here.assertRefused(await here.run(["--yes"], WITH_APPROVER), 1, new RegExp(`${here.key.address} has 0.0+1 ETH`));
+  });
+
+  it("takes Enter for a no on Base", async (t) => {
+    const here = await machine(t);
+    const running = inTerminal(ARGS, here.options(WITH_APPROVER));
+    await running.answer(/Spend real ETH/, "\r");
+    const { code, stdout } = await running.done;
+    here.assertRefused({ code, stderr: stdout }, 1, /Nothing was signed or sent/);
+  });
+
+  for (const mined of [false, true]) {
+    it(`finishes a deployment that was killed ${mined ? "after" : "before"} the node got it`, async (t) => {
+      const here = await machine(t);
+      if (mined) await here.interrupt((call, next) => next(call).then(neverAnswer), here.nonce);
+      else await here.interrupt(neverAnswer);
+      const { status, transactionHash, escrow } = here.record();
+      assert.equal(status, "signed");
+
+      assert.equal((await here.run([])).code, 0);
+      const record = here.record();
+      assert.deepEqual([record.status, record.transactionHash, record.escrow], ["deployed", transactionHash, escrow]);
+      assert.equal(await base.escrow.attach(escrow).approver(), approver.address);
+      assert.equal(await here.nonce(), 1);
+    });
+  }
+
+  it("says so when another transaction took the nonce of an interrupted deployment", async (t) => {
+    const here = await machine(t);
+    await here.interrupt(neverAnswer);
+    await base.send(here.key, base.usdc, "approve", stranger.address, 1);
+    const { code, stderr } = await here.run(["--yes"], WITH_APPROVER);
+    assert.match(stderr, /nonce is used up\. Delete deployments\/base\.json/);
+    assert.deepEqual([code, await here.nonce()], [1, 1]);
+  });
+
+  it("sends nothing where another run has written the record meanwhile", async (t) => {
+    const here = await machine(t);
+    const path = join(tempFolder(), "record.json");
+    here.proxy.faults = [on("eth_getBalance", (call, next) => (writeFileSync(path, "theirs"), next(call)))];
+    here.assertRefused(await here.run(["--yes", "--record", path], WITH_APPROVER), 1, /exists already/);
+    assert.equal(readFileSync(path, "utf8"), "theirs");
+  });
+
+  it("deploys on local as a Hardhat script, with no test signature and a deployer of its own", async (t) => {
+    const here = await machine(t, local);
+    const { env } = here.options({
+      ISLAND_DEPLOYER_KEY: here.key.privateKey,
+      ISLAND_OPERATOR_KEY: operator.privateKey,
+      ISLAND_FEE_RECIPIENT: house.address,
+      ISLAND_APPROVER: approver.address,
+      ISLAND_TOKEN: local.token,
+      ISLAND_RECORD: here.path,
+    });
+    const args = ["run", "--no-compile", "scripts/deploy.ts", "--network", "local"];
+    const { code, stderr } = await start(join(ROOT, "node_modules/.bin/hardhat"), args, { cwd: ROOT, env }).done;
+    assert.equal(code, 0, stderr);
+    const { escrow, approverSignature } = here.record();
+    assert.deepEqual([escrow, approverSignature], [getCreateAddress({ from: here.key.address, nonce: 0 }), null]);
+    assert.equal(await local.escrow.attach(escrow).operator(), operator.address);
+  });
+});
