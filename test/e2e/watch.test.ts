@@ -7,6 +7,7 @@ import { json } from "node:stream/consumers";
 import { after, describe, it } from "node:test";
 import Database from "better-sqlite3";
 import { privateKeyToAccount } from "viem/accounts";
+import { NETWORKS } from "../../oracle/chain/networks.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
@@ -17,6 +18,8 @@ import { newGameId } from "../support/oracle.ts";
 import { on, PROVIDER_KEY, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
 
+// Each chain adds an exit listener.
+process.setMaxListeners(0);
 const chains = [];
 after(() => Promise.all(chains.map((chain) => chain.stop())));
 
@@ -100,6 +103,35 @@ describe("the watch", { concurrency: 3 }, () => {
       await oracle.alerted("foreign_transaction", new RegExp(`cancelled game \\d+, in ${hash}\\.`));
       assert.ok((await oracle.metric(foundIn("escrow"))) > 0);
     });
+  });
+
+  it("makes one RPC call a round, which on Base is two a minute at most", async (t) => {
+    const oracle = await watched(t, await newChain());
+    await oracle.fullTurn();
+    const [startedAt, before] = [Date.now(), oracle.proxy.calls.length];
+    await oracle.fullTurn();
+    const balanceOf = "0x70a08231";
+    const own = oracle.proxy.calls
+      .slice(before)
+      .filter(({ method, params }) =>
+        method === "eth_call" ? params[0].data.startsWith(balanceOf) : method !== "eth_getBlockByNumber",
+      );
+    const minutesOnBase = (((Date.now() - startedAt) / NETWORKS.local.pollMs) * NETWORKS.base.pollMs) / 60_000;
+    assert.ok(own.length >= 3 && own.length <= 2 * minutesOnBase + 1, `${own.length} in ${minutesOnBase}`);
+  });
+
+  it("sends an alert that began while the database could not store it", async (t) => {
+    const chain = await newChain();
+    const oracle = await watched(t, chain);
+    const database = new Database(oracle.settings.database);
+    t.after(() => database.close());
+    database.exec("create trigger refuse before insert on deliveries begin select raise(abort, 'disk full'); end");
+    await chain.giveEth(operator, 1n);
+    await until(() => oracle.log.join().includes("an alert was not stored"));
+    database.exec("drop trigger refuse");
+    await oracle.alerted("low_gas", /has 0\.0+1 ETH/);
+    await oracle.fullTurn();
+    assert.deepEqual([oracle.logged().length, oracle.posted().length], [1, 1]);
   });
 
   it("takes no lag of the index for a shortfall", async (t) => {

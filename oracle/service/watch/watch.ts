@@ -1,8 +1,8 @@
 // The loop that takes the readings behind the metrics and the alerts. A round makes one RPC call, so the three readings
 // of the chain take turns, and rounds are two of the index's beats apart: on Base, that is at most two calls a minute.
 import { once } from "node:events";
-import { erc20Abi } from "viem";
 import { explain } from "../../chain/errors.ts";
+import { balanceOf } from "../../chain/token.ts";
 import { printable } from "../../protocol/text.ts";
 import { sleep } from "../../protocol/time.ts";
 import { type Cursor, escrowState, readCursor } from "../../store/cursor.ts";
@@ -131,26 +131,21 @@ export class Watch {
       owed: await readOwed(db),
     }));
     if (!whole) return;
-    const balance = await chain.client.readContract({
-      address: setup.token,
-      abi: erc20Abi,
-      functionName: "balanceOf",
-      args: [deployment.escrow],
-      blockHash: head.hash,
-    });
+    const balance = await balanceOf(chain, setup.token, deployment.escrow, head.hash);
     this.readings.funds = { block: head.number, balance, owed };
   }
 
-  /** Logs each alert when it begins. The outbox drops repeats, the notifier's own alerts about games among them. */
+  /** Logs each alert when it begins. It is queued each round, in case the database was down: the outbox drops repeats. */
   async #raise(): Promise<void> {
     const holding = new Set<string>();
     for (const alert of alertsOf(this.readings, this.lagMs(), this.lowGas, Date.now())) {
       const { code, cause, gameId, text } = alert;
       const key = `${code} ${cause} ${gameId}`;
       holding.add(key);
-      if (this.#raised.has(key)) continue;
-      this.#service.log.warn({ alert: code, cause, gameId: gameId?.toString() }, printable(text));
-      await this.#service.alert(alert);
+      if (!this.#raised.has(key))
+        this.#service.log.warn({ alert: code, cause, gameId: gameId?.toString() }, printable(text));
+      // The notifier finds the alerts about games by itself.
+      if (gameId === undefined) await this.#service.alert(alert);
     }
     this.#raised = holding;
   }
