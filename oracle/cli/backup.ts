@@ -1,10 +1,10 @@
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { UsageError } from "../app/files.ts";
-import { DEFAULTS } from "../app/oracle.ts";
 import { loadSettings } from "../app/settings.ts";
 import { backUpPostgres, isPostgres } from "../store/postgres.ts";
 import { backUpSqlite } from "../store/sqlite.ts";
 import { command, type Flags, jsonOption } from "./command.ts";
+import { existingDatabase } from "./database.ts";
 import { report } from "./terminal.ts";
 
 export const backup = command("backup", "Copy the database into a new file. It is safe while the oracle serves.", [
@@ -13,9 +13,7 @@ export const backup = command("backup", "Copy the database into a new file. It i
   .argument("<file>", "where to write the copy")
   .addOption(jsonOption())
   .action(async (file: string, flags: Flags) => {
-    const database = loadSettings(flags).optional("database") ?? DEFAULTS.database;
-    if (!isPostgres(database) && !existsSync(database))
-      throw new UsageError("There is no database where ISLAND_DATABASE says.");
+    const database = existingDatabase(loadSettings(flags));
     if (existsSync(file)) throw new UsageError(`${file} exists, and a backup never overwrites a file.`);
 
     // It gets its name only once it is whole and on disk, so that half a backup cannot pass for one.

@@ -15,13 +15,14 @@ import { page } from "./page.ts";
 import { receipt } from "./receipt.ts";
 import { refund } from "./refund.ts";
 import { reject } from "./reject.ts";
+import { reportBooks } from "./report.ts";
 import { serve } from "./serve.ts";
 import { note } from "./terminal.ts";
 import { voidGame } from "./void.ts";
 
 const COMMANDS: Record<string, Command[]> = {
   "For a newcomer:": [demo],
-  "For the operator:": [deploy, serve, backup],
+  "For the operator:": [deploy, serve, reportBooks, backup],
   "For the referee:": [game],
   "For the approver:": [approve, reject, voidGame, page],
   "For a player:": [deposit, refund, claim],

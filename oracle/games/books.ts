@@ -1,0 +1,68 @@
+// The escrow's events as entries in its books, and the sums of those entries.
+import type { Address, Hex } from "viem";
+import { emptyLedger, enter, type EscrowEvent } from "./ledger.ts";
+
+/**
+ * What each kind of entry does to what the escrow owes. A credit follows the prize, fee or refund that the token
+ * refused, and puts it back until its claim.
+ */
+const DIRECTIONS = { deposit: 1n, prize: -1n, fee: -1n, refund: -1n, credit: 1n, claim: -1n };
+
+export type EntryKind = keyof typeof DIRECTIONS;
+export const ENTRY_KINDS = Object.keys(DIRECTIONS) as EntryKind[];
+
+export interface Entry {
+  kind: EntryKind;
+  /** A claim takes an account's credits from all games at once, and so has none. */
+  gameId: bigint | null;
+  wallet: Address;
+  /** Negative where the escrow pays. */
+  amount: bigint;
+  timestamp: number;
+  blockNumber: number;
+  transactionHash: Hex;
+}
+
+/** `events` are all of them, from the constructor on. */
+export function entriesOf(events: EscrowEvent[]): Entry[] {
+  const ledger = emptyLedger();
+  const entries: Entry[] = [];
+  for (const event of events) {
+    const { timestamp, blockNumber, transactionHash } = event;
+    const gameId = "gameId" in event ? event.gameId : null;
+    const book = (kind: EntryKind, wallet: Address, amount: bigint): void =>
+      void entries.push({
+        kind,
+        gameId,
+        wallet,
+        amount: DIRECTIONS[kind] * amount,
+        timestamp,
+        blockNumber,
+        transactionHash,
+      });
+
+    const paidBefore = ledger.payments.length;
+    enter(ledger, event);
+    for (const { kind, wallet, amount } of ledger.payments.slice(paidBefore)) book(kind, wallet, amount);
+    if (event.name === "Deposited") book("deposit", event.wallet, event.amount);
+    if (event.name === "Credited") book("credit", event.account, event.amount);
+    if (event.name === "Claimed") book("claim", event.account, event.amount);
+  }
+  return entries;
+}
+
+export function sumOf(entries: Entry[], kinds: EntryKind[] = ENTRY_KINDS): bigint {
+  return entries.reduce((sum, { kind, amount }) => (kinds.includes(kind) ? sum + amount : sum), 0n);
+}
+
+export interface Owed {
+  deposits: bigint;
+  credits: bigint;
+  total: bigint;
+}
+
+/** What the escrow owes after `entries`, which are all of them up to some moment. */
+export function owedAfter(entries: Entry[]): Owed {
+  const [total, credits] = [sumOf(entries), sumOf(entries, ["credit", "claim"])];
+  return { deposits: total - credits, credits, total };
+}

@@ -1,0 +1,173 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { formatEther, parseUnits } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { cli } from "../support/cli.ts";
+import { onEachDatabase } from "../support/databases.ts";
+import { embed } from "../support/embedded.ts";
+import { digestOf, resultOf } from "../support/messages.ts";
+import { chainSettings } from "../support/oracle.ts";
+import { on, startProxy } from "../support/proxy.ts";
+import { until } from "../support/wait.ts";
+
+const NAMES = ['=HYPERLINK("a","b")', "007;=1+1", "Zoë\u202e\n"];
+const LONG_ID = 2n ** 200n + 1n;
+const MIDNIGHT = Date.UTC(2040, 2, 1) / 1000;
+
+/**
+ * In February's last second: a game of 3 USDC whose winner is frozen, and a lock that reverts since a player withdraws.
+ * In March's first: the winner's claim and the other player's refund, and then a deposit that stays.
+ */
+async function play(chain, oracle, proxy, hideRevert) {
+  const [winner, second, third] = players;
+  const { gameId, seats } = await oracle.openGame(undefined, { gameId: LONG_ID });
+  seats.forEach((seat, i) => (seat.name = NAMES[i]));
+  await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+  await oracle.reach(gameId, "locked");
+  const result = resultOf(gameId, seats);
+  await oracle.accept(referee, "Result", result);
+  await chain.send(chain.admin, chain.usdc, "blacklist", winner.address);
+  const resultHash = digestOf(chain.domain, "Result", result);
+  const settlement = { gameId, winners: [winner.address], prize: 2_700_000n, fee: 300_000n, resultHash };
+  await oracle.accept(approver, "Settlement", settlement);
+  await oracle.reach(gameId, "settled");
+
+  const other = await oracle.openGame([second, third], { gameId: 7n });
+  await chain.rpc("evm_setAutomine", false);
+  await oracle.accept(referee, "Roster", { gameId: 7n, revision: 1, seats: other.seats });
+  await until(async () => (await chain.pending()).length);
+  const data = chain.escrow.interface.encodeFunctionData("refund", [7n]);
+  const first = { gas: "0x40000", maxFeePerGas: "0x174876e800", maxPriorityFeePerGas: "0x174876e800" };
+  await chain.rpc("eth_sendTransaction", { from: second.address, to: chain.address, data, ...first });
+  if (hideRevert) proxy.faults = [on("eth_getTransactionReceipt", () => ({ result: null }))];
+  await chain.rpc("evm_mine", MIDNIGHT - 1);
+  await chain.rpc("evm_setAutomine", true);
+  await oracle.reach(7n, ({ problem }) => problem);
+  proxy.faults = [];
+  const spentInFebruary = 10n ** 20n - (await chain.provider.getBalance(operator.address));
+
+  await chain.rpc("evm_setNextBlockTimestamp", MIDNIGHT);
+  await chain.send(third, chain.escrow, "refund", 7n);
+  // The database has no record of the operator's calls that follow, as after a restore.
+  await oracle.stop();
+  await chain.send(chain.admin, chain.usdc, "unBlacklist", winner.address);
+  await chain.send(operator, chain.escrow, "claim", winner.address);
+  await chain.send(operator, chain.escrow, "open", 8n, 5n * USDC, referee.address);
+  await chain.deposit(second, 8n);
+  return { spentInFebruary, spent: 10n ** 20n - (await chain.provider.getBalance(operator.address)) };
+}
+
+/** RFC 4180, for a table with no line break in a cell. */
+function parseCsv(text) {
+  const cellsOf = (line) =>
+    [...line.matchAll(/(?:^|,)(?:"((?:[^"]|"")*)"|([^,]*))/g)].map(([, quoted, bare]) =>
+      quoted === undefined ? bare : quoted.replaceAll('""', '"'),
+    );
+  const [header, ...rows] = text.trimEnd().split("\n").map(cellsOf);
+  return rows.map((cells) => Object.fromEntries(header.map((column, i) => [column, cells[i]])));
+}
+
+describe("report", { concurrency: true }, () => {
+  onEachDatabase(({ newDatabase, postgres }) => {
+    it("gives each period's books, to the unit and the wei", async (t) => {
+      const chain = await startChain({
+        anvilArgs: ["--timestamp", String(MIDNIGHT - 3_600), "--slots-in-an-epoch", "1"],
+      });
+      t.after(chain.stop);
+      const database = await newDatabase();
+      const proxy = await startProxy(chain.url);
+      t.after(proxy.stop);
+      const oracle = await embed(chain, {
+        database,
+        rpcUrls: [proxy.url],
+        operator: privateKeyToAccount(operator.privateKey),
+      });
+      // One of the two runs has a node that hides the revert from the sender.
+      const { spentInFebruary, spent } = await play(chain, oracle, proxy, Boolean(postgres));
+      assert.match(oracle.log.join(), postgres ? /transaction lost its nonce/ : /transaction reverted/);
+      await chain.send(players[3], chain.usdc, "transfer", chain.address, 25n);
+      const env = { ...chainSettings(chain), ISLAND_DATABASE: database, TZ: "Pacific/Auckland" };
+
+      const february = await cli(["report", "--from", "2040-02", "--to", "2040/2/29"], { env });
+      assert.equal(february.code, 0, february.stderr);
+      assert.match(february.stderr, /owed at the end +3.70 USDC, of which 2.70 USDC in credits/);
+      assert.doesNotMatch(february.stderr, /may still change/);
+      assert.equal(february.stdout[0], "\ufeff");
+      const rows = parseCsv(february.stdout.slice(1));
+      const [formula, number, foreign] = [`'${NAMES[0]}`, "'007;'=1+1", "'Zoë\\u{202e}\\u{a}"];
+      const [long, [one, two, three]] = [`'${LONG_ID}`, players.map(({ address }) => address)];
+      assert.deepEqual(
+        rows
+          .filter(({ kind }) => kind !== "gas")
+          .map(({ kind, game, name, wallet, usdc, balance_usdc }) => [kind, game, name, wallet, usdc, balance_usdc]),
+        [
+          ["opening", "", "", "", "", "0.00"],
+          ["deposit", long, formula, one, "1.00", "1.00"],
+          ["deposit", long, number, two, "1.00", "2.00"],
+          ["deposit", long, foreign, three, "1.00", "3.00"],
+          ["prize", long, formula, one, "-2.70", "0.30"],
+          ["fee", long, "", house.address, "-0.30", "0.00"],
+          ["credit", long, formula, one, "2.70", "2.70"],
+          ["deposit", "7", "", two, "1.00", "3.70"],
+          ["deposit", "7", "", three, "1.00", "4.70"],
+          ["refund", "7", "", two, "-1.00", "3.70"],
+          ["closing", "", "", "", "", "3.70"],
+          ["later", "", "", "", "", "1.30"],
+          ["owed", "", "", "", "", "5.00"],
+          ["balance", "", "", "", "", "5.000025"],
+          ["surplus", "", "", "", "", "0.000025"],
+        ],
+      );
+      const gas = rows.filter(({ kind }) => kind === "gas");
+      assert.deepEqual(
+        gas.map(({ game }) => game),
+        [long, long, long, "7", "7"],
+      );
+      assert.equal(gas.at(-1).time_utc, "2040-02-29 23:59:59");
+      assert.equal(
+        gas.reduce((sum, { eth }) => sum - parseUnits(eth), 0n),
+        spentInFebruary,
+      );
+
+      await chain.giveEth(chain);
+      await chain.send(chain, chain.usdc, "transfer", stranger.address, 26n);
+      const short = await cli(["report", "--from", "2040-03-01", "--json"], { env });
+      assert.equal(short.code, 1);
+      assert.match(short.stderr, /may still change.*\nerror: The escrow holds 0.000001 USDC less than it owes/);
+      assert.ok(short.stderr.includes(`${formatEther(spent - spentInFebruary)} ETH`));
+      const { opening, totals, closing, reconciliation, final } = JSON.parse(short.stdout);
+      assert.deepEqual(
+        { opening, totals, closing, surplus: reconciliation.surplus, final },
+        {
+          opening: { deposits: "1000000", credits: "2700000", total: "3700000" },
+          totals: {
+            deposit: "5000000",
+            prize: "0",
+            fee: "0",
+            refund: "-1000000",
+            credit: "0",
+            claim: "-2700000",
+            gasWei: String(spent - spentInFebruary),
+          },
+          closing: { deposits: "5000000", credits: "0", total: "5000000" },
+          surplus: "-1",
+          final: false,
+        },
+      );
+    });
+  });
+
+  for (const [args, complaint] of [
+    [["--from", "01/02/2040"], /--from is not valid.*2026-12-31/],
+    [["--to", "2041-02-29"], /--to is not valid.*no such date/],
+    [["--from", "2041", "--to", "2040-12-31"], /--from is after --to/],
+    [["--escrow", stranger.address], /no database where ISLAND_DATABASE says/],
+  ]) {
+    it(`refuses ${args.join(" ")}`, async () => {
+      const { code, stdout, stderr } = await cli(["report", ...args]);
+      assert.deepEqual([code, stdout], [2, ""]);
+      assert.match(stderr, complaint);
+    });
+  }
+});
