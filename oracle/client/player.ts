@@ -75,6 +75,11 @@ export function createPlayer(options: PlayerOptions): Player {
   }
 
   async function depositByAllowance({ gameId, token, buyIn }: Offer): Promise<Hex> {
+    // A wallet that sends for itself may have a paymaster.
+    if (!("send" in options.account) && (await chain.client.getBalance({ address })) === 0n)
+      throw new Error(
+        `${address} has no ETH to pay for gas. A deposit through an oracle's relay (--relay) needs none.`,
+      );
     const isApproved = async (): Promise<boolean> =>
       buyIn ===
       (await chain.client.readContract({

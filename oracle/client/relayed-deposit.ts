@@ -2,11 +2,12 @@
 import type { Address, Hex } from "viem";
 import { depositAuthorization } from "../chain/authorization.ts";
 import { readBlock } from "../chain/blocks.ts";
-import { ChainError } from "../chain/errors.ts";
+import { ChainError, explain } from "../chain/errors.ts";
 import { type Link, readActivity, readStake } from "../chain/escrow.ts";
 import { LogWindow } from "../chain/log-window.ts";
 import { decodeLog } from "../chain/logs.ts";
 import { readPage } from "../chain/walk.ts";
+import { Problem } from "../protocol/problems.ts";
 import { sleep } from "../protocol/time.ts";
 import type { Offer, OfferPins } from "./offer.ts";
 import type { OracleClientOptions } from "./oracle.ts";
@@ -42,7 +43,13 @@ export async function depositByRelay(
     try {
       await relayDeposit(oracle, { ...terms, signature });
     } catch (error) {
-      if (!(await isIn())) throw error;
+      if (await isIn()) break;
+      if (error instanceof Problem && error.document.status < 429) throw error;
+      // No answer is not a refusal: the oracle may have stored the request.
+      throw new Error(
+        `${explain(error)} If the oracle has the signature, the deposit can still be made in the next ${VALID_SECONDS / 60} minutes.`,
+        { cause: error },
+      );
     }
     await sleep(Math.min(2 * chain.network.blockMs + waited / 2, 5_000));
   }
