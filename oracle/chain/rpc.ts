@@ -93,23 +93,22 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
   chainIds.forEach((reply, i) => reply.status === "fulfilled" && accept(i, Number(reply.value)));
   current = [...checked][0] ?? 0;
   if (checked.size === 0) await request({ method: "eth_chainId" });
-  const { chainId: id, name: networkName } = network as Network;
 
   // viem's own transports would retry again, cache, and put the URL back into the errors.
   const transport = (() => ({
     config: { key: "island", name: "island", type: "island", request },
     request,
   })) as Transport;
-  const chain = {
-    id,
-    name: networkName,
-    nativeCurrency: { name: "Ether", symbol: "ETH", decimals: 18 },
-    rpcUrls: { default: { http: [] } },
-  };
   return {
     network: network as Network,
-    // With CCIP-Read on, a contract could make this process fetch a URL of its choice.
-    client: createPublicClient({ chain, transport, ccipRead: false, cacheTime: 0 }),
+    client: clientOf(network as Network, transport),
     failOver: () => void (current = (current + 1) % rpcUrls.length),
   };
+}
+
+export function clientOf({ chainId: id, name }: Network, transport: Transport): Chain["client"] {
+  const nativeCurrency = { name: "Ether", symbol: "ETH", decimals: 18 };
+  const chain = { id, name, nativeCurrency, rpcUrls: { default: { http: [] } } };
+  // With CCIP-Read on, a contract could make this process fetch a URL of its choice.
+  return createPublicClient({ chain, transport, ccipRead: false, cacheTime: 0 });
 }

@@ -7,6 +7,8 @@ import { assetsOf, contentSecurityPolicy, shell } from "../web/shell.ts";
 import { readAsset } from "./assets.ts";
 
 const PAGES: Record<string, PageName> = {
+  "/": "games",
+  "/games/:id": "games",
   "/approve": "approve",
   "/approve/:id": "approve",
 };
@@ -23,11 +25,11 @@ const HEADERS = {
   "cache-control": "no-cache",
 };
 
-export function addPages(server: FastifyInstance, { deployment, referees }: Service): void {
+export function addPages(server: FastifyInstance, { deployment, referees, relay }: Service): void {
   for (const [path, page] of Object.entries(PAGES)) {
     // Relative links keep the pages working behind a proxy that puts the oracle under a path.
     const root = "../".repeat(path.split("/").length - 2) || "./";
-    const html = shell(page, { ...deployment, referees, oracleUrl: null, root });
+    const html = shell(page, { ...deployment, referees, relay: relay !== undefined, oracleUrl: null, root });
     server.get(path, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
   }
   for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {

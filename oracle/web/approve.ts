@@ -3,11 +3,8 @@ import "./no-eval.ts";
 import { decode, uint256 } from "../protocol/fields.ts";
 import { showGame } from "./approve/game.ts";
 import { showWaiting } from "./approve/waiting.ts";
-import { notice } from "./components/basics.ts";
-import { layout } from "./components/layout.ts";
-import { fill, h } from "./dom.ts";
+import { layout, showFailure } from "./components/layout.ts";
 import { readSite } from "./site.ts";
-import { explainFailure } from "./wallets.ts";
 
 const site = readSite();
 // Static hosts have no routes, so there a game is named in the query.
@@ -16,7 +13,7 @@ const linkTo = (gameId: bigint): string => (site.oracleUrl ? `?game=${gameId}` :
 const id = site.oracleUrl
   ? new URLSearchParams(location.search).get("game")
   : /\/approve\/([^/]+)$/.exec(location.pathname)?.[1];
-const main = layout(site, home);
+const main = layout(site, home, "use a copy that is hosted elsewhere");
 
 async function show(): Promise<void> {
   // A static host may send no frame-ancestors header, and the policy in the HTML cannot say it.
@@ -24,6 +21,4 @@ async function show(): Promise<void> {
   await (id ? showGame(site, main, decode(uint256, id, "The game id")) : showWaiting(site, main, linkTo));
 }
 
-show().catch((error: unknown) =>
-  fill(main, notice("bad", "This page cannot be shown", h("p", {}, explainFailure(error)))),
-);
+show().catch((error: unknown) => showFailure(main, error));

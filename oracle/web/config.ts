@@ -3,6 +3,8 @@ import type { Deployment } from "../protocol/typed-data.ts";
 
 /** What is written into a page's HTML. A page takes none of it from the oracle's answers, or from its own URL. */
 export interface PageConfig extends Deployment {
+  /** Whether the oracle relays deposits. */
+  relay?: boolean;
   referees: readonly Address[];
   /** Where static files find the oracle. Null where the oracle serves the page itself. */
   oracleUrl: string | null;
@@ -11,4 +13,4 @@ export interface PageConfig extends Deployment {
 }
 
 /** The bundles, by the name of their entry file in this folder. */
-export type PageName = "approve";
+export type PageName = "approve" | "games";

@@ -1,20 +1,23 @@
 // What every page starts from: its pins, its oracle and its network.
 import { type Network, networkOf } from "../chain/networks.ts";
-import { createOracleClient, type OracleClient } from "../client/oracle.ts";
+import { createOracleClient, type OracleClient, type OracleClientOptions } from "../client/oracle.ts";
 import type { PageConfig } from "./config.ts";
 
 export interface Site extends PageConfig {
   network: Network;
   oracle: OracleClient;
+  oracleOptions: OracleClientOptions;
 }
 
 export function readSite(): Site {
   const config = JSON.parse(document.getElementById("config")?.textContent ?? "") as PageConfig;
   const url = config.oracleUrl ?? new URL(config.root, location.href).href;
+  const oracleOptions = { url, patienceMs: 5_000 };
   return {
     ...config,
     network: networkOf(config.chainId) as Network,
-    oracle: createOracleClient({ url, patienceMs: 5_000 }),
+    oracle: createOracleClient(oracleOptions),
+    oracleOptions,
   };
 }
 

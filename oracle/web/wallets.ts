@@ -64,10 +64,12 @@ export function signWith({ provider }: Wallet, account: Address, typedData: Wall
 
 const USER_REJECTED = 4001;
 
+export const isDeclined = (error: unknown): boolean => (Object(error) as { code?: unknown }).code === USER_REJECTED;
+
 /** Wallets throw plain objects as well as errors. Their messages can quote an RPC URL, which may hold a key. */
 export function explainFailure(error: unknown): string {
   const { code, message } = Object(error) as { code?: unknown; message?: string };
-  if (code === USER_REJECTED) return "You declined in your wallet. Nothing was signed or sent.";
+  if (isDeclined(error)) return "You declined in your wallet. Nothing was signed or sent.";
   if (typeof code === "number" && !(error instanceof BaseError))
     return `The wallet says: ${message?.replace(/\w+:\/\/\S+/g, "[URL]")}`;
   return explain(error);

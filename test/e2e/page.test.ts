@@ -7,49 +7,21 @@ import { extname, join } from "node:path";
 import { after, describe, it } from "node:test";
 import { JsonRpcProvider, Wallet, ZeroHash } from "ethers";
 import { page as pageCommand } from "../../oracle/cli/page.ts";
-import { addWallet, startBrowser } from "../support/browser.ts";
+import { startBrowser } from "../support/browser.ts";
 import { approver, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { inTerminal } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
 import { BOT, resultOf } from "../support/messages.ts";
 import { serve } from "../support/oracle.ts";
+import { look, openPage } from "../support/pages.ts";
 
 const { browser, skip } = await startBrowser();
 const chain = await startChain({ network: "base-sepolia" });
 const oracle = await serve(chain);
 after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
 
-async function open(t, url, { key = approver, on = chain } = {}) {
-  const page = await browser.newPage({ viewport: { width: 360, height: 740 } });
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  const wallet = key && (await addWallet(page, on, key));
-  const response = await page.goto(url);
-  const button = (name) => page.getByRole("button", { name });
-  return { page, wallet, response, button, sees: (text) => page.getByText(text).first().waitFor() };
-}
-
-/** Checks that nothing sticks out of a phone's screen. */
-async function look(page, name) {
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-  if (!process.env.SCREENSHOTS) return;
-  for (const width of [1120, 360]) {
-    for (const colorScheme of ["dark", "light"]) {
-      await page.setViewportSize({ width, height: 740 });
-      await page.emulateMedia({ colorScheme });
-      await page.screenshot({
-        path: join(process.env.SCREENSHOTS, `${name}-${width}-${colorScheme}.png`),
-        fullPage: true,
-      });
-    }
-  }
-}
+const open = (t, url, { key = approver, on = chain } = {}) => openPage(t, browser, url, on, key);
 
 const writeSite = (folder, oracleUrl) =>
   pageCommand.parseAsync(

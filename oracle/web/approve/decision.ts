@@ -6,35 +6,10 @@ import type { Game, GameStatus, Warning } from "../../protocol/documents.ts";
 import { LIMITS } from "../../protocol/messages.ts";
 import { walletTypedData } from "../../protocol/typed-data.ts";
 import { approvalOf } from "../../rules/payout.ts";
-import { button, facts, hex, muted, name, notice, outLink } from "../components/basics.ts";
+import { facts, form, hex, muted, name, notice, outLink } from "../components/basics.ts";
 import { type Child, h } from "../dom.ts";
 import type { Site } from "../site.ts";
-import { explainFailure, type Wallet } from "../wallets.ts";
-
-function form(submit: () => void, ...children: Child[]): HTMLElement {
-  const onsubmit = (event: Event): void => {
-    event.preventDefault();
-    submit();
-  };
-  return h("form", { onsubmit }, children);
-}
-
-export function connectForm(wallets: Wallet[], connect: (wallet: Wallet) => void): Child {
-  if (wallets.length === 0)
-    return notice(
-      "plain",
-      "No wallet found",
-      h("p", {}, "Open this page in your wallet app's browser, or in a browser with a wallet extension."),
-    );
-  return wallets.map((wallet) =>
-    button(
-      "primary",
-      () => connect(wallet),
-      wallet.icon.startsWith("data:image/") && h("img", { src: wallet.icon, alt: "" }),
-      `Connect ${wallet.name}`,
-    ),
-  );
-}
+import { explainFailure } from "../wallets.ts";
 
 /** Without `approve`, the chain has not been read yet, and there is only something to look at. */
 export function approvalForm(site: Site, checked: Preview | undefined, approve?: () => void): Child {

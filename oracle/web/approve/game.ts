@@ -1,5 +1,4 @@
 // One game. Until a wallet is connected it shows what the referee signed; with one, the whole review, which can be signed.
-import { toHex } from "viem";
 import { readSetup } from "../../chain/escrow.ts";
 import {
   confirmEnd,
@@ -18,9 +17,10 @@ import { button, card, facts, muted, notice, statusBadge, timeLeft, usdc } from 
 import { payoutCard, seatsCard, sourceCard } from "../components/result.ts";
 import { votesCard } from "../components/votes.ts";
 import { type Child, fill, h } from "../dom.ts";
-import { type Site, titleOf } from "../site.ts";
-import { type Connection, connectTo, explainFailure, signWith, type Wallet, watchWallets } from "../wallets.ts";
-import { approvalForm, connectForm, progress, refusal, rejectionForm } from "./decision.ts";
+import { startSession } from "../session.ts";
+import type { Site } from "../site.ts";
+import { type Connection, explainFailure, signWith, type Wallet } from "../wallets.ts";
+import { approvalForm, progress, refusal, rejectionForm } from "./decision.ts";
 
 const POLL_MS = 2_000;
 
@@ -32,10 +32,7 @@ const stateOf = ({ status, proposal, problem }: Game): string =>
 
 export async function showGame(site: Site, main: HTMLElement, gameId: bigint): Promise<void> {
   let game = await site.oracle.game(gameId);
-  let wallets: Wallet[] = [];
-  let wallet: Wallet | undefined;
   let drawings = 0;
-  let busy = false;
 
   const [heading, summary, details] = [
     h("div", { className: "heading" }),
@@ -43,31 +40,10 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
     h("div", { className: "details" }),
   ];
   const panel = h("div", { className: "panel", tabIndex: -1 });
-  const feedback = h("div", { ariaLive: "polite" });
+  const session = startSession(site, panel, draw);
+  const { act, feedback } = session;
   const offline = h("div", { ariaLive: "polite" });
   document.title = `Game ${gameId} · Island Escrow`;
-
-  /** Runs what a button asks for, one thing at a time, and says why if it fails. */
-  function act(action: () => Promise<unknown>): void {
-    if (busy) return;
-    busy = true;
-    fill(feedback, muted("Waiting for your wallet…"));
-    void action()
-      .then(
-        () => fill(feedback),
-        (error: unknown) => fill(feedback, notice("bad", explainFailure(error))),
-      )
-      .finally(() => (busy = false));
-  }
-
-  async function connect(chosen: Wallet): Promise<void> {
-    await connectTo(chosen, "eth_requestAccounts");
-    if (wallet !== chosen)
-      for (const event of ["accountsChanged", "chainChanged"] as const) chosen.provider.on(event, () => void draw());
-    wallet = chosen;
-    await draw();
-    panel.focus();
-  }
 
   async function submit(chosen: Wallet, { account, client }: Connection, typed: Typed): Promise<void> {
     const pins = { ...site, client };
@@ -79,20 +55,8 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
   }
 
   /** Says what to switch to, unless the wallet is the approver's and on the escrow's network. */
-  async function wrongWallet({ provider }: Wallet, { account, chainId, client }: Connection): Promise<Child> {
-    const network = titleOf(site.network);
-    if (chainId !== site.chainId) {
-      const change = (): Promise<unknown> =>
-        provider.request({ method: "wallet_switchEthereumChain", params: [{ chainId: toHex(site.chainId) }] });
-      return [
-        notice(
-          "warn",
-          "Wrong network",
-          h("p", {}, `Your wallet is on chain ${chainId}. Switch it to ${network} (chain ${site.chainId}).`),
-        ),
-        button("primary", () => act(change), `Switch to ${network}`),
-      ];
-    }
+  async function wrongWallet(chosen: Wallet, { account, chainId, client }: Connection): Promise<Child> {
+    if (chainId !== site.chainId) return session.wrongNetwork(chosen, chainId);
     const { approver } = await readSetup({ client, address: site.escrow });
     return (
       account !== approver &&
@@ -106,18 +70,18 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
 
   /** Checks `shown` as far as the wallet allows. Returns what holds up, and what the approver can do next. */
   async function examine(shown: Game): Promise<{ checked?: Preview | Review; controls: Child }> {
-    const chooser = connectForm(wallets, (chosen) => act(() => connect(chosen)));
+    const chooser = session.chooser();
     let checked: Preview | undefined;
     let rejection: Child;
     let way: Child = isUndecided(shown) && chooser;
     try {
-      const chosen = wallet;
-      const connection = chosen && (await connectTo(chosen, "eth_accounts").catch(() => undefined));
-      const wrong = connection && isUndecided(shown) && (await wrongWallet(chosen, connection));
+      const connection = await session.current();
+      const chosen = connection?.wallet;
+      const wrong = connection && isUndecided(shown) && (await wrongWallet(connection.wallet, connection));
       const ready = connection?.chainId === site.chainId && !wrong && connection;
       const resultHash = shown.proposal?.resultHash;
       const send = (typed: Typed): void => act(() => submit(chosen as Wallet, ready as Connection, typed));
-      if (wrong) way = [wrong, wallets.length > 1 && chooser];
+      if (wrong) way = [wrong, session.hasChoice() && chooser];
       if (ready && resultHash && isUndecided(shown)) {
         way = false;
         rejection = rejectionForm((reason) => send({ type: "Rejection", message: { gameId, resultHash, reason } }));
@@ -170,10 +134,6 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
     fill(panel, card(isUndecided(shown) ? "Your decision" : "Progress", controls, feedback, offline));
   }
 
-  watchWallets((found) => {
-    wallets = found;
-    if (!wallet && drawings > 0) void draw();
-  });
   await draw();
   fill(main, heading, h("div", { className: "columns" }, summary, panel, details));
 

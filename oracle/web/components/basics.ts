@@ -24,6 +24,14 @@ export const muted = (...children: Child[]): HTMLElement => h("p", { className: 
 export const button = (kind: "primary" | "quiet", onclick: () => void, ...label: Child[]): HTMLButtonElement =>
   h("button", { type: "button", className: kind, onclick }, label);
 
+export function form(submit: () => void, ...children: Child[]): HTMLElement {
+  const onsubmit = (event: Event): void => {
+    event.preventDefault();
+    submit();
+  };
+  return h("form", { onsubmit }, children);
+}
+
 /** Isolated, so that a name in a right-to-left script cannot reorder what stands beside it. */
 export const name = (text: string): HTMLElement => h("bdi", { className: "name" }, text);
 
@@ -33,24 +41,28 @@ export const hex = (value: string): HTMLElement => h("code", {}, value);
 export const usdc = (amount: bigint): HTMLElement =>
   h("span", { className: "amount" }, usdcDecimal(amount), h("small", {}, " USDC"));
 
-export const outLink = (href: string, text: string): HTMLElement =>
-  h("a", { href, target: "_blank", rel: "noreferrer" }, text);
+export const outLink = (href: string, label: Child): HTMLElement =>
+  h("a", { href, target: "_blank", rel: "noreferrer" }, label);
 
+/** A term with no value is left out. */
 export const facts = (className: string, rows: [string, Child][]): HTMLElement =>
   h(
     "dl",
     { className },
-    rows.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))),
+    rows.map(([term, value]) => value && h("div", {}, h("dt", {}, term), h("dd", {}, value))),
   );
 
-export const rows = (items: [main: Child, aside: Child][]): HTMLElement =>
+export type Row = [main: Child, aside: Child, below?: Child];
+
+export const rows = (items: Row[]): HTMLElement =>
   h(
     "ul",
     { className: "rows" },
-    items.map(([main, aside]) => h("li", {}, h("div", {}, main), aside)),
+    items.map(([main, aside, below]) => h("li", {}, h("div", {}, main), below, aside)),
   );
 
 const STATUS_TONES: Partial<Record<GameStatus, Tone>> = {
+  open: "good",
   awaiting_approval: "warn",
   rejected: "bad",
   settling: "good",

@@ -1,9 +1,10 @@
 import { fill, h } from "../dom.ts";
 import { type Site, titleOf } from "../site.ts";
-import { badge, facts, hex, muted } from "./basics.ts";
+import { explainFailure } from "../wallets.ts";
+import { badge, facts, hex, muted, notice } from "./basics.ts";
 
-/** Draws the frame of a page, and returns the element for its content. */
-export function layout(site: Site, home: string): HTMLElement {
+/** Draws the frame of a page, and returns the element for its content. `advice` names the way that trusts no oracle. */
+export function layout(site: Site, home: string, advice: string): HTMLElement {
   const main = h("main", {}, muted("Loading…"));
   fill(
     document.body,
@@ -24,9 +25,12 @@ export function layout(site: Site, home: string): HTMLElement {
       muted(
         site.oracleUrl
           ? "These addresses are built into this copy of the page. The oracle cannot change them."
-          : "The oracle serves this page, and could change it. For real money, use a copy that is hosted elsewhere.",
+          : `The oracle serves this page, and could change it. For real money, ${advice}.`,
       ),
     ),
   );
   return main;
 }
+
+export const showFailure = (main: HTMLElement, error: unknown): void =>
+  fill(main, notice("bad", "This page cannot be shown", h("p", {}, explainFailure(error))));

@@ -3,7 +3,7 @@ import { zeroHash } from "viem";
 import type { Preview } from "../../client/review.ts";
 import { isStaked, type Seat, seatsNamed } from "../../protocol/seats.ts";
 import { type Child, h } from "../dom.ts";
-import { badge, card, facts, hex, muted, name, outLink, rows, usdc } from "./basics.ts";
+import { badge, card, facts, hex, muted, name, outLink, type Row, rows, usdc } from "./basics.ts";
 
 const seatLabel = (seat: Seat): Child => [
   name(seat.name),
@@ -11,9 +11,9 @@ const seatLabel = (seat: Seat): Child => [
   seat.kind === "house" && badge("house bot"),
 ];
 
-export function payoutCard({ outcome, result, payouts, fee, buyIn }: Preview): HTMLElement {
+export function payoutCard({ outcome, result, payouts, fee, buyIn }: Preview, title = "Payout"): HTMLElement {
   const staked = result.seats.filter(isStaked);
-  const line = (seat: Seat, amount: bigint): [Child, Child] => [[seatLabel(seat), hex(seat.wallet)], usdc(amount)];
+  const line = (seat: Seat, amount: bigint): Row => [seatLabel(seat), usdc(amount), hex(seat.wallet)];
   if (outcome === "void")
     return card(
       "Refunds",
@@ -22,7 +22,7 @@ export function payoutCard({ outcome, result, payouts, fee, buyIn }: Preview): H
     );
 
   return card(
-    "Payout",
+    title,
     seatsNamed(staked, result.winners).length === 0 &&
       muted("Only house bots won, so all the staked seats share the prize."),
     h(
@@ -40,8 +40,9 @@ export function seatsCard(seats: Seat[], winnerNames: string[]): HTMLElement {
     "Seats",
     rows(
       seats.map((seat) => [
-        [seatLabel(seat), isStaked(seat) && hex(seat.wallet)],
+        seatLabel(seat),
         winners.includes(seat) && badge("winner", "good"),
+        isStaked(seat) && hex(seat.wallet),
       ]),
     ),
   );

@@ -1,0 +1,153 @@
+// Set SCREENSHOTS to a folder to keep pictures of the pages.
+import assert from "node:assert/strict";
+import { after, describe, it } from "node:test";
+import { id } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { startBrowser } from "../support/browser.ts";
+import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { embed } from "../support/embedded.ts";
+import { digestOf, resultOf, sign } from "../support/messages.ts";
+import { newGameId } from "../support/oracle.ts";
+import { look, openPage } from "../support/pages.ts";
+import { newAgent } from "../support/relay.ts";
+
+const { browser, skip } = await startBrowser();
+const chain = await startChain({ network: "base-sepolia" });
+const oracle = await embed(chain, { operator: privateKeyToAccount(operator.privateKey), relay: {} });
+after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
+
+const open = (t, path, key) => openPage(t, browser, oracle.url + path, chain, key);
+const nonceOf = ({ address }) => chain.provider.getTransactionCount(address);
+
+describe("the players' pages", { skip }, () => {
+  it("list the games, and show a settled one with its names as text", async (t) => {
+    const hostile = '<img src=x onerror="alert(1)">\u202e';
+    const { gameId, seats } = await oracle.openGame(players.slice(0, 4));
+    const table = seats.slice(0, 3).with(0, { ...seats[0], name: hostile });
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats: table });
+    await oracle.reach(gameId, "locked");
+    const result = resultOf(gameId, table);
+    await oracle.accept(referee, "Result", result);
+    const resultHash = digestOf(chain.domain, "Result", result);
+    const winners = [players[0].address];
+    await oracle.accept(approver, "Settlement", { gameId, winners, prize: 2_700_000n, fee: 300_000n, resultHash });
+    const { transactions } = await oracle.reach(
+      gameId,
+      (game) => game.status === "settled" && game.payouts.length === 3,
+    );
+    const match = await oracle.openGame([], { gameId: BigInt(id("match-2041")), buyIn: 2_500_000n });
+
+    const { page, response, sees } = await open(t, "/");
+    assert.match(response.headers()["content-security-policy"], /default-src 'none'.*trusted-types.*frame-ancestors/);
+    const entries = page.locator("a.entry");
+    await sees("Won by");
+    assert.match(await entries.first().innerText(), /open\s+0 deposits · \d+ d \d+ h left\s+2\.50 USDC\s+buy-in/);
+    assert.equal(await entries.first().getAttribute("href"), `./games/${match.gameId}`);
+    await look(page, "games");
+
+    await entries.last().click();
+    await sees("The pot has been paid out.");
+    const text = await page.locator("main").innerText();
+    assert.match(text, /Pot\s+3\.00 USDC[^]*refund\s+0x\w+\s+1\.00 USDC[^]*nothing to collect/);
+    assert.match(
+      text,
+      /<img src=x onerror="alert\(1\)">\\u\{202e\}\s*prize\s+0x\w+\s+2\.70 USDC[^]*0\.30 USDC[^]*Round 2/,
+    );
+    assert.ok(text.includes(resultHash) && text.includes(transactions.find(({ kind }) => kind === "settle").hash));
+    assert.equal(await page.locator("main img").count(), 0);
+    const receipt = await page.getByRole("link", { name: "Download the receipt" }).evaluate(({ href }) => href);
+    assert.ok((await (await fetch(receipt)).text()).includes(result.transcriptHash));
+    await look(page, "settled");
+
+    await page.goto(`${oracle.url}/games/404`);
+    await sees("This page cannot be shown");
+  });
+
+  it("follow a game live, and say so where the ballots name another winner", async (t) => {
+    const { gameId, seats } = await oracle.lockedGame();
+    const { page, sees } = await open(t, `/games/${gameId}`);
+    await sees("the game is being played");
+    await oracle.accept(referee, "Result", resultOf(gameId, seats, { winners: ["BIRCH"] }));
+    await sees("The ballots name other winners");
+    assert.match(await page.locator(".summary").innerText(), /Proposed payout\s+BIRCH\s+0x\w+\s+2\.70 USDC/i);
+  });
+
+  it("take a deposit of exactly the buy-in from a browser wallet, and give it back", async (t) => {
+    const { gameId } = await oracle.openGame(players.slice(0, 2));
+    const before = await chain.balanceOf(players[5]);
+    const { page, wallet, button, sees } = await open(t, `/games/${gameId}`, players[5]);
+    wallet.chainId = 1;
+    await button("Connect Test Wallet").click();
+    await button("Switch to Base Sepolia").click();
+    await sees("Checked in this browser");
+    await look(page, "open");
+
+    await button("Deposit 1.00 USDC").click();
+    await sees("Deposited 1.00 USDC");
+    assert.equal(await chain.escrow.stakeOf(gameId, players[5].address), 1n);
+    assert.equal(await chain.usdc.allowance(players[5].address, chain.address), 0n);
+    await sees("Deposits (3)");
+
+    await button("Take back 1.00 USDC").click();
+    await sees("Took back 1.00 USDC");
+    assert.equal(await chain.balanceOf(players[5]), before);
+  });
+
+  it("take a deposit from a wallet with no ETH, and sign its Join proof", async (t) => {
+    const { gameId } = await oracle.openGame([]);
+    const agent = await newAgent(chain);
+    const { page, wallet, button, sees } = await open(t, `/games/${gameId}`, agent);
+    await button("Connect Test Wallet").click();
+    wallet.declines = true;
+    await button("Deposit with no ETH").click();
+    await sees("You declined in your wallet.");
+    wallet.declines = false;
+    await button("Deposit with no ETH").click();
+    await sees("Deposited 1.00 USDC");
+    assert.deepEqual([await chain.escrow.stakeOf(gameId, agent.address), await nonceOf(agent)], [1n, 0]);
+
+    await page.getByText("Prove that this wallet is yours").click();
+    await page.getByLabel("Your handle").fill("ash@example.com ");
+    await button("Sign the proof").click();
+    await sees(await sign(agent, chain.domain, "Join", { gameId, handle: "ash@example.com" }));
+    await sees("Deposits (1)");
+    await look(page, "deposited");
+  });
+
+  it("offer no deposit where the chain shows another referee or a higher buy-in", async (t) => {
+    const judgedByStranger = newGameId();
+    const { gameId } = await oracle.openGame([], { buyIn: 50n * USDC });
+    await chain.send(operator, chain.escrow, "open", judgedByStranger, USDC, stranger.address);
+    const honest = await oracle.game(gameId);
+    const nonce = await nonceOf(players[4]);
+
+    const { page, button, sees } = await open(t, "/", players[4]);
+    await page.route("**/v1/games/*", (route) => route.fulfill({ json: { ...honest, buyIn: String(USDC) } }));
+    for (const [shown, refusal] of [
+      [gameId, "The buy-in is 50.00 USDC, more than your maximum of 1.00 USDC."],
+      [judgedByStranger, `is ${stranger.address}, which is not among those that you trust`],
+    ]) {
+      await page.goto(`${oracle.url}/games/${shown}`);
+      await button("Connect Test Wallet").click();
+      await sees(refusal);
+      assert.equal(await button(/^Deposit/).count(), 0);
+    }
+    assert.equal(await nonceOf(players[4]), nonce);
+  });
+
+  it("let a wallet claim a refund that USDC had refused", async (t) => {
+    const { gameId } = await oracle.openGame([players[3]]);
+    const before = await chain.balanceOf(players[3]);
+    await chain.send(chain.admin, chain.usdc, "blacklist", players[3].address);
+    await oracle.accept(referee, "Cancel", { gameId, reason: "" });
+    await oracle.reach(gameId, ({ payouts }) => payouts.length > 0);
+    await chain.send(chain.admin, chain.usdc, "unBlacklist", players[3].address);
+
+    const { button, sees } = await open(t, `/games/${gameId}`, players[3]);
+    await sees("waits to be claimed");
+    await button("Connect Test Wallet").click();
+    await button("Claim 1.00 USDC").click();
+    await sees("Claimed 1.00 USDC");
+    assert.equal(await chain.balanceOf(players[3]), before + USDC);
+  });
+});
