@@ -112,6 +112,12 @@ const DEFINITIONS = {
   relay: { help: "true relays deposits at the operator's cost", parse: yesOrNo },
   relayPerGame: { help: "the most deposits relayed for one game", parse: wholeUpTo(1e9) },
   relayPerDay: { help: "the most deposits relayed in 24 hours", parse: wholeUpTo(1e9) },
+  sourcifyUrl: { help: "a Sourcify server other than the public one", parse: parseBaseUrl },
+  blockscoutUrl: {
+    help: "a Blockscout API other than the network's, with any ?apikey=",
+    parse: parseUrl,
+    secret: true,
+  },
   logLevel: { help: "debug, info, warn, error or silent", parse: oneOf(["debug", "info", "warn", "error", "silent"]) },
   keystorePassword: { help: "the keystore's password, asked for in a terminal", parse: asIs, secret: true },
   ...KEYS,

@@ -24,7 +24,7 @@ import type { Release } from "./release.ts";
 
 const WORD = 32;
 /** The token, the fee recipient, the operator and the approver. */
-const ARGUMENTS_SIZE = 4 * WORD;
+export const ARGUMENTS_SIZE = 4 * WORD;
 
 /** The contract is not a released IslandEscrow. Send it nothing. */
 export class BytecodeMismatch extends Error {

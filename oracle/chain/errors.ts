@@ -38,7 +38,7 @@ export class ChainError extends Error {
 }
 
 /** Providers echo the URL, or only the key in it, in their messages. */
-function redact(text: string, url: string): string {
+export function redact(text: string, url: string): string {
   const { username, password, hostname, pathname, search, searchParams } = new URL(url);
   const parts = [
     username,

@@ -18,11 +18,12 @@ import { reject } from "./reject.ts";
 import { reportBooks } from "./report.ts";
 import { serve } from "./serve.ts";
 import { note } from "./terminal.ts";
+import { verify } from "./verify.ts";
 import { voidGame } from "./void.ts";
 
 const COMMANDS: Record<string, Command[]> = {
   "For a newcomer:": [demo],
-  "For the operator:": [deploy, serve, reportBooks, backup],
+  "For the operator:": [deploy, verify, serve, reportBooks, backup],
   "For the referee:": [game],
   "For the approver:": [approve, reject, voidGame, page],
   "For a player:": [deposit, refund, claim],

@@ -1,0 +1,114 @@
+// Stand-ins for Sourcify (its apiv2.yaml) and Blockscout (its Etherscan-style API). Like the real ones, they compile what
+// they are sent, and compare that with the chain.
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { id } from "ethers";
+import solc from "solc";
+
+export const BLOCKSCOUT_KEY = "proapi_SecretBlockscoutKey";
+
+const compiled = new Map();
+
+/** Whether `input` compiles to the code at `address`, immutables aside. */
+async function matches(chain, address, input, version, identifier) {
+  if (!solc.version().startsWith(version.replace(/^v/, ""))) return false;
+  const [source, name] = identifier.split(":");
+  const outputSelection = { [source]: { [name]: ["evm.deployedBytecode"] } };
+  const json = JSON.stringify({ ...input, settings: { ...input.settings, outputSelection } });
+  if (!compiled.has(json)) compiled.set(json, JSON.parse(solc.compile(json)).contracts?.[source]?.[name]);
+  const { object, immutableReferences = {} } = compiled.get(json)?.evm.deployedBytecode ?? {};
+  const code = Buffer.from((await chain.provider.getCode(address)).slice(2), "hex");
+  for (const { start, length } of Object.values(immutableReferences).flat()) code.fill(0, start, start + length);
+  return code.toString("hex") === object;
+}
+
+/**
+ * `service.script` holds what to do instead for the next requests: `[status, body, headers]`, "drop", or null for the
+ * usual. A job stays pending for `service.pending` polls.
+ */
+async function standIn(path, handle) {
+  const service = { script: [], requests: [], verified: new Set(), jobs: new Map(), pending: 1 };
+  const server = createServer(async (request, response) => {
+    const { method, headers } = request;
+    const seen = { method, headers, url: new URL(request.url, service.url), body: await text(request), at: Date.now() };
+    service.requests.push(seen);
+    const reply = service.script.shift() ?? (await handle(seen, service));
+    if (reply === "drop") return response.destroy();
+    const [status, body, more] = reply;
+    const isPage = typeof body === "string";
+    response.writeHead(status, { "content-type": isPage ? "text/html" : "application/json", ...more });
+    response.end(isPage ? body : JSON.stringify(body));
+  });
+  // Compiling blocks this process, and a kept connection would time out meanwhile.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return Object.assign(service, {
+    url: `http://127.0.0.1:${server.address().port}${path}`,
+    methods: () => service.requests.map(({ method }) => method).join(" "),
+    stop: () => server.close().closeAllConnections(),
+  });
+}
+
+export const sourcifyError = (customCode, message = customCode) => ({ customCode, message, errorId: randomUUID() });
+
+export const startSourcify = (chain) =>
+  standIn("/server", async ({ method, url, headers, body }, service) => {
+    const [, first, address] = /^\/server\/v2\/verify\/([^/]+)(?:\/(0x[0-9a-f]{40}))?$/i.exec(url.pathname) ?? [];
+    if (method === "POST" && address) {
+      const isJson = headers["content-type"] === "application/json";
+      const { stdJsonInput, compilerVersion, contractIdentifier, creationTransactionHash } = isJson && JSON.parse(body);
+      const wellFormed =
+        stdJsonInput?.language &&
+        /^v?\d+\.\d+\.\d+/.test(compilerVersion) &&
+        contractIdentifier?.includes(":") &&
+        /^(0x[0-9a-f]{64})?$/.test(creationTransactionHash ?? "");
+      if (!wellFormed) return [400, sourcifyError("invalid_parameter")];
+      if (first !== String(chain.chainId)) return [400, sourcifyError("unsupported_chain")];
+      if (service.verified.has(address)) return [409, sourcifyError("already_verified")];
+      const verificationId = randomUUID();
+      const good = await matches(chain, address, stdJsonInput, compilerVersion, contractIdentifier);
+      service.jobs.set(verificationId, { address, good, polls: 0 });
+      return [202, { verificationId }];
+    }
+    if (method !== "GET" || !first || address) return [404, sourcifyError("route_not_found")];
+
+    const job = service.jobs.get(first);
+    if (!job) return [404, sourcifyError("job_not_found")];
+    const isJobCompleted = job.polls++ >= service.pending;
+    const match = isJobCompleted && job.good ? "exact_match" : null;
+    if (match) service.verified.add(job.address);
+    const contract = { match, creationMatch: match, runtimeMatch: match, chainId: String(chain.chainId) };
+    const error = isJobCompleted && !match ? sourcifyError("no_match", "The bytecodes differ.") : undefined;
+    return [200, { isJobCompleted, verificationId: first, contract: { ...contract, address: job.address }, error }];
+  });
+
+export const blockscoutSays = (result) => [200, { status: "1", message: "OK", result }];
+export const blockscoutError = (message) => [200, { status: "0", message, result: message }];
+
+export const startBlockscout = (chain) =>
+  standIn(`/api?apikey=${BLOCKSCOUT_KEY}`, async ({ url, body }, service) => {
+    const given = Object.fromEntries([...url.searchParams, ...new URLSearchParams(body)]);
+    if (url.pathname !== "/api") return [404, "<html>Not found</html>"];
+    if (given.apikey !== BLOCKSCOUT_KEY) return [401, { error: "Unauthorized" }];
+    if (given.module !== "contract") return [400, { status: "0", message: "Unknown module", result: null }];
+
+    if (given.action === "checkverifystatus") {
+      const job = service.jobs.get(given.guid);
+      if (!job) return blockscoutSays("Unknown UID");
+      if (job.polls++ < service.pending) return blockscoutSays("Pending in queue");
+      if (job.good) service.verified.add(job.address);
+      return blockscoutSays(job.good ? "Pass - Verified" : "Fail - Unable to verify");
+    }
+    if (given.action !== "verifysourcecode") return [400, { status: "0", message: "Unknown action", result: null }];
+    if (given.codeformat !== "solidity-standard-json-input") return blockscoutError("Missing codeformat field");
+    const missing = ["sourceCode", "contractaddress", "contractname", "compilerversion"].find((name) => !given[name]);
+    if (missing) return blockscoutError(`${missing} is required.`);
+    const { contractaddress: address, sourceCode, compilerversion, contractname } = given;
+    if (service.verified.has(address)) return blockscoutError("Smart-contract already verified.");
+    const guid = id(randomUUID()).slice(2, 50);
+    const good = await matches(chain, address, JSON.parse(sourceCode), compilerversion, contractname);
+    service.jobs.set(guid, { address, good, polls: 0 });
+    return blockscoutSays(guid);
+  });
