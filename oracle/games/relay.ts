@@ -1,6 +1,6 @@
 // Deposits that the operator sends for players: which it takes on, and which are due. They are kept apart from a
 // game's facts, since they are one wallet's business and never change the game's status or its problem.
-import type { Address, Hex } from "viem";
+import { type Address, type Hex, size } from "viem";
 import { Problem } from "../protocol/problems.ts";
 import type { GameFacts } from "./facts.ts";
 import type { Deposit } from "./ledger.ts";
@@ -9,6 +9,8 @@ import type { Call } from "./work.ts";
 
 /** The most gas that one may use. A smart wallet's own code checks its signature, and burns what it likes. */
 export const RELAY_GAS = 500_000;
+/** Base charges for posting a transaction's bytes to L1, apart from its gas. A passkey's signature is under 1 KiB. */
+export const RELAY_SIGNATURE_BYTES = 2_048;
 /** Enough for a mishap or two, and too few for one wallet to use up a game's share. */
 export const RELAYS_PER_WALLET = 3;
 
@@ -105,6 +107,11 @@ export function screenRelay(facts: RelayFacts, request: RelayRequest, caps: Rela
   const { game, relays, today } = facts;
   const { gameId, wallet } = request;
   requireRoom(game, request, now);
+  const bytes = size(request.signature);
+  if (bytes > RELAY_SIGNATURE_BYTES) {
+    const detail = `The signature has ${bytes} bytes, and the relay pays for ${RELAY_SIGNATURE_BYTES} at most.`;
+    throw new Problem("relay_too_costly", detail);
+  }
 
   const own = relays.filter((relay) => relay.wallet === wallet);
   if (own.some((relay) => isUnderWay(game, relay))) {

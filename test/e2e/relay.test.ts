@@ -7,7 +7,7 @@ import { approver, house, operator, players, referee, startChain, stranger, USDC
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
 import { digestOf, resultOf, seatsOf } from "../support/messages.ts";
-import { assertProblem } from "../support/oracle.ts";
+import { assertProblem, serve } from "../support/oracle.ts";
 import { authorize, holds, newAgent } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
 
@@ -30,8 +30,8 @@ async function relayed(oracle, wallet, gameId) {
 }
 
 /** A wallet whose code counts down from `loops`, at 26 gas each, and then accepts any signature. */
-async function burner(loops) {
-  const { address } = await newAgent(chain);
+async function burner(loops, wallet) {
+  const { address } = wallet ?? (await newAgent(chain));
   const code = concat(["0x62", toBeHex(loops, 3), "0x5b60019003806004", "0x57631626ba7e60e01b5f5260205ff3"]);
   await chain.rpc("anvil_setCode", address, code);
   return { address, sign: () => "0x" };
@@ -101,9 +101,33 @@ describe("the relay", () => {
 
     assertProblem(await relay(oracle, await burner(20_000), gameId), 403, "relay_too_costly", /500000 at most/);
     assertProblem(await relay(oracle, await burner(1_000_000), gameId), 401, "bad_signature");
+    const wordy = { ...(await burner(1)), sign: () => `0x${"ab".repeat(2049)}` };
+    assertProblem(await relay(oracle, wordy, gameId), 403, "relay_too_costly", /2049 bytes/);
     await relayed(oracle, await burner(11_000), gameId);
     const { hash } = (await oracle.game(gameId)).transactions.at(-1);
     assert.equal((await chain.provider.getTransaction(hash)).gasLimit, 500_000n);
+  });
+
+  test("a wallet that turns greedy after each simulation burns the cap three times, and no more", async () => {
+    const { gameId } = await oracle.openGame([]);
+    const wallet = await burner(1);
+    const nonce = await chain.operatorNonce();
+    for (const life of [1000, 2000, 3000]) {
+      await idle(oracle);
+      await chain.rpc("evm_setAutomine", false);
+      assert.equal((await relay(oracle, wallet, gameId, { life })).status, 202);
+      const { hash } = await until(async () => (await chain.pending())[0]);
+      await burner(10_000_000, wallet);
+      await chain.rpc("evm_mine");
+      await chain.rpc("evm_setAutomine", true);
+      const { status, gasUsed } = await chain.receiptOf(hash);
+      assert.equal(status, "0x0");
+      assert.ok(Number(gasUsed) <= 500_000, gasUsed);
+      await burner(1, wallet);
+    }
+    await idle(oracle);
+    assertProblem(await relay(oracle, wallet, gameId), 403, "relay_cap_reached", /3 for one wallet/);
+    assert.equal(await chain.operatorNonce(), nonce + 3);
   });
 
   test("names the cause of each refusal, and sends nothing", async () => {
@@ -179,7 +203,8 @@ onEachDatabase(({ newDatabase }) => {
     for (const replica of replicas) await replica.stop();
     assert.deepEqual(answers.map(({ status }) => status).sort(), [202, 202, 403, 403]);
 
-    const oracle = await embed(chain, options);
+    const caps = { ISLAND_RELAY: "true", ISLAND_RELAY_PER_GAME: "2", ISLAND_RELAY_PER_DAY: "3" };
+    const oracle = await serve(chain, { ...caps, ISLAND_DATABASE: options.database });
     t.after(() => oracle.stop());
     assertProblem(await relay(oracle, players[0], first.gameId), 403, "relay_cap_reached", /2 for game/);
     await relayed(oracle, players[0], second.gameId);
