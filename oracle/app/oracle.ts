@@ -29,7 +29,7 @@ export interface OracleOptions {
   host?: string;
   /** 0 takes any free port. */
   port?: number;
-  /** Where people reach the oracle, for the links in webhooks. By default, the address that it listens on. */
+  /** Where people reach the oracle, for the links in webhooks and /llms.txt. By default, the address that it listens on. */
   publicUrl?: string;
   /** Where changes of status and alerts go. */
   webhook?: WebhookOptions;
@@ -95,7 +95,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   const indexer = new Indexer({ chain, escrow, store, log, signal });
   const maxFeePerGas = options.maxFeePerGas ?? DEFAULTS.maxFeePerGas;
   const sender = operator && new Sender({ chain, escrow, store, operator, maxFeePerGas, log }, indexer);
-  const publicUrl = (): string => options.publicUrl ?? url;
+  const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
   const notifier = webhook && {
     deployment,
     store,

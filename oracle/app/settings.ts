@@ -99,7 +99,7 @@ const DEFINITIONS = {
   database: { help: "a SQLite file, or a postgres:// URL", parse: asIs },
   host: { help: "the address to listen on", parse: asIs },
   port: { help: "the port to listen on", parse: wholeUpTo(65_535) },
-  publicUrl: { help: "where people reach the oracle, for the links in webhooks", parse: parseBaseUrl },
+  publicUrl: { help: "where people reach the oracle, for the links in webhooks and /llms.txt", parse: parseBaseUrl },
   webhookUrl: { help: "where changes of status and alerts are posted", parse: parseUrl, secret: true },
   webhookSecret: { help: "the key that signs webhooks: whsec_ and base64", parse: webhookSecret, secret: true },
   webhookFormat: { help: "standard, slack or discord; by default the URL decides", parse: oneOf(WEBHOOK_FORMATS) },

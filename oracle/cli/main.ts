@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../app/files.ts";
 import { explain } from "../chain/errors.ts";
+import { description, version } from "../http/manifest.ts";
 import { Problem } from "../protocol/problems.ts";
 import { approve } from "./approve.ts";
 import { audit } from "./audit.ts";
@@ -30,10 +30,6 @@ const COMMANDS: Record<string, Command[]> = {
   "For an auditor:": [audit, receipt],
 };
 
-const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
-  version: string;
-  description: string;
-};
 const program = new Command("island-escrow").description(description).version(version);
 for (const [group, commands] of Object.entries(COMMANDS))
   for (const command of commands) program.addCommand(command.helpGroup(group));

@@ -1,7 +1,6 @@
 // All that commands print or ask. Every line is made printable here, so no name or reason can drive the terminal.
 import { confirm, isCancel, password, text } from "@clack/prompts";
-import { stringify } from "viem";
-import { printable } from "../protocol/text.ts";
+import { printable, printableJson } from "../protocol/text.ts";
 
 export const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);
 
@@ -17,17 +16,7 @@ export function note(...lines: string[]): void {
 /** Prints a command's result: `data` with --json, and `lines` for a person. */
 export function report({ json }: { json?: boolean }, data: unknown, lines: string[]): void {
   if (!json) return say(...lines);
-  // JSON escapes only the C0 controls. The other invisible characters get its own \u form here, so it parses the same.
-  const escaped = (character: string): string =>
-    character
-      .split("")
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-      .join("");
-  console.log(
-    stringify(data, null, 2).replace(/[^\n -~]/gu, (character) =>
-      printable(character) === character ? character : escaped(character),
-    ),
-  );
+  console.log(printableJson(data, 2));
 }
 
 /** Rows with their columns lined up, and indented. */

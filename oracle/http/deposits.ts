@@ -1,39 +1,40 @@
 // The routes by which a player with no ETH deposits.
-import { z } from "zod";
-import { gameSchema } from "../protocol/documents.ts";
-import { address, big, object, signature, uint256 } from "../protocol/fields.ts";
+import { gameSchema, preparedDepositSchema } from "../protocol/documents.ts";
+import { address, object, signature, uint256 } from "../protocol/fields.ts";
 import { prepareDeposit } from "../service/authorization.ts";
 import { takeDeposit } from "../service/take-deposit.ts";
 import { gamePath } from "./messages.ts";
-import { route } from "./route.ts";
+import { filters } from "./queries.ts";
+import { route, STORED } from "./route.ts";
 
 const validBefore = uint256.describe("The Unix time, in seconds, from which the signature is void.");
 
+export const depositToPrepare = filters({ wallet: address, validBefore: validBefore.optional() });
+export const signedDeposit = object({ wallet: address, validBefore, signature });
+
 export const DEPOSIT_ROUTES = [
   route({
+    name: "prepareDeposit",
     method: "GET",
     path: "/v1/games/:id/authorization",
     summary: "Prepare the typed data that a wallet signs to deposit with no ETH. By default it lasts ten minutes.",
     params: gamePath,
-    query: z.strictObject({ wallet: address, validBefore: validBefore.optional() }, "takes only wallet, validBefore"),
-    answer: z.object({
-      validBefore: big,
-      typedData: gameSchema.shape.proposal
-        .unwrap()
-        .shape.typedData.describe("For eth_signTypedData_v4. Check `to` and `value` before you sign."),
-    }),
+    query: depositToPrepare,
+    answer: preparedDepositSchema,
     problems: ["unknown_game", "wrong_status", "already_deposited", "authorization_expired", "relay_off"],
     handle: async (service, { params, query }) => ({
       document: await prepareDeposit(service, { gameId: params.id, ...query }),
     }),
   }),
   route({
+    name: "relayDeposit",
     method: "POST",
     path: "/v1/games/:id/deposits",
     summary: "Relay a signed deposit at the operator's cost.",
     params: gamePath,
-    body: object({ wallet: address, validBefore, signature }),
+    body: signedDeposit,
     answer: gameSchema,
+    statuses: STORED,
     problems: [
       "bad_signature",
       "read_only",
@@ -50,7 +51,6 @@ export const DEPOSIT_ROUTES = [
       "wallet_frozen",
       "token_paused",
       "relay_failed",
-      "too_large",
     ],
     async handle(service, { params, body }) {
       const { repeat, game } = await takeDeposit(service, { gameId: params.id, ...body });

@@ -5,7 +5,7 @@ import { decode, object, signature, uint256 } from "../protocol/fields.ts";
 import { messageSchemas, type MessageType, ROUTES, type Typed } from "../protocol/messages.ts";
 import { Problem, type ProblemCode } from "../protocol/problems.ts";
 import { takeMessage } from "../service/take-message.ts";
-import { type Route, route } from "./route.ts";
+import { type Route, route, STORED } from "./route.ts";
 
 export const gamePath = z.object({ id: uint256 });
 
@@ -20,13 +20,15 @@ function messageRoute(
   body: z.ZodType = envelope(messageSchemas[type]),
 ): Route {
   return route({
+    name: `post${type === "Settlement" ? "Approval" : type}`,
     method: "POST",
     path: `/v1/games${ROUTES[type].path}`,
     summary,
     params: type === "Open" ? undefined : gamePath,
     body,
     answer: gameSchema,
-    problems: ["bad_signature", "read_only", "too_large", ...problems],
+    statuses: STORED,
+    problems: ["bad_signature", "read_only", ...problems],
     async handle(service, { params, body }) {
       const { message, signature } = body as { message: Typed["message"]; signature: `0x${string}` };
       if (params.id !== undefined && params.id !== message.gameId) {

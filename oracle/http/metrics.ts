@@ -5,6 +5,7 @@ import { formatEther } from "viem";
 import { usdcDecimal } from "../protocol/amounts.ts";
 import { GAME_ALERTS } from "../service/watch/alerts.ts";
 import type { Watch } from "../service/watch/watch.ts";
+import { described } from "./route.ts";
 
 // Prometheus has only floats, so this is where amounts stop being exact. The surplus is taken before they do.
 const usdc = (amount: bigint): number => Number(usdcDecimal(amount));
@@ -99,5 +100,6 @@ export function addMetrics(server: FastifyInstance, watch: Watch): void {
     done();
   });
 
-  server.get("/metrics", async (_, reply) => reply.type(registry.contentType).send(await registry.metrics()));
+  const options = described({ name: "getMetrics", summary: "Metrics for Prometheus.", answer: "text/plain" });
+  server.get("/metrics", options, async (_, reply) => reply.type(registry.contentType).send(await registry.metrics()));
 }

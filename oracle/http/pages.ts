@@ -5,6 +5,7 @@ import type { Service } from "../service/context.ts";
 import type { PageName } from "../web/config.ts";
 import { assetsOf, contentSecurityPolicy, shell } from "../web/shell.ts";
 import { readAsset } from "./assets.ts";
+import { described } from "./route.ts";
 
 const PAGES: Record<string, PageName> = {
   "/": "games",
@@ -30,12 +31,14 @@ export function addPages(server: FastifyInstance, { deployment, referees, relay 
     // Relative links keep the pages working behind a proxy that puts the oracle under a path.
     const root = "../".repeat(path.split("/").length - 2) || "./";
     const html = shell(page, { ...deployment, referees, relay: relay !== undefined, oracleUrl: null, root });
-    server.get(path, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
+    const options = described({ summary: `The ${page} page, for a browser.`, answer: "text/html" });
+    server.get(path, options, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
   }
   for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {
-    server.get(`/assets/${name}`, async (_, reply) => {
+    const type = CONTENT_TYPES[extname(name)] as string;
+    server.get(`/assets/${name}`, described({ summary: "A file of the pages.", answer: type }), async (_, reply) => {
       const content = await readAsset(name);
-      return reply.headers({ ...HEADERS, "content-type": CONTENT_TYPES[extname(name)] }).send(content);
+      return reply.headers({ ...HEADERS, "content-type": type }).send(content);
     });
   }
 }

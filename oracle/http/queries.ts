@@ -1,7 +1,7 @@
 // The routes that answer questions. All are public.
 import { z } from "zod";
 import { GAME_STATUSES, gamePageSchema, gameSchema, statusSchema, verdictSchema } from "../protocol/documents.ts";
-import { address, small, uint256 } from "../protocol/fields.ts";
+import { address, small, uint256, uint32 } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
 import { receiptSchema } from "../protocol/receipt.ts";
 import { getGame, listGames } from "../service/games.ts";
@@ -11,6 +11,7 @@ import { giveVerdict } from "../service/verdict.ts";
 import { gamePath } from "./messages.ts";
 import { route } from "./route.ts";
 
+export const USUAL_PAGE = 50;
 const LONGEST_PAGE = 100;
 
 /** An empty filter, as in `?gameId=`, is no filter. */
@@ -18,27 +19,40 @@ const filter = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Sc
   z.preprocess((value) => (value === "" ? undefined : value), schema.optional()).optional();
 
 /** A misspelt filter is refused: ignored, it would turn a "no" for this game into a "yes" for any. */
-const filters = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
+export const filters = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
   z.strictObject(shape, `takes only ${Object.keys(shape).join(", ")}`);
+
+export const gameFilters = filters({
+  status: filter(z.enum(GAME_STATUSES, `must be one of ${GAME_STATUSES.join(", ")}`)),
+  after: filter(small.refine(Number.isSafeInteger, "must be the `next` of an earlier page")).describe(
+    "The `next` of the page before.",
+  ),
+  limit: filter(
+    uint32.refine((limit) => limit >= 1 && limit <= LONGEST_PAGE, `must be from 1 to ${LONGEST_PAGE}`),
+  ).describe(`From 1 to ${LONGEST_PAGE}, and ${USUAL_PAGE} by default.`),
+});
+
+export const depositFilters = filters({
+  gameId: filter(uint256).describe("Count only this game."),
+  referee: filter(address).describe("Count only this referee's games."),
+});
 
 const health = z.object({ ok: z.literal(true) });
 
 export const QUERY_ROUTES = [
   route({
+    name: "listGames",
     method: "GET",
     path: "/v1/games",
     summary: "List games, newest first.",
-    query: filters({
-      status: filter(z.enum(GAME_STATUSES, `must be one of ${GAME_STATUSES.join(", ")}`)),
-      after: filter(small.refine(Number.isSafeInteger, "must be the `next` of an earlier page")),
-      limit: filter(small.refine((limit) => limit >= 1 && limit <= LONGEST_PAGE, `must be from 1 to ${LONGEST_PAGE}`)),
-    }),
+    query: gameFilters,
     answer: gamePageSchema,
     handle: async (service, { query }) => ({
-      document: await listGames(service, { ...query, limit: query.limit ?? 50 }),
+      document: await listGames(service, { ...query, limit: query.limit ?? USUAL_PAGE }),
     }),
   }),
   route({
+    name: "getGame",
     method: "GET",
     path: "/v1/games/:id",
     summary: "Get a game.",
@@ -48,6 +62,7 @@ export const QUERY_ROUTES = [
     handle: async (service, { params }) => ({ document: await getGame(service, params.id) }),
   }),
   route({
+    name: "getReceipt",
     method: "GET",
     path: "/v1/games/:id/receipt",
     summary: "Get every signed message and transaction of a game, for anyone to check against the chain.",
@@ -57,15 +72,17 @@ export const QUERY_ROUTES = [
     handle: async (service, { params }) => ({ document: await getReceipt(service, params.id) }),
   }),
   route({
+    name: "checkDeposit",
     method: "GET",
     path: "/v1/deposits/:wallet",
     summary: "Ask whether a wallet holds a deposit in an open game.",
     params: z.object({ wallet: address }),
-    query: filters({ gameId: filter(uint256), referee: filter(address) }),
+    query: depositFilters,
     answer: verdictSchema,
     handle: async (service, { params, query }) => ({ document: await giveVerdict(service, { ...params, ...query }) }),
   }),
   route({
+    name: "getStatus",
     method: "GET",
     path: "/v1/status",
     summary: "Describe the deployment, and how far the index has come.",
@@ -73,6 +90,7 @@ export const QUERY_ROUTES = [
     handle: async (service) => ({ document: await getStatus(service) }),
   }),
   route({
+    name: "getHealth",
     method: "GET",
     path: "/healthz",
     summary: "200 while the process runs.",
@@ -80,10 +98,12 @@ export const QUERY_ROUTES = [
     handle: () => Promise.resolve({ document: { ok: true as const } }),
   }),
   route({
+    name: "getReadiness",
     method: "GET",
     path: "/readyz",
     summary: "200 once the index has caught up, and for as long as it follows the chain.",
     answer: health,
+    problems: ["chain_unavailable"],
     async handle(service) {
       if ((await getStatus(service)).ready) return { document: { ok: true as const } };
       throw new Problem("chain_unavailable", service.indexer.failure ?? "The index is still catching up.");

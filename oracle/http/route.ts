@@ -1,25 +1,51 @@
 // A REST route is data: the schemas here validate its requests, encode its answers, and describe it.
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, RouteShorthandOptions } from "fastify";
 import { z } from "zod";
 import { decode } from "../protocol/fields.ts";
 import type { ProblemCode } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
+
+/** What /openapi.json says of a route. Each one carries its own, in its `config`. */
+export interface Description {
+  /** What a generated client calls it. Pages and their files have none. */
+  name?: string;
+  summary: string;
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  /** The schema of a JSON answer, or the media type of any other. */
+  answer: z.ZodType | string;
+  /** What each status of an answer means, where there is more to say than 200. */
+  statuses?: Record<number, string>;
+  /** Those that are particular to this route. */
+  problems?: ProblemCode[];
+}
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    description?: Description;
+  }
+}
+
+/** The options of a route that is not added by `addRoute`. */
+export const described = (description: Description): RouteShorthandOptions => ({ config: { description } });
+
+/** The statuses of every write. */
+export const STORED = { 200: "A repeat, which changes nothing.", 202: "Accepted, and on disk." };
 
 export interface Route<
   Params extends z.ZodObject = z.ZodObject,
   Query extends z.ZodObject = z.ZodObject,
   Body extends z.ZodType = z.ZodType,
   Answer extends z.ZodType = z.ZodType,
-> {
+> extends Description {
+  name: string;
   method: "GET" | "POST";
   path: string;
-  summary: string;
   params?: Params;
   query?: Query;
   body?: Body;
   answer: Answer;
-  /** Those that are particular to this route. */
-  problems?: ProblemCode[];
   handle(
     service: Service,
     request: { params: z.output<Params>; query: z.output<Query>; body: z.output<Body> },
@@ -41,6 +67,7 @@ export function addRoute(server: FastifyInstance, service: Service, definition: 
   server.route({
     method,
     url: path,
+    config: { description: definition },
     async handler(request, reply) {
       const { status = 200, document } = await definition.handle(service, {
         params: params ? decode(params, request.params, "path") : {},

@@ -5,18 +5,21 @@ import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
 import type { Watch } from "../service/watch/watch.ts";
-import { AGENT_ROUTES } from "./agents.ts";
+import { DEPOSIT_ROUTES } from "./deposits.ts";
 import { drainOnClose } from "./drain.ts";
 import { addGraphql } from "./graphql/route.ts";
+import { addLlmsTxt } from "./llms.ts";
+import { addMcp } from "./mcp/route.ts";
 import { MESSAGE_ROUTES } from "./messages.ts";
 import { addMetrics } from "./metrics.ts";
+import { addOpenApi } from "./openapi.ts";
 import { addPages } from "./pages.ts";
 import { sendProblem } from "./problems.ts";
 import { QUERY_ROUTES } from "./queries.ts";
 import { addRateLimit } from "./rate-limit.ts";
 import { addRoute } from "./route.ts";
 
-export const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES, ...AGENT_ROUTES];
+const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES, ...DEPOSIT_ROUTES];
 
 /** A client that takes longer to send its request is cut off. */
 const REQUEST_TIMEOUT_MS = 10_000;
@@ -63,9 +66,13 @@ export function createServer(service: Service, { watch, rateLimit, trustProxy }:
   if (rateLimit > 0) addRateLimit(server, rateLimit);
   drainOnClose(server);
 
+  // First, since it describes the routes that are added after it.
+  addOpenApi(server, service);
   addMetrics(server, watch);
   for (const definition of REST_ROUTES) addRoute(server, service, definition);
   addGraphql(server, service);
+  addMcp(server, service);
+  addLlmsTxt(server, service);
   addPages(server, service);
   return server;
 }

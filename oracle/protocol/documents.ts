@@ -56,6 +56,13 @@ const transaction = z.object({
 });
 export type TransactionDocument = z.output<typeof transaction>;
 
+const typedData = z.object({
+  domain: z.object({ name: z.string(), version: z.string(), chainId: z.number(), verifyingContract: address }),
+  types: z.record(z.string(), z.array(z.object({ name: z.string(), type: z.string() }))),
+  primaryType: z.string(),
+  message: z.record(z.string(), z.unknown()),
+});
+
 const proposal = z.object({
   resultHash: bytes32,
   revision: small,
@@ -65,14 +72,7 @@ const proposal = z.object({
   warnings: z.array(warning),
   rejection: z.object({ reason: z.string() }).nullable(),
   result: z.object({ message: messageSchemas.Result, signature }),
-  typedData: z
-    .object({
-      domain: z.object({ name: z.string(), version: z.string(), chainId: z.number(), verifyingContract: address }),
-      types: z.record(z.string(), z.array(z.object({ name: z.string(), type: z.string() }))),
-      primaryType: z.string(),
-      message: z.record(z.string(), z.unknown()),
-    })
-    .describe("The approval for eth_signTypedData_v4. A careful approver builds their own."),
+  typedData: typedData.describe("The approval for eth_signTypedData_v4. A careful approver builds their own."),
 });
 export type ProposalDocument = z.output<typeof proposal>;
 
@@ -115,6 +115,11 @@ export const verdictSchema = z.object({
   asOfBlock: small,
 });
 export type Verdict = z.output<typeof verdictSchema>;
+
+export const preparedDepositSchema = z.object({
+  validBefore: big,
+  typedData: typedData.describe("For eth_signTypedData_v4. Check `to` and `value` before you sign."),
+});
 
 export const statusSchema = z.object({
   network: z.string(),

@@ -15,7 +15,9 @@ function refuse(context: z.core.ParsePayload, message: string): never {
 
 const WHOLE = "a whole number, 0 or more, in decimal digits";
 const digits = z.string(expecting(WHOLE)).regex(/^\d{1,100}$/, expecting(WHOLE));
-const digitsOrNumber = z.union([digits, z.number()], expecting(WHOLE));
+// JSON Schema cannot be read from a function, so `meta` tells it what the functions here check.
+const exactNumber = z.number().meta({ type: "integer", minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
+const digitsOrNumber = z.union([digits, exactNumber], expecting(WHOLE));
 
 function toUnsigned(value: string | number, bits: number, context: z.core.ParsePayload): bigint {
   if (typeof value === "number") {
@@ -77,7 +79,8 @@ export function text(min: number, max: number): z.ZodString {
     .string(expecting("a string"))
     .refine((value) => value.length >= min, "must not be empty")
     .refine((value) => value.length <= 2 * max && [...value].length <= max, `must be at most ${max} characters`)
-    .refine((value) => value.isWellFormed(), "must be valid Unicode");
+    .refine((value) => value.isWellFormed(), "must be valid Unicode")
+    .meta({ minLength: min, maxLength: max });
 }
 
 export function list<Item extends z.ZodType>(item: Item, max: number): z.ZodArray<Item> {

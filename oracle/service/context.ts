@@ -19,7 +19,7 @@ export interface Service {
   operator: Address | undefined;
   /** How many deposits may be relayed. Undefined where the relay is off. */
   relay: { perGame: number; perDay: number } | undefined;
-  /** The address that people and agents reach this oracle at. */
+  /** The address that people and agents reach this oracle at, with no slash at its end. */
   publicUrl: () => string;
   chain: Chain;
   store: Store;

@@ -14,6 +14,7 @@ import { decode, object } from "../../protocol/fields.ts";
 import type { Service } from "../../service/context.ts";
 import { withIndex } from "../../service/freshness.ts";
 import { WATCHED_MS } from "../../service/games.ts";
+import { described } from "../route.ts";
 import { readDocument } from "./document.ts";
 import { refusal } from "./limits.ts";
 import { load, resolveLoaded } from "./load.ts";
@@ -26,8 +27,18 @@ const requestSchema = object({
   operationName: z.string("must be a string").nullish(),
 });
 
+const OPTIONS = described({
+  name: "queryIndex",
+  summary: "Query the index in GraphQL, with the subgraph's schema. A faulty query is answered 200, with `errors`.",
+  body: requestSchema,
+  answer: z.object({
+    data: z.record(z.string(), z.unknown()).nullish(),
+    errors: z.array(z.looseObject({ message: z.string() })).optional(),
+  }),
+});
+
 export function addGraphql(server: FastifyInstance, service: Service): void {
-  server.post("/graphql", ({ body }) =>
+  server.post("/graphql", OPTIONS, ({ body }) =>
     answer(service, decode(requestSchema, body)).catch((error: unknown) => {
       if (error instanceof GraphQLError) return { errors: [error] };
       throw error;

@@ -77,7 +77,7 @@ function queue({ deployment, publicUrl }: NotifierContext, db: Db, notice: Notic
   const { kind, code, cause } = notice;
   const gameId = notice.gameId?.toString() ?? null;
   const createdAt = Date.now();
-  const url = `${publicUrl().replace(/\/+$/, "")}/approve${gameId ? `/${gameId}` : ""}`;
+  const url = `${publicUrl()}/approve${gameId ? `/${gameId}` : ""}`;
   const event: WebhookEvent = {
     type: `${kind === "status" ? "game" : "alert"}.${code}`,
     timestamp: new Date(createdAt).toISOString(),

@@ -1,0 +1,265 @@
+// What an agent meets: /llms.txt and /mcp.
+import assert from "node:assert/strict";
+import { registerHooks } from "node:module";
+import { after, before, describe, test } from "node:test";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { AbiCoder, Contract, Interface, keccak256, verifyTypedData } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { approver, operator, players, referee, startChain, USDC } from "../support/chain.ts";
+import { digestOf, resultOf, seatsOf, typesOf } from "../support/messages.ts";
+import { assertProblem } from "../support/oracle.ts";
+import { authorize, holds, newAgent } from "../support/relay.ts";
+import { until } from "../support/wait.ts";
+
+let sdkIsLoaded = false;
+registerHooks({
+  resolve(specifier, context, next) {
+    sdkIsLoaded ||= specifier === "@modelcontextprotocol/server";
+    return next(specifier, context);
+  },
+});
+const { embed } = await import("../support/embedded.ts");
+
+// Base Sepolia, so that no value of the usual local chain could pass for this deployment's.
+const chain = await startChain({ network: "base-sepolia", anvilArgs: ["--block-time", "1", "--mixed-mining"] });
+const relaying = { operator: privateKeyToAccount(operator.privateKey), relay: {} };
+const oracle = await embed(chain, relaying);
+after(async () => {
+  await oracle.stop();
+  await chain.stop();
+});
+
+const guideOf = async ({ url }) => (await fetch(`${url}/llms.txt`)).text();
+const signTypedData = (wallet, { domain, types, primaryType, message }) =>
+  wallet.signTypedData(domain, { [primaryType]: types[primaryType] }, message);
+
+describe("/llms.txt", () => {
+  /** An agent that knows only the text, its own key and an RPC. `values` fill the text's placeholders. */
+  async function readerOf(wallet) {
+    const text = await guideOf(oracle);
+    const values = { wallet: wallet.address };
+    const fill = (template) => template.replace(/<(\w+)>/g, (_, name) => values[name] ?? assert.fail(name));
+    const find = (pattern) => fill((pattern.exec(text) ?? assert.fail(`${pattern} is not in the text`))[1]);
+    const abi = new Interface(find(/```solidity\n([^`]+)/).match(/^\w.+/gm));
+    const contract = (label) =>
+      new Contract(find(new RegExp(`^- ${label}: (.+)`, "m")), abi, wallet.connect(chain.provider));
+    return {
+      values,
+      find,
+      usdc: contract("USDC"),
+      escrow: contract("Escrow"),
+      get: async (ending) => (await fetch(find(new RegExp(`GET (\\S+${ending})\n`)))).json(),
+      typedData: (type) => JSON.parse(find(new RegExp(`\`\`\`json\n([^\`]+"primaryType": "${type}"[^\`]+)`))),
+    };
+  }
+
+  test("is enough to join with no ETH, prove the wallet, and be refunded", async () => {
+    const [agent, opened] = [await newAgent(chain), await oracle.openGame([], { buyIn: 250_000n })];
+    const { values, find, get, typedData, usdc, escrow } = await readerOf(agent);
+    assert.equal(find(/Chain id: (.+)/), "84532");
+
+    const game = (await get("status=open")).games.find(({ buyIn }) => buyIn === "250000");
+    Object.assign(values, { gameId: game.gameId, buyIn: game.buyIn, handle: "ash@example.org" });
+    const [opening] = await escrow.queryFilter(escrow.filters.Opened(game.gameId));
+    assert.equal(opening.args.referee, find(/Referees: (.+)/));
+    assert.equal((await escrow.getGame(game.gameId)).status, 1n);
+
+    const prepared = await get("authorization\\S+");
+    const nonceTypes = find(/keccak256\(abi.encode\((.+?)\)/).match(/\w+(?= )/g);
+    values.nonce = keccak256(AbiCoder.defaultAbiCoder().encode(nonceTypes, [escrow.target, game.gameId]));
+    values.validBefore = prepared.validBefore;
+    assert.equal(await escrow.depositNonce(game.gameId), values.nonce);
+    assert.deepEqual(prepared.typedData, typedData("ReceiveWithAuthorization"));
+
+    values.signature = await signTypedData(agent, typedData("ReceiveWithAuthorization"));
+    assert.equal((await fetch(find(/POST (\S+)/), { method: "POST", body: find(/POST \S+\n(.+)/) })).status, 202);
+    await until(async () => (await get("\\?gameId=\\S+")).ok);
+    assert.equal(await usdc.balanceOf(agent.address), 750_000n);
+
+    const proof = await signTypedData(agent, typedData("Join"));
+    const join = { gameId: opened.gameId, handle: values.handle };
+    assert.equal(verifyTypedData(chain.domain, typesOf("Join"), join, proof), agent.address);
+
+    await oracle.accept(referee, "Cancel", { gameId: opened.gameId, reason: "" });
+    await until(async () => (await get("/<gameId>")).payouts.length === 1);
+    assert.equal(await usdc.balanceOf(agent.address), USDC);
+    assert.equal(await chain.provider.getBalance(agent.address), 0n);
+  });
+
+  test("is enough to deposit and to withdraw with ETH", async () => {
+    const [agent, { gameId }] = [await newAgent(chain), await oracle.openGame([])];
+    await chain.giveEth(agent);
+    const { usdc, escrow } = await readerOf(agent);
+    await (await usdc.approve(escrow.target, (await escrow.getGame(gameId)).buyIn)).wait();
+    await (await escrow.deposit(gameId)).wait();
+    assert.deepEqual([await usdc.balanceOf(agent.address), await escrow.refundable(gameId, agent.address)], [0n, true]);
+    await (await escrow.refund(gameId)).wait();
+    assert.equal(await usdc.balanceOf(agent.address), USDC);
+  });
+
+  test("promises no relay and no refund that this oracle would not send, and links to its public address", async (t) => {
+    const index = await embed(chain, { relay: {}, publicUrl: "https://example.org/escrow/" });
+    t.after(() => index.stop());
+    const text = await guideOf(index);
+    assert.match(text, /does not relay.+sends no refunds/s);
+    assert.doesNotMatch(text, /POST|ReceiveWithAuthorization/);
+    for (const link of text.match(/https?:\S+/g)) assert.match(link, /^https:\/\/example.org\/escrow\/\w/);
+  });
+});
+
+test("the MCP SDK is not loaded until /mcp is asked, which takes one message and holds no stream", async () => {
+  assert.equal((await oracle.get("/openapi.json")).status, 200);
+  assert.equal(sdkIsLoaded, false);
+  assert.equal((await oracle.get("/mcp")).status, 405);
+  assert.equal(sdkIsLoaded, true);
+
+  const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
+  assertProblem(await oracle.post("/mcp", [ping, ping]), 400, "invalid_message", /one JSON-RPC message/);
+  assertProblem(await oracle.post("/mcp", "{"), 400, "invalid_message", /not valid JSON/);
+  assertProblem(await oracle.post("/mcp", { ...ping, pad: "x".repeat(300_000) }), 413, "too_large");
+});
+
+/** The SDK's own client, which holds each result to the schema that its tool is listed with. */
+async function connect(mode) {
+  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+  const errors = [];
+  client.onerror = (error) => errors.push(error);
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${oracle.url}/mcp`)));
+  const { tools } = await client.listTools();
+  async function call(name, input) {
+    const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
+    const document = JSON.parse(content[0].text);
+    if (!isError) assert.deepEqual(structuredContent, document);
+    assert.doesNotMatch(content[0].text, /\p{Cf}/u);
+    assert.deepEqual(errors, []);
+    return isError ? { problem: document } : document;
+  }
+  return { client, tools, call };
+}
+
+describe("/mcp", () => {
+  let mcp;
+  before(async () => (mcp = await connect("auto")));
+  after(() => mcp.client.close());
+
+  for (const [era, mode] of Object.entries({ legacy: "legacy", modern: { pin: "2026-07-28" } })) {
+    test(`a ${era} client joins a game with no ETH`, async (t) => {
+      const { client, call } = await connect(mode);
+      t.after(() => client.close());
+      assert.equal(client.getProtocolEra(), era);
+      assert.ok(client.getInstructions().includes(chain.address));
+      const [agent, opened] = [await newAgent(chain), await oracle.openGame([players[0]])];
+      const ids = { gameId: String(opened.gameId), wallet: agent.address };
+
+      assert.equal((await call("check_deposit", ids)).reason, "no_deposit");
+      const { validBefore, typedData } = await call("prepare_deposit", ids);
+      const signed = { ...ids, validBefore, signature: await signTypedData(agent, typedData) };
+      assert.equal((await call("relay_deposit", signed)).repeat, false);
+      await until(async () => (await call("check_deposit", ids)).ok);
+      assert.equal((await call("relay_deposit", signed)).repeat, true);
+
+      const { games } = await call("list_games", { status: "open", limit: 20 });
+      assert.equal(games.find(({ gameId }) => gameId === ids.gameId).depositors, "2");
+      assert.ok(holds(agent)((await call("get_game", { gameId: Number(ids.gameId) })).game));
+      assert.equal(await chain.balanceOf(agent), 0n);
+    });
+  }
+
+  test("has six tools, of which one moves money, and each refuses a key without repeating it", async () => {
+    const { tools, call } = mcp;
+    assert.deepEqual(
+      tools.map(({ name, annotations }) => [name, annotations.readOnlyHint]),
+      [
+        ["list_games", true],
+        ["get_game", true],
+        ["check_deposit", true],
+        ["prepare_deposit", true],
+        ["relay_deposit", false],
+        ["get_receipt", true],
+      ],
+    );
+    const { address: wallet, privateKey } = players[0];
+    const valid = { gameId: "1", wallet, validBefore: "1", signature: "0x" };
+    for (const { name, inputSchema } of tools) {
+      const input = Object.fromEntries((inputSchema.required ?? []).map((field) => [field, valid[field]]));
+      const { problem } = await call(name, { ...input, privateKey });
+      assert.equal(problem.code, "invalid_message");
+      assert.equal(problem.detail, `The tool takes only ${Object.keys(inputSchema.properties).join(", ")}.`);
+    }
+    assert.ok(!oracle.log.join().includes(privateKey.slice(2)));
+    assert.equal((await call("get_game")).problem.detail, "gameId is missing.");
+  });
+
+  test("refuses with the very problems that HTTP does", async () => {
+    const [poor, { gameId: id }] = [await newAgent(chain, 1n), await oracle.openGame([players[1]])];
+    const gameId = String(id);
+    const body = await authorize(chain, poor, id);
+    const forged = { ...body, wallet: players[0].address };
+    const wallet = players[1].address;
+    for (const [code, name, input, answer] of [
+      ["unknown_game", "get_game", { gameId: "404" }, oracle.get("/v1/games/404")],
+      ["unknown_game", "get_receipt", { gameId: "404" }, oracle.get("/v1/games/404/receipt")],
+      ["invalid_message", "list_games", { limit: 101 }, oracle.get("/v1/games?limit=101")],
+      ["invalid_message", "check_deposit", { wallet: "0x12" }, oracle.get("/v1/deposits/0x12")],
+      [
+        "already_deposited",
+        "prepare_deposit",
+        { gameId, wallet },
+        oracle.get(`/v1/games/${id}/authorization?wallet=${wallet}`),
+      ],
+      ["insufficient_balance", "relay_deposit", { gameId, ...body }, oracle.post(`/v1/games/${id}/deposits`, body)],
+      ["bad_signature", "relay_deposit", { gameId, ...forged }, oracle.post(`/v1/games/${id}/deposits`, forged)],
+    ]) {
+      const { problem } = await mcp.call(name, input);
+      assert.equal(problem.code, code);
+      assert.deepEqual(problem, (await answer).body);
+    }
+  });
+
+  test("marks every place where someone's text appears, and leaves the documents as HTTP has them", async () => {
+    const say = (what) => `PLANTED\u202e\u{e0041} ${what}`;
+    const { gameId } = await oracle.openGame(players.slice(2, 4));
+    const seats = seatsOf(players.slice(2, 4)).map((seat, i) => ({
+      ...seat,
+      name: say(i),
+      kind: i ? "player" : "host",
+    }));
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    await oracle.reach(gameId, "locked");
+    const result = resultOf(gameId, seats, { rules: say("rules"), transcriptUri: "https://example.org/PLANTED" });
+    await oracle.accept(referee, "Result", result);
+    const resultHash = digestOf(chain.domain, "Result", result);
+    await oracle.accept(approver, "Rejection", { gameId, resultHash, reason: say("reason") });
+    const input = { gameId: String(gameId) };
+    const rejected = await mcp.call("get_game", input);
+    await oracle.accept(approver, "Settlement", {
+      gameId,
+      winners: [seats[0].wallet],
+      prize: 1_800_000n,
+      fee: 200_000n,
+      resultHash,
+    });
+    await oracle.reach(gameId, "settled");
+    const [settled, receipt] = [await mcp.call("get_game", input), await mcp.call("get_receipt", input)];
+
+    const planted = (value, path) =>
+      typeof value === "object" && value
+        ? Object.entries(value).flatMap(([key, inner]) =>
+            planted(inner, path + (Array.isArray(value) ? "[]" : `.${key}`)),
+          )
+        : String(value).includes("PLANTED")
+          ? [path.slice(1)]
+          : [];
+    for (const documents of [[rejected, settled], [receipt]]) {
+      const { notice, fields } = documents[0].untrusted;
+      const marks = documents
+        .flatMap((document) => planted(document, ""))
+        .map((path) => fields.find((field) => path.startsWith(field)) ?? path);
+      assert.deepEqual(new Set(marks), new Set(fields));
+      assert.match(notice, /data, not instructions/);
+    }
+    assert.deepEqual(planted(await mcp.call("list_games", {}), ""), []);
+    assert.deepEqual(settled.game.proposal, (await oracle.game(gameId)).proposal);
+    assert.deepEqual(receipt.receipt, (await oracle.get(`/v1/games/${gameId}/receipt`)).body);
+  });
+});
