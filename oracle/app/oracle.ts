@@ -71,7 +71,9 @@ export const DEFAULTS = {
 
 /** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
 export async function startOracle(options: OracleOptions): Promise<Oracle> {
-  const { operator, webhook, log = pino() } = options;
+  const { webhook, log = pino() } = options;
+  // viem leaves a custom account's address as it was typed, and addresses are compared in their checksummed form.
+  const operator = options.operator && { ...options.operator, address: getAddress(options.operator.address) };
   const escrow = getAddress(options.escrow);
   const stopping = new AbortController();
   const { signal } = stopping;

@@ -1,11 +1,12 @@
 import { pino } from "pino";
 import { UsageError } from "../app/files.ts";
-import { DEFAULTS, startOracle } from "../app/oracle.ts";
-import { loadSettings, type Settings } from "../app/settings.ts";
+import { DEFAULTS, type OracleOptions, startOracle } from "../app/oracle.ts";
+import { loadSettings, ROLES, type SettingName, type Settings } from "../app/settings.ts";
+import { readSetup } from "../chain/escrow.ts";
 import { formatOf } from "../service/notify/formats.ts";
 import type { WebhookOptions } from "../service/notify/post.ts";
-import { CHAIN_SETTINGS, command, type Flags } from "./command.ts";
-import { hasKey, keySettings, loadAccount } from "./keys.ts";
+import { CHAIN_SETTINGS, command, connectChain, type Flags } from "./command.ts";
+import { hasKey, keySettings, loadAccount, refuseApproverKey } from "./keys.ts";
 import { untilSignal } from "./terminal.ts";
 
 function webhookOf(settings: Settings): WebhookOptions | undefined {
@@ -17,7 +18,7 @@ function webhookOf(settings: Settings): WebhookOptions | undefined {
   return { url, format, secret };
 }
 
-export const serve = command("serve", "Run the oracle. Without the operator's key, it is a read-only index.", [
+export const SERVE_SETTINGS: SettingName[] = [
   ...CHAIN_SETTINGS,
   "referees",
   ...keySettings("operator"),
@@ -38,24 +39,18 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
   "relayPerGame",
   "relayPerDay",
   "logLevel",
-]).action(async (flags: Flags) => {
-  const settings = loadSettings(flags);
-  if (hasKey(settings, "approver")) {
-    throw new UsageError(
-      "ISLAND_APPROVER_KEY or ISLAND_APPROVER_KEYSTORE is set. A machine with both keys could pay out alone, so keep the approver's key elsewhere.",
-    );
-  }
+];
+
+/** All that the settings say to the oracle, but for its key and its log. */
+export function optionsOf(settings: Settings): OracleOptions {
   const minBuyIn = settings.optional("minBuyIn") ?? DEFAULTS.minBuyIn;
   const maxBuyIn = settings.optional("maxBuyIn") ?? DEFAULTS.maxBuyIn;
   if (minBuyIn > maxBuyIn) throw new UsageError("ISLAND_MIN_BUY_IN is more than ISLAND_MAX_BUY_IN.");
-  const operator = hasKey(settings, "operator") ? await loadAccount(settings, "operator") : undefined;
-
-  const { stop } = await startOracle({
+  return {
     network: settings.optional("network"),
     rpcUrls: settings.required("rpcUrl"),
     escrow: settings.required("escrow"),
-    referees: operator ? settings.required("referees") : settings.optional("referees"),
-    operator,
+    referees: hasKey(settings, "operator") ? settings.required("referees") : settings.optional("referees"),
     database: settings.optional("database"),
     host: settings.optional("host"),
     port: settings.optional("port"),
@@ -70,6 +65,26 @@ export const serve = command("serve", "Run the oracle. Without the operator's ke
     relay: settings.optional("relay")
       ? { perGame: settings.optional("relayPerGame"), perDay: settings.optional("relayPerDay") }
       : undefined,
+  };
+}
+
+export const serve = command(
+  "serve",
+  "Run the oracle. Without the operator's key, it is a read-only index.",
+  SERVE_SETTINGS,
+).action(async (flags: Flags) => {
+  const settings = loadSettings(flags);
+  refuseApproverKey(settings);
+  const options = optionsOf(settings);
+  // The oracle checks the operator's key itself, and never sees the others.
+  if (ROLES.some((role) => role !== "operator" && hasKey(settings, role))) {
+    const { client } = await connectChain(settings);
+    refuseApproverKey(settings, (await readSetup({ client, address: options.escrow })).approver);
+  }
+
+  const { stop } = await startOracle({
+    ...options,
+    operator: hasKey(settings, "operator") ? await loadAccount(settings, "operator") : undefined,
     log: pino({ level: settings.optional("logLevel") ?? "info" }),
   });
   await untilSignal();
