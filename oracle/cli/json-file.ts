@@ -1,6 +1,6 @@
 // The files that commands keep between runs: a deployment record, a rotation.
 import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { readJson, UsageError } from "../app/files.ts";
 import { decode } from "../protocol/fields.ts";
@@ -40,7 +40,7 @@ export function jsonFile<Schema extends z.ZodType>(
   return {
     read() {
       try {
-        return decode(schema, readJson(path, "It"), "It");
+        return decode(schema, readJson(resolve(path), "It"), "It");
       } catch (error) {
         if (!(error instanceof Problem || error instanceof UsageError)) throw error;
         throw new UsageError(`${name} cannot be used. ${error.message}`);

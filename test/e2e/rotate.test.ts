@@ -1,0 +1,148 @@
+import assert from "node:assert/strict";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, it } from "node:test";
+import { ZeroAddress } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { requireLive } from "../../oracle/cli/rotate/file.ts";
+import { deploySafe } from "../contracts/support/safe.ts";
+import { approver, keyOf, operator, startChain, stranger } from "../support/chain.ts";
+import { cli, inTerminal } from "../support/cli.ts";
+import { embed } from "../support/embedded.ts";
+import { tempFolder } from "../support/files.ts";
+import { sign } from "../support/messages.ts";
+import { assertProblem, chainSettings } from "../support/oracle.ts";
+
+const FILE = "rotation.json";
+const [nextOperator, nextApprover] = ["next operator", "next approver"].map(keyOf);
+
+/** A folder with settings of its own. */
+function machine(chain, keys = {}) {
+  const options = { cwd: tempFolder(), env: { ...chainSettings(chain), ...keys } };
+  const path = join(options.cwd, FILE);
+  async function ends(expectedCode, pattern, verb, ...args) {
+    const { code, stdout, stderr } = await cli(["rotate", verb, FILE, ...args], options);
+    assert.match(stdout + stderr, pattern);
+    assert.equal(code, expectedCode);
+    return stdout;
+  }
+  return {
+    options,
+    path,
+    ends,
+    read: () => JSON.parse(readFileSync(path, "utf8")),
+    write: (rotation) => writeFileSync(path, JSON.stringify(rotation)),
+  };
+}
+
+describe("rotate", { concurrency: true }, () => {
+  it("collects two signatures on two machines, and sends an unsettled approval back", async (t) => {
+    const chain = await startChain();
+    const oracle = await embed(chain, { operator: privateKeyToAccount(operator.privateKey) });
+    t.after(() => oracle.stop().then(chain.stop));
+    const { gameId, settlement } = await oracle.proposedGame();
+    await chain.giveEth(operator, 0n);
+    await oracle.accept(approver, "Settlement", settlement);
+    await oracle.reach(gameId, (game) => game.problem?.code === "operator_unfunded");
+
+    await chain.giveEth(stranger);
+    const server = machine(chain, { ISLAND_OPERATOR_KEY: operator.privateKey });
+    const laptop = machine(chain, {
+      ISLAND_APPROVER_KEY: approver.privateKey,
+      ISLAND_DEPLOYER_KEY: stranger.privateKey,
+    });
+    await server.ends(0, /to the operator and the approver/, "propose", "--approver", nextApprover.address);
+    await server.ends(2, /--yes/, "sign");
+    await server.ends(0, /Take rotation\.json to the approver,/, "sign", "--yes");
+    await server.ends(1, /still needs the signature of the approver/, "send");
+
+    copyFileSync(server.path, laptop.path);
+    const asked = inTerminal(["rotate", "sign", FILE], laptop.options);
+    await asked.answer(
+      new RegExp(`${approver.address} +becomes ${nextApprover.address}[^]*confirmed its address`),
+      "y",
+    );
+    await asked.printed(/Both have signed/);
+    const { message, signatures } = laptop.read();
+    assert.equal(signatures.approver, await sign(approver, chain.domain, "Rotation", message));
+
+    await laptop.ends(0, new RegExp(`now wait for ${nextApprover.address}`), "send");
+    assert.deepEqual(
+      [await chain.escrow.operator(), await chain.escrow.approver()],
+      [operator.address, nextApprover.address],
+    );
+    await laptop.ends(0, /done already/, "send");
+    assert.equal(await chain.provider.getTransactionCount(stranger.address), 1);
+
+    await chain.giveEth(operator);
+    await oracle.reach(gameId, "awaiting_approval");
+    assertProblem(await oracle.send(approver, "Settlement", settlement), 401, "bad_signature");
+    await oracle.accept(nextApprover, "Settlement", settlement);
+    await oracle.reach(gameId, "settled");
+  });
+
+  it("replaces the operator with a Safe's signature, and refuses a file that was changed on the way", async (t) => {
+    let safe;
+    const chain = await startChain({ approverOf: async (signer) => (safe = await deploySafe(signer)).address });
+    t.after(chain.stop);
+    const here = machine(chain, { ISLAND_OPERATOR_KEY: operator.privateKey });
+    await here.ends(0, /stays/, "propose", "--operator", nextOperator.address, "--hours", "2");
+    const { message } = here.read();
+    assert.equal(Number(message.deadline), (await chain.provider.getBlock("latest")).timestamp + 7_200);
+
+    const request = JSON.parse(
+      await here.ends(0, /Nothing is sent/, "sign", "--as", "approver", "--external", "--json"),
+    );
+    const { domain, types, message: wrapped } = request.safe.typedData;
+    const owners = await Promise.all(
+      safe.owners.slice(1).map((owner) => owner.signTypedData(domain, { SafeMessage: types.SafeMessage }, wrapped)),
+    );
+    await here.ends(0, /to the operator,/, "sign", "--as", "approver", "--signature", owners.join(" "));
+    const own = await sign(operator, chain.domain, "Rotation", message);
+    await here.ends(0, /Both have signed/, "sign", "--as", "operator", "--signature", own);
+
+    const signed = here.read();
+    here.write({ ...signed, message: { ...message, operator: stranger.address } });
+    await here.ends(1, new RegExp(`not to the operator ${operator.address}. Nothing was sent`), "send");
+    await here.ends(1, /Safe .* does not accept this signature/, "sign", "--yes");
+    here.write(signed);
+    await here.ends(0, /read-only until it restarts/, "send");
+    assert.deepEqual([await chain.escrow.operator(), await chain.operatorNonce()], [nextOperator.address, 1]);
+  });
+
+  it("overwrites no file, and takes no signature from a new key", async (t) => {
+    const chain = await startChain();
+    t.after(chain.stop);
+    const here = machine(chain, { ISLAND_APPROVER_KEY: nextApprover.privateKey });
+    const message = { operator: operator.address, approver: nextApprover.address, nonce: 0, deadline: 2 ** 32 - 1 };
+    const rotation = { version: 1, chainId: 31337, escrow: chain.address, message, signatures: {} };
+    here.write(rotation);
+    await here.ends(1, /exists already/, "propose", "--approver", stranger.address);
+    await here.ends(1, /signed by the current keys/, "sign", "--yes");
+    assert.deepEqual(here.read(), rotation);
+  });
+});
+
+describe("a rotation is refused", () => {
+  const pins = { chainId: 8453, escrow: stranger.address };
+  const standing = { pins, operator: operator.address, approver: approver.address, nonce: 3n, now: 60 };
+  const message = { operator: nextOperator.address, approver: approver.address, nonce: 3n, deadline: 60 };
+  const check = (changes, other) => requireLive({ ...pins, message: { ...message, ...changes }, ...other }, standing);
+
+  it("only past its deadline", () => {
+    check({});
+    assert.throws(() => check({ deadline: 59 }), /expired at 1970-01-01 00:00 UTC/);
+  });
+
+  for (const [name, error, changes, other] of [
+    ["for another chain", /on chain 84532, not for/, {}, { chainId: 84532 }],
+    ["for another escrow", /not for/, {}, { escrow: operator.address }],
+    ["after another rotation", /has nonce 2, and the escrow's is now 3/, { nonce: 2n }],
+    ["for a later nonce", /has nonce 4/, { nonce: 4n }],
+    ["to one key", /are both/, { operator: approver.address }],
+    ["to no key", /zero address/, { approver: ZeroAddress }],
+    ["to the same keys", /keys already/, { operator: operator.address }],
+    ["that makes the server's key the approver", /is the current operator/, { approver: operator.address }],
+  ])
+    it(name, () => assert.throws(() => check(changes, other), error));
+});
