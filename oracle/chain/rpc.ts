@@ -32,9 +32,14 @@ const BACKOFF_MS = [50, 200, 500, 1_000];
 /** For these, a refusal is an answer that the caller acts on. For the rest, it only means a bad node. */
 const REFUSABLE = ["eth_getLogs", "eth_getBlockReceipts", "eth_estimateGas", "eth_sendRawTransaction"];
 
-async function post(url: string, body: RpcRequest, signal: AbortSignal | undefined): Promise<unknown> {
+async function post(
+  url: string,
+  body: RpcRequest,
+  signal?: AbortSignal,
+  onResponse?: (response: Response) => void,
+): Promise<unknown> {
   const timeout = body.method === "eth_getLogs" ? LOGS_TIMEOUT_MS : TIMEOUT_MS;
-  const reply = await getHttpRpcClient(url, { timeout, fetchOptions: { signal: signal ?? null } })
+  const reply = await getHttpRpcClient(url, { timeout, onResponse, fetchOptions: { signal: signal ?? null } })
     .request({ body: { method: body.method, params: body.params ?? [] } })
     .catch((error: unknown) => {
       signal?.throwIfAborted();
@@ -43,6 +48,18 @@ async function post(url: string, body: RpcRequest, signal: AbortSignal | undefin
     });
   if (reply.error) throw fromReply(reply.error as object, 200, url);
   return reply.result;
+}
+
+/** The provider's own clock, from the Date header of a reply: milliseconds, rounded down to a second. */
+export async function readProviderTime(url: string): Promise<number | undefined> {
+  let time = NaN;
+  await post(
+    url,
+    { method: "eth_chainId" },
+    undefined,
+    ({ headers }) => (time = Date.parse(headers.get("date") ?? "")),
+  );
+  return time || undefined;
 }
 
 /** Connects, and refuses a URL of another chain. One that is down now is checked when it first answers. */

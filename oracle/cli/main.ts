@@ -10,12 +10,14 @@ import { claim } from "./claim.ts";
 import { demo } from "./demo.ts";
 import { deploy } from "./deploy.ts";
 import { deposit } from "./deposit.ts";
+import { doctor } from "./doctor.ts";
 import { game } from "./game.ts";
 import { page } from "./page.ts";
 import { receipt } from "./receipt.ts";
 import { refund } from "./refund.ts";
 import { reject } from "./reject.ts";
 import { reportBooks } from "./report.ts";
+import { rotate } from "./rotate.ts";
 import { serve } from "./serve.ts";
 import { note } from "./terminal.ts";
 import { verify } from "./verify.ts";
@@ -23,7 +25,7 @@ import { voidGame } from "./void.ts";
 
 const COMMANDS: Record<string, Command[]> = {
   "For a newcomer:": [demo],
-  "For the operator:": [deploy, verify, serve, reportBooks, backup],
+  "For the operator:": [deploy, verify, doctor, serve, rotate, reportBooks, backup],
   "For the referee:": [game],
   "For the approver:": [approve, reject, voidGame, page],
   "For a player:": [deposit, refund, claim],

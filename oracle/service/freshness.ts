@@ -6,7 +6,7 @@ import { type Db, StoreError } from "../store/store.ts";
 import type { Service } from "./context.ts";
 
 const PATIENCE_MS = 5_000;
-const OLDEST_HEAD_MS = 3_000;
+export const OLDEST_HEAD_MS = 3_000;
 
 function unavailable(why: string): Problem {
   return new Problem("chain_unavailable", `The oracle has no current view of the chain. ${why}`);

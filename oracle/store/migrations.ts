@@ -81,26 +81,32 @@ const MIGRATIONS: string[] = [
   create index payments_credited on payments (wallet) where credited = 1`,
 ];
 
-/** Brings the schema up to date, and refuses a database that is a newer release's or another escrow's. */
-export async function migrate(db: Db, { chainId, escrow }: Deployment): Promise<void> {
-  await sql`create table if not exists migrations (version integer primary key)`.execute(db);
+/** The number of migrations applied. Refuses a database of a newer release. */
+export async function readSchema(db: Db): Promise<number> {
   const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(db);
   const applied = rows[0]?.version ?? 0;
-  if (applied > MIGRATIONS.length) {
-    throw new Error(
-      `The database has schema ${applied}, from a newer release: this one knows ${MIGRATIONS.length}. Upgrade island-escrow.`,
-    );
-  }
-  for (const [i, migration] of [...MIGRATIONS.entries()].slice(applied)) {
+  if (applied <= MIGRATIONS.length) return applied;
+  throw new Error(
+    `The database has schema ${applied}, from a newer release: this one knows ${MIGRATIONS.length}. Upgrade island-escrow.`,
+  );
+}
+
+/** Whether the database names its escrow yet. Refuses one that names another. */
+export async function isClaimed(db: Db, { chainId, escrow }: Deployment): Promise<boolean> {
+  const held = await db.selectFrom("deployment").selectAll().executeTakeFirst();
+  if (!held || (held.chainId === chainId && held.escrow === escrow)) return Boolean(held);
+  throw new Error(
+    `The database belongs to another escrow, ${held.escrow} on chain ${held.chainId}. Give ISLAND_DATABASE a new one for ${escrow}.`,
+  );
+}
+
+/** Brings the schema up to date, and refuses a database that is a newer release's or another escrow's. */
+export async function migrate(db: Db, deployment: Deployment): Promise<void> {
+  await sql`create table if not exists migrations (version integer primary key)`.execute(db);
+  for (const [i, migration] of [...MIGRATIONS.entries()].slice(await readSchema(db))) {
     for (const statement of migration.split(";")) await sql.raw(statement).execute(db);
     await sql`insert into migrations values (${i + 1})`.execute(db);
   }
-
-  const held = await db.selectFrom("deployment").selectAll().executeTakeFirst();
-  if (!held) await db.insertInto("deployment").values({ chainId, escrow }).execute();
-  else if (held.chainId !== chainId || held.escrow !== escrow) {
-    throw new Error(
-      `The database belongs to another escrow, ${held.escrow} on chain ${held.chainId}. Give ISLAND_DATABASE a new one for ${escrow}.`,
-    );
-  }
+  const { chainId, escrow } = deployment;
+  if (!(await isClaimed(db, deployment))) await db.insertInto("deployment").values({ chainId, escrow }).execute();
 }

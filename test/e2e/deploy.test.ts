@@ -3,6 +3,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import { getCreateAddress, TypedDataEncoder, verifyTypedData, ZeroAddress } from "ethers";
+import { requireSoundSetup } from "../../oracle/chain/deploy.ts";
+import { connect } from "../../oracle/chain/rpc.ts";
 import { deploymentRecordSchema } from "../../oracle/protocol/deployment-record.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, house, keyOf, operator, startChain, stranger } from "../support/chain.ts";
@@ -109,16 +111,33 @@ describe("deploy", { concurrency: 3 }, () => {
 
   for (const [name, args, code, message] of [
     ["USDbC", ["--token", USDBC], 1, /is USDbC/],
-    ["another token", ["--token", base.address], 1, /is not USDC on base/],
-    ["equal keys", ["--operator", approver.address], 1, /operator and the approver are both/],
-    ["a zero operator", ["--operator", ZeroAddress], 1, /operator is the zero address/],
-    ["the token as fee recipient", ["--fee-recipient", base.token], 1, /every fee would be lost/],
     ["an approver whose key is another", ["--approver", stranger.address], 1, /approver's key is that of/],
     ["to spend on Base unasked", [], 2, /spends real ETH/],
   ]) {
     it(`refuses ${name}`, async (t) => {
       const here = await machine(t);
       here.assertRefused(await here.run(args, WITH_APPROVER), code, message);
+    });
+  }
+
+  for (const [name, changes, message] of [
+    ["another token", { token: base.address }, /is not USDC on base/],
+    ["equal keys", { operator: approver.address }, /operator and the approver are both/],
+    ["a zero operator", { operator: ZeroAddress }, /operator is the zero address/],
+    ["a zero fee recipient", { feeRecipient: ZeroAddress }, /fee recipient is the zero address/],
+    ["the token as fee recipient", { feeRecipient: base.token }, /every fee would be lost/],
+  ]) {
+    it(`refuses ${name}`, async () => {
+      const setup = {
+        token: base.token,
+        feeRecipient: house.address,
+        operator: operator.address,
+        approver: approver.address,
+      };
+      await assert.rejects(
+        requireSoundSetup(await connect({ rpcUrls: [base.url] }), { ...setup, ...changes }),
+        message,
+      );
     });
   }
 

@@ -1,0 +1,76 @@
+// The checks of what this machine holds: its settings, its key, that key's gas, and its database.
+import { type Address, formatEther, formatGwei } from "viem";
+import { DEFAULTS } from "../../app/oracle.ts";
+import { type SettingName, SETTINGS, type Settings } from "../../app/settings.ts";
+import { type Check, check, count, skipped } from "../../audit/check.ts";
+import { readBlock } from "../../chain/blocks.ts";
+import { explain } from "../../chain/errors.ts";
+import type { EscrowSetup } from "../../chain/escrow.ts";
+import type { Chain } from "../../chain/rpc.ts";
+import type { Deployment } from "../../protocol/typed-data.ts";
+import { inspectDatabase } from "../../store/inspect.ts";
+import { hasKey, loadAccount, refuseApproverKey } from "../keys.ts";
+import { optionsOf } from "../serve.ts";
+
+/** Names every setting that is wrong, where `serve` stops at the first. */
+export function checkSettings(settings: Settings): Check {
+  const reads = (Object.keys(SETTINGS) as SettingName[]).map((name) => () => settings.optional(name));
+  const failures = [...reads, () => optionsOf(settings)].flatMap((read) => {
+    try {
+      read();
+      return [];
+    } catch (error) {
+      return [explain(error)];
+    }
+  });
+  return check("settings", [...new Set(failures)], "They are valid, and serve has all that it needs.");
+}
+
+export async function checkKeys(settings: Settings, { operator, approver }: EscrowSetup): Promise<Check> {
+  refuseApproverKey(settings, approver);
+  if (!hasKey(settings, "operator"))
+    return skipped(
+      "keys",
+      `There is no operator's key here, so serve is a read-only index. The operator is ${operator}.`,
+    );
+  const { address } = await loadAccount(settings, "operator");
+  const wrong = `The operator's key here is that of ${address}, but the escrow's operator is ${operator}. Give that key, or check ISLAND_ESCROW.`;
+  return check(
+    "keys",
+    address === operator ? [] : [wrong],
+    `The key of the operator ${operator} is here, and that of the approver ${approver} is not.`,
+  );
+}
+
+export async function checkGas(settings: Settings, chain: Chain, operator: Address): Promise<Check> {
+  if (!hasKey(settings, "operator")) return skipped("gas", "A read-only index pays for nothing.");
+  const least = settings.optional("lowGasEth") ?? DEFAULTS.lowGas;
+  const ceiling = settings.optional("maxFeeGwei") ?? DEFAULTS.maxFeePerGas;
+  const [balance, head] = await Promise.all([
+    chain.client.getBalance({ address: operator }),
+    readBlock(chain, "latest"),
+  ]);
+  const baseFee = BigInt(head.baseFee);
+
+  const found = `The operator has ${formatEther(balance)} ETH.`;
+  const failures = [];
+  if (balance === 0n || balance < least)
+    failures.push(`${found} Send ${operator} ETH on ${chain.network.name}, until it has over ${formatEther(least)}.`);
+  if (baseFee > ceiling) {
+    failures.push(
+      `Gas costs ${formatGwei(baseFee)} gwei, and the oracle bids ${formatGwei(ceiling)} at most. Raise ISLAND_MAX_FEE_GWEI.`,
+    );
+  }
+  return check("gas", failures, found);
+}
+
+export async function checkDatabase(settings: Settings, deployment: Deployment): Promise<Check> {
+  const found = await inspectDatabase(settings.optional("database") ?? DEFAULTS.database, deployment);
+  return check(
+    "database",
+    [],
+    "unused" in found
+      ? `${found.engine}, not used yet. serve will set it up.`
+      : `${found.engine} at schema ${found.schema}, with ${count(found.messages, "message")} for this escrow.`,
+  );
+}

@@ -1,0 +1,88 @@
+// The checks of one RPC URL. Each URL is checked alone, since a spare that is broken stays unnoticed until it is needed.
+import { type Address, toHex } from "viem";
+import { type Check, check, count, failed, skipped } from "../../audit/check.ts";
+import { type Block, readBlock } from "../../chain/blocks.ts";
+import { ChainError, chainErrorOf, explain } from "../../chain/errors.ts";
+import { readActivity } from "../../chain/escrow.ts";
+import { LogWindow, statedRange } from "../../chain/log-window.ts";
+import { type Chain, readProviderTime } from "../../chain/rpc.ts";
+import { ORIGIN, readPage } from "../../chain/walk.ts";
+import { OLDEST_HEAD_MS } from "../../service/freshness.ts";
+
+const LARGEST_SKEW_MS = 2_000;
+const SPANS = [10_000, 2_000, 500, 100, 10, 5, 1];
+
+export const ANOTHER_PROVIDER = "Put another provider in ISLAND_RPC_URL.";
+
+const seconds = (ms: number): string => `${Math.round(Math.abs(ms) / 1000)} s`;
+
+/** An old head means a provider that lags or a clock that is fast. The time on the provider's reply tells which. */
+export async function checkTime(chain: Chain, url: string): Promise<Check[]> {
+  const askedAt = Date.now();
+  const [head, theirs] = await Promise.all([readBlock(chain, "latest"), readProviderTime(url)]);
+  const answeredAt = Date.now();
+  const stamped = head.timestamp * 1000;
+  const isLocal = chain.network.name === "local";
+
+  // Only what the request's own duration and a time in whole seconds cannot explain.
+  const ahead = theirs === undefined ? 0 : askedAt - (theirs + 1_000);
+  const behind = Math.max(theirs ?? 0, isLocal || theirs ? 0 : stamped) - answeredAt;
+  const skew = ahead > LARGEST_SKEW_MS ? ahead : behind > LARGEST_SKEW_MS ? -behind : 0;
+  return [
+    clockOf(skew, theirs),
+    isLocal ? skipped("lag", "A local chain makes blocks only on demand.") : lagOf(head, askedAt - skew),
+  ];
+}
+
+function clockOf(skew: number, theirs: number | undefined): Check {
+  if (skew !== 0) {
+    return failed(
+      "clock",
+      `This machine's clock is ${seconds(skew)} ${skew > 0 ? "ahead of" : "behind"} the provider's, so the oracle would misjudge how fresh a block is. Turn on NTP: timedatectl set-ntp true`,
+    );
+  }
+  return theirs === undefined
+    ? skipped("clock", "The provider does not say what time it is, so a fast clock shows as lag.")
+    : check("clock", [], `It is within ${seconds(LARGEST_SKEW_MS)} of the provider's.`);
+}
+
+function lagOf(head: Block, now: number): Check {
+  const age = Math.max(0, now - head.timestamp * 1000);
+  const found = `Its latest block, ${head.number}, is ${seconds(age)} old.`;
+  const advice = `Past ${seconds(OLDEST_HEAD_MS)}, the oracle answers 503 in place of "no deposit". ${ANOTHER_PROVIDER} If all lag, the chain has halted.`;
+  return check("lag", age > OLDEST_HEAD_MS ? [`${found} ${advice}`] : [], found);
+}
+
+/** Any cap will do, since the index skips quiet stretches. */
+export async function checkLogCap(chain: Chain, escrow: Address): Promise<Check> {
+  const { number: to } = await readBlock(chain, "latest");
+  let [spans, refusal] = [SPANS, ""];
+  for (let span = spans[0]; span; span = spans[0]) {
+    const asked = Math.min(span, to + 1);
+    try {
+      const range = { address: escrow, fromBlock: toHex(to - asked + 1), toBlock: toHex(to) };
+      await chain.client.request({ method: "eth_getLogs", params: [range] });
+      const found = `It searches ${count(asked, "block")} in one call`;
+      return check("log cap", [], refusal ? `${found}, and refuses more. The index adapts to that.` : `${found}.`);
+    } catch (error) {
+      if (!(error instanceof ChainError) || (error.fault !== "refused" && error.fault !== "timeout")) throw error;
+      refusal = error.message;
+      spans = [statedRange(refusal) ?? Infinity, ...spans].filter((smaller) => smaller < asked);
+    }
+  }
+  return failed("log cap", `It refuses eth_getLogs even for one block: ${refusal}. ${ANOTHER_PROVIDER}`);
+}
+
+/** Takes the first step of a sync: a call pinned to a block's hash, and then the logs that it points to. */
+export async function checkLogs(chain: Chain, escrow: Address): Promise<Check> {
+  const head = await readBlock(chain, "latest");
+  let link;
+  try {
+    link = await readActivity({ client: chain.client, address: escrow }, head.hash);
+  } catch (error) {
+    if (chainErrorOf(error)?.fault !== "refused") throw error;
+    return failed("logs", `It refuses a call at a block's hash (EIP-1898): ${explain(error)}. ${ANOTHER_PROVIDER}`);
+  }
+  await readPage({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, link, ORIGIN);
+  return check("logs", [], `It has the escrow's latest call, in block ${link.block}.`);
+}
