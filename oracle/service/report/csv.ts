@@ -48,10 +48,11 @@ export function toCsv({ period, opening, closing, entries, gas, reconciliation }
     block,
   });
   const { timestamp, block } = reconciliation;
+  const closedAt = Math.max(period.start ?? 0, Math.min(period.end ?? timestamp, timestamp));
   const rows = [
     standing("opening", opening.total, period.start),
     ...[...moves, ...costs].sort((a, b) => a.block - b.block),
-    standing("closing", closing.total, Math.min(period.end ?? timestamp, timestamp)),
+    standing("closing", closing.total, closedAt),
     ...(["later", "owed", "balance", "surplus"] as const).map((kind) =>
       standing(kind, reconciliation[kind], timestamp, block),
     ),
