@@ -63,6 +63,19 @@ describe("the players' pages", { skip }, () => {
     await sees("This page cannot be shown");
   });
 
+  it("show older games on request", async (t) => {
+    const [older, newer] = [await oracle.openGame([]), await oracle.openGame([])];
+    const { page, button } = await open(t, "/");
+    await page.route(/limit=20/, (route) =>
+      route.continue({ url: route.request().url().replace("limit=20", "limit=1") }),
+    );
+    await page.reload();
+    await button("Show older games").first().click();
+    const titles = page.locator(".entries").first().locator("b");
+    await titles.nth(1).waitFor();
+    assert.deepEqual(await titles.allInnerTexts(), [`Game ${newer.gameId}`, `Game ${older.gameId}`]);
+  });
+
   it("follow a game live, and say so where the ballots name another winner", async (t) => {
     const { gameId, seats } = await oracle.lockedGame();
     const { page, sees } = await open(t, `/games/${gameId}`);
@@ -141,6 +154,9 @@ describe("the players' pages", { skip }, () => {
     await chain.send(chain.admin, chain.usdc, "blacklist", players[3].address);
     await oracle.accept(referee, "Cancel", { gameId, reason: "" });
     await oracle.reach(gameId, ({ payouts }) => payouts.length > 0);
+    // An operator with gas would send the claim first.
+    await chain.giveEth(operator, 0n);
+    t.after(() => chain.giveEth(operator));
     await chain.send(chain.admin, chain.usdc, "unBlacklist", players[3].address);
 
     const { button, sees } = await open(t, `/games/${gameId}`, players[3]);
