@@ -149,7 +149,8 @@ export interface Settings {
 }
 
 export function loadSettings(flags: Record<string, unknown>): Settings {
-  const file = existsSync(".env") ? parseEnv(readText(".env", ".env")) : {};
+  // The parser drops a bare carriage return, which would join two lines.
+  const file = existsSync(".env") ? parseEnv(readText(".env", ".env").replace(/\r\n?/g, "\n")) : {};
 
   function find(name: SettingName): { source: string; text: string } | undefined {
     const variable = variableOf(name);

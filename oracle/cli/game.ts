@@ -9,10 +9,11 @@ import { createReferee, type Referee, type ResultOptions } from "../client/refer
 import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
 import { type Game, GAME_STATUSES, gamePageSchema, type GameStatus } from "../protocol/documents.ts";
 import { decode, uint256 } from "../protocol/fields.ts";
+import { messageSchemas } from "../protocol/messages.ts";
 import { command, deploymentOf, type Flags, gameIdArgument, jsonOption, option, oracleOptions } from "./command.ts";
 import { reportGame } from "./describe.ts";
 import { keySettings, loadAccount } from "./keys.ts";
-import { formatTime, report, table } from "./terminal.ts";
+import { formatTime, note, report, table } from "./terminal.ts";
 
 const signing = (name: string, description: string): Command =>
   command(name, description, ["oracleUrl", "network", "escrow", ...keySettings("referee")])
@@ -47,15 +48,22 @@ async function act(
 }
 
 /** A message's fields from a file. They are checked before they are signed. */
-function readMessage(path: string, gameId: bigint): Record<string, unknown> {
-  const json = readJson(path, "The file");
+function readMessage(type: "Roster" | "Result", path: string, gameId: bigint): Record<string, unknown> {
+  const json: unknown = JSON.parse(JSON.stringify(readJson(path, "The file")), composeAccents);
   const fields = Array.isArray(json)
     ? { seats: json }
     : decode(z.looseObject({ gameId: uint256.optional() }, "must hold a JSON object"), json, "The file");
   if ("gameId" in fields && fields.gameId !== gameId)
     throw new UsageError(`The file is for game ${fields.gameId}, not game ${gameId}.`);
+  // A misspelt optional field would otherwise be signed as its default, without a word.
+  for (const key of Object.keys(fields).filter((key) => !Object.hasOwn(messageSchemas[type].shape, key)))
+    note(`warning: A ${type} has no field "${key}", so that is not signed.`);
   return { ...fields, gameId };
 }
+
+/** Editors store an accent in two ways, which would hash as two messages. A URL must stay as it is. */
+const composeAccents = (key: string, value: unknown): unknown =>
+  typeof value === "string" && key !== "transcriptUri" ? value.normalize() : value;
 
 const revisionOption = (): ReturnType<typeof option> =>
   option("--revision <number>", "overrides the file's (default: 1)", wholeUpTo(2 ** 32 - 1));
@@ -87,7 +95,7 @@ const lock = signing("lock", "Send the Roster, which locks the game.")
   .addOption(revisionOption())
   .option(...NO_WAIT)
   .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
-    const roster = withRevision(readMessage(file, gameId), flags) as Parameters<Referee["lock"]>[0];
+    const roster = withRevision(readMessage("Roster", file, gameId), flags) as Parameters<Referee["lock"]>[0];
     return act(flags, (referee) => referee.lock(roster), "locking");
   });
 
@@ -95,7 +103,7 @@ const result = signing("result", "Send the Result, for the approver to judge.")
   .argument("<file>", 'JSON with "rules", "seats" and "winners", and any ballots and transcript; - for standard input')
   .addOption(revisionOption())
   .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
-    const message = withRevision(readMessage(file, gameId), flags) as ResultOptions;
+    const message = withRevision(readMessage("Result", file, gameId), flags) as ResultOptions;
     return act(flags, (referee) => referee.result(message));
   });
 

@@ -106,9 +106,10 @@ export function parseJson(text: string, name: string): unknown {
   } catch (error) {
     // The parser's own message can quote the input, and a file given by mistake may hold a key.
     const place = /line \d+ column \d+/.exec((error as Error).message)?.[0];
-    throw new Problem("invalid_message", `${name} is not valid JSON${place ? ` (${place})` : ""}.`, {
+    const start = /^\s*[[{]/.test(text) ? "" : text.trim() ? ": it must begin with { or [" : ": it is empty";
+    throw new Problem("invalid_message", `${name} is not valid JSON${start || (place ? ` (${place})` : "")}.`, {
       field: name,
-      hint: "Correct its syntax, and try again.",
+      hint: "JSON takes no comments, code fences, single quotes, trailing commas or NaN.",
     });
   }
 }

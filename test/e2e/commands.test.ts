@@ -149,10 +149,26 @@ describe("files as people save them", () => {
     }
   });
 
+  it("a Mac's accents and line ends change nothing, and a misspelt field is named", async () => {
+    const { gameId, seats } = await oracle.openGame();
+    const table = seats.with(0, { ...seats[0], name: "ZO\u00cb" });
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats: table });
+    await oracle.reach(gameId, "locked");
+    const result = resultOf(gameId, table);
+    const file = saved(toJson({ ...result, transcriptURL: "https://example.com" }).normalize("NFD"));
+    const lines = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    const cwd = join(saved(["# settings", ...lines].join("\r"), ".env"), "..");
+
+    const { stdout, stderr } = await cli(["game", "result", gameId, file], { cwd });
+    assert.ok(stdout.includes(digestOf(chain.domain, "Result", result)), stderr);
+    assert.match(stderr, /A Result has no field "transcriptURL"/);
+  });
+
   it("a file that cannot be read for certain is refused, with the reason", async () => {
     await fails(1, /gameId is a JSON number past 2\^53/, ["game", "result", 1, saved('{"gameId": 9007199254740993}')]);
     await fails(2, /for game 2, not game 1/, ["game", "result", 1, saved('{"gameId": 2}')]);
     await fails(1, /not valid JSON \(line 2 column 1\)/, ["game", "result", 1, saved('{"gameId": 1,\n}')]);
+    await fails(1, /must begin with \{ or \[[^]*code fences/, ["game", "result", 1, saved("```json\n{}\n```")]);
     await fails(2, /not UTF-8/, ["game", "result", 1, saved(Buffer.from('{"winners": ["ZOË"]}', "latin1"))]);
   });
 
