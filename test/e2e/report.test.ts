@@ -68,7 +68,7 @@ function parseCsv(text) {
   return rows.map((cells) => Object.fromEntries(header.map((column, i) => [column, cells[i]])));
 }
 
-describe("report", { concurrency: true }, () => {
+describe("report", { concurrency: 2 }, () => {
   onEachDatabase(({ newDatabase, postgres }) => {
     it("gives each period's books, to the unit and the wei", async (t) => {
       const chain = await startChain({
@@ -83,6 +83,10 @@ describe("report", { concurrency: true }, () => {
         rpcUrls: [proxy.url],
         operator: privateKeyToAccount(operator.privateKey),
       });
+      let stopped;
+      const { stop } = oracle;
+      t.after((oracle.stop = () => (stopped ??= stop())));
+      await oracle.ready();
       // One of the two runs has a node that hides the revert from the sender.
       const { spentInFebruary, spent } = await play(chain, oracle, proxy, Boolean(postgres));
       assert.match(oracle.log.join(), postgres ? /transaction lost its nonce/ : /transaction reverted/);
