@@ -1,4 +1,4 @@
-import { type Address, formatEther, getCreateAddress, type Hex, type LocalAccount } from "viem";
+import { type Address, formatEther, getCreateAddress, type Hex, type LocalAccount, parseTransaction } from "viem";
 import { UsageError } from "../app/files.ts";
 import { loadSettings, parseAddress, type Settings } from "../app/settings.ts";
 import { deploymentData, finishDeployment, isLost, requireSoundSetup, signDeployment } from "../chain/deploy.ts";
@@ -120,6 +120,11 @@ async function deployOnce(plan: Plan, file: RecordFile): Promise<DeployedRecord>
   if (found.status === "deployed") {
     note("This escrow is deployed already. Nothing was sent.");
     return found;
+  }
+  if (parseTransaction(found.signedTransaction).data !== deploymentData(setup)) {
+    throw new Error(
+      `The signed transaction in ${path} deploys something other than the record says. Nothing was sent.`,
+    );
   }
   if (await isLost(chain, found)) {
     throw new Error(

@@ -10,7 +10,7 @@ const decimal = z
 
 export const deploymentRecordSchema = z.looseObject(
   {
-    version: z.literal(1, "must be 1, the only version that this release knows"),
+    version: z.literal(1, "must be 1 (a number), the only version that this release knows"),
     network: z.string("must be the name of a network"),
     chainId: decimal,
     escrow: address,

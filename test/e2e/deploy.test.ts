@@ -180,6 +180,17 @@ describe("deploy", { concurrency: 3 }, () => {
     assert.deepEqual([code, await here.nonce()], [1, 1]);
   });
 
+  it("sends nothing from a record that was edited", async (t) => {
+    const here = await machine(t);
+    await here.interrupt(neverAnswer);
+    const record = here.record();
+    writeFileSync(here.path, JSON.stringify({ ...record, feeRecipient: stranger.address }));
+    assert.match((await here.run(["--fee-recipient", stranger.address])).stderr, /other than the record says/);
+    writeFileSync(here.path, JSON.stringify({ ...record, network: "Base " }));
+    assert.match((await here.run([])).stderr, /is for "Base " \(chain 8453\), not "base"/);
+    assert.equal(await here.nonce(), 0);
+  });
+
   it("sends nothing where another run has written the record meanwhile", async (t) => {
     const here = await machine(t);
     const path = join(tempFolder(), "record.json");

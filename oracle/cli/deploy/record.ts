@@ -16,7 +16,9 @@ export const recordOption = (): Option =>
 export function openRecord(network: Network, path = `deployments/${network.name}.json`): RecordFile {
   const file = jsonFile(path, "The deployment record", fullRecordSchema);
   const found = existsSync(path) ? file.read() : undefined;
-  if (found && found.chainId !== network.chainId)
-    throw new Error(`${path} is the record of chain ${found.chainId}, and ${network.name} is ${network.chainId}.`);
+  if (found && (found.chainId !== network.chainId || found.network !== network.name))
+    throw new Error(
+      `${path} is for "${found.network}" (chain ${found.chainId}), not "${network.name}" (${network.chainId}).`,
+    );
   return { ...file, path, found };
 }

@@ -16,7 +16,7 @@ export const SIGNERS = ["operator", "approver"] as const;
 export type Signer = (typeof SIGNERS)[number];
 
 export const rotationSchema = object({
-  version: z.literal(1, "must be 1, the only version that this release knows"),
+  version: z.literal(1, "must be 1 (a number), the only version that this release knows"),
   chainId: uint32,
   escrow: address,
   /** The signed `Rotation`, which names the new keys. Its deadline fits a date, so that a signer can read it. */
