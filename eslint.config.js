@@ -11,6 +11,7 @@ export default defineConfig(
     "dist",
     "types",
     "oracle/chain/generated",
+    "scripts/bench/peers/{generated,ponder-env.d.ts}",
     "subgraph/build",
     "subgraph/generated",
   ]),
@@ -19,6 +20,8 @@ export default defineConfig(
   { files: ["**/*.js"], languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } } },
   {
     files: ["oracle/**/*.ts", "scripts/**/*.ts"],
+    // Ponder's types exist only once the benchmark has installed and run it.
+    ignores: ["scripts/bench/peers/**"],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -1,0 +1,141 @@
+// Whole games through a served oracle: how many a minute, and how long from an approval to its broadcast.
+import { encodeFunctionData, getAddress, type Address, type LocalAccount, parseEther } from "viem";
+import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { setBalance } from "viem/actions";
+import { deployEscrow } from "../../oracle/chain/deploy.ts";
+import { escrowAbi } from "../../oracle/chain/escrow.ts";
+import { testUsdcAbi, testUsdcBytecode } from "../../oracle/chain/generated/test-usdc.ts";
+import { connect } from "../../oracle/chain/rpc.ts";
+import { transact } from "../../oracle/chain/transact.ts";
+import { startAnvil } from "../../oracle/cli/demo/anvil.ts";
+import {
+  createApprover,
+  createReferee,
+  parseUsdc,
+  type Review,
+  type Seat,
+  typedData,
+} from "../../oracle/client/index.ts";
+import { startOracle } from "./contenders.ts";
+import { startProvider } from "./provider.ts";
+import { figure, median, percentile, target } from "./report.ts";
+
+const GAMES = 100;
+const AT_ONCE = 10;
+const BUY_IN = parseUsdc("1");
+
+export async function benchGames(): Promise<void> {
+  const node = await startAnvil();
+  const chain = await connect({ rpcUrls: [node.url] });
+  const { client } = chain;
+  const operatorKey = generatePrivateKey();
+  const newAccount = (): LocalAccount => privateKeyToAccount(generatePrivateKey());
+  const [operator, refereeAccount, approverAccount] = [privateKeyToAccount(operatorKey), newAccount(), newAccount()];
+  const players = Array.from({ length: 6 }, newAccount);
+  for (const { address } of [operator, ...players])
+    await setBalance(
+      client.extend(() => ({ mode: "anvil" as const })),
+      { address, value: parseEther("100") },
+    );
+
+  const token = getAddress((await transact(chain, operator, { data: testUsdcBytecode })).contractAddress as Address);
+  const { escrow } = await deployEscrow(chain, operator, {
+    token,
+    feeRecipient: newAccount().address,
+    operator: operator.address,
+    approver: approverAccount.address,
+  });
+  for (const player of players) {
+    await transact(chain, player, {
+      to: token,
+      data: encodeFunctionData({ abi: testUsdcAbi, functionName: "mint", args: [player.address, 10n ** 12n] }),
+    });
+    await transact(chain, player, {
+      to: token,
+      data: encodeFunctionData({ abi: testUsdcAbi, functionName: "approve", args: [escrow, 10n ** 12n] }),
+    });
+  }
+
+  let broadcastAt = 0;
+  const provider = await startProvider(
+    node.url,
+    ({ method }) => void (method === "eth_sendRawTransaction" && (broadcastAt ||= performance.now())),
+  );
+  const oracle = await startOracle(
+    { url: provider.url, escrow },
+    { ISLAND_OPERATOR_KEY: operatorKey, ISLAND_REFEREES: refereeAccount.address },
+  );
+  const deployment = { url: oracle.url, chainId: chain.network.chainId, escrow };
+  const referee = createReferee({ ...deployment, account: refereeAccount });
+  const approver = createApprover({
+    ...deployment,
+    client,
+    referees: [refereeAccount.address],
+    account: approverAccount,
+  });
+  const seats = players.map(({ address }, i): Seat => ({ name: `P${i}`, kind: "player", wallet: address }));
+
+  async function playToReview(gameId: bigint): Promise<Review> {
+    await referee.open({ gameId, buyIn: BUY_IN });
+    await referee.waitFor(gameId, "open");
+    for (const player of players) {
+      await inTurn(player, () =>
+        transact(chain, player, {
+          to: escrow,
+          data: encodeFunctionData({ abi: escrowAbi, functionName: "deposit", args: [gameId] }),
+        }),
+      );
+      if (!(await referee.verdict(player.address, { gameId })).ok) throw new Error("A deposit got a no.");
+    }
+    await referee.lock({ gameId, seats });
+    await referee.waitFor(gameId, "locked");
+    await referee.result({ gameId, rules: "benchmark", seats, winners: ["P0"] });
+    return approver.review(gameId);
+  }
+
+  /** Returns the milliseconds from posting the approval to the provider's first sight of a transaction. */
+  async function settle({ gameId, approval }: Review): Promise<number> {
+    const signature = await approverAccount.signTypedData(typedData(deployment, approval));
+    const postedAt = performance.now();
+    broadcastAt = 0;
+    await approver.submit(approval, signature);
+    await approver.waitFor(gameId, "settled");
+    return broadcastAt - postedAt;
+  }
+
+  const started = performance.now();
+  await forEachGame(0, async (gameId) => settle(await playToReview(gameId)));
+  const minutes = (performance.now() - started) / 60_000;
+
+  const waiting: Review[] = [];
+  await forEachGame(GAMES, async (gameId) => waiting.push(await playToReview(gameId)));
+  const delays: number[] = [];
+  for (const review of waiting) delays.push(await settle(review));
+
+  await oracle.stop();
+  provider.stop();
+  await node.stop();
+  console.log(`\n${GAMES} whole games of six players, ${AT_ONCE} at a time`);
+  figure("games a minute", GAMES / minutes);
+  console.log(`\nFrom approval to broadcast, for ${GAMES} waiting games approved one after another`);
+  figure("the median", median(delays), "ms");
+  target("the 99th percentile", percentile(delays, 0.99), "ms", "at most", 250);
+}
+
+async function forEachGame(firstId: number, play: (gameId: bigint) => Promise<unknown>): Promise<void> {
+  const ids = Array.from({ length: GAMES }, (_, i) => BigInt(firstId + i)).values();
+  await Promise.all(
+    Array.from({ length: AT_ONCE }, async () => {
+      for (const gameId of ids) await play(gameId);
+    }),
+  );
+}
+
+const turns = new Map<LocalAccount, Promise<unknown>>();
+
+/** A wallet has one nonce at a time. */
+function inTurn(player: LocalAccount, send: () => Promise<unknown>): Promise<unknown> {
+  const sent = Promise.resolve(turns.get(player)).then(send);
+  turns.set(player, sent);
+  return sent;
+}

@@ -1,0 +1,95 @@
+// A first sync and the queries after it, beside a bare fetch, a bare server and Ponder.
+import { runBareFetch, type Running, startBareServer, startOracle, startPonder } from "./contenders.ts";
+import { type History, sampleDeposits, writeHistory } from "./history.ts";
+import { rateOf, type Request } from "./load.ts";
+import { figure, median, target } from "./report.ts";
+
+const ROUNDS = 3;
+const SAMPLE = 1_000;
+
+function verdictRate({ url }: Running, history: History): Promise<number> {
+  const requests = sampleDeposits(history, SAMPLE).map(({ gameId, wallet }) => ({
+    path: `/v1/deposits/${wallet}?gameId=${gameId}`,
+  }));
+  return rateOf(url, requests, '"ok":true');
+}
+
+/** The two servers call an id's type by different names. */
+function pointQueryRate({ url }: Running, history: History, idType: string): Promise<number> {
+  const query = `query ($id: ${idType}!) { deposit(id: $id) { wallet amount status transactionHash } }`;
+  const requests = sampleDeposits(history, SAMPLE).map(({ gameId, wallet }): Request => ({
+    path: "/graphql",
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ query, variables: { id: `${gameId}-${wallet.toLowerCase()}` } }),
+  }));
+  return rateOf(url, requests, '"status":"HELD"');
+}
+
+async function using<Value>(
+  starting: Promise<Running>,
+  measure: (running: Running) => Value | Promise<Value>,
+): Promise<Value> {
+  const running = await starting;
+  try {
+    return await measure(running);
+  } finally {
+    await running.stop();
+  }
+}
+
+export async function benchIndexing(): Promise<void> {
+  const small = await writeHistory({ deposits: 20_000, gamesPerBlock: 50 });
+  const logs = 2 * (20_000 + small.games + 1);
+  const times = { bare: [] as number[], oracle: [] as number[] };
+  for (let round = 0; round < ROUNDS; round++) {
+    times.bare.push(await using(runBareFetch(small, logs), ({ seconds }) => seconds));
+    times.oracle.push(await using(startOracle(small), ({ seconds }) => seconds));
+  }
+  const [bareSeconds, seconds] = [median(times.bare), median(times.oracle)];
+  const ponder = await using(startPonder(small), async (running) => ({
+    seconds: running.seconds,
+    megabytes: running.peakMegabytes(),
+    rate: await pointQueryRate(running, small, "String"),
+  }));
+
+  console.log("\n20,000 deposits into an empty database, from the first RPC call to ready");
+  figure("a bare fetch and decode", bareSeconds, "s");
+  figure("Ponder", ponder.seconds, "s");
+  figure("Ponder's peak memory", ponder.megabytes, "MB");
+  figure("the oracle", seconds, "s");
+  target("the oracle against the bare fetch", seconds / bareSeconds, "×", "at most", 2);
+  target("Ponder against the oracle", ponder.seconds / seconds, "×", "at least", 5);
+
+  const bareRate = await using(startBareServer(), ({ url }) => rateOf(url, [{ path: "/" }], "ok"));
+  const rates = await using(startOracle(small), async (running) => ({
+    '"yes" verdicts': await verdictRate(running, small),
+    "GraphQL point queries": await pointQueryRate(running, small, "ID"),
+  }));
+  await small.stop();
+
+  console.log("\nAnswers over 16 connections");
+  figure("a bare node:http server", bareRate, "/s");
+  figure("Ponder's point queries", ponder.rate, "/s");
+  for (const [name, rate] of Object.entries(rates)) {
+    figure(name, rate, "/s");
+    target("  of the bare server's rate", (100 * rate) / bareRate, "%", "at least", 10);
+    target("  against Ponder", rate / ponder.rate, "×", "at least", 4);
+  }
+
+  const large = await writeHistory({ deposits: 200_000, gamesPerBlock: 50 });
+  await using(startOracle(large), async (running) => {
+    console.log("\n200,000 deposits");
+    figure("the oracle", running.seconds, "s");
+    target("  against 20,000", running.seconds / seconds, "×", "at most", 12);
+    target("its peak memory", running.peakMegabytes(), "MB", "at most", 300);
+    target(
+      "its verdicts, of their rate with 20,000",
+      (100 * (await verdictRate(running, large))) / rates['"yes" verdicts'],
+      "%",
+      "at least",
+      80,
+    );
+  });
+  await large.stop();
+}

@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import { existsSync, globSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { it } from "node:test";
+import { SETTINGS, variableOf } from "../../oracle/app/settings.ts";
+import { ROOT } from "../support/files.ts";
+
+const read = (page) => readFileSync(join(ROOT, page), "utf8");
+const pages = ["README.md", ...globSync("docs/*.md", { cwd: ROOT })];
+const variablesIn = (page) => new Set(read(page).match(/ISLAND_[A-Z_]+/g));
+const variables = new Set(Object.keys(SETTINGS).map(variableOf));
+
+it("describes every setting, and names none that does not exist", () => {
+  assert.deepEqual(variablesIn("docs/settings.md"), variables);
+  for (const page of pages) assert.deepEqual([...variablesIn(page).difference(variables)], [], page);
+});
+
+it("links only to files and headings that exist", () => {
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)]
+      .filter(([, path, anchor]) => {
+        const target = path ? join(dirname(page), path) : page;
+        if (!existsSync(join(ROOT, target))) return true;
+        return anchor && ![...read(target).matchAll(/^#+ (.*)/gm)].some(([, text]) => anchorOf(text) === anchor);
+      })
+      .map(([link]) => `${page}: ${link}`),
+  );
+  assert.deepEqual(broken, []);
+});
+
+it("lists every page in the README", () => {
+  assert.deepEqual(
+    pages.slice(1).filter((page) => !read("README.md").includes(`(${page})`)),
+    [],
+  );
+});
