@@ -1,6 +1,7 @@
 // Every failure of an RPC call is sorted here, and stripped of the URL, which holds the provider's key.
 import {
   BaseError,
+  ContractFunctionExecutionError,
   decodeErrorResult,
   type Hex,
   HttpRequestError,
@@ -93,6 +94,12 @@ export function fromTransport(error: unknown): ChainError {
 export function chainErrorOf(error: unknown): ChainError | undefined {
   const cause = error instanceof BaseError ? error.walk((inner) => inner instanceof ChainError) : error;
   return cause instanceof ChainError ? cause : undefined;
+}
+
+/** Whether a failed read is the contract's own doing, rather than the provider's. */
+export function isContractsFault(error: unknown): boolean {
+  const fault = chainErrorOf(error)?.fault;
+  return fault ? fault === "reverted" : error instanceof ContractFunctionExecutionError;
 }
 
 /** A revert as Solidity would spell it, such as `WrongStatus(7, 2)`. */

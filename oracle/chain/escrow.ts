@@ -1,8 +1,8 @@
 // Reads of the escrow contract. They take any viem client, so a browser wallet serves as well as an RPC URL.
-import { type Address, type Client, ContractFunctionExecutionError, type Hex, parseAbi, size } from "viem";
+import { type Address, type Client, type Hex, parseAbi, size } from "viem";
 import { getCode, readContract } from "viem/actions";
 import { recoverSigner } from "../protocol/signatures.ts";
-import { chainErrorOf } from "./errors.ts";
+import { isContractsFault } from "./errors.ts";
 import { escrowAbi } from "./generated/escrow.ts";
 
 export { escrowAbi, escrowBytecode } from "./generated/escrow.ts";
@@ -21,12 +21,6 @@ export interface EscrowSetup {
   feeRecipient: Address;
   operator: Address;
   approver: Address;
-}
-
-/** Whether a failed read is the contract's own doing, rather than the provider's. */
-function isContractsFault(error: unknown): boolean {
-  const fault = chainErrorOf(error)?.fault;
-  return fault ? fault === "reverted" : error instanceof ContractFunctionExecutionError;
 }
 
 export async function readSetup({ client, address }: Escrow): Promise<EscrowSetup> {

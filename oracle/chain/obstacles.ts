@@ -1,7 +1,7 @@
 // Why a token would refuse a deposit by signature. Revert strings differ from one token to the next, so this asks its views.
-import { type Address, ContractFunctionExecutionError, encodeFunctionData, erc20Abi, type Hex, parseAbi } from "viem";
+import { type Address, encodeFunctionData, erc20Abi, type Hex, parseAbi } from "viem";
 import type { DepositAuthorization } from "./authorization.ts";
-import { chainErrorOf } from "./errors.ts";
+import { chainErrorOf, isContractsFault } from "./errors.ts";
 import type { Chain } from "./rpc.ts";
 
 const abi = parseAbi([
@@ -15,8 +15,7 @@ const ERC1271_VALID = "0x1626ba7e";
 /** Whether a call failed by the code that it ran, rather than by the provider. Nodes report running out of gas as a refusal. */
 export function failsInEvm(error: unknown): boolean {
   const cause = chainErrorOf(error);
-  if (!cause) return error instanceof ContractFunctionExecutionError;
-  return cause.fault === "reverted" || (cause.fault === "refused" && /gas|EVM|opcode|jump|stack/i.test(cause.message));
+  return isContractsFault(error) || (cause?.fault === "refused" && /gas|EVM|opcode|jump|stack/i.test(cause.message));
 }
 
 export interface Obstacles {

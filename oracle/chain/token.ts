@@ -1,6 +1,6 @@
 import { type Address, erc20Abi, type Hex } from "viem";
 import { USDC_DECIMALS } from "../protocol/amounts.ts";
-import { chainErrorOf } from "./errors.ts";
+import { isContractsFault } from "./errors.ts";
 import type { Chain } from "./rpc.ts";
 
 /** Refuses a token that is not this network's USDC. Anyone can give a token that name, so only the address counts. */
@@ -13,7 +13,7 @@ export async function requireUsdc({ client, network }: Chain, token: Address): P
   const decimals = await client
     .readContract({ address: token, abi: erc20Abi, functionName: "decimals" })
     .catch((error: unknown) => {
-      if ((chainErrorOf(error)?.fault ?? "reverted") !== "reverted") throw error;
+      if (!isContractsFault(error)) throw error;
       throw new Error(`There is no ERC-20 token at ${token}.`);
     });
   if (decimals !== USDC_DECIMALS)

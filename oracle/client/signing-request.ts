@@ -1,7 +1,7 @@
 // A message for a signer that is not in this process: what its screen should show, and the check of what it gives back.
 import { type Address, type Client, concat, hashStruct, type Hex, keccak256, parseAbi } from "viem";
 import { readContract } from "viem/actions";
-import { chainErrorOf } from "../chain/errors.ts";
+import { isContractsFault } from "../chain/errors.ts";
 import { checkSignature } from "../chain/escrow.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import {
@@ -77,7 +77,7 @@ async function safeRequest(
     return domainHash === wrapped.domainHash ? { ...wrapped, threshold: Number(threshold), owners } : null;
   } catch (error) {
     // A key answers these calls with nothing, and another kind of contract reverts.
-    if ((chainErrorOf(error)?.fault ?? "reverted") === "reverted") return null;
+    if (isContractsFault(error)) return null;
     throw error;
   }
 }
