@@ -54,6 +54,11 @@ function configure(command: Command): void {
 }
 configure(program);
 
+// A reader that has seen enough, as `head` has, must not stop a command between two transactions.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
 try {
   await program.parseAsync();
 } catch (error) {

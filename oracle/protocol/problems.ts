@@ -3,7 +3,7 @@ export const PROBLEMS = {
   invalid_message: {
     status: 400,
     title: "Invalid message",
-    hint: "Correct the field named, sign the message again and resend it.",
+    hint: "Correct the field named, and send the request again. A message that has changed needs a new signature.",
   },
   bad_signature: {
     status: 401,

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import { encryptKeystoreJson, id } from "ethers";
 import { approver, keyOf, players, referee, startChain, USDC } from "../support/chain.ts";
-import { cli, inTerminal } from "../support/cli.ts";
+import { cli, inTerminal, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
 import { digestOf, resultOf, seatsOf, toJson } from "../support/messages.ts";
 import { chainSettings, newGameId, serve } from "../support/oracle.ts";
@@ -189,4 +189,10 @@ it("wrong usage exits with 2, says why, and repeats no key", async () => {
   const { stderr } = await fails(2, /unknown option/, ["serve", `--operator-key=${referee.privateKey}`]);
   assert.ok(!stderr.includes(referee.privateKey.slice(2)));
   assert.match(await succeeds(["approve", "--help"]), /--confirm <resultHash>[^]*ISLAND_APPROVER_KEY/);
+});
+
+it("ends quietly when its reader has gone", async () => {
+  const running = startCli(["--help"]);
+  running.child.stdout.destroy();
+  assert.partialDeepStrictEqual(await running.done, { code: 0, stderr: "" });
 });
