@@ -133,6 +133,7 @@ export const statusSchema = z.object({
   minBuyIn: big,
   maxBuyIn: big,
   readOnly: z.boolean(),
+  relay: z.boolean(),
   ready: z.boolean(),
   index: z.object({ activityCount: small, block: small, timestamp: small, safeBlock: small, finalizedBlock: small }),
   pendingTransactions: small,

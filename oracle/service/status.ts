@@ -22,6 +22,7 @@ export function getStatus(service: Service): Promise<OracleStatus> {
       referees,
       ...limits,
       readOnly: service.operator !== operator,
+      relay: service.relay !== undefined && service.operator === operator,
       ready: cursor.whole && Date.now() - indexer.syncedAt < OUT_OF_TOUCH_MS,
       index: {
         activityCount: cursor.tip.serial,

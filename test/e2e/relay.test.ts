@@ -42,6 +42,8 @@ describe("the relay", () => {
   before(async () => (oracle = await embed(chain, relaying)));
   after(() => oracle.stop());
 
+  test("is announced in the status", async () => assert.equal((await oracle.get("/v1/status")).body.relay, true));
+
   test("thirteen agents with no ETH deposit, one is released, and seven of the twelve win", async () => {
     const { gameId } = await oracle.openGame([]);
     const agents = [];

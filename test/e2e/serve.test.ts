@@ -82,6 +82,7 @@ describe("serve", () => {
       operator: operator.address,
       approver: approver.address,
       readOnly: false,
+      relay: false,
       ready: true,
     });
     assert.equal(BigInt(index.activityCount), (await chain.escrow.activity()).count);
