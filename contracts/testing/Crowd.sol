@@ -22,6 +22,10 @@ contract Crowd {
     // solhint-disable-next-line no-empty-blocks
     function receiveWithAuthorization(address, address, uint256, uint256, uint256, bytes32, bytes calldata) external {}
 
+    function balanceOf(address) external pure returns (uint256) {
+        return type(uint256).max;
+    }
+
     function decimals() external pure returns (uint8) {
         return 6;
     }

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { UsageError } from "../app/files.ts";
 import { DEFAULTS, type OracleOptions, startOracle } from "../app/oracle.ts";
@@ -82,6 +83,8 @@ export const serve = command(
     refuseApproverKey(settings, (await readSetup({ client, address: options.escrow })).approver);
   }
 
+  // Left alone on a large machine, V8 lets a first sync's garbage take 120 MB more, and keeps it.
+  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=50");
   const { stop } = await startOracle({
     ...options,
     operator: hasKey(settings, "operator") ? await loadAccount(settings, "operator") : undefined,

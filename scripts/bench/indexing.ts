@@ -38,15 +38,20 @@ async function using<Value>(
   }
 }
 
+async function inRounds<Value>(measure: () => Promise<Value>): Promise<Value[]> {
+  const values: Value[] = [];
+  while (values.length < ROUNDS) values.push(await measure());
+  return values;
+}
+
 export async function benchIndexing(): Promise<void> {
   const small = await writeHistory({ deposits: 20_000, gamesPerBlock: 50 });
   const logs = 2 * (20_000 + small.games + 1);
-  const times = { bare: [] as number[], oracle: [] as number[] };
-  for (let round = 0; round < ROUNDS; round++) {
-    times.bare.push(await using(runBareFetch(small, logs), ({ seconds }) => seconds));
-    times.oracle.push(await using(startOracle(small), ({ seconds }) => seconds));
-  }
-  const [bareSeconds, seconds] = [median(times.bare), median(times.oracle)];
+  const times = await inRounds(async () => ({
+    bare: await using(runBareFetch(small, logs), ({ seconds }) => seconds),
+    oracle: await using(startOracle(small), ({ seconds }) => seconds),
+  }));
+  const [bareSeconds, seconds] = [median(times.map(({ bare }) => bare)), median(times.map(({ oracle }) => oracle))];
   const ponder = await using(startPonder(small), async (running) => ({
     seconds: running.seconds,
     megabytes: running.peakMegabytes(),
@@ -66,7 +71,6 @@ export async function benchIndexing(): Promise<void> {
     '"yes" verdicts': await verdictRate(running, small),
     "GraphQL point queries": await pointQueryRate(running, small, "ID"),
   }));
-  await small.stop();
 
   console.log("\nAnswers over 16 connections");
   figure("a bare node:http server", bareRate, "/s");
@@ -83,13 +87,11 @@ export async function benchIndexing(): Promise<void> {
     figure("the oracle", running.seconds, "s");
     target("  against 20,000", running.seconds / seconds, "×", "at most", 12);
     target("its peak memory", running.peakMegabytes(), "MB", "at most", 300);
-    target(
-      "its verdicts, of their rate with 20,000",
-      (100 * (await verdictRate(running, large))) / rates['"yes" verdicts'],
-      "%",
-      "at least",
-      80,
+    // In turns, since a shared machine's speed drifts over the minutes that the history takes to write.
+    const shares = await using(startOracle(small), (smaller) =>
+      inRounds(async () => (await verdictRate(running, large)) / (await verdictRate(smaller, small))),
     );
+    target("its verdicts, of their rate with 20,000", 100 * median(shares), "%", "at least", 80);
   });
-  await large.stop();
+  await Promise.all([small.stop(), large.stop()]);
 }
