@@ -34,7 +34,8 @@ export interface Snapshot {
 
 export async function findEntities(snapshot: Snapshot, query: EntityQuery): Promise<Entity[]> {
   const { fields, rows, order } = clausesOf(snapshot, query);
-  const found = sql<Entity>`select ${fields} from ${rows} order by ${order} limit ${query.first} offset ${query.skip}`;
+  // SQLite plans a statement anew for each limit that is a parameter.
+  const found = sql<Entity>`select ${fields} from ${rows} order by ${order} limit ${sql.lit(query.first)} offset ${query.skip}`;
   return (await found.execute(snapshot.db)).rows;
 }
 

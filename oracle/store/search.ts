@@ -124,14 +124,16 @@ export async function findDeposits(
   gameId: bigint | undefined,
 ): Promise<FoundDeposit[]> {
   // Every verdict runs this, so it is plain SQL, which takes no time to build, and it asks SQLite for no sorting.
-  // The cross join keeps SQLite from starting at every open game rather than at the wallet.
+  // The cross join keeps SQLite from starting at every open game rather than at the wallet. Without the casts, it
+  // would plan the query anew for each value, in case a partial index fits, which takes ten times as long as running it.
   const { rows } = await sql<FoundRow>`
     select games.*, amount, deposits.status as "depositStatus", deposits.serial as "depositSerial", "blockNumber",
       timestamp, "transactionHash",
       exists (select 1 from messages where messages."gameId" = games."gameId" and type <> 'Open') as "hasMessages"
     from deposits cross join games
-    where wallet = ${wallet} and games."gameId" = deposits."gameId"
-      and (games.status in ('open', 'locked') and deadline >= ${timestamp} or games."gameId" = ${String(gameId ?? "")})
+    where wallet = cast(${wallet} as text) and games."gameId" = deposits."gameId"
+      and (games.status in ('open', 'locked') and deadline >= cast(${timestamp} as bigint)
+        or games."gameId" = cast(${String(gameId ?? "")} as text))
   `.execute(db);
   return rows
     .sort((a, b) => b.depositSerial - a.depositSerial)
