@@ -8,7 +8,10 @@ import { type Network, networkOf, NETWORKS } from "./networks.ts";
 export interface Chain {
   network: Network;
   client: PublicClient<Transport, ViemChain>;
-  /** Moves on to the next URL. It is for a caller who finds that the answers, though well formed, are stale. */
+  /**
+   * Leaves the URL that was asked last. It is for a caller who finds that the answers, though well formed, are stale.
+   * Many can find that of one answer, and together they move on by one URL.
+   */
   failOver(): void;
 }
 
@@ -65,7 +68,7 @@ export async function readProviderTime(url: string): Promise<number | undefined>
 /** Connects, and refuses a URL of another chain. One that is down now is checked when it first answers. */
 export async function connect({ rpcUrls, network: name, signal }: ConnectOptions): Promise<Chain> {
   let network = name && NETWORKS[name];
-  let current = 0;
+  let [current, asked] = [0, 0];
   const checked = new Set<number>();
   const label = (i: number): string => (rpcUrls.length > 1 ? `RPC URL ${i + 1}` : "The RPC URL");
 
@@ -88,7 +91,7 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
 
   async function request(body: RpcRequest): Promise<unknown> {
     for (let tries = 1; ; tries++) {
-      const i = current;
+      const i = (asked = current);
       try {
         return await ask(i, body);
       } catch (error) {
@@ -119,7 +122,7 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
   return {
     network: network as Network,
     client: clientOf(network as Network, transport),
-    failOver: () => void (current = (current + 1) % rpcUrls.length),
+    failOver: () => void (current = (asked + 1) % rpcUrls.length),
   };
 }
 

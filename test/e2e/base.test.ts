@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, describe, it } from "node:test";
 import { privateKeyToAccount } from "viem/accounts";
+import { connect } from "../../oracle/chain/rpc.ts";
 import { operator, startChain, stranger } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { stoppedAt } from "../support/faults.ts";
@@ -49,5 +50,16 @@ describe("on Base", { concurrency: true }, () => {
     const { proxy, oracle } = await behindProxy(t, {}, chain.url);
     await stall(proxy);
     assert.equal((await oracle.verdict(stranger)).reason, "no_deposit");
+  });
+
+  it("a URL is left once, however many find its answer stale", async (t) => {
+    const proxy = await startProxy(chain.url);
+    t.after(proxy.stop);
+    const { client, failOver } = await connect({ rpcUrls: [proxy.url, chain.url] });
+    await client.getBlock();
+    failOver();
+    failOver();
+    await client.getBlock();
+    assert.equal(proxy.callsTo("eth_getBlockByNumber").length, 1);
   });
 });
