@@ -28,6 +28,7 @@ export type Finality = Pick<Cursor, "safeBlock" | "finalizedBlock">;
 type Walk = NonNullable<Cursor["walk"]>;
 
 const PROGRESS_EVERY_MS = 2_000;
+const HEAD_TRIES = 4;
 
 /** The chain changed under a walk, and the walk was dropped. */
 class Forked extends Error {}
@@ -93,6 +94,15 @@ async function isOnChain({ chain }: SyncContext, call: Cursor["tip"], head: Bloc
   return (call.block === head.number ? head : await readBlock(chain, call.block)).hash === call.hash;
 }
 
+/** A node that lacks the block may only lag, so it is given a moment before that counts as a shorter chain. */
+async function isHeadOnChain({ chain }: SyncContext, head: Block): Promise<boolean> {
+  for (let tries = 1; ; tries++) {
+    const block = await findBlock(chain, head.number);
+    if (block || tries === HEAD_TRIES) return block?.hash === head.hash;
+    await setTimeout(chain.network.blockMs);
+  }
+}
+
 /** Rolls the index back to the last call whose block is still on the chain. */
 async function rewind(context: SyncContext, cursor: Cursor, head: Block): Promise<Cursor> {
   const { store, log } = context;
@@ -114,7 +124,7 @@ async function rewind(context: SyncContext, cursor: Cursor, head: Block): Promis
 
 /** Stores the walk's events newest first, as the links lead, and then projects them oldest first. */
 async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Promise<Cursor> {
-  const { chain, store, signal } = context;
+  const { store, signal } = context;
   const floor = start.tip;
   const progress = progressLog(context.log, walk.top.serial - floor.serial, floor.serial === 0);
   let cursor = start;
@@ -128,7 +138,8 @@ async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Prom
   }
 
   function startReading(link: Link): Promise<Page> | undefined {
-    if (link.serial === floor.serial) return undefined;
+    // Where projecting was under way when the last pass ended, the tip has moved past the walk's end.
+    if (link.serial <= floor.serial) return undefined;
     const reading = readPage({ ...context, finalizedBlock: start.finalizedBlock }, link, floor);
     // It is awaited below, unless this pass ends first.
     reading.catch(() => {});
@@ -138,15 +149,17 @@ async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Prom
   for (let reading = startReading(walk.next); reading;) {
     const { logs, next } = await reading.catch(async (error: unknown) => {
       const unreadable = error instanceof ChainError && error.fault === "behind";
-      if (unreadable && (await findBlock(chain, walk.head.number))?.hash !== walk.head.hash) await dropWalk();
+      if (unreadable && !(await isHeadOnChain(context, walk.head))) await dropWalk();
       throw error;
     });
     // The provider works on the next page while this one is stored. The request needs a turn of the loop to leave.
     reading = startReading(next);
     if (reading) await setTimeout(1);
-    // The old tip is checked again last, since a reorg during the walk would join calls of two forks.
-    if (next.serial === floor.serial && (next.block !== floor.block || !(await isOnChain(context, floor, walk.head))))
-      await dropWalk();
+    // Both ends are checked again last, since a reorg during the walk would join calls of two forks.
+    if (next.serial === floor.serial) {
+      const ends = await Promise.all([isOnChain(context, floor, walk.head), isHeadOnChain(context, walk.head)]);
+      if (next.block !== floor.block || ends.includes(false)) await dropWalk();
+    }
     cursor = await store.write(async (db) => {
       const moved = await moveCursor(db, cursor, { walk: { ...walk, next } });
       await insertEvents(db, logs);

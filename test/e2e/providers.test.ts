@@ -1,10 +1,18 @@
 // The oracle never says "no deposit" when it only doesn't know yet, whatever its provider does.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { after, describe, it } from "node:test";
+import { pino } from "pino";
+import { CALLS_PER_PAGE, LogWindow } from "../../oracle/chain/log-window.ts";
+import { connect } from "../../oracle/chain/rpc.ts";
+import { sync } from "../../oracle/indexer/sync.ts";
+import { readCursor } from "../../oracle/store/cursor.ts";
+import { openStore } from "../../oracle/store/store.ts";
 import { operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
 import * as faults from "../support/faults.ts";
+import { tempFolder } from "../support/files.ts";
 import { assertIndexIsWhole, playRandomGame } from "../support/history.ts";
 import { toJson } from "../support/messages.ts";
 import { assertProblem, newGameId, serve, serveSettings } from "../support/oracle.ts";
@@ -201,4 +209,32 @@ it("a first sync logs its progress, and after a kill reads only what is left", a
     Number(reached),
   );
   await assertIndexIsWhole(chain, oracle);
+});
+
+it("a sync that is stopped while it projects a long history is taken up again", async (t) => {
+  const long = await startChain();
+  t.after(long.stop);
+  await long.rpc("evm_setAutomine", false);
+  for (let gameId = 1; gameId <= CALLS_PER_PAGE; gameId++) {
+    await long.submit(operator, long.escrow, "open", gameId, USDC, referee.address);
+    if (gameId % 10 === 0) await long.rpc("evm_mine");
+  }
+  const store = await openStore(join(tempFolder(), "oracle.sqlite"), { chainId: long.chainId, escrow: long.address });
+  t.after(store.close);
+  const context = {
+    chain: await connect({ rpcUrls: [long.url] }),
+    escrow: long.address,
+    store,
+    window: new LogWindow(),
+    log: pino({ level: "silent" }),
+    signal: new AbortController().signal,
+  };
+
+  async function write(queries) {
+    if ((await store.read(readCursor)).tip.serial > 0) throw new Error("killed");
+    return store.write(queries);
+  }
+  await assert.rejects(sync({ ...context, store: { ...store, write } }), /killed/);
+  const { whole, tip } = await sync(context);
+  assert.deepEqual([whole, tip.serial], [true, CALLS_PER_PAGE + 1]);
 });

@@ -9,6 +9,7 @@ import { assertIndexIsWhole, playRandomGame } from "../support/history.ts";
 import { sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
+import { until } from "../support/wait.ts";
 
 onEachDatabase(async ({ newDatabase }) => {
   const chain = await startChain();
@@ -74,6 +75,51 @@ onEachDatabase(async ({ newDatabase }) => {
     assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
     assert.deepEqual(await depositors(gameId), [birch.address, cedar.address]);
     proxy.faults = [];
+  });
+
+  it("a reorg between two pages of a walk joins no calls of two forks", async (t) => {
+    t.after(() => (proxy.faults = []));
+    const gameId = await openGame();
+    await assertIndexIsWhole(chain, oracle);
+    await oracle.stop();
+    const reorg = await forkPoint();
+    await chain.deposit(ash, gameId);
+    await chain.rpc("anvil_mine", 5, 0);
+    await chain.send(ash, chain.escrow, "refund", gameId);
+
+    // The first page has the refund. By the second, the deposit that it gave back is another wallet's.
+    let [pages, forked] = [0, undefined];
+    proxy.faults = [
+      rangeCap(5, "quicknode"),
+      on("eth_getLogs", async (call, next) => {
+        if (++pages === 2) await (forked = reorg(() => chain.deposit(birch, gameId)));
+        return next(call);
+      }),
+    ];
+    oracle = await embed(chain, oracle.settings);
+    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
+    assert.ok(forked);
+    await assertIndexIsWhole(chain, oracle);
+  });
+
+  it("a head that is replaced by one with more calls is not indexed in part", async (t) => {
+    t.after(() => (proxy.faults = []));
+    const gameId = await openGame();
+    await assertIndexIsWhole(chain, oracle);
+    const reorg = await forkPoint();
+    async function bothInOneBlock() {
+      await chain.rpc("evm_setAutomine", false);
+      for (const wallet of [ash, birch]) await chain.submit(wallet, chain.escrow, "deposit", gameId);
+      await chain.rpc("evm_mine");
+      await chain.rpc("evm_setAutomine", true);
+    }
+
+    let forked;
+    proxy.faults = [on("eth_getLogs", (call, next) => (forked ??= reorg(bothInOneBlock)).then(() => next(call)))];
+    await chain.submit(ash, chain.escrow, "deposit", gameId);
+    await until(() => forked?.then(() => true));
+    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
+    await assertIndexIsWhole(chain, oracle);
   });
 
   it("a node that is still on the old fork cannot slip its logs in", async () => {
