@@ -4,11 +4,21 @@ import { formatUsdc } from "../protocol/amounts.ts";
 import type { GameStatus } from "../protocol/documents.ts";
 import { encodeMessage, ROUTES, type Signed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
-import { sameSeats, stakedWallets } from "../protocol/seats.ts";
+import { sameMembers, sameSeats, stakedWallets } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
 import { approvalOf, derivePayout } from "../rules/payout.ts";
-import { fitsChain, type GameFacts, messagesOf, resultOf, rosterOf, termsOf, withoutDeposit } from "./facts.ts";
+import {
+  approvalFor,
+  fitsChain,
+  type GameFacts,
+  messagesOf,
+  resultOf,
+  rosterOf,
+  termsOf,
+  withoutDeposit,
+} from "./facts.ts";
 import { statusOf } from "./status.ts";
+import { problemOf } from "./work.ts";
 
 export interface BuyInLimits {
   minBuyIn: bigint;
@@ -19,6 +29,14 @@ export const unknownGame = (gameId: bigint): Problem => new Problem("unknown_gam
 
 export function isRepeat({ messages }: GameFacts, { digest, signer }: Signed): boolean {
   return messages.some((held) => held.digest === digest && held.signer === signer);
+}
+
+/** A new signature of an approval that the escrow refuses: a Safe disowns its old ones when its owners change. */
+export function isRenewal(facts: GameFacts, signed: Signed): boolean {
+  if (signed.type !== "Settlement" || statusOf(facts) !== "settling") return false;
+  const held = approvalFor(facts, "Settlement", resultOf(facts)?.digest);
+  const isSame = held?.digest === signed.digest && held.signer === signed.signer;
+  return isSame && held.signature !== signed.signature && problemOf(facts)?.code === "call_failed";
 }
 
 /**
@@ -51,12 +69,10 @@ export function admit(facts: GameFacts, signed: Signed, limits: BuyInLimits): vo
     case "Result":
       return admitResult(facts, signed);
     case "Cancel":
-      if (isUnexplainedCancel(facts)) return;
-      return requireStatus(facts, signed, ["opening", "open", "locking"]);
+      return admitCancel(facts, signed, ["opening", "open", "locking"]);
     case "Void":
       if (signed.message.resultHash !== zeroHash) return admitApproval(facts, signed, terms.buyIn);
-      if (isUnexplainedCancel(facts)) return;
-      return requireStatus(facts, signed, ["open", "locking", "locked", "awaiting_approval", "rejected"]);
+      return admitCancel(facts, signed, ["open", "locking", "locked", "awaiting_approval", "rejected"]);
     case "Settlement":
       return admitApproval(facts, signed, terms.buyIn);
     case "Rejection":
@@ -130,6 +146,20 @@ function admitApproval(facts: GameFacts, approval: Signed<"Settlement" | "Void">
       "stale_approval",
       `This ${approval.type} is not what the result gives, which is the ${expected.type} ${wanted}.`,
     );
+  }
+}
+
+function admitCancel(facts: GameFacts, signed: Signed, allowed: GameStatus[]): void {
+  if (isUnexplainedCancel(facts)) return;
+  requireStatus(facts, signed, allowed);
+
+  // A reorg can take an approved game back before its lock. The approval counts again as soon as the lock is back.
+  const seated = stakedWallets(rosterOf(facts)?.message.seats ?? []);
+  const isApproved = ({ message, digest }: Signed<"Result">): boolean =>
+    sameMembers(stakedWallets(message.seats), seated) && Boolean(approvalFor(facts, "Settlement", digest));
+  if (!facts.chain?.seated.length && messagesOf(facts, "Result").some(isApproved)) {
+    const detail = `Game ${facts.gameId} is approved, and is settled once its lock, which a reorg took out, is mined again.`;
+    throw new Problem("wrong_status", detail, { gameStatus: statusOf(facts) });
   }
 }
 

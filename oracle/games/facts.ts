@@ -2,7 +2,7 @@
 // facts whenever they are wanted, and never stored.
 import type { Address, Hex } from "viem";
 import type { TransactionDocument } from "../protocol/documents.ts";
-import type { MessageType, Signed } from "../protocol/messages.ts";
+import { type MessageType, ROUTES, type Signed } from "../protocol/messages.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
 import type { ChainGame, Deposit } from "./ledger.ts";
 
@@ -50,6 +50,11 @@ export function messagesOf<Type extends MessageType>(
 export function termsOf(facts: GameFacts): { referee: Address; buyIn: bigint } | undefined {
   const [open] = messagesOf(facts, "Open");
   return facts.chain ?? (open && { referee: open.signer, buyIn: open.message.buyIn });
+}
+
+/** False for the message of a referee whose Open was accepted, but whose game id the chain then gave to another. */
+export function countsFor(chain: ChainGame | undefined, { type, signer }: Signed): boolean {
+  return !chain || ROUTES[type].role !== "referee" || signer === chain.referee;
 }
 
 /** Whether a Roster or a Result has exactly the wallets that are seated on chain. */

@@ -1,8 +1,10 @@
 // From a transaction that is stored to its outcome. What a send answers is never believed: one can fail and be mined,
 // or succeed and be dropped. A nonce is spent when the chain says so, and a call succeeded when the index has its events.
-import type { Hex, RpcTransactionReceipt } from "viem";
+import { encodeFunctionData, type Hex, type RpcTransactionReceipt, zeroAddress } from "viem";
 import { chainErrorOf, explain } from "../chain/errors.ts";
+import { escrowAbi } from "../chain/escrow.ts";
 import { isUnfunded } from "../chain/transact.ts";
+import { claimFor } from "../games/work.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
 import { readFacts } from "../store/facts.ts";
 import {
@@ -11,11 +13,14 @@ import {
   forgetOutcomesFrom,
   type InFlight,
   insertOutcome,
+  insertTransaction,
   type Outcome,
   readInFlight,
 } from "../store/transactions.ts";
 import { readMarket, recordFailure, type SenderContext, signAttempt } from "./context.ts";
 import { replacementFees } from "./fees.ts";
+
+const FILLER_GAS = 100_000;
 
 export const latestAttempt = ({ attempts }: InFlight): Attempt => attempts.at(-1) as Attempt;
 
@@ -66,10 +71,29 @@ export function costOf({ gasUsed, effectiveGasPrice, l1Fee }: RpcTransactionRece
   return BigInt(gasUsed) * BigInt(effectiveGasPrice) + BigInt(l1Fee ?? 0);
 }
 
-/** A reorg gave back nonces that had outcomes. The index sees no such thing where the calls had left no events. */
-export async function reopen({ store, operator }: SenderContext, nonce: number, seen: Cursor): Promise<void> {
+/**
+ * A reorg gave back the nonces from `nonce` on. The index sees no such thing where the calls had left no events.
+ *
+ * If this database never signed that nonce, as after a restore or a use of the key elsewhere, every later one would
+ * wait for ever. It is then spent on a claim for the zero address, which has no credit, so that nothing moves.
+ */
+export async function reopen(context: SenderContext, nonce: number, { head }: Cursor): Promise<void> {
+  const { store, operator, log } = context;
+  const sender = operator.address;
+  const fees = await readMarket(context, head);
   await store.write(async (db) => {
-    if ((await readCursor(db)).head.hash === seen.head.hash) await forgetOutcomesFrom(db, operator.address, nonce);
+    if ((await readCursor(db)).head.hash !== head.hash) return;
+    await forgetOutcomesFrom(db, sender, nonce);
+    const [first] = await readInFlight(db, sender);
+    if (!first || first.nonce <= nonce) return;
+
+    const call = claimFor(zeroAddress);
+    const { kind, cause } = call;
+    const data = encodeFunctionData({ abi: escrowAbi, ...call });
+    const filler = { sender, nonce, kind, gameId: null, cause, data, gas: FILLER_GAS, createdAt: Date.now() };
+    await insertTransaction(db, filler);
+    await signAttempt(context, db, filler, 0, fees, head);
+    log.warn({ nonce }, "filling a nonce that a reorg gave back, with a call that will revert");
   });
 }
 

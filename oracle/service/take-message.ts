@@ -1,14 +1,16 @@
 import type { Hex } from "viem";
 import { explain } from "../chain/errors.ts";
 import { checkSignature } from "../chain/escrow.ts";
-import { admit, isRepeat } from "../games/admission.ts";
+import { admit, isRenewal, isRepeat } from "../games/admission.ts";
 import type { Game } from "../protocol/documents.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf, domainOf } from "../protocol/typed-data.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
-import { insertMessage, readFacts } from "../store/facts.ts";
+import { insertMessage, readFacts, renewSignature } from "../store/facts.ts";
+import type { Db } from "../store/store.ts";
+import { readInFlight } from "../store/transactions.ts";
 import type { Service } from "./context.ts";
 import { catchUp, withIndex } from "./freshness.ts";
 import { readGame } from "./games.ts";
@@ -41,13 +43,15 @@ export async function takeMessage(
 
   const taken = await withIndex(service, "write", async (db, cursor) => {
     const facts = await readFacts(db, gameId, escrowState(cursor));
-    const repeat = isRepeat(facts, signed);
+    const renewal = isRenewal(facts, signed);
+    const repeat = !renewal && isRepeat(facts, signed);
     if (!repeat) {
       requireOperator(service, cursor);
       if (!byReferee && signed.signer !== cursor.approver)
         throw await badSignature(service, unchecked, `the approver ${cursor.approver}`);
-      admit(facts, signed, service.limits);
-      await insertMessage(db, signed);
+      if (!renewal) admit(facts, signed, service.limits);
+      if (signed.type === "Settlement") await requireNoCancel(db, cursor, gameId);
+      await (renewal ? renewSignature : insertMessage)(db, signed);
     }
     return { repeat, game: await readGame(service, db, cursor, gameId) };
   });
@@ -66,6 +70,14 @@ export function requireOperator(service: Service, { operator }: Cursor): void {
   if (operator === service.operator) return;
   const detail = `The escrow's operator is ${operator}, and this oracle holds the key of ${service.operator}.`;
   throw new Problem("read_only", detail);
+}
+
+/** A rotation takes back the old approver's Void, but not a cancel that was signed for it, which would undo an approval. */
+async function requireNoCancel(db: Db, { operator }: Cursor, gameId: bigint): Promise<void> {
+  const inFlight = await readInFlight(db, operator);
+  if (!inFlight.some((transaction) => transaction.kind === "cancel" && transaction.gameId === String(gameId))) return;
+  const detail = `A transaction that cancels game ${gameId} is signed already, and cannot be taken back.`;
+  throw new Problem("wrong_status", detail, { gameStatus: "cancelling" });
 }
 
 type Unchecked = Typed & { digest: Hex; signature: Hex };

@@ -1,7 +1,7 @@
 // A game's facts: reading them, and adding the two kinds that do not come from the chain.
 import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
-import type { EscrowState, Failure, GameFacts } from "../games/facts.ts";
+import { countsFor, type EscrowState, type Failure, type GameFacts } from "../games/facts.ts";
 import { encodeMessage, messageSchemas, type Signed } from "../protocol/messages.ts";
 import { inChunks, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -22,20 +22,27 @@ export function readFactsOfAll(db: Db, gameIds: bigint[], escrow: EscrowState): 
       await db.selectFrom("failures").selectAll().where("gameId", "in", ids).orderBy("id").execute(),
     );
 
-    return ids.map((id) => ({
-      gameId: BigInt(id),
-      escrow,
-      chain: games.get(id)?.map(toGame)[0],
-      deposits: deposits.get(id)?.map(toDeposit) ?? [],
-      messages: messages.get(id)?.map(toMessage) ?? [],
-      failures:
-        failures.get(id)?.map(({ cause, code, detail, wallets }) => ({
-          cause,
-          code,
-          detail,
-          wallets: JSON.parse(wallets) as Address[],
-        })) ?? [],
-    }));
+    return ids.map((id) => {
+      const chain = games.get(id)?.map(toGame)[0];
+      return {
+        gameId: BigInt(id),
+        escrow,
+        chain,
+        deposits: deposits.get(id)?.map(toDeposit) ?? [],
+        messages:
+          messages
+            .get(id)
+            ?.map(toMessage)
+            .filter((message) => countsFor(chain, message)) ?? [],
+        failures:
+          failures.get(id)?.map(({ cause, code, detail, wallets }) => ({
+            cause,
+            code,
+            detail,
+            wallets: JSON.parse(wallets) as Address[],
+          })) ?? [],
+      };
+    });
   });
 }
 
@@ -74,6 +81,17 @@ export async function insertMessage(db: Db, signed: Signed): Promise<void> {
       signer,
       receivedAt: Date.now(),
     })
+    .execute();
+}
+
+/** The one change that a stored message can have. The old signature is of no more use, even as evidence. */
+export async function renewSignature(db: Db, { message, digest, signer, signature }: Signed): Promise<void> {
+  await db
+    .updateTable("messages")
+    .set({ signature })
+    .where("gameId", "=", String(message.gameId))
+    .where("digest", "=", digest)
+    .where("signer", "=", signer)
     .execute();
 }
 

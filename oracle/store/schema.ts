@@ -19,7 +19,7 @@ export interface Tables {
   /** The one escrow that this database serves. */
   deployment: { chainId: number; escrow: Address };
 
-  // Append-only: what exists nowhere else. Times are in milliseconds.
+  // Append-only, but for `renewSignature`: what exists nowhere else. Times are in milliseconds.
   messages: {
     id: number;
     gameId: string;

@@ -1,14 +1,14 @@
 // The sender on a node with Base's chain id and rules. Each test has its own, since most of their time is waiting.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { parseUnits, toQuantity, Transaction } from "ethers";
+import { Contract, MaxUint256, parseUnits, toQuantity, Transaction, ZeroHash } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { deploySafe } from "../contracts/support/safe.ts";
-import { approver, operator, players, referee, startChain, USDC } from "../support/chain.ts";
+import { approver, keyOf, operator, otherReferee, players, referee, startChain, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { baseRules, seeded, sendDropped, sendErrs } from "../support/faults.ts";
-import { digestOf, pathOf } from "../support/messages.ts";
-import { newGameId } from "../support/oracle.ts";
+import { digestOf, pathOf, sign } from "../support/messages.ts";
+import { assertProblem, newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
 import { sleep, until } from "../support/wait.ts";
 
@@ -190,6 +190,88 @@ describe("the sender", { concurrency: 6 }, () => {
     assert.equal(await chain.operatorNonce(), nonce - 1);
 
     await approve();
+    await settled();
+  });
+
+  it("fills the gap where a reorg takes out a transaction that someone else had sent with its key", async (t) => {
+    const { chain, approve, settled } = await setUp(t);
+    await chain.send(operator, chain.usdc, "approve", operator.address, 0);
+    await approve();
+    const hash = await settled();
+    await chain.rpc("anvil_reorg", 2, []);
+
+    await chain.receiptOf(hash);
+    assert.equal(await settled(), hash);
+  });
+
+  it("takes no Cancel and no Void for an approved game while a reorg has its lock out", async (t) => {
+    const { chain, proxy, oracle, gameId, approve, settled } = await setUp(t);
+    proxy.faults = [sendDropped];
+    await approve();
+    await chain.rpc("anvil_reorg", 1, []);
+    await oracle.reach(gameId, "locking");
+
+    assertProblem(await oracle.send(referee, "Cancel", { gameId, reason: "" }), 409, "wrong_status", /approved/);
+    assertProblem(await oracle.send(approver, "Void", { gameId, resultHash: ZeroHash }), 409, "wrong_status");
+    proxy.faults = [];
+    await settled();
+  });
+
+  it("does not cancel a game on the word of a referee whose Open lost the id to another's", async (t) => {
+    const { chain, proxy, oracle, approve, sent, settled } = await setUp(t);
+    const open = { gameId: newGameId(), buyIn: USDC };
+    const { gameId } = open;
+    proxy.faults = [sendDropped];
+    await oracle.accept(referee, "Open", open);
+    await oracle.accept(referee, "Cancel", { gameId, reason: "" });
+    await until(() => sent().length === 1);
+    // As after a restore, when a transaction from before it is mined late.
+    await chain.send(operator, chain.escrow, "open", gameId, USDC, otherReferee.address);
+    proxy.faults = [];
+
+    assert.equal((await oracle.reach(gameId, (game) => game.referee === otherReferee.address)).status, "open");
+    assertProblem(await oracle.send(referee, "Open", open), 403, "wrong_referee");
+    await approve();
+    await settled();
+    assert.equal((await chain.escrow.getGame(gameId)).status, 1n);
+  });
+
+  it("takes no approval from a new approver while the old one's cancel is on its way", async (t) => {
+    const { chain, proxy, oracle, gameId, settlement, sent } = await setUp(t, { network: "local" });
+    proxy.faults = [sendDropped];
+    await oracle.accept(approver, "Void", { gameId, resultHash: ZeroHash });
+    await until(() => sent().length === 1);
+    const next = keyOf("next approver");
+    const rotation = { operator: operator.address, approver: next.address, nonce: 0, deadline: MaxUint256 };
+    const signatures = await Promise.all(
+      [operator, approver].map((wallet) => sign(wallet, chain.domain, "Rotation", rotation)),
+    );
+    await chain.send(chain.admin, chain.escrow, "rotate", operator.address, next.address, MaxUint256, ...signatures);
+
+    assertProblem(await oracle.send(next, "Settlement", settlement), 409, "wrong_status", /cancel/);
+    proxy.faults = [];
+    await oracle.reach(gameId, "cancelled");
+  });
+
+  it("settles with a Safe's new signature once the Safe has disowned the one that it holds", async (t) => {
+    let safe;
+    const { chain, oracle, gameId, settlement, settled } = await setUp(t, {
+      network: "local",
+      approverOf: async (signer) => (safe = await deploySafe(signer)).address,
+    });
+    const digest = digestOf(chain.domain, "Settlement", settlement);
+    const approveBy = async (owners) =>
+      oracle.post(pathOf("Settlement", gameId), { message: settlement, signature: await safe.sign(digest, owners) });
+    await chain.giveEth(operator, 0n);
+    assert.equal((await approveBy(safe.owners.slice(0, 2))).status, 202);
+    assert.equal((await approveBy(safe.owners.slice(1))).status, 200);
+    await chain.giveEth(safe);
+    await chain.send(safe, new Contract(safe.address, ["function changeThreshold(uint256)"]), "changeThreshold", 3);
+    await chain.giveEth(operator);
+    await oracle.reach(gameId, ({ problem }) => problem?.code === "call_failed");
+
+    assert.equal((await approveBy(safe.owners)).status, 202);
+    assert.equal((await approveBy(safe.owners)).status, 200);
     await settled();
   });
 
