@@ -27,6 +27,7 @@ export class Sender {
   readonly #indexer: Indexer;
   /** Calls that failed: when to try each again, and how often it has reverted on chain. */
   readonly #deferred = new Map<string, { until: number; reverts: number }>();
+  #epoch = 0;
   #lastBroadcast: { hash: Hex; at: number; funded: boolean } | undefined;
   #alarm = new AbortController();
 
@@ -73,6 +74,9 @@ export class Sender {
         calls: mayDecide ? await readCallsDue(db, cursor) : undefined,
       };
     });
+    // What failed on one fork says nothing about the next.
+    if (cursor.epoch !== this.#epoch) this.#deferred.clear();
+    this.#epoch = cursor.epoch;
     const noncesSpentBy = ({ head }: Cursor): Promise<number> =>
       chain.client.getTransactionCount({ address: operator.address, blockHash: head.hash });
 
