@@ -20,6 +20,8 @@ import { type LocalNode, startAnvil } from "../../oracle/cli/demo/anvil.ts";
 
 export const SEATS = 10;
 const GAS_LIMIT = 60_000_000n;
+/** Ponder says that it is ready before it has indexed the last 30 blocks, so a history ends in empty ones. */
+const TAIL_BLOCKS = 32;
 
 export interface History extends LocalNode {
   escrow: Address;
@@ -34,9 +36,10 @@ export interface Shape {
   gamesPerBlock: number;
   /** Empty blocks after each of those with activity. */
   quietBlocks?: number;
+  forPonder?: boolean;
 }
 
-export async function writeHistory({ deposits, gamesPerBlock, quietBlocks = 0 }: Shape): Promise<History> {
+export async function writeHistory({ deposits, gamesPerBlock, quietBlocks = 0, forPonder }: Shape): Promise<History> {
   const node = await startAnvil(["--prune-history", "--gas-limit", String(GAS_LIMIT)]);
   const chain = await connect({ rpcUrls: [node.url] });
   // Anvil hashes its whole state for each block, which soon takes longer than the oracle's connection will wait.
@@ -58,6 +61,7 @@ export async function writeHistory({ deposits, gamesPerBlock, quietBlocks = 0 }:
     });
     if (quietBlocks > 0) await anvil.mine({ blocks: quietBlocks });
   }
+  if (forPonder) await anvil.mine({ blocks: TAIL_BLOCKS });
   return {
     ...node,
     escrow,

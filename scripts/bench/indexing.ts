@@ -45,7 +45,7 @@ async function inRounds<Value>(measure: () => Promise<Value>): Promise<Value[]> 
 }
 
 export async function benchIndexing(): Promise<void> {
-  const small = await writeHistory({ deposits: 20_000, gamesPerBlock: 50 });
+  const small = await writeHistory({ deposits: 20_000, gamesPerBlock: 50, forPonder: true });
   const logs = 2 * (20_000 + small.games + 1);
   const times = await inRounds(async () => ({
     bare: await using(runBareFetch(small, logs), ({ seconds }) => seconds),

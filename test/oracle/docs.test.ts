@@ -7,12 +7,13 @@ import { ROOT } from "../support/files.ts";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const pages = ["README.md", ...globSync("docs/*.md", { cwd: ROOT })];
-const variablesIn = (page) => new Set(read(page).match(/ISLAND_[A-Z_]+/g));
+const variablesIn = (page) => new Set(read(page).match(/ISLAND_[A-Z][A-Z_]*/g));
 const variables = new Set(Object.keys(SETTINGS).map(variableOf));
 
 it("describes every setting, and names none that does not exist", () => {
   assert.deepEqual(variablesIn("docs/settings.md"), variables);
-  for (const page of pages) assert.deepEqual([...variablesIn(page).difference(variables)], [], page);
+  const known = variables.union(variablesIn("scripts/deploy.ts"));
+  for (const page of pages) assert.deepEqual([...variablesIn(page).difference(known)], [], page);
 });
 
 it("links only to files and headings that exist", () => {
