@@ -78,7 +78,7 @@ async function* stages({ chain, receipt, escrow, transcript }: ReceiptOptions): 
     timestamp: (await readBlock(chain, "latest")).timestamp,
   });
   const steps = [...(await unexplainedSteps(subject, game, genuine)), ...missingApproval(calls, genuine)];
-  const misstated = [...differences(receipt, found, ""), ...(await outOfDate(subject, found))];
+  const misstated = [...differences(receipt, found, ""), ...(await missingSteps(subject, found))];
   yield [
     check("operator", steps, "Each step, and any payout, is what the signed messages call for."),
     replay(subject, calls).transfers,
@@ -136,10 +136,12 @@ function differences(stated: unknown, found: unknown, path: string): string[] {
   return [`${path} is ${stringify(stated)} in the receipt, but the chain gives ${stringify(found)}.`];
 }
 
-/** A receipt that stops before the game's last step would hide how it ended. */
-async function outOfDate({ chain, escrow: address }: Subject, { gameId, status }: Receipt): Promise<string[]> {
-  const now = (await readGame({ client: chain.client, address }, gameId)).status;
-  return now === status ? [] : [`Its transactions leave the game ${status}, but it is ${now}. Get a newer receipt.`];
+/** The steps that can be left out with no gap to show it: the game's last, and the lock of one that was called off. */
+async function missingSteps({ chain, escrow: address }: Subject, { gameId, status, pot }: Receipt): Promise<string[]> {
+  const now = await readGame({ client: chain.client, address }, gameId);
+  if (now.status !== status)
+    return [`Its transactions leave the game ${status}, but it is ${now.status}. Get a newer receipt.`];
+  return now.buyIn * BigInt(now.seats) === pot ? [] : ["The receipt's transactions leave out the lock."];
 }
 
 function checkTranscript({ messages, resultHash }: Receipt, transcript: Uint8Array | undefined): Check {

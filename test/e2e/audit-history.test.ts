@@ -195,6 +195,13 @@ describe("receipt verify", () => {
     assert.throws(() => parseReceipt(changed(["payouts", 0, "note"], "")), /payouts\[0\].note is not a field/);
   });
 
+  it("fails where the lock of a cancelled game is left out, and the pot with it", async () => {
+    const receipt = await receiptOf(voided);
+    const transactions = receipt.transactions.filter(({ kind }) => kind !== "lock");
+    const payouts = receipt.payouts.map((payout) => ({ ...payout, name: null }));
+    assert.match(await verify({ ...receipt, transactions, payouts, pot: "0" }), /leave out the lock/);
+  });
+
   it("checks the transcript, from the file and an RPC alone", async () => {
     const cwd = tempFolder();
     writeFileSync(join(cwd, "receipt.json"), JSON.stringify(wonBeforeRotation));
