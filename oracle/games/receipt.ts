@@ -35,9 +35,12 @@ export function receiptOf({ chainId, escrow, token, gameId, events, messages, ti
   if (!terms) throw unknownGame(gameId);
 
   const live = game?.status === "open" || game?.status === "locked";
-  const seats = messages
-    .filter((signed) => signed.type === "Roster" || signed.type === "Result")
-    .findLast(({ message }) => sameMembers(stakedWallets(message.seats), game?.seated ?? []))?.message.seats;
+  const tables = messages.filter((signed) => signed.type === "Roster" || signed.type === "Result");
+  // Nothing proves the order of the messages, so the chain picks the table where it can.
+  const table =
+    tables.find(({ digest }) => digest === game?.resultHash) ??
+    tables.findLast(({ message }) => sameMembers(stakedWallets(message.seats), game?.seated ?? []));
+  const seats = table?.message.seats;
   const calls = new Map(events.filter(({ name }) => KINDS[name]).map((event) => [event.serial, event]));
 
   return {

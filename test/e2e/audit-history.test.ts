@@ -32,6 +32,13 @@ const failuresIn = ({ checks }) =>
 const audit = (from = client) =>
   auditEscrow({ chain: connected, escrow: chain.address, oracle: from }).then(failuresIn);
 const verify = async (json) => failuresIn(await verifyReceipt({ chain: connected, receipt: parseReceipt(json) }));
+const signed = async (key, type, message) => ({
+  type,
+  message,
+  digest: digestOf(domain, type, message),
+  signer: key.address,
+  signature: await sign(key, domain, type, message),
+});
 
 // A game with a bit of everything: a release, a withdrawal, a spare deposit, a rejection, a revision and a credit.
 const transcript = Buffer.from("ASH: hello\nBIRCH: goodbye\n");
@@ -200,6 +207,21 @@ describe("receipt verify", () => {
     const transactions = receipt.transactions.filter(({ kind }) => kind !== "lock");
     const payouts = receipt.payouts.map((payout) => ({ ...payout, name: null }));
     assert.match(await verify({ ...receipt, transactions, payouts, pot: "0" }), /leave out the lock/);
+  });
+
+  it("fails where the winner is named from another table than the settled Result's", async () => {
+    const { messages, payouts } = wonBeforeRotation;
+    const [first, second] = won.seats;
+    const seats = [
+      { ...first, name: second.name },
+      { ...second, name: first.name },
+    ];
+    const roster = await signed(referee, "Roster", { gameId: String(won.gameId), revision: 1, seats });
+    const renamed = payouts.map((payout) => (payout.kind === "prize" ? { ...payout, name: second.name } : payout));
+    assert.match(
+      await verify({ ...wonBeforeRotation, messages: [...messages, roster], payouts: renamed }),
+      /name is "BIRCH" in the receipt, but the chain gives "ASH"/,
+    );
   });
 
   it("checks the transcript, from the file and an RPC alone", async () => {
