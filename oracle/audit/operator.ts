@@ -41,13 +41,8 @@ function faultOf(event: EscrowEvent, { deposits }: Ledger, game: ChainGame, mess
     }
     case "Settled":
       return faultOfSettlement(event.winners, game, ofType(messages, "Result"));
-    case "Cancelled": {
-      const drawn = ofType(messages, "Result").filter(({ message }) => message.winners.length === 0);
-      const voidable = [zeroHash, ...drawn.map(({ digest }) => digest)];
-      const voided = ofType(messages, "Void").some(({ message }) => voidable.includes(message.resultHash));
-      if (voided || ofType(messages, "Cancel").length > 0) return undefined;
-      return "was cancelled with no Cancel from its referee and no Void from the approver";
-    }
+    case "Cancelled":
+      return faultOfCancel(messages);
     case "Refunded": {
       // Once a game is no longer open, whatever can be refunded is due.
       if (game.status !== "open" || event.timestamp > game.deadline) return undefined;
@@ -70,9 +65,25 @@ function faultOfSettlement(winners: Address[], game: ChainGame, results: Signed<
 
   const due = derivePayout(result, game.buyIn).payouts.map(({ wallet }) => wallet);
   if (!sameMembers(due, winners)) return `paid ${inWords(winners)}, but its Result pays ${inWords(due) || "nobody"}`;
-  const latest = Math.max(...results.map(({ message }) => message.revision));
-  if (latest === result.revision) return undefined;
-  return `was settled on revision ${result.revision} of its Result, though the referee signed revision ${latest}`;
+  return faultOfRevision("settled", result.revision, results);
+}
+
+function faultOfCancel(messages: Signed[]): string | undefined {
+  const voided = ofType(messages, "Void").map(({ message }) => message.resultHash);
+  if (voided.includes(zeroHash) || ofType(messages, "Cancel").length > 0) return undefined;
+  const results = ofType(messages, "Result");
+  const drawn = results.filter(({ message, digest }) => message.winners.length === 0 && voided.includes(digest));
+  if (drawn.length === 0) return "was cancelled with no Cancel from its referee and no Void from the approver";
+  return faultOfRevision("voided", highestRevision(drawn), results);
+}
+
+const highestRevision = (results: Signed<"Result">[]): number =>
+  Math.max(...results.map(({ message }) => message.revision));
+
+function faultOfRevision(end: string, revision: number, results: Signed<"Result">[]): string | undefined {
+  const latest = highestRevision(results);
+  if (latest === revision) return undefined;
+  return `was ${end} on revision ${revision} of its Result, though the referee signed revision ${latest}`;
 }
 
 /** Whether a wallet took its own deposit back. The event is the same as for the operator's refund. */

@@ -224,6 +224,13 @@ describe("receipt verify", () => {
     );
   });
 
+  it("fails where a game was voided on a Result that its referee had replaced", async () => {
+    const receipt = await receiptOf(voided);
+    const { message } = receipt.messages.find(({ type }) => type === "Result");
+    receipt.messages.push(await signed(referee, "Result", { ...message, revision: 2, winners: ["ASH"] }));
+    assert.match(await verify(receipt), /voided on revision 1 of its Result, though the referee signed revision 2/);
+  });
+
   it("checks the transcript, from the file and an RPC alone", async () => {
     const cwd = tempFolder();
     writeFileSync(join(cwd, "receipt.json"), JSON.stringify(wonBeforeRotation));
