@@ -198,6 +198,23 @@ describe("the approval page", { skip }, () => {
     });
   });
 
+  it("refuses an earlier Result that is slipped in once the approver has seen the later one", async (t) => {
+    const { gameId, result } = await oracle.proposedGame();
+    const earlier = await oracle.game(gameId);
+    const { proposal } = await oracle.accept(referee, "Result", { ...result, revision: 2, winners: ["BIRCH"] });
+    const liar = await startLiar(oracle.url);
+    t.after(liar.stop);
+    const { page, button, sees } = await open(t, `${await host(t, liar.url)}?game=${gameId}`);
+    await sees(proposal.resultHash);
+
+    liar.lie = (game) => Object.assign(game, earlier);
+    await page.getByText(proposal.resultHash).waitFor({ state: "detached" });
+    await button(/Connect/).click();
+    await sees("Reject this result");
+    assert.equal(await button(/Approve/).count(), 0);
+    await sees("The oracle showed revision 2 of the result, and now shows another with revision 1");
+  });
+
   it("can give the demo its approval", async (t) => {
     const demo = inTerminal(["demo", "--keep"]);
     t.after(() => demo.answer(/./, "\u0003").then(() => demo.done));

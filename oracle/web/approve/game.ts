@@ -33,6 +33,7 @@ const stateOf = ({ status, proposal, problem }: Game): string =>
 export async function showGame(site: Site, main: HTMLElement, gameId: bigint): Promise<void> {
   let game = await site.oracle.game(gameId);
   let drawings = 0;
+  let latestSeen: Preview | undefined;
 
   const [heading, summary, details] = [
     h("div", { className: "heading" }),
@@ -68,6 +69,17 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
     );
   }
 
+  /** The approver compares the hash once. An oracle must not be able to put an earlier Result under the button after that. */
+  function refuseEarlier(preview: Preview): void {
+    const { result, resultHash } = latestSeen ?? preview;
+    if (preview.resultHash !== resultHash && preview.result.revision <= result.revision) {
+      throw new ProposalMismatch([
+        `The oracle showed revision ${result.revision} of the result, and now shows another with revision ${preview.result.revision}.`,
+      ]);
+    }
+    latestSeen = preview;
+  }
+
   /** Checks `shown` as far as the wallet allows. Returns what holds up, and what the approver can do next. */
   async function examine(shown: Game): Promise<{ checked?: Preview | Review; controls: Child }> {
     const chooser = session.chooser();
@@ -93,6 +105,7 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
         if (ready && end) await confirmEnd({ ...site, client: ready.client }, gameId, end);
         return { checked, controls: progress(site, shown, Boolean(ready && end)) };
       }
+      if (checked) refuseEarlier(checked);
       if (!ready) return { checked, controls: [progress(site, shown, false), approvalForm(site, checked), way] };
 
       const review = await reviewProposal({ ...site, client: ready.client }, gameId, shown);
