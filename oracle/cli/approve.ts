@@ -3,7 +3,7 @@ import { loadSettings } from "../app/settings.ts";
 import { readSetup } from "../chain/escrow.ts";
 import { unacknowledged } from "../client/approver.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { confirmEnd, type Review, reviewProposal } from "../client/review.ts";
+import { confirmEnd, confirmPayout, type Review, reviewProposal } from "../client/review.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import {
   CHAIN_SETTINGS,
@@ -93,5 +93,6 @@ export const approve = command("approve", "Check a game's payout for yourself, a
     const end = review.outcome === "void" ? "cancelled" : "settled";
     const ended = await oracle.waitFor(gameId, end);
     await confirmEnd(pins, gameId, end);
+    if (end === "settled") await confirmPayout(pins, ended, review);
     reportGame(flags, ended);
   });

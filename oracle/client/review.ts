@@ -6,6 +6,7 @@ import {
   getAddress,
   type Hex,
   isAddressEqual,
+  type Log,
   parseEventLogs,
   stringify,
   TransactionReceiptNotFoundError,
@@ -15,7 +16,7 @@ import { escrowAbi, readGame, readStake } from "../chain/escrow.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { Game, ProposalDocument, Warning } from "../protocol/documents.ts";
 import type { Result, Typed } from "../protocol/messages.ts";
-import { sameSeats, stakedWallets } from "../protocol/seats.ts";
+import { sameMembers, sameSeats, stakedWallets } from "../protocol/seats.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { inWords } from "../protocol/text.ts";
 import { sleep } from "../protocol/time.ts";
@@ -80,6 +81,9 @@ export async function previewProposal(pins: Omit<Pins, "client">, gameId: bigint
   return derive(pins, game, await checkResult(pins, gameId, game), { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
 }
 
+/** How often a node that lags behind the oracle's is asked. */
+const TRIES = 5;
+
 /** Throws unless the chain agrees with the oracle that a game has ended so. A node gets a moment to catch up. */
 export async function confirmEnd(
   { client, escrow }: Pins,
@@ -89,12 +93,44 @@ export async function confirmEnd(
   for (let tries = 1; ; tries++) {
     const { status } = await readGame({ client, address: escrow }, gameId);
     if (status === claimed) return;
-    if (status !== "locked" || tries === 5)
+    if (status !== "locked" || tries === TRIES)
       throw new Error(
         `The oracle says that game ${gameId} is ${claimed}, but your own connection to the chain shows it ${status}.`,
       );
     await sleep(250 * tries);
   }
+}
+
+/** Throws unless a settled game paid what is `shown`. The contract honours an approval of any revision of a result. */
+export async function confirmPayout(pins: Pins, game: Game, shown: Preview): Promise<void> {
+  const { gameId } = shown;
+  for (let tries = 1; tries <= TRIES; tries++) {
+    const logs = await logsOf(pins, game, "settle");
+    const paid = parseEventLogs({ abi: escrowAbi, eventName: "Settled", args: { gameId }, logs })[0]?.args;
+    if (paid) {
+      const { resultHash, prize, winners } = paid;
+      const due = shown.payouts.map(({ wallet }) => wallet);
+      if (resultHash === shown.resultHash && prize === shown.prize && sameMembers(winners, due)) return;
+      throw new Error(
+        `The chain does not have the payout that the oracle shows. Game ${gameId} was settled on the result ${resultHash}, and paid ${formatUsdc(prize)} to ${inWords(winners)}.`,
+      );
+    }
+    await sleep(250 * tries);
+  }
+  throw new Error(
+    `The oracle does not show the transaction that settled game ${gameId}, or your node does not have it.`,
+  );
+}
+
+/** The escrow's logs in one of a game's transactions. The oracle can point to an event, but cannot forge it. */
+async function logsOf({ client, escrow }: Pins, game: Game, kind: "open" | "settle"): Promise<Log[]> {
+  const hash = game.transactions.find((transaction) => transaction.kind === kind)?.hash;
+  const receipt =
+    hash &&
+    (await getTransactionReceipt(client, { hash }).catch((error: unknown) => {
+      if (!(error instanceof TransactionReceiptNotFoundError)) throw error;
+    }));
+  return receipt ? receipt.logs.filter((log) => isAddressEqual(log.address, escrow)) : [];
 }
 
 type SignedResult = Pick<Review, "gameId" | "referee" | "result" | "resultHash"> & { proposal: ProposalDocument };
@@ -140,15 +176,9 @@ function derive(
   return preview;
 }
 
-/** The contract only emits a game's referee. The oracle can point to that event, but cannot forge it. */
-async function checkReferee({ client, escrow }: Pins, game: Game, { gameId, referee }: SignedResult): Promise<void> {
-  const hash = game.transactions.find(({ kind }) => kind === "open")?.hash;
-  const receipt =
-    hash &&
-    (await getTransactionReceipt(client, { hash }).catch((error: unknown) => {
-      if (!(error instanceof TransactionReceiptNotFoundError)) throw error;
-    }));
-  const logs = receipt ? receipt.logs.filter((log) => isAddressEqual(log.address, escrow)) : [];
+/** The contract only emits a game's referee. */
+async function checkReferee(pins: Pins, game: Game, { gameId, referee }: SignedResult): Promise<void> {
+  const logs = await logsOf(pins, game, "open");
   const [opened] = parseEventLogs({ abi: escrowAbi, eventName: "Opened", args: { gameId }, logs });
   if (opened?.args.referee === referee) return;
   throw new ProposalMismatch([

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, describe, it } from "node:test";
 import { Contract, TypedDataEncoder, ZeroHash } from "ethers";
 import { deploySafe } from "../contracts/support/safe.ts";
-import { approver, operator, otherReferee, startChain, stranger } from "../support/chain.ts";
+import { approver, operator, otherReferee, referee, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
 import { sign, typesOf } from "../support/messages.ts";
@@ -52,6 +52,28 @@ describe("approve, against an oracle that lies", { concurrency: 2 }, async () =>
     );
     assert.match(stderr, /is settled, but your own connection to the chain shows it locked/);
     assert.deepEqual({ code, posts }, { code: 1, posts: [`/v1/games/${gameId}/approval`] });
+  });
+
+  it("does not take a settlement on an earlier Result for the one that it approved", async (t) => {
+    const { gameId, result, settlement } = await oracle.proposedGame();
+    const { winners, resultHash: earlier } = settlement;
+    const kept = await sign(approver, chain.domain, "Settlement", settlement);
+    const revised = await oracle.accept(referee, "Result", { ...result, revision: 2 });
+    const liar = await startLiar(oracle.url);
+    t.after(liar.stop);
+    let hash;
+    liar.lie = async (game) => {
+      if (liar.posts.length === 0) return;
+      hash ??= await chain.send(operator, chain.escrow, "settle", gameId, winners, earlier, kept);
+      const transactions = [...revised.transactions, { kind: "settle", hash, finality: "latest", blockNumber: "1" }];
+      Object.assign(game, revised, { status: "settled", transactions });
+    };
+    const { code, stderr } = await cli(
+      ["approve", gameId, "--confirm", revised.proposal.resultHash, "--acknowledge", "revised"],
+      { env: { ...env, ISLAND_ORACLE_URL: liar.url, ISLAND_APPROVER_KEY: approver.privateKey } },
+    );
+    assert.match(stderr, new RegExp(`was settled on the result ${earlier}`));
+    assert.equal(code, 1);
   });
 });
 

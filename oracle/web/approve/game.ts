@@ -2,6 +2,7 @@
 import { readSetup } from "../../chain/escrow.ts";
 import {
   confirmEnd,
+  confirmPayout,
   type Preview,
   previewProposal,
   ProposalMismatch,
@@ -102,7 +103,11 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
       if (resultHash) checked = await previewProposal(site, gameId, shown);
       if (!isUndecided(shown)) {
         const end = shown.status === "settled" || shown.status === "cancelled" ? shown.status : undefined;
-        if (ready && end) await confirmEnd({ ...site, client: ready.client }, gameId, end);
+        if (ready && end) {
+          const pins = { ...site, client: ready.client };
+          await confirmEnd(pins, gameId, end);
+          if (checked && end === "settled") await confirmPayout(pins, shown, checked);
+        }
         return { checked, controls: progress(site, shown, Boolean(ready && end)) };
       }
       if (checked) refuseEarlier(checked);
