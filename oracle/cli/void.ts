@@ -1,13 +1,32 @@
-import { zeroHash } from "viem";
+import { type Address, zeroHash } from "viem";
 import { UsageError } from "../app/files.ts";
-import { loadSettings } from "../app/settings.ts";
+import { loadSettings, type Settings } from "../app/settings.ts";
+import { readSetup } from "../chain/escrow.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { CHAIN_SETTINGS, command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
+import { confirmEnd } from "../client/review.ts";
+import type { Connected } from "../client/signing-request.ts";
+import {
+  CHAIN_SETTINGS,
+  command,
+  connectChain,
+  type Flags,
+  gameIdArgument,
+  jsonOption,
+  oracleOptions,
+} from "./command.ts";
 import { reportGame } from "./describe.ts";
 import { keySettings } from "./keys.ts";
 import { chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
-import { hasTerminal, requireYes } from "./terminal.ts";
+import { hasTerminal, note, requireYes } from "./terminal.ts";
 
+async function readPins(settings: Settings): Promise<Connected & { approver: Address }> {
+  const escrow = settings.required("escrow");
+  const { client, network } = await connectChain(settings);
+  const { approver } = await readSetup({ client, address: escrow });
+  return { chainId: network.chainId, escrow, client, approver };
+}
+
+// A Void can only refund, so with a key it works without an RPC.
 export const voidGame = command(
   "void",
   "Cancel an open or locked game that has no approval yet. Everyone is refunded.",
@@ -22,7 +41,8 @@ export const voidGame = command(
   .action(async (gameId: bigint, flags: Flags<SigningFlags & { yes?: boolean; wait: boolean }>) => {
     const settings = loadSettings(flags);
     const oracle = createOracleClient(oracleOptions(settings));
-    const sign = await chooseSigner(settings, flags);
+    const pins = settings.has("rpcUrl") ? await readPins(settings) : undefined;
+    const sign = await chooseSigner(settings, flags, pins);
     if (!flags.yes) {
       if (!hasTerminal()) throw new UsageError("A void is final. Without a terminal, give --yes.");
       reportGame({}, await oracle.game(gameId));
@@ -32,5 +52,10 @@ export const voidGame = command(
     const signature = await sign(typed);
     if (!signature) return;
     const accepted = await oracle.submit(typed, signature);
-    reportGame(flags, flags.wait ? await oracle.waitFor(gameId, "cancelled") : accepted);
+    if (!flags.wait) return reportGame(flags, accepted);
+
+    const ended = await oracle.waitFor(gameId, "cancelled");
+    if (pins) await confirmEnd(pins, gameId, "cancelled");
+    else note("This is the oracle's word. With ISLAND_RPC_URL, it would be checked on chain.");
+    reportGame(flags, ended);
   });

@@ -86,14 +86,14 @@ const TRIES = 5;
 
 /** Throws unless the chain agrees with the oracle that a game has ended so. A node gets a moment to catch up. */
 export async function confirmEnd(
-  { client, escrow }: Pins,
+  { client, escrow }: Omit<Pins, "referees">,
   gameId: bigint,
   claimed: "settled" | "cancelled",
 ): Promise<void> {
   for (let tries = 1; ; tries++) {
     const { status } = await readGame({ client, address: escrow }, gameId);
     if (status === claimed) return;
-    if (status !== "locked" || tries === TRIES)
+    if ((status !== "open" && status !== "locked") || tries === TRIES)
       throw new Error(
         `The oracle says that game ${gameId} is ${claimed}, but your own connection to the chain shows it ${status}.`,
       );

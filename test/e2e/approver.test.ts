@@ -77,6 +77,22 @@ describe("approve, against an oracle that lies", { concurrency: 2 }, async () =>
   });
 });
 
+describe("void, against an oracle that lies", () => {
+  it("takes the chain from its own RPC, and does not believe a cancel that the chain lacks", async (t) => {
+    const { gameId } = await oracle.lockedGame();
+    const liar = await startLiar(oracle.url);
+    t.after(liar.stop);
+    const asked = [];
+    liar.lie = (answer) => asked.push(answer) && (answer.status = "cancelled");
+    const { code, stderr } = await cli(["void", gameId, "--yes"], {
+      env: { ...env, ISLAND_NETWORK: "", ISLAND_ORACLE_URL: liar.url, ISLAND_APPROVER_KEY: approver.privateKey },
+    });
+    assert.match(stderr, /is cancelled, but your own connection to the chain shows it locked/);
+    assert.equal(code, 1);
+    assert.ok(!asked.some((answer) => "chainId" in answer));
+  });
+});
+
 describe("a hardware wallet", () => {
   it("is shown the typed data and its hashes, and only its own signature is sent", async () => {
     const { gameId, resultHash, settlement } = await oracle.proposedGame();
