@@ -1,4 +1,4 @@
-import { Keystore } from "ox";
+import * as Keystore from "ox/Keystore";
 import { type Address, getAddress, type LocalAccount } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { readJson, UsageError } from "../app/files.ts";

@@ -3,38 +3,47 @@ import { UsageError } from "../app/files.ts";
 import { explain } from "../chain/errors.ts";
 import { description, version } from "../http/manifest.ts";
 import { Problem } from "../protocol/problems.ts";
-import { approve } from "./approve.ts";
-import { audit } from "./audit.ts";
-import { backup } from "./backup.ts";
-import { claim } from "./claim.ts";
-import { demo } from "./demo.ts";
-import { deploy } from "./deploy.ts";
-import { deposit } from "./deposit.ts";
-import { doctor } from "./doctor.ts";
-import { game } from "./game.ts";
-import { page } from "./page.ts";
-import { receipt } from "./receipt.ts";
-import { refund } from "./refund.ts";
-import { reject } from "./reject.ts";
-import { reportBooks } from "./report.ts";
-import { rotate } from "./rotate.ts";
-import { serve } from "./serve.ts";
 import { note } from "./terminal.ts";
-import { verify } from "./verify.ts";
-import { voidGame } from "./void.ts";
 
-const COMMANDS: Record<string, Command[]> = {
-  "For a newcomer:": [demo],
-  "For the operator:": [deploy, verify, doctor, serve, rotate, reportBooks, backup],
-  "For the referee:": [game],
-  "For the approver:": [approve, reject, voidGame, page],
-  "For a player:": [deposit, refund, claim],
-  "For an auditor:": [audit, receipt],
+const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
+  "For a newcomer:": { demo: async () => (await import("./demo.ts")).demo },
+  "For the operator:": {
+    deploy: async () => (await import("./deploy.ts")).deploy,
+    verify: async () => (await import("./verify.ts")).verify,
+    doctor: async () => (await import("./doctor.ts")).doctor,
+    serve: async () => (await import("./serve.ts")).serve,
+    rotate: async () => (await import("./rotate.ts")).rotate,
+    report: async () => (await import("./report.ts")).reportBooks,
+    backup: async () => (await import("./backup.ts")).backup,
+  },
+  "For the referee:": {
+    game: async () => (await import("./game.ts")).game,
+  },
+  "For the approver:": {
+    approve: async () => (await import("./approve.ts")).approve,
+    reject: async () => (await import("./reject.ts")).reject,
+    void: async () => (await import("./void.ts")).voidGame,
+    page: async () => (await import("./page.ts")).page,
+  },
+  "For a player:": {
+    deposit: async () => (await import("./deposit.ts")).deposit,
+    refund: async () => (await import("./refund.ts")).refund,
+    claim: async () => (await import("./claim.ts")).claim,
+  },
+  "For an auditor:": {
+    audit: async () => (await import("./audit.ts")).audit,
+    receipt: async () => (await import("./receipt.ts")).receipt,
+  },
 };
 
+const all = Object.entries(GROUPS).flatMap(([group, commands]) =>
+  Object.entries(commands).map(([name, load]) => ({ group, name, load })),
+);
+// Only the command that was named is loaded, since the server's libraries would double every other's time to start.
+const named = all.filter(({ name }) => name === process.argv[2]);
+
 const program = new Command("island-escrow").description(description).version(version);
-for (const [group, commands] of Object.entries(COMMANDS))
-  for (const command of commands) program.addCommand(command.helpGroup(group));
+for (const { group, load } of named.length > 0 ? named : all) program.addCommand((await load()).helpGroup(group));
 
 /** Commander quotes an argument that it does not know, and that may be a key or an RPC URL in the wrong place. */
 function configure(command: Command): void {
