@@ -44,6 +44,7 @@ function isInstalled(node) {
 
 const node = findNode();
 process.env.PATH = [dirname(node), join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter);
+process.env.NODE_COMPILE_CACHE ??= join(root, "cache", "node");
 
 if (!isInstalled(node)) {
   console.error("Installing the locked packages ...");

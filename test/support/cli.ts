@@ -1,12 +1,11 @@
-// The command line, run as a process of its own from the source.
+// The command line, run as a process of its own.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { MAIN } from "./bundle.ts";
 import { ROOT, tempFolder } from "./files.ts";
 import { until } from "./wait.ts";
-
-const MAIN = join(ROOT, "oracle/cli/main.ts");
 
 /** Starts a program with none of this process's own ISLAND_ settings, in an empty folder unless `cwd` is given. */
 export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
