@@ -32,7 +32,7 @@ it("with no terminal, the demo says that it approves, and with --keep it leaves 
 
   const env = parseEnv(demo.stdout.slice(demo.stdout.indexOf("ISLAND_")));
   assert.equal((await cli(["game", "open", 2, "--buy-in", 1], { env })).code, 0);
-  assert.match((await cli(["deposit", 2, "--max", 1], { env })).stdout, /Deposited 1\.00 USDC/);
+  assert.match((await cli(["deposit", 2, "--max", 1, "--relay"], { env })).stdout, /Deposited 1\.00 USDC/);
 
   assert.equal((await demo.signal("SIGINT")).code, 0);
   for (const url of [env.ISLAND_RPC_URL, env.ISLAND_ORACLE_URL]) await assert.rejects(fetch(url));

@@ -74,6 +74,7 @@ export async function onStage(play: (stage: Stage) => Promise<void>): Promise<vo
       operator,
       database: join(folder, "oracle.sqlite"),
       port: 0,
+      relay: {},
       log: pino({ level: "error" }),
     });
     await play({
