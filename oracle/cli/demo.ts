@@ -121,16 +121,21 @@ async function showBalances({ chain, token, house, escrow }: Stage, agents: Agen
 }
 
 async function showSettings(stage: Stage): Promise<void> {
+  // Not the running oracle's key, since a second user of that would take its nonces.
+  const operator = await stage.fund(0n);
   const player = await stage.fund(parseUsdc("100"));
   say(
     "",
     "# The chain and the oracle run until Ctrl-C. To use the other commands on them, save these lines as .env.",
-    "# The keys were made for this chain alone. The player has 100 USDC.",
+    `# The keys were made for this chain alone. The player, ${player.address}, has 100 USDC.`,
+    "# The operator's key is not this oracle's. It has the ETH for an escrow of your own (docs/deploying.md):",
+    `#   island-escrow deploy --token ${stage.token} --fee-recipient ${stage.house} --approver ${stage.approver.address}`,
     "ISLAND_NETWORK=local",
     `ISLAND_RPC_URL=${stage.rpcUrl}`,
     `ISLAND_ESCROW=${stage.escrow}`,
     `ISLAND_ORACLE_URL=${stage.url}`,
     `ISLAND_REFEREES=${stage.referee.address}`,
+    `ISLAND_OPERATOR_KEY=${operator.key}`,
     `ISLAND_REFEREE_KEY=${stage.referee.key}`,
     `ISLAND_APPROVER_KEY=${stage.approver.key}`,
     `ISLAND_PLAYER_KEY=${player.key}`,

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { it } from "node:test";
 import { parseEnv } from "node:util";
 import { cli, inTerminal, startCli } from "../support/cli.ts";
+import { tempFolder } from "../support/files.ts";
 
 const balancesIn = (output) =>
   Object.fromEntries(
@@ -33,6 +34,8 @@ it("with no terminal, the demo says that it approves, and with --keep it leaves 
   const env = parseEnv(demo.stdout.slice(demo.stdout.indexOf("ISLAND_")));
   assert.equal((await cli(["game", "open", 2, "--buy-in", 1], { env })).code, 0);
   assert.match((await cli(["deposit", 2, "--max", 1, "--relay"], { env })).stdout, /Deposited 1\.00 USDC/);
+  const deployed = await cli(/island-escrow (deploy .*)/.exec(demo.stdout)[1].split(" "), { env, cwd: tempFolder() });
+  assert.equal(deployed.code, 0, deployed.stderr);
 
   assert.equal((await demo.signal("SIGINT")).code, 0);
   for (const url of [env.ISLAND_RPC_URL, env.ISLAND_ORACLE_URL]) await assert.rejects(fetch(url));
