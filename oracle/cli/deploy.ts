@@ -72,7 +72,8 @@ export const deploy = command("deploy", "Deploy the escrow, with the deployer's 
     const file = openRecord(chain.network, flags.record);
     const record = await deployOnce({ flags, settings, chain, deployer, setup }, file);
 
-    note(`The record is ${file.path}. Next, run verify and doctor.`, "The settings for serve:");
+    const next = chain.network.explorer ? "verify and doctor" : "doctor";
+    note(`The record is ${file.path}. Next, run ${next}.`, "The settings for serve:");
     report(flags, fullRecordSchema.encode(record), [
       `ISLAND_NETWORK=${record.network}`,
       `ISLAND_ESCROW=${record.escrow}`,

@@ -36,6 +36,7 @@ it("with no terminal, the demo says that it approves, and with --keep it leaves 
   assert.match((await cli(["deposit", 2, "--max", 1, "--relay"], { env })).stdout, /Deposited 1\.00 USDC/);
   const deployed = await cli(/island-escrow (deploy .*)/.exec(demo.stdout)[1].split(" "), { env, cwd: tempFolder() });
   assert.equal(deployed.code, 0, deployed.stderr);
+  assert.match(deployed.stderr, /Next, run doctor\./);
 
   assert.equal((await demo.signal("SIGINT")).code, 0);
   for (const url of [env.ISLAND_RPC_URL, env.ISLAND_ORACLE_URL]) await assert.rejects(fetch(url));
