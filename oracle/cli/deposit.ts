@@ -19,12 +19,13 @@ export const deposit = playerCommand("deposit", "Check a game on chain, and pay 
     const join = handle === undefined ? undefined : { handle, signature: await player.signJoin({ gameId, handle }) };
 
     const paid = await player.deposit({ gameId, maxBuyIn: flags.max, relay });
-    report(flags, { ...paid, join }, [
+    report(flags, { ...paid, wallet: player.wallet, join }, [
       describeTransfer("Deposited", paid),
       referees
         ? `The referee is ${paid.referee}, one that you named.`
         : `The referee is ${paid.referee}. You named none in ISLAND_REFEREES, so check that this is the one you expect.`,
       `Until the game is locked, \`island-escrow refund ${gameId}\` takes the deposit back.`,
+      `A deposit is not yet a seat: ask the referee for one, with your wallet's address, ${player.wallet}.`,
       ...(join ? [`The Join proof for ${join.handle} is ${join.signature}`] : []),
     ]);
   });

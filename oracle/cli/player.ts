@@ -10,10 +10,11 @@ import { keySettings, loadAccount } from "./keys.ts";
 export const playerCommand = (name: string, description: string, settings: SettingName[] = []): Command =>
   command(name, description, [...CHAIN_SETTINGS, ...settings, ...keySettings("player")]).addOption(jsonOption());
 
-export async function playerOf(settings: Settings, referees?: Address[]): Promise<Player> {
+export async function playerOf(settings: Settings, referees?: Address[]): Promise<Player & { wallet: Address }> {
   const escrow = settings.required("escrow");
   const account = await loadAccount(settings, "player");
-  return createPlayer({ chain: await connectChain(settings), escrow, referees, account });
+  const chain = await connectChain(settings);
+  return { ...createPlayer({ chain, escrow, referees, account }), wallet: account.address };
 }
 
 export const describeTransfer = (verb: string, { amount, transactionHash }: Transfer): string =>

@@ -46,7 +46,10 @@ it("a whole game is played from the command line", async () => {
   assert.match(await succeeds(["game", "open", gameId, "--buy-in", "2.50 USDC"]), /is open\.[^]*Buy-in +2\.50 USDC/);
 
   await fails(1, /buy-in is 2\.50 USDC, more than your maximum of 2\.00 USDC/, ["deposit", gameId, "--max", "2"]);
-  assert.match(await succeeds(["deposit", gameId, "--max", "5"]), /Deposited 2\.50 USDC/);
+  assert.match(
+    await succeeds(["deposit", gameId, "--max", "5"]),
+    new RegExp(`Deposited 2\\.50 USDC[^]*ask the referee .* ${players[0].address}`),
+  );
   assert.equal(await chain.usdc.allowance(players[0].address, chain.address), 0n);
   await chain.send(players[0], chain.usdc, "approve", chain.address, 1000n * USDC);
   for (const wallet of players.slice(1, 3)) await chain.deposit(wallet, gameId);
