@@ -8,5 +8,9 @@ import { isPostgres } from "../store/postgres.ts";
 export function existingDatabase(settings: Settings): string {
   const database = settings.optional("database") ?? DEFAULTS.database;
   if (isPostgres(database) || existsSync(database)) return database;
-  throw new UsageError("There is no database where ISLAND_DATABASE says.");
+  throw new UsageError(
+    settings.has("database")
+      ? "There is no database where ISLAND_DATABASE says."
+      : `There is no ${database} in this folder. Run this where serve runs, or set ISLAND_DATABASE.`,
+  );
 }

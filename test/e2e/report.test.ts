@@ -166,7 +166,8 @@ describe("report", { concurrency: 2 }, () => {
     [["--from", "01/02/2040"], /--from is not valid.*2026-12-31/],
     [["--to", "2041-02-29"], /--to is not valid.*no such date/],
     [["--from", "2041", "--to", "2040-12-31"], /--from is after --to/],
-    [["--escrow", stranger.address], /no database where ISLAND_DATABASE says/],
+    [["--escrow", stranger.address], /no island-escrow\.sqlite in this folder\. Run this where serve runs/],
+    [["--escrow", stranger.address, "--database", "mistyped.sqlite"], /no database where ISLAND_DATABASE says/],
   ]) {
     it(`refuses ${args.join(" ")}`, async () => {
       const { code, stdout, stderr } = await cli(["report", ...args]);
