@@ -1,4 +1,5 @@
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
 import { backUpPostgres, isPostgres } from "../store/postgres.ts";
@@ -15,6 +16,7 @@ export const backup = command("backup", "Copy the database into a new file. It i
   .action(async (file: string, flags: Flags) => {
     const database = existingDatabase(loadSettings(flags));
     if (existsSync(file)) throw new UsageError(`${file} exists, and a backup never overwrites a file.`);
+    if (!existsSync(dirname(file))) throw new UsageError(`There is no folder ${dirname(file)}. Make it first.`);
 
     // It gets its name only once it is whole and on disk, so that half a backup cannot pass for one.
     const partial = `${file}.${process.pid}.partial`;
