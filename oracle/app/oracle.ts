@@ -131,12 +131,14 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     rateLimit: options.rateLimit ?? DEFAULTS.rateLimit,
     trustProxy: options.trustProxy ?? 0,
   });
-  const url = await server
-    .listen({ host: options.host ?? DEFAULTS.host, port: options.port ?? DEFAULTS.port })
-    .catch(async (error: unknown) => {
-      await store.close();
-      throw error;
+  const port = options.port ?? DEFAULTS.port;
+  const url = await server.listen({ host: options.host ?? DEFAULTS.host, port }).catch(async (error: unknown) => {
+    await store.close();
+    if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
+    throw new Error(`Port ${port} is in use, perhaps by another oracle. Stop that, or set ISLAND_PORT.`, {
+      cause: error,
     });
+  });
   const workers = Promise.all([
     indexer.run(),
     sender?.run(signal),

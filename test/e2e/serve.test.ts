@@ -163,6 +163,7 @@ describe("serve refuses to start, names the cause and shows no secret", { concur
         assert.ok(!(ended.stdout + ended.stderr).includes(secret));
     });
 
+  refuses("on a port that is taken", { ISLAND_PORT: new URL(proxy.url).port }, 1, /is in use.*set ISLAND_PORT/);
   refuses("with no escrow", { ISLAND_ESCROW: "" }, 2, /ISLAND_ESCROW is not set/);
   refuses(
     "with a key for an address",
