@@ -50,6 +50,7 @@ function configure(command: Command): void {
   command
     .helpCommand(false)
     .exitOverride()
+    .showHelpAfterError("Add --help to see what this command takes.")
     .configureOutput({
       outputError: (text) =>
         note(

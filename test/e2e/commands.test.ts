@@ -188,6 +188,7 @@ describe("files as people save them", () => {
 
 it("wrong usage exits with 2, says why, and repeats no key", async () => {
   await fails(2, /--buy-in is not valid.*"1,000" is ambiguous/, ["game", "open", 1, "--buy-in", "1,000"]);
+  await fails(2, /unknown command 'open'\nAdd --help/, ["open", 1]);
   await fails(2, /game id is not valid/, ["game", "show", "seven"]);
   await fails(2, /no folder missing\. Make it/, ["backup", "missing/copy", "--database", saved("")]);
   const { stderr } = await fails(2, /unknown option/, ["serve", `--operator-key=${referee.privateKey}`]);
