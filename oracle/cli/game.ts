@@ -91,7 +91,10 @@ const release = signing("release", "Give one deposit back while the game is open
   );
 
 const lock = signing("lock", "Send the Roster, which locks the game.")
-  .argument("<file>", 'JSON with "seats", each a name, kind and wallet; - for standard input')
+  .argument(
+    "<file>",
+    'JSON with "seats", each a name, a kind (player, host or house) and a wallet (the zero address for house); - for standard input',
+  )
   .addOption(revisionOption())
   .option(...NO_WAIT)
   .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
