@@ -1,7 +1,9 @@
-import { type Hex, stringify, type TypedDataDefinition } from "viem";
+import { type Hex, isAddressEqual, stringify, type TypedDataDefinition } from "viem";
+import { z } from "zod";
 import type { Game } from "../protocol/documents.ts";
-import { decode } from "../protocol/fields.ts";
+import { address, decode } from "../protocol/fields.ts";
 import { messageSchemas, type MessageType, type Typed } from "../protocol/messages.ts";
+import { Problem } from "../protocol/problems.ts";
 import { type Deployment, typedData } from "../protocol/typed-data.ts";
 import type { OracleClient } from "./oracle.ts";
 
@@ -19,5 +21,24 @@ export async function signAndSubmit(
   given: object,
 ): Promise<Game> {
   const typed = { type, message: decode(messageSchemas[type], JSON.parse(stringify(given)), "message") } as Typed;
-  return oracle.submit(typed, await signer.signTypedData(typedData(deployment, typed)));
+  const signature = await signer.signTypedData(typedData(deployment, typed));
+  return oracle.submit(typed, signature).catch((error: unknown) => {
+    throw asOtherDeployment(error, deployment) ?? error;
+  });
 }
+
+/** Signed for another chain or escrow, a good key recovers to a stranger, and the oracle can only blame the key. */
+function asOtherDeployment(error: unknown, { chainId, escrow }: Deployment): Problem | undefined {
+  if (!(error instanceof Problem) || error.code !== "bad_signature") return undefined;
+  const { recovered, domain } = error.document;
+  const served = servedSchema.safeParse(domain).data;
+  if (!served || (served.chainId === Number(chainId) && isAddressEqual(served.verifyingContract, escrow)))
+    return undefined;
+  return new Problem(
+    "bad_signature",
+    `This was signed for the escrow ${escrow} on chain ${chainId}, but the oracle serves ${served.verifyingContract} on chain ${served.chainId}.`,
+    { recovered, domain, hint: "Check the network, the escrow's address and the oracle's URL with the operator." },
+  );
+}
+
+const servedSchema = z.object({ chainId: z.number(), verifyingContract: address });

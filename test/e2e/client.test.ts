@@ -72,6 +72,22 @@ it("a refusal is a Problem with its code, and a mistake is named before it is si
   );
 });
 
+it("a refusal blames the chain or the escrow where one is wrong, and the key only otherwise", async () => {
+  const right = { url: oracle.url, chainId: chain.chainId, escrow: chain.address.toLowerCase() };
+  const serves = `but the oracle serves ${chain.address} on chain ${chain.chainId}`;
+  for (const [wrong, detail] of [
+    [{ chainId: 8453 }, `on chain 8453, ${serves}`],
+    [{ escrow: approver.address }, `escrow ${approver.address} on chain ${chain.chainId}, ${serves}`],
+    [{ account: privateKeyToAccount(approver.privateKey) }, `recovers to ${approver.address}, which is not`],
+  ]) {
+    const mistaken = createReferee({ ...right, account: privateKeyToAccount(refereeKey.privateKey), ...wrong });
+    await assert.rejects(mistaken.open({ gameId: newGameId(), buyIn: USDC }), {
+      code: "bad_signature",
+      message: new RegExp(detail),
+    });
+  }
+});
+
 it("a wait ends as soon as its status cannot come", async () => {
   const { gameId, seats } = await oracle.openGame();
   const { promise: withdrawn, resolve } = Promise.withResolvers();
