@@ -51,9 +51,10 @@ export function createServer(service: Service, { watch, rateLimit, trustProxy }:
   });
 
   // A signature is the only credential, so there is nothing for a content type to guard: every body is JSON.
+  const utf8 = new TextDecoder();
   server.removeAllContentTypeParsers();
   server.addContentTypeParser("*", { parseAs: "buffer" }, (_: FastifyRequest, body: Buffer) =>
-    Promise.resolve(body).then((bytes) => parseJson(new TextDecoder().decode(bytes), "body")),
+    Promise.resolve(body).then((bytes) => parseJson(utf8.decode(bytes), "body")),
   );
   server.setErrorHandler(sendProblem);
   server.setNotFoundHandler(({ method }) => {

@@ -7,4 +7,6 @@ export interface Engine {
   beginRead: string;
   /** Begins a transaction and takes the write lock. */
   beginWrite: string;
+  /** The collation under which text compares byte by byte, whatever the database's locale. */
+  collation: string;
 }

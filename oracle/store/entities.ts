@@ -1,5 +1,5 @@
 // Reads the subgraph's entities from the projections, filtered and ordered as graph-node does it.
-import { PostgresIntrospector, type RawBuilder, sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import type { Cursor } from "./cursor.ts";
 import { among, type Column, type Source, SOURCES } from "./entities-columns.ts";
@@ -30,6 +30,7 @@ export interface Snapshot {
   db: Db;
   cursor: Cursor;
   escrow: Address;
+  collation: string;
 }
 
 export async function findEntities(snapshot: Snapshot, query: EntityQuery): Promise<Entity[]> {
@@ -78,15 +79,26 @@ function columnOf(entity: string, field: string): Column {
 }
 
 function clausesOf(
-  { db, cursor, escrow }: Snapshot,
-  { entity, where, orderBy, descending }: EntityQuery,
+  { cursor, escrow, collation }: Snapshot,
+  query: EntityQuery,
 ): Record<"fields" | "rows" | "order", RawBuilder<unknown>> {
-  const source = sourceOf(entity);
-  // Text compares byte by byte, whatever the database's locale. The two databases name that differently.
-  const collation = db.introspection instanceof PostgresIntrospector ? `"C"` : "binary";
-
-  const fields = Object.entries(source.columns).map(([field, { value }]) => `${value} as "${field}"`);
+  const { entity, where } = query;
   const conditions = where.map((condition) => conditionOn(columnOf(entity, condition.field), condition, collation));
+  const rows = sql`${sourceOf(entity).from(cursor, escrow)} where ${conditions.length > 0 ? sql.join(conditions, sql` and `) : sql`true`}`;
+
+  const key = `${entity} ${query.orderBy} ${query.descending} ${collation}`;
+  const shape = shapes.get(key) ?? shapeOf(query, collation);
+  shapes.set(key, shape);
+  return { ...shape, rows };
+}
+
+type Shape = Record<"fields" | "order", RawBuilder<unknown>>;
+
+/** The schema allows only so many, and writing one costs more than running a point query. */
+const shapes = new Map<string, Shape>();
+
+function shapeOf({ entity, orderBy, descending }: EntityQuery, collation: string): Shape {
+  const fields = Object.entries(sourceOf(entity).columns).map(([field, { value }]) => `${value} as "${field}"`);
   // Ties fall to the id, in the same direction, and null is the greatest value.
   const order = [...new Set([orderBy, "id"])].flatMap((field) => {
     const column = columnOf(entity, field);
@@ -94,11 +106,7 @@ function clausesOf(
     const keys = column.sortBy?.map((key) => `${key} collate ${collation}`) ?? comparable(column, collation);
     return keys.map((key) => `${key} ${descending ? "desc" : "asc"}${nulls}`);
   });
-  return {
-    fields: sql.raw(fields.join(", ")),
-    rows: sql`${source.from(cursor, escrow)} where ${conditions.length > 0 ? sql.join(conditions, sql` and `) : sql`true`}`,
-    order: sql.raw(order.join(", ")),
-  };
+  return { fields: sql.raw(fields.join(", ")), order: sql.raw(order.join(", ")) };
 }
 
 /** The expressions that, compared in turn, order a column's values. */

@@ -22,7 +22,12 @@ export function sqlite(file: string): Engine {
       },
     });
   };
-  return { dialect: new SqliteDialect({ database: open }), beginRead: "begin", beginWrite: "begin immediate" };
+  return {
+    dialect: new SqliteDialect({ database: open }),
+    collation: "binary",
+    beginRead: "begin",
+    beginWrite: "begin immediate",
+  };
 }
 
 /** Copies a database as of one moment, while others write to it. The copy needs no -wal file beside it. */

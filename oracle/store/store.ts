@@ -1,6 +1,7 @@
 // The database, and the only two ways to use it: a consistent read, or a write under the one lock.
 import { CompiledQuery, Kysely } from "kysely";
 import type { Deployment } from "../protocol/typed-data.ts";
+import type { Engine } from "./engine.ts";
 import { migrate } from "./migrations.ts";
 import { isPostgres, postgres } from "./postgres.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -8,7 +9,7 @@ import { sqlite } from "./sqlite.ts";
 
 export type { Db };
 
-export interface Store {
+export interface Store extends Pick<Engine, "collation"> {
   /** Runs queries against one snapshot. */
   read<Value>(queries: (db: Db) => Promise<Value>): Promise<Value>;
   /** Runs queries under the write lock, which no RPC call may hold up. Once it resolves, they are on disk. */
@@ -27,7 +28,7 @@ export class StoreError extends Error {
 }
 
 export async function openStore(location: string, deployment: Deployment): Promise<Store> {
-  const { dialect, beginRead, beginWrite } = isPostgres(location) ? postgres(location) : sqlite(location);
+  const { dialect, collation, beginRead, beginWrite } = isPostgres(location) ? postgres(location) : sqlite(location);
   const driverErrors = new WeakSet<object>();
   const kysely = new Kysely<Tables>({
     dialect,
@@ -56,6 +57,7 @@ export async function openStore(location: string, deployment: Deployment): Promi
   }
 
   const store: Store = {
+    collation,
     read: (queries) => transaction(beginRead, queries),
     write: (queries) => transaction(beginWrite, queries),
     close: () => kysely.destroy(),

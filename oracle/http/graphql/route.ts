@@ -63,7 +63,8 @@ async function answer(service: Service, request: z.output<typeof requestSchema>)
 
   service.indexer.nudge(WATCHED_MS);
   const { escrow } = service.deployment;
-  const rootValue = await withIndex(service, "read", (db, cursor) => load({ db, cursor, escrow }, reads));
+  const { collation } = service.store;
+  const rootValue = await withIndex(service, "read", (db, cursor) => load({ db, cursor, escrow, collation }, reads));
 
   const result = executeSync({
     schema: SCHEMA,
