@@ -66,11 +66,18 @@ export async function benchIndexing(): Promise<void> {
   target("the oracle against the bare fetch", seconds / bareSeconds, "×", "at most", 2);
   target("Ponder against the oracle", ponder.seconds / seconds, "×", "at least", 5);
 
-  const bareRate = await using(startBareServer(), ({ url }) => rateOf(url, [{ path: "/" }], "ok"));
-  const rates = await using(startOracle(small), async (running) => ({
-    '"yes" verdicts': await verdictRate(running, small),
-    "GraphQL point queries": await pointQueryRate(running, small, "ID"),
-  }));
+  const rounds = await using(startBareServer(), (bare) =>
+    using(startOracle(small), (oracle) =>
+      inRounds(async () => ({
+        bare: await rateOf(bare.url, [{ path: "/" }], "ok"),
+        verdicts: await verdictRate(oracle, small),
+        queries: await pointQueryRate(oracle, small, "ID"),
+      })),
+    ),
+  );
+  const medianOf = (name: keyof (typeof rounds)[number]): number => median(rounds.map((round) => round[name]));
+  const bareRate = medianOf("bare");
+  const rates = { '"yes" verdicts': medianOf("verdicts"), "GraphQL point queries": medianOf("queries") };
 
   console.log("\nAnswers over 16 connections");
   figure("a bare node:http server", bareRate, "/s");
