@@ -65,6 +65,10 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
       rpcCalls: proxy.calls.length,
       seconds: Math.round((Date.now() - started) / 1000),
     };
+  } catch (error) {
+    // At once, since the runner holds its report until the run on the other database has ended too.
+    console.error(error, world.counts, ...oracles.map((oracle) => `\n${oracle.running.stdout.slice(-4000)}`));
+    throw error;
   } finally {
     playing = running = false;
     await sequencer;
