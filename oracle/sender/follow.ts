@@ -24,11 +24,15 @@ const FILLER_GAS = 100_000;
 
 export const latestAttempt = ({ attempts }: InFlight): Attempt => attempts.at(-1) as Attempt;
 
-/** Records what became of a transaction whose nonce was spent by the head of `seen`. */
+/**
+ * Records what became of a transaction whose nonce was spent by the head of `seen`. A node can count a nonce before it
+ * shows the block that spent it, so one that nothing explains is left in flight until it is `overdue`.
+ */
 export async function resolve(
   context: SenderContext,
   transaction: InFlight,
   seen: Cursor,
+  overdue: boolean,
 ): Promise<Outcome["result"] | undefined> {
   const { store, log } = context;
   const { sender, nonce, gameId, kind } = transaction;
@@ -36,6 +40,7 @@ export async function resolve(
   const receipt = await findReceipt(context, indexed ? [indexed.hash] : transaction.attempts.map(({ hash }) => hash));
   const reverted =
     receipt?.status === "0x0" ? { hash: receipt.transactionHash, blockNumber: Number(receipt.blockNumber) } : undefined;
+  if (!indexed && !reverted && (receipt || !overdue)) return undefined;
   // A lagging node can hide a revert, which then passes for a displacement. Either way, the call is simply due again.
   const result = indexed ? "succeeded" : reverted ? "reverted" : "displaced";
   const { hash, blockNumber } = indexed ?? reverted ?? { hash: null, blockNumber: seen.head.number };

@@ -18,6 +18,8 @@ const REBROADCAST_MS = 3_000;
 const IDLE_MS = 1_000;
 /** A head this recent is good enough to decide on. */
 const RECENT_MS = 500;
+/** How long a nonce must be spent, with no trace of our transaction, before it counts as lost to another. */
+const DISPLACED_MS = 5_000;
 
 type Cause = { gameId: bigint | string | null; cause: string };
 const keyOf = ({ gameId, cause }: Cause): string => `${gameId} ${cause}`;
@@ -28,6 +30,8 @@ export class Sender {
   /** Calls that failed: when to try each again, and how often it has reverted on chain. */
   readonly #deferred = new Map<string, { until: number; reverts: number }>();
   #epoch = 0;
+  /** Since when every look has found this nonce spent. */
+  #spent: { nonce: number; since: number } | undefined;
   #lastBroadcast: { hash: Hex; at: number; funded: boolean } | undefined;
   #alarm = new AbortController();
 
@@ -86,6 +90,7 @@ export class Sender {
       const latest = await this.#indexer.refresh();
       const spent = await noncesSpentBy(latest);
       if (spent > first.nonce) return this.#resolve(first, latest);
+      this.#spent = undefined;
       if (spent === first.nonce) return this.#wait(first, latest);
       await reopen(this.#context, spent, latest);
       return chain.network.blockMs;
@@ -132,8 +137,12 @@ export class Sender {
   }
 
   async #resolve(transaction: InFlight, cursor: Cursor): Promise<number> {
-    if ((await resolve(this.#context, transaction, cursor)) === "reverted") this.#defer(transaction, 1);
-    this.#lastBroadcast = undefined;
+    if (this.#spent?.nonce !== transaction.nonce) this.#spent = { nonce: transaction.nonce, since: Date.now() };
+    const overdue = this.#indexer.syncedAt - this.#spent.since > DISPLACED_MS;
+    const result = await resolve(this.#context, transaction, cursor, overdue);
+    if (!result) return this.#context.chain.network.blockMs;
+    if (result === "reverted") this.#defer(transaction, 1);
+    this.#lastBroadcast = this.#spent = undefined;
     return 0;
   }
 

@@ -152,6 +152,23 @@ describe("the sender", { concurrency: 6 }, () => {
     );
   });
 
+  it("does not send twice where a node counts a nonce as spent before its block shows", async (t) => {
+    const { chain, proxy, approve, sent, settled } = await setUp(t);
+    await chain.rpc("evm_setAutomine", false);
+    await approve();
+    await until(() => sent().length === 1);
+    let early = 0;
+    const countsEarly = on("eth_getTransactionCount", (call, next) =>
+      ++early <= 3 ? { result: toQuantity(sent()[0].nonce + 1) } : next(call),
+    );
+    proxy.faults = [countsEarly, baseRules];
+    await until(() => early > 3);
+    await chain.rpc("evm_mine");
+
+    await settled();
+    assert.equal(sent().length, 1);
+  });
+
   it("names an empty gas balance as the problem, and goes on once it is funded", async (t) => {
     const { chain, oracle, gameId, approve, settled } = await setUp(t);
     await chain.giveEth(operator, 0n);
