@@ -26,22 +26,37 @@ export interface Obstacles {
   balance: bigint;
 }
 
-export async function readObstacles(
+/** A token on `local` need not have these views. */
+function absent(error: unknown): false {
+  if (failsInEvm(error)) return false;
+  throw error;
+}
+
+/** Whether the wallet has used or cancelled the authorization's nonce, by that block or else by the latest. */
+export function isUsed(
   { client }: Chain,
-  { domain, message: { from, to, nonce } }: DepositAuthorization,
+  { domain, message }: DepositAuthorization,
+  blockHash?: Hex,
+): Promise<boolean> {
+  const token = { address: domain.verifyingContract, abi, blockHash };
+  return client
+    .readContract({ ...token, functionName: "authorizationState", args: [message.from, message.nonce] })
+    .catch(absent);
+}
+
+export async function readObstacles(
+  chain: Chain,
+  authorization: DepositAuthorization,
   blockHash: Hex,
 ): Promise<Obstacles> {
-  const token = { address: domain.verifyingContract, abi, blockHash };
-  // A token on `local` need not be able to pause or freeze.
-  const absent = (error: unknown): false => {
-    if (failsInEvm(error)) return false;
-    throw error;
-  };
+  const { client } = chain;
+  const { from, to } = authorization.message;
+  const token = { address: authorization.domain.verifyingContract, abi, blockHash };
   const [paused, walletFrozen, escrowFrozen, used, balance] = await Promise.all([
     client.readContract({ ...token, functionName: "paused" }).catch(absent),
     client.readContract({ ...token, functionName: "isBlacklisted", args: [from] }).catch(absent),
     client.readContract({ ...token, functionName: "isBlacklisted", args: [to] }).catch(absent),
-    client.readContract({ ...token, functionName: "authorizationState", args: [from, nonce] }).catch(absent),
+    isUsed(chain, authorization, blockHash),
     client.readContract({ ...token, abi: erc20Abi, functionName: "balanceOf", args: [from] }),
   ]);
   return { paused, frozen: walletFrozen ? from : escrowFrozen ? to : undefined, used, balance };

@@ -6,6 +6,7 @@ import { ChainError, explain } from "../chain/errors.ts";
 import { type Link, readActivity, readStake } from "../chain/escrow.ts";
 import { LogWindow } from "../chain/log-window.ts";
 import { decodeLog } from "../chain/logs.ts";
+import { isUsed } from "../chain/obstacles.ts";
 import { readPage } from "../chain/walk.ts";
 import { Problem } from "../protocol/problems.ts";
 import { sleep } from "../protocol/time.ts";
@@ -31,10 +32,17 @@ export async function depositByRelay(
   // An idle local chain has an old head. No other clock counts, so that a wrong one cannot lengthen the signature's life.
   const now = chain.network.name === "local" ? Math.max(head.timestamp, Math.floor(Date.now() / 1000)) : head.timestamp;
   const terms = { gameId, wallet: wallet.address, validBefore: BigInt(now + VALID_SECONDS) };
-  const signature = await wallet.signTypedData(await depositAuthorization(chain, { ...terms, escrow, token, buyIn }));
+  const authorization = await depositAuthorization(chain, { ...terms, escrow, token, buyIn });
+  if (await isUsed(chain, authorization, head.hash)) {
+    const detail = `${wallet.address} has used or cancelled its one authorization for game ${gameId}.`;
+    throw new Problem("authorization_used", detail);
+  }
+  const signature = await wallet.signTypedData(authorization);
 
-  const isIn = async (): Promise<boolean> => (await readStake(contract, gameId, wallet.address)) !== "none";
-  for (const started = Date.now(); !(await isIn());) {
+  // A deposit can be mined and refunded between two looks, and then only the token still shows it.
+  const wasMade = async (): Promise<boolean> =>
+    (await readStake(contract, gameId, wallet.address)) !== "none" || isUsed(chain, authorization);
+  for (const started = Date.now(); !(await wasMade());) {
     const waited = Date.now() - started;
     if (waited > VALID_SECONDS * 1000)
       throw new Error(
@@ -43,7 +51,7 @@ export async function depositByRelay(
     try {
       await relayDeposit(oracle, { ...terms, signature });
     } catch (error) {
-      if (await isIn()) break;
+      if (await wasMade()) break;
       if (error instanceof Problem && error.document.status < 429) throw error;
       // No answer is not a refusal: the oracle may have stored the request.
       throw new Error(

@@ -57,6 +57,21 @@ describe("a player with no ETH", () => {
     await assert.rejects(playerOf(account).deposit({ ...(await terms()), maxBuyIn: 1n }), /more than your maximum/);
   });
 
+  it("learns of a deposit that was refunded before it looked", async () => {
+    const [game, agent] = [await terms(), await newAgent(chain)];
+    const { gameId } = game;
+    async function signTypedData(typedData) {
+      const signature = await accountOf(agent).signTypedData(typedData);
+      const args = [gameId, agent.address, typedData.message.validBefore, signature];
+      await chain.send(chain.admin, chain.escrow, "depositWithAuthorization", ...args);
+      await oracle.accept(referee, "Cancel", { gameId, reason: "" });
+      await oracle.reach(gameId, ({ payouts }) => payouts.length === 1);
+      return signature;
+    }
+    const { transactionHash } = await playerOf({ ...accountOf(agent), signTypedData }).deposit(game);
+    assert.equal(transactionHash, (await depositsIn(gameId))[agent.address]);
+  });
+
   it("hears why the relay refuses, and that silence is no refusal", async () => {
     const [game, agent] = [await terms(), await newAgent(chain)];
     const player = playerOf(accountOf(agent));
@@ -68,7 +83,8 @@ describe("a player with no ETH", () => {
     const { transactionHash: depositTransaction } = await player.deposit(game);
     await oracle.accept(referee, "Release", { gameId: game.gameId, wallet: agent.address, depositTransaction });
     await oracle.reach(game.gameId, ({ payouts }) => payouts.length === 1);
-    await assert.rejects(player.deposit(game), { code: "authorization_used" });
+    const unsigned = playerOf({ ...accountOf(agent), signTypedData: () => assert.fail("It signed.") });
+    await assert.rejects(unsigned.deposit(game), { code: "authorization_used" });
     assert.equal(await chain.balanceOf(agent), USDC);
   });
 });
