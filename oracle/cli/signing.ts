@@ -1,6 +1,6 @@
 // How a command gets a person's signature: from a key here, or from a hardware wallet or a Safe.
 import { Option } from "commander";
-import type { Hex } from "viem";
+import type { Address, Hex } from "viem";
 import { UsageError } from "../app/files.ts";
 import { parseAs, type Settings } from "../app/settings.ts";
 import { readSetup } from "../chain/escrow.ts";
@@ -63,10 +63,16 @@ export async function chooseSigner(
   return async (typed) => account.signTypedData(typedData(checked ?? (await deploymentOf(settings)), typed));
 }
 
-async function signElsewhere(settings: Settings, flags: Flags<SigningFlags>, typed: Typed): Promise<Hex | undefined> {
+/** The deployment and its approver, from the user's own RPC. */
+export async function readPins(settings: Settings): Promise<Connected & { approver: Address }> {
+  const escrow = settings.required("escrow");
   const { client, network } = await connectChain(settings);
-  const pins = { client, chainId: network.chainId, escrow: settings.required("escrow") };
-  const { approver } = await readSetup({ client, address: pins.escrow });
+  const { approver } = await readSetup({ client, address: escrow });
+  return { chainId: network.chainId, escrow, client, approver };
+}
+
+async function signElsewhere(settings: Settings, flags: Flags<SigningFlags>, typed: Typed): Promise<Hex | undefined> {
+  const { approver, ...pins } = await readPins(settings);
   return collectSignature(pins, flags, await signingRequest(pins, approver, typed));
 }
 

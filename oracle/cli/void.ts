@@ -1,30 +1,13 @@
-import { type Address, zeroHash } from "viem";
+import { zeroHash } from "viem";
 import { UsageError } from "../app/files.ts";
-import { loadSettings, type Settings } from "../app/settings.ts";
-import { readSetup } from "../chain/escrow.ts";
+import { loadSettings } from "../app/settings.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { confirmEnd } from "../client/review.ts";
-import type { Connected } from "../client/signing-request.ts";
-import {
-  CHAIN_SETTINGS,
-  command,
-  connectChain,
-  type Flags,
-  gameIdArgument,
-  jsonOption,
-  oracleOptions,
-} from "./command.ts";
+import { CHAIN_SETTINGS, command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
 import { reportGame } from "./describe.ts";
 import { keySettings } from "./keys.ts";
-import { chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
+import { chooseSigner, externalOption, readPins, signatureOption, type SigningFlags } from "./signing.ts";
 import { hasTerminal, note, requireYes } from "./terminal.ts";
-
-async function readPins(settings: Settings): Promise<Connected & { approver: Address }> {
-  const escrow = settings.required("escrow");
-  const { client, network } = await connectChain(settings);
-  const { approver } = await readSetup({ client, address: escrow });
-  return { chainId: network.chainId, escrow, client, approver };
-}
 
 // A Void can only refund, so with a key it works without an RPC.
 export const voidGame = command(
