@@ -16,7 +16,7 @@ import { insertTransaction, lastResolvedNonce, readInFlight } from "../store/tra
 import { readMarket, recordFailure, type SenderContext, signAttempt } from "./context.ts";
 import { gasLimitFor } from "./fees.ts";
 
-const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
+export const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
 
 /** Every call that is due, the most urgent first. */
 export async function readCallsDue(db: Db, cursor: Cursor): Promise<Call[]> {

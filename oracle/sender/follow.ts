@@ -1,8 +1,7 @@
 // From a transaction that is stored to its outcome. What a send answers is never believed: one can fail and be mined,
 // or succeed and be dropped. A nonce is spent when the chain says so, and a call succeeded when the index has its events.
-import { encodeFunctionData, type Hex, type RpcTransactionReceipt, zeroAddress } from "viem";
+import { type Hex, type RpcTransactionReceipt, zeroAddress } from "viem";
 import { chainErrorOf, explain } from "../chain/errors.ts";
-import { escrowAbi } from "../chain/escrow.ts";
 import { isUnfunded } from "../chain/transact.ts";
 import { claimFor } from "../games/work.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
@@ -18,6 +17,7 @@ import {
   readInFlight,
 } from "../store/transactions.ts";
 import { readMarket, recordFailure, type SenderContext, signAttempt } from "./context.ts";
+import { calldata } from "./decide.ts";
 import { replacementFees } from "./fees.ts";
 
 const FILLER_GAS = 100_000;
@@ -94,7 +94,7 @@ export async function reopen(context: SenderContext, nonce: number, { head }: Cu
 
     const call = claimFor(zeroAddress);
     const { kind, cause } = call;
-    const data = encodeFunctionData({ abi: escrowAbi, ...call });
+    const data = calldata(call);
     const filler = { sender, nonce, kind, gameId: null, cause, data, gas: FILLER_GAS, createdAt: Date.now() };
     await insertTransaction(db, filler);
     await signAttempt(context, db, filler, 0, fees, head);
