@@ -1,6 +1,7 @@
 // The escrow's logs, from what a node sends to what the ledger enters.
-import { type AbiEvent, checksumAddress, decodeAbiParameters, type Hex, toEventSelector } from "viem";
+import { type AbiEvent, decodeAbiParameters, type Hex, toEventSelector } from "viem";
 import type { EscrowEvent, Place } from "../games/ledger.ts";
+import { checksummed } from "../protocol/checksum.ts";
 import { escrowAbi } from "./generated/escrow.ts";
 
 export type EventName = EscrowEvent["name"] | "Activity";
@@ -30,16 +31,34 @@ export function gameIdOf([selector = "0x", first = "0x0"]: Hex[]): bigint | null
   return EVENTS.get(selector)?.indexed[0]?.name === "gameId" ? BigInt(first) : null;
 }
 
-export function decodeLog({ topics, data, ...place }: EscrowLog): EscrowEvent {
+const WORD_DIGITS = 64;
+
+/** Most events hold only numbers, and for those viem's general decoder is too slow for a long sync. */
+function decodeData(inputs: AbiEvent["inputs"], data: Hex): readonly unknown[] {
+  const onlyNumbers = data.length === 2 + inputs.length * WORD_DIGITS && inputs.every(({ type }) => type === "uint256");
+  if (!onlyNumbers) return decodeAbiParameters(inputs, data);
+  return inputs.map((_, i) => BigInt(`0x${data.slice(2 + i * WORD_DIGITS, 2 + (i + 1) * WORD_DIGITS)}`));
+}
+
+export function decodeLog(log: EscrowLog): EscrowEvent {
+  const { serial, blockNumber, blockHash, logIndex, timestamp, transactionHash, topics, data } = log;
   const event = EVENTS.get(topics[0] ?? "0x");
-  if (!event) throw new Error(`A log of ${place.transactionHash} is not one of IslandEscrow's events.`);
-  const decoded: Record<string, unknown> = place;
-  decoded.name = event.name;
-  event.indexed.forEach(({ name = "", type }, i) => {
+  if (!event) throw new Error(`A log of ${transactionHash} is not one of IslandEscrow's events.`);
+  const { name, indexed, rest } = event;
+  const decoded: Record<string, unknown> = {
+    name,
+    serial,
+    blockNumber,
+    blockHash,
+    logIndex,
+    timestamp,
+    transactionHash,
+  };
+  indexed.forEach(({ name = "", type }, i) => {
     const topic = topics[i + 1] as Hex;
-    decoded[name] = type === "address" ? checksumAddress(`0x${topic.slice(-40)}`) : BigInt(topic);
+    decoded[name] = type === "address" ? checksummed(topic) : BigInt(topic);
   });
-  const values = event.rest.length > 0 ? decodeAbiParameters(event.rest, data) : [];
-  event.rest.forEach(({ name = "" }, i) => (decoded[name] = values[i]));
+  const values = decodeData(rest, data);
+  rest.forEach(({ name = "" }, i) => (decoded[name] = values[i]));
   return decoded as unknown as EscrowEvent;
 }

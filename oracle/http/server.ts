@@ -26,6 +26,11 @@ const REQUEST_TIMEOUT_MS = 10_000;
 /** So is one that has stopped reading its answer for this long. */
 const SILENCE_MS = 120_000;
 
+/** Zod checks every request and answer. Without this, Fastify would load Ajv for nothing. */
+function noCompiler(): never {
+  throw new Error("A route here takes Zod schemas, through addRoute or described.");
+}
+
 export interface ServerOptions {
   watch: Watch;
   /** Requests a minute for one client, or 0 for no limit. */
@@ -48,6 +53,7 @@ export function createServer(service: Service, { watch, rateLimit, trustProxy }:
     routerOptions: { maxParamLength: 256 },
     frameworkErrors: sendProblem,
     return503OnClosing: false,
+    schemaController: { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } },
   });
 
   // A signature is the only credential, so there is nothing for a content type to guard: every body is JSON.

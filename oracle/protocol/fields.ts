@@ -1,7 +1,8 @@
 // The values that messages and documents are made of. Each is a codec: decoding takes any unambiguous spelling and
 // gives one canonical value, so that `===` compares them; encoding gives the form that travels.
-import { type Address, checksumAddress, type Hex } from "viem";
+import type { Address, Hex } from "viem";
 import { z } from "zod";
+import { checksummed } from "./checksum.ts";
 import { Problem } from "./problems.ts";
 
 const expecting = (what: string): { error: (issue: { input: unknown }) => string } => ({
@@ -64,11 +65,11 @@ export const signature = hex("(?:[0-9a-fA-F]{2}){0,8192}", "0x and at most 8,192
 export const address = z.codec(hexText("[0-9a-fA-F]{40}", "an address: 0x and 40 hex digits"), z.custom<Address>(), {
   decode(text, context) {
     const typed = text.slice(2);
-    const checksummed = checksumAddress(`0x${typed.toLowerCase()}`);
+    const right = checksummed(typed);
     const mixedCase = /[a-f]/.test(typed) && /[A-F]/.test(typed);
-    return mixedCase && typed !== checksummed.slice(2)
+    return mixedCase && typed !== right.slice(2)
       ? refuse(context, "has mixed case with a wrong checksum, so it may hold a typing error")
-      : checksummed;
+      : right;
   },
   encode: (text) => text,
 });

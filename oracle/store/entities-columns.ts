@@ -1,6 +1,7 @@
 // Where each entity of subgraph/schema.graphql lives in the tables. All the SQL text here is constant.
 import { type RawBuilder, sql } from "kysely";
-import { type Address, checksumAddress } from "viem";
+import type { Address } from "viem";
+import { checksummed } from "../protocol/checksum.ts";
 import type { Cursor } from "./cursor.ts";
 
 export interface Column {
@@ -29,7 +30,7 @@ export const among = (column: string, values: unknown[]): RawBuilder<unknown> =>
   values.length === 0 ? sql`false` : sql`${sql.raw(column)} in (${sql.join(values)})`;
 
 const isAddress = (value: string): value is Address => /^0x[0-9a-f]{40}$/.test(value);
-const asStored = (values: string[]): Address[] => values.filter(isAddress).map((value) => checksumAddress(value));
+const asStored = (values: string[]): Address[] => values.filter(isAddress).map(checksummed);
 
 const address = (column: string): Column => ({
   ...text(`lower(${column})`),
@@ -52,7 +53,7 @@ const depositId: Column = {
   isAnyOf(ids) {
     const keys = ids.flatMap((id) => {
       const [, gameId, wallet = ""] = /^(\d+)-(.*)$/.exec(id) ?? [];
-      return isAddress(wallet) ? [sql`(${gameId}, ${checksumAddress(wallet)})`] : [];
+      return isAddress(wallet) ? [sql`(${gameId}, ${checksummed(wallet)})`] : [];
     });
     if (keys.length <= 1) return keys[0] ? sql`("gameId", wallet) = ${keys[0]}` : sql`false`;
     return sql`("gameId", wallet) in (select column1, column2 from (values ${sql.join(keys)}) as ids)`;

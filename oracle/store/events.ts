@@ -4,7 +4,7 @@ import { decodeLog, type EscrowLog, eventNameOf, gameIdOf } from "../chain/logs.
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { Cursor } from "./cursor.ts";
 import { insertAll } from "./rows.ts";
-import type { Db, Tables } from "./schema.ts";
+import type { Db } from "./schema.ts";
 
 export async function insertEvents(db: Db, logs: EscrowLog[]): Promise<void> {
   const rows = logs.map((log) => ({
@@ -20,28 +20,6 @@ export async function deleteEventsAfter(db: Db, serial: number): Promise<void> {
   await db.deleteFrom("events").where("serial", ">", serial).execute();
 }
 
-function toEvent({
-  serial,
-  blockNumber,
-  blockHash,
-  logIndex,
-  timestamp,
-  transactionHash,
-  topics,
-  data,
-}: Tables["events"]): EscrowEvent {
-  return decodeLog({
-    serial,
-    blockNumber,
-    blockHash,
-    logIndex,
-    timestamp,
-    transactionHash,
-    topics: topics.split(",") as Hex[],
-    data,
-  });
-}
-
 /** The events of the calls after `after` and up to `through`, in order: all of them, or one game's, or those of no game. */
 export async function readEvents(
   db: Db,
@@ -52,7 +30,8 @@ export async function readEvents(
   let query = db.selectFrom("events").selectAll().where("serial", ">", after).where("serial", "<=", through);
   if (gameId === null) query = query.where("gameId", "is", null);
   else if (gameId !== undefined) query = query.where("gameId", "=", String(gameId));
-  return (await query.orderBy("serial").orderBy("logIndex").execute()).map(toEvent);
+  const rows = await query.orderBy("serial").orderBy("logIndex").execute();
+  return rows.map((row) => decodeLog({ ...row, topics: row.topics.split(",") as Hex[] }));
 }
 
 /** The block of a stored call. */

@@ -9,6 +9,10 @@ export function sqlite(file: string): Engine {
     database.pragma("journal_mode = WAL");
     // In WAL mode, anything less can lose an acknowledged message when the power fails.
     database.pragma("synchronous = FULL");
+    // An insert of many rows keeps a journal of its own, which would otherwise be a file.
+    database.pragma("temp_store = MEMORY");
+    // A first sync changes the same index pages in every write, so it pays to copy them out of the log less often.
+    database.pragma("wal_autocheckpoint = 10000");
     // Kysely prepares each statement anew, which costs more than running most of them.
     const statements = new LRUCache<string, Database.Statement>({
       max: 200,
