@@ -147,3 +147,15 @@ export function startBareServer(): Promise<Running> {
     ready: "/",
   }));
 }
+
+export async function using<Value>(
+  starting: Promise<Running>,
+  measure: (running: Running) => Value | Promise<Value>,
+): Promise<Value> {
+  const running = await starting;
+  try {
+    return await measure(running);
+  } finally {
+    await running.stop();
+  }
+}

@@ -14,12 +14,15 @@ import {
   publicActions,
 } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { escrowAbi } from "../../oracle/chain/escrow.ts";
 import { connect } from "../../oracle/chain/rpc.ts";
 import { transact } from "../../oracle/chain/transact.ts";
 import { type LocalNode, startAnvil } from "../../oracle/cli/demo/anvil.ts";
 
 export const SEATS = 10;
 const GAS_LIMIT = 60_000_000n;
+const CALL_GAS = 100_000n;
+const FEE = 10n ** 10n;
 /** Ponder says that it is ready before it has indexed the last 30 blocks, so a history ends in empty ones. */
 const TAIL_BLOCKS = 32;
 
@@ -34,12 +37,37 @@ export interface History extends LocalNode {
 export interface Shape {
   deposits: number;
   gamesPerBlock: number;
+  /** All of a block's calls are one transaction, which is much quicker to write. Otherwise each is its own, as in use. */
+  packed?: boolean;
   /** Empty blocks after each of those with activity. */
   quietBlocks?: number;
   forPonder?: boolean;
 }
 
-export async function writeHistory({ deposits, gamesPerBlock, quietBlocks = 0, forPonder }: Shape): Promise<History> {
+/** As in Crowd.sol. */
+function walletOf(gameId: number, seat: number): Address {
+  const hash = keccak256(
+    encodeAbiParameters([{ type: "uint256" }, { type: "uint256" }], [BigInt(gameId), BigInt(seat)]),
+  );
+  return getAddress(`0x${hash.slice(-40)}`);
+}
+
+function callsOf(gameId: number, referee: Address): Hex[] {
+  const id = BigInt(gameId);
+  return [
+    encodeFunctionData({ abi: escrowAbi, functionName: "open", args: [id, 1_000_000n, referee] }),
+    ...Array.from({ length: SEATS }, (_, seat) =>
+      encodeFunctionData({
+        abi: escrowAbi,
+        functionName: "depositWithAuthorization",
+        args: [id, walletOf(gameId, seat), 0n, "0x"],
+      }),
+    ),
+  ];
+}
+
+export async function writeHistory(shape: Shape): Promise<History> {
+  const { deposits, gamesPerBlock, packed, quietBlocks = 0, forPonder } = shape;
   const node = await startAnvil(["--prune-history", "--gas-limit", String(GAS_LIMIT)]);
   const chain = await connect({ rpcUrls: [node.url] });
   // Anvil hashes its whole state for each block, which soon takes longer than the oracle's connection will wait.
@@ -51,14 +79,34 @@ export async function writeHistory({ deposits, gamesPerBlock, quietBlocks = 0, f
   const crowd = (await transact(chain, account, { data: bytecode })).contractAddress as Address;
   const escrow = (await chain.client.readContract({ address: crowd, abi, functionName: "escrow" })) as Address;
 
-  const games = deposits / SEATS;
-  for (let first = 0, nonce = 1; first < games; first += gamesPerBlock, nonce++) {
+  async function playPacked(first: number): Promise<void> {
     const data = encodeFunctionData({ abi, functionName: "play", args: [first, gamesPerBlock, SEATS] });
-    const call = { chainId: chain.network.chainId, to: crowd, data, nonce, gas: GAS_LIMIT, maxFeePerGas: 10n ** 10n };
+    const nonce = 1 + first / gamesPerBlock;
+    const call = { chainId: chain.network.chainId, to: crowd, data, nonce, gas: GAS_LIMIT, maxFeePerGas: FEE };
     await anvil.sendRawTransactionSync({
       serializedTransaction: await account.signTransaction(call),
       throwOnReceiptRevert: true,
     });
+  }
+
+  /** The node sends these in the operator's name, which saves signing them. */
+  async function playCallByCall(first: number): Promise<void> {
+    const calls = Array.from({ length: gamesPerBlock }, (_, i) => callsOf(first + i, account.address)).flat();
+    const nonce = await anvil.getTransactionCount({ address: crowd });
+    for (const [i, data] of calls.entries()) {
+      const call = { from: crowd, to: escrow, data, nonce: nonce + i, gas: CALL_GAS, maxFeePerGas: FEE };
+      await anvil.sendUnsignedTransaction(call);
+    }
+    await anvil.mine({ blocks: 1 });
+  }
+
+  if (!packed) {
+    await anvil.setAutomine(false);
+    await anvil.setBalance({ address: crowd, value: parseEther("1000") });
+  }
+  const games = deposits / SEATS;
+  for (let first = 0; first < games; first += gamesPerBlock) {
+    await (packed ? playPacked(first) : playCallByCall(first));
     if (quietBlocks > 0) await anvil.mine({ blocks: quietBlocks });
   }
   if (forPonder) await anvil.mine({ blocks: TAIL_BLOCKS });
@@ -75,9 +123,10 @@ export async function writeHistory({ deposits, gamesPerBlock, quietBlocks = 0, f
 export function sampleDeposits({ games }: History, count: number): { gameId: number; wallet: Address }[] {
   return Array.from({ length: count }, (_, i) => {
     const gameId = Math.floor((i * games) / count);
-    const hash = keccak256(
-      encodeAbiParameters([{ type: "uint256" }, { type: "uint256" }], [BigInt(gameId), BigInt(i % SEATS)]),
-    );
-    return { gameId, wallet: getAddress(`0x${hash.slice(-40)}`) };
+    return { gameId, wallet: walletOf(gameId, i % SEATS) };
   });
+}
+
+export function lastDeposit({ games }: History): { gameId: number; wallet: Address } {
+  return { gameId: games - 1, wallet: walletOf(games - 1, SEATS - 1) };
 }

@@ -3,11 +3,15 @@ import { execSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
 import { PEERS } from "./contenders.ts";
 import { benchGames } from "./games.ts";
-import { benchIndexing } from "./indexing.ts";
+import { benchQueries } from "./queries.ts";
 import { benchQuietHistory } from "./quiet.ts";
+import { benchSync } from "./sync.ts";
 
 const PARTS: Record<string, () => Promise<void>> = {
-  indexing: benchIndexing,
+  async indexing() {
+    await benchSync();
+    await benchQueries();
+  },
   quiet: benchQuietHistory,
   games: benchGames,
 };

@@ -15,3 +15,19 @@ export function target(name: string, value: number, unit: string, bound: "at mos
   figure(name, value, `${unit.padEnd(6)} ${met ? "meets" : "MISSES"} ${bound} ${format(limit)}`);
   if (!met) process.exitCode = 1;
 }
+
+const ROUNDS = 3;
+
+export async function inRounds<Value>(measure: () => Promise<Value>): Promise<Value[]> {
+  const values: Value[] = [];
+  while (values.length < ROUNDS) values.push(await measure());
+  return values;
+}
+
+export function mediansOf<Name extends string>(rounds: Record<Name, number>[]): Record<Name, number> {
+  const names = Object.keys(rounds[0] ?? {}) as Name[];
+  return Object.fromEntries(names.map((name) => [name, median(rounds.map((round) => round[name]))])) as Record<
+    Name,
+    number
+  >;
+}
