@@ -1,11 +1,13 @@
 import type { Logger } from "pino";
-import { type Address, keccak256, type LocalAccount } from "viem";
+import { type Address, encodeFunctionData, type Hex, keccak256, type LocalAccount } from "viem";
 import type { Block } from "../chain/blocks.ts";
+import { escrowAbi } from "../chain/escrow.ts";
 import type { Chain } from "../chain/rpc.ts";
 import type { Failure, GameFacts } from "../games/facts.ts";
+import type { Call } from "../games/work.ts";
 import { insertFailure } from "../store/facts.ts";
 import type { Db, Store } from "../store/store.ts";
-import { insertAttempt, type TransactionRow } from "../store/transactions.ts";
+import { insertAttempt, insertTransaction, type TransactionRow } from "../store/transactions.ts";
 import { type Fees, marketFees } from "./fees.ts";
 
 export interface SenderContext {
@@ -21,6 +23,32 @@ export interface SenderContext {
 export async function readMarket({ chain, maxFeePerGas }: SenderContext, head: Block): Promise<Fees> {
   const tip = await chain.client.request({ method: "eth_maxPriorityFeePerGas" });
   return marketFees(BigInt(head.baseFee), BigInt(tip), maxFeePerGas);
+}
+
+export const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
+
+/** Binds a nonce to a call, and signs the first attempt at it. */
+export async function signCall(
+  context: SenderContext,
+  db: Db,
+  call: Call,
+  { nonce, gas }: Pick<TransactionRow, "nonce" | "gas">,
+  fees: Fees,
+  head: Block,
+): Promise<TransactionRow> {
+  const transaction = {
+    sender: context.operator.address,
+    nonce,
+    kind: call.kind,
+    gameId: call.gameId?.toString() ?? null,
+    cause: call.cause,
+    data: calldata(call),
+    gas,
+    createdAt: Date.now(),
+  };
+  await insertTransaction(db, transaction);
+  await signAttempt(context, db, transaction, 0, fees, head);
+  return transaction;
 }
 
 /** Signs an attempt and stores it. Bytes are broadcast only from the database, so none can be sent and then forgotten. */

@@ -1,7 +1,6 @@
 // From a call that is due to a transaction that is stored.
-import { encodeFunctionData, type Hex, toHex } from "viem";
+import { toHex } from "viem";
 import { chainErrorOf, explain } from "../chain/errors.ts";
-import { escrowAbi } from "../chain/escrow.ts";
 import { failsInEvm } from "../chain/obstacles.ts";
 import type { EscrowState, Failure, GameFacts } from "../games/facts.ts";
 import { RELAY_GAS, relaysDue } from "../games/relay.ts";
@@ -12,11 +11,9 @@ import { readFacts, readFactsOfAll } from "../store/facts.ts";
 import { findWaitingRelays, readRelays } from "../store/relays.ts";
 import { findCreditedAccounts, findGamesWithWork } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
-import { insertTransaction, lastResolvedNonce, readInFlight } from "../store/transactions.ts";
-import { readMarket, recordFailure, type SenderContext, signAttempt } from "./context.ts";
+import { lastResolvedNonce, readInFlight } from "../store/transactions.ts";
+import { calldata, readMarket, recordFailure, type SenderContext, signCall } from "./context.ts";
 import { gasLimitFor } from "./fees.ts";
-
-export const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
 
 /** Every call that is due, the most urgent first. */
 export async function readCallsDue(db: Db, cursor: Cursor): Promise<Call[]> {
@@ -81,20 +78,8 @@ export async function commitTo(
       if (facts) await recordFailure(context, db, facts, failureOf(call, facts, simulation.error));
       return "failed";
     }
-    const { kind, cause } = call;
-    const transaction = {
-      sender,
-      nonce,
-      kind,
-      gameId: call.gameId?.toString() ?? null,
-      cause,
-      data,
-      gas: simulation.gas,
-      createdAt: Date.now(),
-    };
-    await insertTransaction(db, transaction);
-    await signAttempt(context, db, transaction, 0, fees, seen.head);
-    log.info({ gameId: transaction.gameId, kind, nonce }, "sending a transaction");
+    const { gameId, kind } = await signCall(context, db, call, { nonce, gas: simulation.gas }, fees, seen.head);
+    log.info({ gameId, kind, nonce }, "sending a transaction");
     return "stored";
   });
 }

@@ -12,12 +12,10 @@ import {
   forgetOutcomesFrom,
   type InFlight,
   insertOutcome,
-  insertTransaction,
   type Outcome,
   readInFlight,
 } from "../store/transactions.ts";
-import { readMarket, recordFailure, type SenderContext, signAttempt } from "./context.ts";
-import { calldata } from "./decide.ts";
+import { readMarket, recordFailure, type SenderContext, signAttempt, signCall } from "./context.ts";
 import { replacementFees } from "./fees.ts";
 
 const FILLER_GAS = 100_000;
@@ -92,12 +90,7 @@ export async function reopen(context: SenderContext, nonce: number, { head }: Cu
     const [first] = await readInFlight(db, sender);
     if (!first || first.nonce <= nonce) return;
 
-    const call = claimFor(zeroAddress);
-    const { kind, cause } = call;
-    const data = calldata(call);
-    const filler = { sender, nonce, kind, gameId: null, cause, data, gas: FILLER_GAS, createdAt: Date.now() };
-    await insertTransaction(db, filler);
-    await signAttempt(context, db, filler, 0, fees, head);
+    await signCall(context, db, claimFor(zeroAddress), { nonce, gas: FILLER_GAS }, fees, head);
     log.warn({ nonce }, "filling a nonce that a reorg gave back, with a call that will revert");
   });
 }
