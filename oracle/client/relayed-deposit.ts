@@ -8,6 +8,7 @@ import { LogWindow } from "../chain/log-window.ts";
 import { decodeLog } from "../chain/logs.ts";
 import { isUsed } from "../chain/obstacles.ts";
 import { readPage } from "../chain/walk.ts";
+import { authorizationUsed } from "../games/relay.ts";
 import { Problem } from "../protocol/problems.ts";
 import { sleep } from "../protocol/time.ts";
 import type { Offer, OfferPins } from "./offer.ts";
@@ -33,10 +34,7 @@ export async function depositByRelay(
   const now = chain.network.name === "local" ? Math.max(head.timestamp, Math.floor(Date.now() / 1000)) : head.timestamp;
   const terms = { gameId, wallet: wallet.address, validBefore: BigInt(now + VALID_SECONDS) };
   const authorization = await depositAuthorization(chain, { ...terms, escrow, token, buyIn });
-  if (await isUsed(chain, authorization, head.hash)) {
-    const detail = `${wallet.address} has used or cancelled its one authorization for game ${gameId}.`;
-    throw new Problem("authorization_used", detail);
-  }
+  if (await isUsed(chain, authorization, head.hash)) throw authorizationUsed(terms);
   const signature = await wallet.signTypedData(authorization);
 
   // A deposit can be mined and refunded between two looks, and then only the token still shows it.

@@ -138,3 +138,7 @@ export function admitRelay(facts: RelayFacts, request: RelayRequest, caps: Relay
     throw new Problem("relay_failed", "This authorization was taken on before and failed. None is tried twice.");
   }
 }
+
+export function authorizationUsed({ gameId, wallet }: Pick<RelayRequest, "gameId" | "wallet">): Problem {
+  return new Problem("authorization_used", `${wallet} has used or cancelled its one authorization for game ${gameId}.`);
+}

@@ -7,6 +7,7 @@ import { escrowAbi } from "../chain/escrow.ts";
 import { failsInEvm, readObstacles, walletAccepts } from "../chain/obstacles.ts";
 import {
   admitRelay,
+  authorizationUsed,
   isRepeatRelay,
   RELAY_GAS,
   relayCall,
@@ -122,15 +123,10 @@ async function signatureProblem({ chain }: Service, candidate: Candidate): Promi
 }
 
 async function tokenProblem({ chain }: Service, candidate: Candidate, head: Block): Promise<Problem | undefined> {
-  const { gameId, wallet } = candidate.request;
+  const { wallet } = candidate.request;
   const buyIn = candidate.authorization.message.value;
   const { paused, frozen, used, balance } = await readObstacles(chain, candidate.authorization, head.hash);
-  if (used) {
-    return new Problem(
-      "authorization_used",
-      `${wallet} has used or cancelled its one authorization for game ${gameId}.`,
-    );
-  }
+  if (used) return authorizationUsed(candidate.request);
   if (paused) return new Problem("token_paused", "USDC is paused, so nothing can be transferred.");
   if (frozen) {
     const whose = frozen === wallet ? "wallet" : "escrow";
