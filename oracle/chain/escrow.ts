@@ -1,6 +1,7 @@
-// Reads of the escrow contract. They take any viem client, so a browser wallet serves as well as an RPC URL.
-import { type Address, type Client, type Hex, parseAbi, size } from "viem";
+// Calls and reads of the escrow contract. Reads take any viem client, so a browser wallet serves as well as an RPC URL.
+import { type Address, type Client, encodeFunctionData, type Hex, parseAbi, size } from "viem";
 import { getCode, readContract } from "viem/actions";
+import type { Call } from "../games/work.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { isContractsFault } from "./errors.ts";
 import { escrowAbi } from "./generated/escrow.ts";
@@ -11,6 +12,8 @@ export interface Escrow {
   client: Client;
   address: Address;
 }
+
+export const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
 
 /** The contract's enums, by their numbers. */
 const STATUSES = ["none", "open", "locked", "settled", "cancelled", "expired"] as const;

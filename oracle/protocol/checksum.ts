@@ -1,7 +1,7 @@
 import { keccak256 } from "js-sha3";
 import type { Address } from "viem";
 
-/** EIP-55, for 40 hex digits in any case. A sync needs one for every deposit, and viem's is three times as slow. */
+/** EIP-55, for the last 40 hex digits, in any case. A sync needs one for each deposit, and viem's is thrice as slow. */
 export function checksummed(address: string): Address {
   const digits = address.slice(-40).toLowerCase();
   const hash = keccak256.array(digits);

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import { type Address, encodeFunctionData, type Hex, keccak256, type LocalAccount } from "viem";
+import { type Address, keccak256, type LocalAccount } from "viem";
 import type { Block } from "../chain/blocks.ts";
-import { escrowAbi } from "../chain/escrow.ts";
+import { calldata } from "../chain/escrow.ts";
 import type { Chain } from "../chain/rpc.ts";
 import type { Failure, GameFacts } from "../games/facts.ts";
 import type { Call } from "../games/work.ts";
@@ -24,8 +24,6 @@ export async function readMarket({ chain, maxFeePerGas }: SenderContext, head: B
   const tip = await chain.client.request({ method: "eth_maxPriorityFeePerGas" });
   return marketFees(BigInt(head.baseFee), BigInt(tip), maxFeePerGas);
 }
-
-export const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
 
 /** Binds a nonce to a call, and signs the first attempt at it. */
 export async function signCall(

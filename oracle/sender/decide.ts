@@ -1,6 +1,7 @@
 // From a call that is due to a transaction that is stored.
 import { toHex } from "viem";
 import { chainErrorOf, explain } from "../chain/errors.ts";
+import { calldata } from "../chain/escrow.ts";
 import { failsInEvm } from "../chain/obstacles.ts";
 import type { EscrowState, Failure, GameFacts } from "../games/facts.ts";
 import { RELAY_GAS, relaysDue } from "../games/relay.ts";
@@ -12,7 +13,7 @@ import { findWaitingRelays, readRelays } from "../store/relays.ts";
 import { findCreditedAccounts, findGamesWithWork } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
 import { lastResolvedNonce, readInFlight } from "../store/transactions.ts";
-import { calldata, readMarket, recordFailure, type SenderContext, signCall } from "./context.ts";
+import { readMarket, recordFailure, type SenderContext, signCall } from "./context.ts";
 import { gasLimitFor } from "./fees.ts";
 
 /** Every call that is due, the most urgent first. */

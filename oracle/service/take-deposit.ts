@@ -1,9 +1,9 @@
 // Taking on a deposit that the operator will send.
-import { type Address, encodeFunctionData, hashTypedData, type Hex, toHex } from "viem";
+import { type Address, hashTypedData, type Hex, toHex } from "viem";
 import type { DepositAuthorization } from "../chain/authorization.ts";
 import type { Block } from "../chain/blocks.ts";
 import { explain } from "../chain/errors.ts";
-import { escrowAbi } from "../chain/escrow.ts";
+import { calldata } from "../chain/escrow.ts";
 import { failsInEvm, readObstacles, walletAccepts } from "../chain/obstacles.ts";
 import {
   admitRelay,
@@ -90,7 +90,7 @@ interface Candidate {
 
 /** Throws the reason why the deposit would fail at `head`, if it would. */
 async function simulate(service: Service, candidate: Candidate, head: Block): Promise<void> {
-  const data = encodeFunctionData({ abi: escrowAbi, ...relayCall(candidate.request) });
+  const data = calldata(relayCall(candidate.request));
   const call = { from: service.operator, to: service.deployment.escrow, data, gas: SIMULATION_GAS };
   const gas = await service.chain.client
     .request({ method: "eth_estimateGas", params: [call, toHex(head.number)] })

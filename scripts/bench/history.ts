@@ -37,7 +37,7 @@ export interface History extends LocalNode {
 export interface Shape {
   deposits: number;
   gamesPerBlock: number;
-  /** All of a block's calls are one transaction, which is much quicker to write. Otherwise each is its own, as in use. */
+  /** All of a block's calls are one transaction. Otherwise each is its own, as in use. */
   packed?: boolean;
   /** Empty blocks after each of those with activity. */
   quietBlocks?: number;

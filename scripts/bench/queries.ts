@@ -1,4 +1,5 @@
 // Verdicts and GraphQL beside a bare server and Ponder, and what ten times the deposits cost.
+import { depositKey } from "../../oracle/games/ledger.ts";
 import { type Running, startBareServer, startOracle, startPonder, using } from "./contenders.ts";
 import { type History, sampleDeposits, writeHistory } from "./history.ts";
 import { rateOf, type Request } from "./load.ts";
@@ -20,7 +21,7 @@ function pointQueryRate({ url }: Running, history: History, idType: string): Pro
     path: "/graphql",
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ query, variables: { id: `${gameId}-${wallet.toLowerCase()}` } }),
+    body: JSON.stringify({ query, variables: { id: depositKey(BigInt(gameId), wallet) } }),
   }));
   return rateOf(url, requests, '"status":"HELD"');
 }

@@ -1,4 +1,5 @@
 // A first sync, beside a bare fetch and Ponder, whose time depends on how the calls are spread over the chain.
+import { depositKey } from "../../oracle/games/ledger.ts";
 import { runBareFetch, type Running, startOracle, startPonder, using } from "./contenders.ts";
 import { type History, lastDeposit, type Shape, writeHistory } from "./history.ts";
 import { figure, inRounds, mediansOf, target } from "./report.ts";
@@ -14,7 +15,7 @@ const SHAPES: Record<string, Omit<Shape, "deposits">> = {
 /** A time counts only if the program, once ready, has the history's last deposit. */
 async function timeOf({ url, seconds }: Running, history: History): Promise<number> {
   const { gameId, wallet } = lastDeposit(history);
-  const query = `{ deposit(id: "${gameId}-${wallet.toLowerCase()}") { status } }`;
+  const query = `{ deposit(id: "${depositKey(BigInt(gameId), wallet)}") { status } }`;
   const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify({ query }) };
   const answer = await (await fetch(`${url}/graphql`, request)).text();
   if (!answer.includes('"status":"HELD"')) throw new Error(`Ready, but without the last deposit: ${answer}`);
