@@ -10,11 +10,14 @@ import { benchSync } from "./sync.ts";
 const PARTS: Record<string, () => Promise<void>> = {
   async indexing() {
     await benchSync();
-    await benchQueries();
+    await benchQueries({ growth: true });
   },
   quiet: benchQuietHistory,
   games: benchGames,
+  rates: () => benchQueries({ growth: false }),
 };
+/** `indexing` includes `rates`. */
+const WHOLE = ["indexing", "quiet", "games"];
 
 const [only] = process.argv.slice(2);
 if (only && !(only in PARTS)) throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
@@ -23,4 +26,4 @@ execSync("npm run --silent build", { stdio: ["ignore", 2, 2] });
 execSync("npm install --silent --ignore-scripts --no-save", { cwd: PEERS, stdio: ["ignore", 2, 2] });
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`);
 
-for (const [name, run] of Object.entries(PARTS)) if (!only || only === name) await run();
+for (const name of only ? [only] : WHOLE) await PARTS[name]?.();

@@ -75,9 +75,10 @@ async function benchGrowth(small: History, large: History): Promise<void> {
   target("its verdicts, of their rate with 20,000", 100 * share, "%", "at least", 80);
 }
 
-export async function benchQueries(): Promise<void> {
+export async function benchQueries({ growth }: { growth: boolean }): Promise<void> {
   const small = await writeHistory({ deposits: 20_000, gamesPerBlock: 50, packed: true, forPonder: true });
   await benchRates(small);
+  if (!growth) return small.stop();
   const large = await writeHistory({ deposits: 200_000, gamesPerBlock: 50, packed: true });
   await benchGrowth(small, large);
   await Promise.all([small.stop(), large.stop()]);
