@@ -25,6 +25,7 @@ export function postgres(url: string): Engine {
 
   return {
     dialect: new PostgresDialect({ pool }),
+    hasPool: true,
     collation: `"C"`,
     beginRead: "begin isolation level repeatable read read only",
     // Under read committed, each statement after the lock sees all that its last holder wrote.

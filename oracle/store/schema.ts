@@ -121,3 +121,5 @@ export interface Tables {
 
 /** A connection inside a transaction. Other folders only pass it on to the queries here. */
 export type Db = Kysely<Tables>;
+
+export type Transaction = <Value>(queries: (db: Db) => Promise<Value>) => Promise<Value>;

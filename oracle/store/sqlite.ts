@@ -28,6 +28,7 @@ export function sqlite(file: string): Engine {
   };
   return {
     dialect: new SqliteDialect({ database: open }),
+    hasPool: false,
     collation: "binary",
     beginRead: "begin",
     beginWrite: "begin immediate",

@@ -4,16 +4,17 @@ import type { Deployment } from "../protocol/typed-data.ts";
 import type { Engine } from "./engine.ts";
 import { migrate } from "./migrations.ts";
 import { isPostgres, postgres } from "./postgres.ts";
-import type { Db, Tables } from "./schema.ts";
+import type { Db, Tables, Transaction } from "./schema.ts";
+import { shareReads } from "./shared-reads.ts";
 import { sqlite } from "./sqlite.ts";
 
 export type { Db };
 
 export interface Store extends Pick<Engine, "collation"> {
-  /** Runs queries against one snapshot. */
-  read<Value>(queries: (db: Db) => Promise<Value>): Promise<Value>;
+  /** Runs queries against one snapshot, which is no older than the call. Other reads may be given the same `db`. */
+  read: Transaction;
   /** Runs queries under the write lock, which no RPC call may hold up. Once it resolves, they are on disk. */
-  write<Value>(queries: (db: Db) => Promise<Value>): Promise<Value>;
+  write: Transaction;
   close(): Promise<void>;
 }
 
@@ -28,7 +29,8 @@ export class StoreError extends Error {
 }
 
 export async function openStore(location: string, deployment: Deployment): Promise<Store> {
-  const { dialect, collation, beginRead, beginWrite } = isPostgres(location) ? postgres(location) : sqlite(location);
+  const engine = isPostgres(location) ? postgres(location) : sqlite(location);
+  const { dialect, hasPool, collation, beginRead, beginWrite } = engine;
   const driverErrors = new WeakSet<object>();
   const kysely = new Kysely<Tables>({
     dialect,
@@ -56,9 +58,10 @@ export async function openStore(location: string, deployment: Deployment): Promi
     }
   }
 
+  const read: Transaction = (queries) => transaction(beginRead, queries);
   const store: Store = {
     collation,
-    read: (queries) => transaction(beginRead, queries),
+    read: hasPool ? read : shareReads(read),
     write: (queries) => transaction(beginWrite, queries),
     close: () => kysely.destroy(),
   };

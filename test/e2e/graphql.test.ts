@@ -215,6 +215,14 @@ describe("a query", () => {
     database.close();
   });
 
+  it("gets its own answer among many that arrive together", async () => {
+    const query = "query ($id: ID!) { deposit(id: $id) { id wallet status } }";
+    assert.deepEqual(
+      await Promise.all(all.Deposit.map(({ id }) => ask(oracle, query, { id }))),
+      all.Deposit.map(({ id, wallet, status }) => ({ deposit: { id, wallet, status } })),
+    );
+  });
+
   it("takes as many lookups as the limit allows", async () => {
     const lookups = repeat(25, (i) => `a${i}: deposits(where: { wallet: "${all.Deposit[0].wallet}" }) { id }`);
     assert.equal(Object.values(await ask(oracle, `{ ${lookups} }`)).filter((rows) => rows.length > 0).length, 25);
