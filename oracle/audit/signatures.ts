@@ -1,7 +1,7 @@
 // Which of a game's messages were really signed by the key that they need. The chain says whose keys those are.
-import { type Address, encodeFunctionData } from "viem";
+import type { Address } from "viem";
 import { chainErrorOf } from "../chain/errors.ts";
-import { checkSignature, escrowAbi } from "../chain/escrow.ts";
+import { calldata, checkSignature } from "../chain/escrow.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { ROUTES, type Signed } from "../protocol/messages.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
@@ -93,9 +93,9 @@ async function wasHonoured(
   if (!settled || keysAt(rotations, settled.serial).approver !== signer) return false;
   if (settled.prize !== message.prize || settled.fee !== message.fee) return false;
   const { to, input } = await readTransaction(chain, settled.transactionHash);
-  const args = [message.gameId, message.winners, message.resultHash, signature] as const;
+  const { gameId, winners, resultHash } = message;
   return (
     to?.toLowerCase() === escrow.toLowerCase() &&
-    input === encodeFunctionData({ abi: escrowAbi, functionName: "settle", args })
+    input === calldata({ kind: "settle", functionName: "settle", args: [gameId, [...winners], resultHash, signature] })
   );
 }

@@ -1,7 +1,7 @@
 // Calls and reads of the escrow contract. Reads take any viem client, so a browser wallet serves as well as an RPC URL.
 import { type Address, type Client, encodeFunctionData, type Hex, parseAbi, size } from "viem";
 import { getCode, readContract } from "viem/actions";
-import type { Call } from "../games/work.ts";
+import type { Invocation } from "../games/work.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { isContractsFault } from "./errors.ts";
 import { escrowAbi } from "./generated/escrow.ts";
@@ -13,7 +13,7 @@ export interface Escrow {
   address: Address;
 }
 
-export const calldata = (call: Call): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
+export const calldata = (call: Invocation): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
 
 /** The contract's enums, by their numbers. */
 const STATUSES = ["none", "open", "locked", "settled", "cancelled", "expired"] as const;

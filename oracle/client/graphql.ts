@@ -2,6 +2,7 @@
 import { ClientError, GraphQLClient } from "graphql-request";
 import type { Address } from "viem";
 import { z } from "zod";
+import { depositKey } from "../games/ledger.ts";
 import { address, big, bytes32, small } from "../protocol/fields.ts";
 import { printable } from "../protocol/text.ts";
 
@@ -114,8 +115,7 @@ export function createGraphClient({ url, headers, pageSize = 1_000 }: GraphClien
     blockNumber: async () =>
       (await ask(BLOCK_QUERY, {}, z.object({ block: z.object({ number: z.int() }) }))).block.number,
     game: (gameId) => ask(oneQuery("Game"), { id: String(gameId) }, gameSchema.nullable()),
-    deposit: (gameId, wallet) =>
-      ask(oneQuery("Deposit"), { id: `${gameId}-${wallet.toLowerCase()}` }, depositSchema.nullable()),
+    deposit: (gameId, wallet) => ask(oneQuery("Deposit"), { id: depositKey(gameId, wallet) }, depositSchema.nullable()),
     games: (where = {}) => all("Game", gameSchema, where),
     deposits: (where = {}) => all("Deposit", depositSchema, where),
     payouts: (where = {}) => all("Payout", payoutSchema, where),

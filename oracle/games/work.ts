@@ -20,20 +20,22 @@ import { statusOf } from "./status.ts";
 /** Enough for any table, and a small part of a block even if every transfer becomes a credit. */
 const REFUNDS_PER_CALL = 50;
 
-export type Call = {
-  /** Null for a claim, since a credit belongs to an account. */
-  gameId: bigint | null;
-  /** Names the reason for the call within its game, so that its tries and failures can be matched to it. */
-  cause: string;
-} & (
+/** A function of the escrow, with its arguments. */
+export type Invocation =
   | { kind: "open"; functionName: "open"; args: [bigint, bigint, Address] }
   | { kind: "lock"; functionName: "lock"; args: [bigint, Address[]] }
   | { kind: "settle"; functionName: "settle"; args: [bigint, Address[], Hex, Hex] }
   | { kind: "cancel"; functionName: "cancel"; args: [bigint] }
   | { kind: "refund"; functionName: "refundFor"; args: [bigint, Address[]] }
   | { kind: "deposit"; functionName: "depositWithAuthorization"; args: [bigint, Address, bigint, Hex] }
-  | { kind: "claim"; functionName: "claim"; args: [Address] }
-);
+  | { kind: "claim"; functionName: "claim"; args: [Address] };
+
+export type Call = Invocation & {
+  /** Null for a claim, since a credit belongs to an account. */
+  gameId: bigint | null;
+  /** Names the reason for the call within its game, so that its tries and failures can be matched to it. */
+  cause: string;
+};
 
 /** People are waiting on a settlement or a lock, so those go first. */
 const URGENCY: CallKind[] = ["settle", "lock", "cancel", "open", "refund", "deposit", "claim"];
