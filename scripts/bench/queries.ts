@@ -6,6 +6,7 @@ import { rateOf, type Request } from "./load.ts";
 import { figure, inRounds, mediansOf, target } from "./report.ts";
 
 const SAMPLE = 1_000;
+const SHAPE = { gamesPerBlock: 50, packed: true };
 
 function verdictRate({ url }: Running, history: History): Promise<number> {
   const requests = sampleDeposits(history, SAMPLE).map(({ gameId, wallet }) => ({
@@ -26,7 +27,8 @@ function pointQueryRate({ url }: Running, history: History, idType: string): Pro
   return rateOf(url, requests, '"status":"HELD"');
 }
 
-async function benchRates(history: History): Promise<void> {
+export async function benchRates(): Promise<void> {
+  const history = await writeHistory({ ...SHAPE, deposits: 20_000, forPonder: true });
   const ponder = await using(startPonder(history), async (running) => ({
     megabytes: running.peakMegabytes(),
     rate: await pointQueryRate(running, history, "String"),
@@ -42,6 +44,7 @@ async function benchRates(history: History): Promise<void> {
       ),
     ),
   );
+  await history.stop();
 
   console.log("\nAnswers over 16 connections, with 20,000 deposits");
   figure("a bare node:http server", bare, "/s");
@@ -55,7 +58,9 @@ async function benchRates(history: History): Promise<void> {
 }
 
 /** In turns, since a shared machine's speed drifts over the minutes that the large history takes to write. */
-async function benchGrowth(small: History, large: History): Promise<void> {
+export async function benchGrowth(): Promise<void> {
+  const small = await writeHistory({ ...SHAPE, deposits: 20_000 });
+  const large = await writeHistory({ ...SHAPE, deposits: 200_000 });
   const rounds = await inRounds(() =>
     using(startOracle(large), (larger) =>
       using(startOracle(small), async (smaller) => ({
@@ -66,6 +71,7 @@ async function benchGrowth(small: History, large: History): Promise<void> {
       })),
     ),
   );
+  await Promise.all([small.stop(), large.stop()]);
   const { seconds, times, share } = mediansOf(rounds);
 
   console.log("\n200,000 deposits");
@@ -73,13 +79,4 @@ async function benchGrowth(small: History, large: History): Promise<void> {
   target("  against 20,000", times, "×", "at most", 12);
   target("its peak memory", Math.max(...rounds.map(({ megabytes }) => megabytes)), "MB", "at most", 300);
   target("its verdicts, of their rate with 20,000", 100 * share, "%", "at least", 80);
-}
-
-export async function benchQueries({ growth }: { growth: boolean }): Promise<void> {
-  const small = await writeHistory({ deposits: 20_000, gamesPerBlock: 50, packed: true, forPonder: true });
-  await benchRates(small);
-  if (!growth) return small.stop();
-  const large = await writeHistory({ deposits: 200_000, gamesPerBlock: 50, packed: true });
-  await benchGrowth(small, large);
-  await Promise.all([small.stop(), large.stop()]);
 }
