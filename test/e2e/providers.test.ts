@@ -198,16 +198,16 @@ it("a first sync logs its progress, and after a kill reads only what is left", a
   t.after(() => oracle.stop().then(proxy.stop));
   await until(() => served > 4);
   await oracle.running.printed(/"done":\d+,"total":\d+,"msg":"syncing/);
+  const reached = Number(proxy.callsTo("eth_getLogs").at(-1).params[0].toBlock);
+  // A page is asked for before the one ahead of it is stored, and a kill between the two would lose that one.
+  const store = await openStore(oracle.env.ISLAND_DATABASE, { chainId: chain.chainId, escrow: chain.address });
+  await until(async () => (await store.read(readCursor)).walk?.next.block === reached).finally(store.close);
   await oracle.kill();
-  const reached = proxy.callsTo("eth_getLogs").at(-1).params[0].toBlock;
 
   proxy.faults = [];
   proxy.calls = [];
   oracle = await serve(chain, oracle.env);
-  assert.equal(
-    Math.max(...proxy.callsTo("eth_getLogs").map(({ params }) => Number(params[0].toBlock))),
-    Number(reached),
-  );
+  assert.equal(Math.max(...proxy.callsTo("eth_getLogs").map(({ params }) => Number(params[0].toBlock))), reached);
   await assertIndexIsWhole(chain, oracle);
 });
 
