@@ -96,6 +96,6 @@ async function wasHonoured(
   const { gameId, winners, resultHash } = message;
   return (
     to?.toLowerCase() === escrow.toLowerCase() &&
-    input === calldata({ kind: "settle", functionName: "settle", args: [gameId, [...winners], resultHash, signature] })
+    input === calldata({ kind: "settle", functionName: "settle", args: [gameId, winners, resultHash, signature] })
   );
 }
