@@ -1,6 +1,7 @@
 // From a transaction that is stored to its outcome. What a send answers is never believed: one can fail and be mined,
 // or succeed and be dropped. A nonce is spent when the chain says so, and a call succeeded when the index has its events.
 import { type Hex, type RpcTransactionReceipt, zeroAddress } from "viem";
+import { costOf } from "../chain/cost.ts";
 import { chainErrorOf, explain } from "../chain/errors.ts";
 import { isUnfunded } from "../chain/transact.ts";
 import { claimFor } from "../games/work.ts";
@@ -67,11 +68,6 @@ async function findReceipt({ chain }: SenderContext, hashes: Hex[]): Promise<Rpc
     if (receipt) return receipt;
   }
   return undefined;
-}
-
-/** In wei. On Base, the fee for posting the data to L1 comes on top of the gas. */
-export function costOf({ gasUsed, effectiveGasPrice, l1Fee }: RpcTransactionReceipt & { l1Fee?: Hex }): bigint {
-  return BigInt(gasUsed) * BigInt(effectiveGasPrice) + BigInt(l1Fee ?? 0);
 }
 
 /**

@@ -2,9 +2,9 @@
 import { type Address, getAddress, type Hex } from "viem";
 import { inBatches, readTransactionReceipt } from "../../audit/transactions.ts";
 import { readBlock } from "../../chain/blocks.ts";
+import { costOf } from "../../chain/cost.ts";
 import type { Chain } from "../../chain/rpc.ts";
 import type { EscrowEvent } from "../../games/ledger.ts";
-import { costOf } from "../../sender/follow.ts";
 import type { SignedAttempt } from "../../store/spending.ts";
 
 export interface GasEntry {
