@@ -31,6 +31,8 @@ export interface OracleOptions {
   port?: number;
   /** Where people reach the oracle, for the links in webhooks and /llms.txt. By default, the address that it listens on. */
   publicUrl?: string;
+  /** Other sites whose pages may call /mcp from a browser, such as `https://agent.example`. `*` is any site. */
+  mcpOrigins?: string[];
   /** Where changes of status and alerts go. */
   webhook?: WebhookOptions;
   minBuyIn?: bigint;
@@ -130,6 +132,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     watch,
     rateLimit: options.rateLimit ?? DEFAULTS.rateLimit,
     trustProxy: options.trustProxy ?? 0,
+    mcpOrigins: options.mcpOrigins ?? [],
   });
   const port = options.port ?? DEFAULTS.port;
   const url = await server.listen({ host: options.host ?? DEFAULTS.host, port }).catch(async (error: unknown) => {

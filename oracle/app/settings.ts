@@ -59,6 +59,9 @@ export function parseBaseUrl(text: string): string {
   return username || password || /[?#]/.test(href) ? wrong("It must have no password, query or fragment.") : href;
 }
 
+/** A site as a browser names it in the Origin header, or `*` for any. */
+const parseOrigin = (text: string): string => (text === "*" ? text : new URL(parseUrl(text)).origin);
+
 /** Standard Webhooks asks for a key of at least 24 bytes, which is 32 characters of base64. */
 const webhookSecret = (text: string): string =>
   /^(whsec_)?([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(text)
@@ -100,6 +103,7 @@ const DEFINITIONS = {
   host: { help: "the address to listen on", parse: asIs },
   port: { help: "the port to listen on", parse: wholeUpTo(65_535) },
   publicUrl: { help: "where people reach the oracle, for the links in webhooks and /llms.txt", parse: parseBaseUrl },
+  mcpOrigins: { help: "other sites whose pages may call /mcp, comma-separated, or *", parse: listOf(parseOrigin) },
   webhookUrl: { help: "where changes of status and alerts are posted", parse: parseUrl, secret: true },
   webhookSecret: { help: "the key that signs webhooks: whsec_ and base64", parse: webhookSecret, secret: true },
   webhookFormat: { help: "standard, slack or discord; by default the URL decides", parse: oneOf(WEBHOOK_FORMATS) },
@@ -118,6 +122,8 @@ const DEFINITIONS = {
     parse: parseUrl,
     secret: true,
   },
+  etherscanUrl: { help: "an Etherscan v2 API other than the public one", parse: parseBaseUrl },
+  etherscanKey: { help: "an Etherscan API key, which also serves Basescan", parse: asIs, secret: true },
   logLevel: { help: "debug, info, warn, error or silent", parse: oneOf(["debug", "info", "warn", "error", "silent"]) },
   keystorePassword: { help: "the keystore's password, asked for in a terminal", parse: asIs, secret: true },
   ...KEYS,

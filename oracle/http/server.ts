@@ -37,9 +37,12 @@ export interface ServerOptions {
   rateLimit: number;
   /** How many reverse proxies stand in front. */
   trustProxy: number;
+  /** The sites, beside the oracle's own, whose pages may call /mcp. */
+  mcpOrigins: string[];
 }
 
-export function createServer(service: Service, { watch, rateLimit, trustProxy }: ServerOptions): FastifyInstance {
+export function createServer(service: Service, options: ServerOptions): FastifyInstance {
+  const { watch, rateLimit, trustProxy, mcpOrigins } = options;
   const loggerInstance: FastifyBaseLogger = service.log;
   const server = Fastify({
     loggerInstance,
@@ -78,7 +81,7 @@ export function createServer(service: Service, { watch, rateLimit, trustProxy }:
   addMetrics(server, watch);
   for (const definition of REST_ROUTES) addRoute(server, service, definition);
   addGraphql(server, service);
-  addMcp(server, service);
+  addMcp(server, service, mcpOrigins);
   addLlmsTxt(server, service);
   addPages(server, service);
   return server;

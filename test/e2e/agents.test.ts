@@ -263,3 +263,27 @@ describe("/mcp", () => {
     assert.deepEqual(receipt.receipt, (await oracle.get(`/v1/games/${gameId}/receipt`)).body);
   });
 });
+
+describe("/mcp, called from a site", () => {
+  const PING = { jsonrpc: "2.0", id: 1, method: "ping" };
+  const statusFor = async ({ url }, origin, method = "POST") => {
+    const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
+    const body = method === "POST" ? JSON.stringify(PING) : undefined;
+    return (await fetch(`${url}/mcp`, { method, body, headers: { ...headers, ...(origin && { origin }) } })).status;
+  };
+
+  test("refuses every site but its own, and the ones that the operator names", async (t) => {
+    const named = await embed(chain, { publicUrl: "https://oracle.example/a", mcpOrigins: ["https://agent.example"] });
+    const open = await embed(chain, { mcpOrigins: ["*"] });
+    t.after(() => named.stop().then(open.stop));
+
+    for (const origin of ["https://agent.example", "null", `${oracle.url}.example`])
+      for (const method of ["POST", "GET"]) assert.equal(await statusFor(oracle, origin, method), 403, origin);
+    assert.equal(await statusFor(named, "http://agent.example"), 403);
+    assert.equal(await statusFor(named, "https://agent.example"), 200);
+    assert.equal(await statusFor(named, "https://oracle.example"), 200);
+    assert.equal(await statusFor(open, "https://any.example"), 200);
+    assert.equal(await statusFor(oracle, oracle.url), 200);
+    assert.equal(await statusFor(oracle, undefined), 200);
+  });
+});
