@@ -1,5 +1,8 @@
 import type { Dialect } from "kysely";
 
+/** `failing` is a database that answers with errors, as on a full disk. One that is `down` is not worth asking. */
+export type Fault = "failing" | "down";
+
 /** All that differs between the two databases. */
 export interface Engine {
   dialect: Dialect;
@@ -11,4 +14,6 @@ export interface Engine {
   beginWrite: string;
   /** The collation under which text compares byte by byte, whatever the database's locale. */
   collation: string;
+  /** What an error of the driver says about the database. Nothing, where the query itself was wrong. */
+  faultOf: (error: unknown) => Fault | undefined;
 }

@@ -26,6 +26,10 @@ export function postgres(url: string): Engine {
   return {
     dialect: new PostgresDialect({ pool }),
     hasPool: true,
+    faultOf: (error) =>
+      error instanceof pg.DatabaseError && !/^(08|28|3D|53|57P|58|XX|25006)/.test(error.code ?? "")
+        ? undefined
+        : "failing",
     collation: `"C"`,
     beginRead: "begin isolation level repeatable read read only",
     // Under read committed, each statement after the lock sees all that its last holder wrote.

@@ -3,6 +3,8 @@ import { type SqliteDatabase, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
 import type { Engine } from "./engine.ts";
 
+const FAILING = /^SQLITE_(FULL|IOERR|CORRUPT|NOTADB|CANTOPEN|READONLY|BUSY|PROTOCOL|NOMEM)/;
+
 export function sqlite(file: string): Engine {
   const open = (): Promise<SqliteDatabase> => {
     const database = new Database(file);
@@ -32,6 +34,7 @@ export function sqlite(file: string): Engine {
     collation: "binary",
     beginRead: "begin",
     beginWrite: "begin immediate",
+    faultOf: (error) => (error instanceof Database.SqliteError && FAILING.test(error.code) ? "failing" : undefined),
   };
 }
 

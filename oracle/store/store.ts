@@ -1,7 +1,8 @@
 // The database, and the only two ways to use it: a consistent read, or a write under the one lock.
-import { CompiledQuery, Kysely } from "kysely";
+import { CompiledQuery, Kysely, sql } from "kysely";
 import type { Deployment } from "../protocol/typed-data.ts";
 import type { Engine } from "./engine.ts";
+import { Health } from "./health.ts";
 import { migrate } from "./migrations.ts";
 import { isPostgres, postgres } from "./postgres.ts";
 import type { Db, Tables, Transaction } from "./schema.ts";
@@ -15,6 +16,8 @@ export interface Store extends Pick<Engine, "collation"> {
   read: Transaction;
   /** Runs queries under the write lock, which no RPC call may hold up. Once it resolves, they are on disk. */
   write: Transaction;
+  /** Why the database is failing now, or null once it takes a write again. It is kept in memory, and holds no secret. */
+  readonly failure: string | null;
   close(): Promise<void>;
 }
 
@@ -28,9 +31,16 @@ export class StoreError extends Error {
   }
 }
 
+/** A write that leaves all as it was. It takes two steps, since SQLite skips an update that changes nothing. */
+async function touch(db: Db): Promise<void> {
+  const negate = sql`update deployment set "chainId" = -"chainId"`;
+  await negate.execute(db);
+  await negate.execute(db);
+}
+
 export async function openStore(location: string, deployment: Deployment): Promise<Store> {
   const engine = isPostgres(location) ? postgres(location) : sqlite(location);
-  const { dialect, hasPool, collation, beginRead, beginWrite } = engine;
+  const { dialect, hasPool, collation, beginRead, beginWrite, faultOf } = engine;
   const driverErrors = new WeakSet<object>();
   const kysely = new Kysely<Tables>({
     dialect,
@@ -54,16 +64,32 @@ export async function openStore(location: string, deployment: Deployment): Promi
         }
       });
     } catch (error) {
-      throw !connected || driverErrors.has(error as object) ? new StoreError(error) : error;
+      if (connected && !driverErrors.has(error as object)) throw error;
+      const failed = new StoreError(error);
+      const fault = faultOf(error);
+      if (fault) health.record(fault, failed);
+      throw failed;
     }
   }
 
-  const read: Transaction = (queries) => transaction(beginRead, queries);
+  const health = new Health(() => transaction(beginWrite, touch));
+  const unlessDown =
+    (begin: string): Transaction =>
+    (queries) =>
+      health.failing?.fault === "down" ? Promise.reject(health.failing.error) : transaction(begin, queries);
+
+  const read = unlessDown(beginRead);
   const store: Store = {
     collation,
     read: hasPool ? read : shareReads(read),
-    write: (queries) => transaction(beginWrite, queries),
-    close: () => kysely.destroy(),
+    write: unlessDown(beginWrite),
+    get failure() {
+      return health.failing?.error.message ?? null;
+    },
+    close() {
+      health.stop();
+      return kysely.destroy();
+    },
   };
   try {
     await store.write((db) => migrate(db, deployment));
