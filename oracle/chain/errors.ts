@@ -19,8 +19,9 @@ export type ChainFault =
   | "rate_limited"
   /** The node has not seen the block asked for, or its answer contradicts another. */
   | "behind"
+  /** The call ran and failed: it reverted, or the EVM stopped it. Any node would say the same. */
   | "reverted"
-  /** The node understood and said no: a range that is too wide, a nonce that is too low. */
+  /** This provider said no: a range that is too wide, a method that is not on the plan, a nonce that is too low. */
   | "refused"
   | "wrong_chain";
 
@@ -56,14 +57,21 @@ export function redact(text: string, url: string): string {
   return printable(hidden.slice(0, 300));
 }
 
+/** Only these run a contract's code, so only these can revert. */
+const EXECUTING = ["eth_call", "eth_estimateGas"];
+
+/** How geth, reth and anvil say that a call ran and failed. */
+const FAILED_IN_EVM =
+  /revert|out of gas|gas required exceeds|EVM error|invalid (opcode|jump)|stack (underflow|overflow|limit)|write protection|return data out of bounds|gas uint64 overflow/i;
+
 /** Sorts the `error` of a JSON-RPC reply. Codes and statuses differ everywhere, so the wording counts too. */
 export function fromReply(
   error: { code?: number; message?: string; data?: unknown },
-  status: number,
-  url: string,
+  { method, status, url }: { method: string; status: number; url: string },
 ): ChainError {
-  const message = redact(String(error.message), url);
-  if (error.code === 3 || /revert/i.test(message)) {
+  // Some gateways send a bare string in place of the object.
+  const message = redact(String(error.message ?? JSON.stringify(error)), url);
+  if (EXECUTING.includes(method) && (error.code === 3 || FAILED_IN_EVM.test(message))) {
     const data: unknown = (error.data as { data?: unknown } | undefined)?.data ?? error.data;
     return new ChainError("reverted", message, isHex(data) ? data : undefined);
   }
@@ -100,6 +108,21 @@ export function chainErrorOf(error: unknown): ChainError | undefined {
 export function isContractsFault(error: unknown): boolean {
   const fault = chainErrorOf(error)?.fault;
   return fault ? fault === "reverted" : error instanceof ContractFunctionExecutionError;
+}
+
+/** The refusals of a send that are about the transaction, and not about the provider. The first that fits counts. */
+const SEND_REFUSALS = {
+  /** The node has this transaction, or another with its nonce. */
+  known: /already (known|imported|exists)|known transaction|nonce (is )?too low|replacement transaction/i,
+  unfunded: /insufficient funds|enough funds/i,
+  underpriced: /underpriced|less than block base fee|(fee|tip|price).* (too low|below)/i,
+};
+
+export type SendRefusal = keyof typeof SEND_REFUSALS;
+
+export function sendRefusalOf(error: unknown): SendRefusal | undefined {
+  const said = chainErrorOf(error)?.message ?? "";
+  return (Object.keys(SEND_REFUSALS) as SendRefusal[]).find((refusal) => SEND_REFUSALS[refusal].test(said));
 }
 
 /** A revert as Solidity would spell it, such as `WrongStatus(7, 2)`. */

@@ -1,9 +1,10 @@
-// The connection to the chain: one or more URLs, tried in turn, whose errors never name them.
-import { type Chain as ViemChain, createPublicClient, type PublicClient, RpcRequestError, type Transport } from "viem";
-import { getHttpRpcClient } from "viem/utils";
+// The connection to the chain: one or more URLs, whose errors never name them. A revert is an answer. Any other
+// failure belongs to one provider, so the others are asked too, and then all of them again.
+import { type Chain as ViemChain, createPublicClient, type PublicClient, type Transport } from "viem";
 import { sleep } from "../protocol/time.ts";
-import { ChainError, fromReply, fromTransport } from "./errors.ts";
+import { ChainError, isContractsFault, sendRefusalOf } from "./errors.ts";
 import { type Network, networkOf, NETWORKS } from "./networks.ts";
+import { post, type RpcRequest } from "./provider.ts";
 
 export interface Chain {
   network: Network;
@@ -23,46 +24,32 @@ export interface ConnectOptions {
   signal?: AbortSignal;
 }
 
-interface RpcRequest {
-  method: string;
-  params?: unknown;
+const CHAIN_ID = { method: "eth_chainId" };
+
+/** A round asks each URL once. The first gives up early, so that one lost request costs little. */
+const ROUNDS = [
+  { pauseMs: 0, timeoutMs: 2_000 },
+  { pauseMs: 50, timeoutMs: 4_000 },
+  { pauseMs: 200, timeoutMs: 4_000 },
+  { pauseMs: 500, timeoutMs: 4_000 },
+  { pauseMs: 1_000, timeoutMs: 4_000 },
+];
+
+/** Requests that can be too large for a provider. Their caller then asks for less. */
+const BULK = ["eth_getLogs", "eth_getBlockReceipts"];
+const BULK_TIMEOUT_MS = 10_000;
+
+/** Whether asking that provider the same again would only fail again. */
+function isFinal({ method }: RpcRequest, error: ChainError): boolean {
+  if (BULK.includes(method)) return error.fault === "refused" || error.fault === "timeout";
+  return method === "eth_sendRawTransaction" && sendRefusalOf(error) !== undefined;
 }
 
-const TIMEOUT_MS = 4_000;
-const LOGS_TIMEOUT_MS = 10_000;
-/** The pauses between rounds of all the URLs. */
-const BACKOFF_MS = [50, 200, 500, 1_000];
-/** For these, a refusal is an answer that the caller acts on. For the rest, it only means a bad node. */
-const REFUSABLE = ["eth_getLogs", "eth_getBlockReceipts", "eth_estimateGas", "eth_sendRawTransaction"];
-
-async function post(
-  url: string,
-  body: RpcRequest,
-  signal?: AbortSignal,
-  onResponse?: (response: Response) => void,
-): Promise<unknown> {
-  const timeout = body.method === "eth_getLogs" ? LOGS_TIMEOUT_MS : TIMEOUT_MS;
-  const reply = await getHttpRpcClient(url, { timeout, onResponse, fetchOptions: { signal: signal ?? null } })
-    .request({ body: { method: body.method, params: body.params ?? [] } })
-    .catch((error: unknown) => {
-      signal?.throwIfAborted();
-      if (!(error instanceof RpcRequestError)) throw fromTransport(error);
-      throw fromReply({ code: error.code, message: error.details, data: error.data }, error.status ?? 200, url);
-    });
-  if (reply.error) throw fromReply(reply.error as object, 200, url);
-  return reply.result;
-}
-
-/** The provider's own clock, from the Date header of a reply: milliseconds, rounded down to a second. */
-export async function readProviderTime(url: string): Promise<number | undefined> {
-  let time = NaN;
-  await post(
-    url,
-    { method: "eth_chainId" },
-    undefined,
-    ({ headers }) => (time = Date.parse(headers.get("date") ?? "")),
-  );
-  return time || undefined;
+/** One error with the words of all. It is a refusal only where every provider refused. */
+function together(errors: ChainError[]): ChainError {
+  const faults = errors.map(({ fault }) => fault);
+  const fault = faults.includes("timeout") ? "timeout" : (faults.find((one) => one !== "refused") ?? "refused");
+  return new ChainError(fault, errors.map(({ message }) => message).join("; "));
 }
 
 /** Connects, and refuses a URL of another chain. One that is down now is checked when it first answers. */
@@ -83,36 +70,72 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
     checked.add(i);
   }
 
-  async function ask(i: number, body: RpcRequest): Promise<unknown> {
+  async function ask(i: number, body: RpcRequest, timeoutMs: number): Promise<unknown> {
     const url = rpcUrls[i] as string;
-    if (!checked.has(i)) accept(i, Number(await post(url, { method: "eth_chainId" }, signal)));
-    return post(url, body, signal);
+    if (!checked.has(i)) accept(i, Number(await post(url, CHAIN_ID, { timeoutMs, signal })));
+    return post(url, body, { timeoutMs: BULK.includes(body.method) ? BULK_TIMEOUT_MS : timeoutMs, signal });
   }
 
-  async function request(body: RpcRequest): Promise<unknown> {
-    for (let tries = 1; ; tries++) {
-      const i = (asked = current);
-      try {
-        return await ask(i, body);
-      } catch (error) {
-        if (!(error instanceof ChainError) || error.fault === "reverted") throw error;
-        if (error.fault === "refused" && REFUSABLE.includes(body.method) && checked.has(i)) throw error;
-        if (current === i) current = (i + 1) % rpcUrls.length;
-        // The same range would only time out again.
-        const hopeless = error.fault === "timeout" && body.method === "eth_getLogs";
-        const pause = tries % rpcUrls.length === 0 ? BACKOFF_MS[tries / rpcUrls.length - 1] : 0;
-        if (hopeless || pause === undefined) {
-          throw new ChainError(error.fault, `${label(i)} failed on ${body.method}: ${error.message}`);
+  /** Goes round `urls`, which are places in the list, until one answers. `until` calls off the rounds that are left. */
+  async function insist(body: RpcRequest, urls: number[], askOne: typeof ask, until = signal): Promise<unknown> {
+    const failures = new Map<number, ChainError>();
+    for (const { pauseMs, timeoutMs } of ROUNDS) {
+      if (pauseMs > 0) await sleep(pauseMs, until);
+      let isOver = false;
+      for (const i of urls) {
+        try {
+          return await askOne(i, body, timeoutMs);
+        } catch (error) {
+          if (!(error instanceof ChainError) || error.fault === "reverted") throw error;
+          failures.set(i, error);
+          isOver ||= checked.has(i) && isFinal(body, error);
         }
-        await sleep(pause, signal);
       }
+      if (isOver) break;
+    }
+
+    // The caller looks for a cap among the numbers in a refusal, so those words are passed on alone.
+    const refusal = [...failures].find(([i, error]) => checked.has(i) && error.fault === "refused");
+    if (refusal && BULK.includes(body.method)) throw refusal[1];
+    const named = [...failures].map(
+      ([i, { fault, message }]) => new ChainError(fault, `${label(i)} failed on ${body.method}: ${message}`),
+    );
+    throw together(named);
+  }
+
+  /** Begins with the URL that answered last. */
+  function read(body: RpcRequest): Promise<unknown> {
+    const inTurn = rpcUrls.map((_, step) => (current + step) % rpcUrls.length);
+    return insist(body, inTurn, (i, _, timeoutMs) => {
+      asked = i;
+      return ask(i, body, timeoutMs).catch((error: unknown) => {
+        if (current === i && !isContractsFault(error)) current = (i + 1) % rpcUrls.length;
+        throw error;
+      });
+    });
+  }
+
+  /** Gives a transaction to every provider at once, since one can answer with its hash and then drop it. */
+  async function send(body: RpcRequest): Promise<unknown> {
+    const taken = new AbortController();
+    const until = signal ? AbortSignal.any([signal, taken.signal]) : taken.signal;
+    try {
+      return await Promise.any(rpcUrls.map((_, i) => insist(body, [i], ask, until)));
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw together((error as AggregateError).errors as ChainError[]);
+    } finally {
+      taken.abort();
     }
   }
 
-  const chainIds = await Promise.allSettled(rpcUrls.map((url) => post(url, { method: "eth_chainId" }, signal)));
+  const request = (body: RpcRequest): Promise<unknown> =>
+    body.method === "eth_sendRawTransaction" ? send(body) : read(body);
+
+  const chainIds = await Promise.allSettled(rpcUrls.map((url) => post(url, CHAIN_ID, { signal })));
   chainIds.forEach((reply, i) => reply.status === "fulfilled" && accept(i, Number(reply.value)));
   current = [...checked][0] ?? 0;
-  if (checked.size === 0) await request({ method: "eth_chainId" });
+  if (checked.size === 0) await request(CHAIN_ID);
 
   // viem's own transports would retry again, cache, and put the URL back into the errors.
   const transport = (() => ({

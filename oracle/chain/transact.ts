@@ -10,7 +10,7 @@ import {
   type TransactionReceipt,
 } from "viem";
 import { sleep } from "../protocol/time.ts";
-import { chainErrorOf, explain } from "./errors.ts";
+import { chainErrorOf, explain, sendRefusalOf } from "./errors.ts";
 import type { Chain } from "./rpc.ts";
 
 const PATIENCE_MS = 120_000;
@@ -68,7 +68,7 @@ export async function seeThrough({ client, network }: Chain, raw: Hex): Promise<
       await client.request({ method: "eth_sendRawTransaction", params: [raw] }).catch((error: unknown) => {
         if (!chainErrorOf(error)) throw error;
         complaint = ` The provider said: ${explain(error)}`;
-        unfunded = isUnfunded(error);
+        unfunded = sendRefusalOf(error) === "unfunded";
       });
     }
     const receipt = await client.request({ method: "eth_getTransactionReceipt", params: [hash] });
@@ -84,5 +84,3 @@ export async function seeThrough({ client, network }: Chain, raw: Hex): Promise<
 export async function transact(chain: Chain, account: LocalAccount, call: Call): Promise<TransactionReceipt> {
   return seeThrough(chain, await prepare(chain, account, call));
 }
-
-export const isUnfunded = (error: unknown): boolean => /insufficient funds|enough funds/i.test(explain(error));

@@ -118,6 +118,11 @@ export const PROBLEMS = {
     title: "Chain unavailable",
     hint: "This is not a no. Wait for the seconds in Retry-After, and try again.",
   },
+  signer_unavailable: {
+    status: 503,
+    title: "Signer unavailable",
+    hint: "Only /readyz says this. Messages are still taken, and their transactions go out once the key signs again.",
+  },
   store_unavailable: {
     status: 503,
     title: "Database unavailable",

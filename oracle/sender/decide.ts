@@ -1,8 +1,7 @@
 // From a call that is due to a transaction that is stored.
 import { toHex } from "viem";
-import { chainErrorOf, explain } from "../chain/errors.ts";
+import { explain, isContractsFault } from "../chain/errors.ts";
 import { calldata } from "../chain/escrow.ts";
-import { failsInEvm } from "../chain/obstacles.ts";
 import type { EscrowState, Failure, GameFacts } from "../games/facts.ts";
 import { RELAY_GAS, relaysDue } from "../games/relay.ts";
 import { byUrgency, type Call, callsDue, claimFor } from "../games/work.ts";
@@ -56,7 +55,7 @@ export async function commitTo(
     chain.client.request({ method: "eth_estimateGas", params: [request, toHex(seen.head.number)] }).then(
       (gas) => ({ gas: Math.min(gasLimitFor(BigInt(gas)), gasCap ?? Infinity) }),
       (error: unknown) => {
-        if (!["reverted", "refused"].includes(chainErrorOf(error)?.fault ?? "")) throw error;
+        if (!isContractsFault(error)) throw error;
         return { error };
       },
     ),
@@ -73,8 +72,6 @@ export async function commitTo(
 
     if ("error" in simulation) {
       if (cursor.tip.serial !== seen.tip.serial) return "outdated";
-      // A failure ends a relay for good, so a provider's whim must not count as one.
-      if (call.kind === "deposit" && !failsInEvm(simulation.error)) return "failed";
       // A claim fails for as long as its account is frozen, which is nobody's problem but that account's.
       if (facts) await recordFailure(context, db, facts, failureOf(call, facts, simulation.error));
       return "failed";

@@ -2,8 +2,7 @@
 // or succeed and be dropped. A nonce is spent when the chain says so, and a call succeeded when the index has its events.
 import { type Hex, type RpcTransactionReceipt, zeroAddress } from "viem";
 import { costOf } from "../chain/cost.ts";
-import { chainErrorOf, explain } from "../chain/errors.ts";
-import { isUnfunded } from "../chain/transact.ts";
+import { chainErrorOf, explain, sendRefusalOf } from "../chain/errors.ts";
 import { claimFor } from "../games/work.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
 import { readFacts } from "../store/facts.ts";
@@ -120,7 +119,7 @@ export async function broadcast(context: SenderContext, transaction: InFlight): 
   } catch (error) {
     if (!chainErrorOf(error)) throw error;
     log.debug({ nonce, reason: explain(error) }, "a broadcast was not accepted");
-    if (!isUnfunded(error)) return true;
+    if (sendRefusalOf(error) !== "unfunded") return true;
     if (gameId === null) return false;
     const detail = `The operator ${sender} has too little ETH for gas. The game goes on once it is funded.`;
     await store.write(async (db) => {

@@ -5,7 +5,8 @@ import { type Block, readBlock } from "../../chain/blocks.ts";
 import { ChainError, chainErrorOf, explain } from "../../chain/errors.ts";
 import { readActivity } from "../../chain/escrow.ts";
 import { LogWindow, statedRange } from "../../chain/log-window.ts";
-import { type Chain, readProviderTime } from "../../chain/rpc.ts";
+import { readProviderTime } from "../../chain/provider.ts";
+import type { Chain } from "../../chain/rpc.ts";
 import { ORIGIN, readPage } from "../../chain/walk.ts";
 import { OLDEST_HEAD_MS } from "../../service/freshness.ts";
 
