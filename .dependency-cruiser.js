@@ -7,6 +7,7 @@ const LAYERS = [
   "client",
   "audit",
   "web",
+  "kms",
   "store",
   "indexer",
   "sender",

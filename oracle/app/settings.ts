@@ -5,6 +5,7 @@ import { parseEnv } from "node:util";
 import { type Address, type LocalAccount, parseEther, parseGwei } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { NETWORK_NAMES } from "../chain/networks.ts";
+import { parseKeyId } from "../kms/key-id.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { address } from "../protocol/fields.ts";
 import { WEBHOOK_FORMATS } from "../service/notify/formats.ts";
@@ -76,6 +77,12 @@ function privateKey(text: string): LocalAccount {
   }
 }
 
+/** One broad IAM policy would let the oracle's machine sign with both keys, and nothing here could see it. */
+const notInKms = (): string =>
+  wrong(
+    "The approver's key cannot be in KMS, where the oracle's AWS role might reach it. Use a hardware wallet, a Safe or a keystore.",
+  );
+
 interface Setting<Value> {
   help: string;
   parse: (text: string) => Value;
@@ -90,8 +97,15 @@ const KEYS = Object.fromEntries(
   ROLES.flatMap((role): [string, Setting<unknown>][] => [
     [`${role}Key`, { help: `the ${role}'s private key`, parse: privateKey, secret: true }],
     [`${role}Keystore`, { help: `the ${role}'s key as an encrypted keystore file`, parse: asIs }],
+    [
+      `${role}KmsKey`,
+      {
+        help: `the ${role}'s key in AWS KMS: an id, alias/name or ARN`,
+        parse: role === "approver" ? notInKms : parseKeyId,
+      },
+    ],
   ]),
-) as Record<`${Role}Key`, Setting<LocalAccount>> & Record<`${Role}Keystore`, Setting<string>>;
+) as Record<`${Role}Key`, Setting<LocalAccount>> & Record<`${Role}Keystore` | `${Role}KmsKey`, Setting<string>>;
 
 const DEFINITIONS = {
   network: { help: "base, base-sepolia or local", parse: oneOf(NETWORK_NAMES) },
@@ -147,29 +161,40 @@ export function parseAs<Value>(source: string, text: string, parse: (text: strin
   }
 }
 
+export function notSet(name: SettingName): string {
+  const { help, secret } = SETTINGS[name];
+  return `${variableOf(name)} is not set: ${help}. Give it in the environment or in .env${secret ? "" : `, or as ${flagOf(name)}`}.`;
+}
+
 export interface Settings {
   optional<Name extends SettingName>(name: Name): ValueOf<Name> | undefined;
   required<Name extends SettingName>(name: Name): ValueOf<Name>;
   /** Whether it is given at all, valid or not. */
   has(name: SettingName): boolean;
+  /** Of `names`, those that are given in the first place that gives any: the flags, the environment or .env. */
+  nearest<Name extends SettingName>(names: Name[]): Name[];
+}
+
+export function readEnvFile(): NodeJS.Dict<string> {
+  // The parser drops a bare carriage return, which would join two lines.
+  return existsSync(".env") ? parseEnv(readText(".env", ".env").replace(/\r\n?/g, "\n")) : {};
 }
 
 export function loadSettings(flags: Record<string, unknown>): Settings {
-  // The parser drops a bare carriage return, which would join two lines.
-  const file = existsSync(".env") ? parseEnv(readText(".env", ".env").replace(/\r\n?/g, "\n")) : {};
+  const file = readEnvFile();
 
-  function find(name: SettingName): { source: string; text: string } | undefined {
+  function find(name: SettingName): { source: string; text: string; rank: number } | undefined {
     const variable = variableOf(name);
-    const sources = {
-      [flagOf(name)]: flags[name],
-      [variable]: process.env[variable],
-      [`${variable} in .env`]: file[variable],
-    };
-    const [source, text] =
-      Object.entries(sources).find(([, text]) => typeof text === "string" && text.trim() !== "") ?? [];
-    return source
-      ? { source, text: name === "keystorePassword" ? (text as string) : (text as string).trim() }
-      : undefined;
+    const sources = [
+      [flagOf(name), flags[name]],
+      [variable, process.env[variable]],
+      [`${variable} in .env`, file[variable]],
+    ] as const;
+    for (const [rank, [source, text]] of sources.entries()) {
+      if (typeof text !== "string" || text.trim() === "") continue;
+      return { source, rank, text: name === "keystorePassword" ? text : text.trim() };
+    }
+    return undefined;
   }
 
   function optional<Name extends SettingName>(name: Name): ValueOf<Name> | undefined {
@@ -183,10 +208,11 @@ export function loadSettings(flags: Record<string, unknown>): Settings {
     required(name) {
       const value = optional(name);
       if (value !== undefined) return value;
-      const { help, secret } = SETTINGS[name];
-      throw new UsageError(
-        `${variableOf(name)} is not set: ${help}. Give it in the environment or in .env${secret ? "" : `, or as ${flagOf(name)}`}.`,
-      );
+      throw new UsageError(notSet(name));
+    },
+    nearest(names) {
+      const first = Math.min(...names.map((name) => find(name)?.rank ?? Infinity));
+      return names.filter((name) => find(name)?.rank === first);
     },
   };
 }

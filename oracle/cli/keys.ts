@@ -1,54 +1,77 @@
-import * as Keystore from "ox/Keystore";
-import { type Address, getAddress, type LocalAccount } from "viem";
-import { privateKeyToAccount } from "viem/accounts";
-import { readJson, UsageError } from "../app/files.ts";
-import { type Role, ROLES, type SettingName, type Settings, variableOf } from "../app/settings.ts";
-import { askSecret, hasTerminal } from "./terminal.ts";
+// A role's key: a private key, a keystore file or a key in AWS KMS, whichever its settings name.
+import type { Address, LocalAccount } from "viem";
+import { awsVariables } from "../app/aws-variables.ts";
+import { UsageError } from "../app/files.ts";
+import { notSet, readEnvFile, type Role, ROLES, type SettingName, type Settings, variableOf } from "../app/settings.ts";
+import { kmsAccount, KmsError } from "../kms/index.ts";
+import { inWords } from "../protocol/text.ts";
+import { openKeystore, readKeystore } from "./keystore.ts";
+import type { Need } from "./needs.ts";
+import { hasTerminal } from "./terminal.ts";
 
-/** The settings that a command needs in order to sign as `role`. */
-export const keySettings = (role: Role): SettingName[] => [`${role}Key`, `${role}Keystore`, "keystorePassword"];
+const formsOf = (role: Role): SettingName[] => [`${role}Key`, `${role}Keystore`, `${role}KmsKey`];
 
-export const hasKey = (settings: Settings, role: Role): boolean =>
-  settings.has(`${role}Key`) || settings.has(`${role}Keystore`);
+/** The approver's KMS setting exists only to be refused, so it is never suggested. */
+const offeredFor = (role: Role): SettingName[] => formsOf(role).filter((name) => name !== "approverKmsKey");
 
-export async function loadAccount(settings: Settings, role: Role): Promise<LocalAccount> {
-  const [key, keystore] = [variableOf(`${role}Key`), variableOf(`${role}Keystore`)];
-  const path = settings.optional(`${role}Keystore`);
-  if (!hasKey(settings, role))
-    throw new UsageError(`The ${role}'s key is not set. Give ${key} or ${keystore}, in the environment or in .env.`);
-  if (!path) return settings.required(`${role}Key`);
-  if (settings.has(`${role}Key`)) throw new UsageError(`Both ${key} and ${keystore} are set. Keep one.`);
+/** The settings that a command reads in order to sign as `role`. */
+export const keySettings = (role: Role): SettingName[] => [...offeredFor(role), "keystorePassword"];
 
-  const file = readKeystore(path, keystore);
-  const asked = hasTerminal() && !settings.has("keystorePassword");
-  const password = asked
-    ? await askSecret(`Password of the ${role}'s keystore`)
-    : settings.required("keystorePassword");
-  const account = await Keystore.toKeyAsync(file, { password })
-    .then((derived) => privateKeyToAccount(Keystore.decrypt(file, derived)))
-    .catch(() => {
-      throw new UsageError(`${keystore} cannot be decrypted: the password is wrong, or the file is damaged.`);
-    });
-  // The format's MAC leaves out the IV, so a file that is damaged there decrypts to some other key.
-  if (file.address && file.address !== account.address)
-    throw new UsageError(`${keystore} is damaged: it names ${file.address}, but does not hold that key.`);
-  return account;
+export const hasKey = (settings: Settings, role: Role): boolean => formsOf(role).some((name) => settings.has(name));
+
+function noKey(roles: Role[], otherwise = ""): string {
+  const variables = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(
+    roles.flatMap(offeredFor).map(variableOf),
+  );
+  const whose = roles.map((role) => `${role}'s`).join(" or the ");
+  return `The ${whose} key is not set. Give ${variables}, in the environment or in .env${otherwise && `, or ${otherwise}`}.`;
 }
 
-function readKeystore(path: string, name: string): Keystore.Keystore & { address?: Address } {
-  // The format calls this field `crypto`. ethers and older wallets write `Crypto`.
-  const { Crypto, address, ...rest } = (readJson(path, name) ?? {}) as Partial<Keystore.Keystore> & {
-    Crypto?: Keystore.Keystore["crypto"];
-    address?: unknown;
+/** The key of the first of `roles` that has one, with its password where nobody can be asked for that. */
+export function needKey(roles: Role[], otherwise?: string): Need {
+  return {
+    settings: roles.flatMap(keySettings),
+    missing(settings) {
+      const role = roles.find((role) => hasKey(settings, role));
+      if (!role) return [noKey(roles, otherwise)];
+      const isKeystore = settings.nearest(formsOf(role)).includes(`${role}Keystore`);
+      return isKeystore && !hasTerminal() && !settings.has("keystorePassword") ? [notSet("keystorePassword")] : [];
+    },
   };
-  const file = { crypto: Crypto, ...rest } as Keystore.Keystore;
-  if (!file.crypto?.kdfparams) throw new UsageError(`${name} is not a version 3 keystore file.`);
-  const digits = /^(?:0x)?([0-9a-f]{40})$/i.exec(String(address))?.[1];
-  return { ...file, address: digits === undefined ? undefined : getAddress(`0x${digits.toLowerCase()}`) };
+}
+
+export const loadAccount = (settings: Settings, role: Role): Promise<LocalAccount> =>
+  loadOneOf(
+    settings,
+    role,
+    formsOf(role).filter((name) => settings.has(name)),
+  );
+
+/** For a key whose address is known. It may be given for one run, over a key of another form in .env. */
+export const loadNearestAccount = (settings: Settings, role: Role): Promise<LocalAccount> =>
+  loadOneOf(settings, role, settings.nearest(formsOf(role)));
+
+async function loadOneOf(settings: Settings, role: Role, given: SettingName[]): Promise<LocalAccount> {
+  if (given.length === 0) throw new UsageError(noKey([role]));
+  if (given.length > 1)
+    throw new UsageError(`${given.length === 2 ? "Both " : ""}${inWords(given.map(variableOf))} are set. Keep one.`);
+  if (given.includes(`${role}Keystore`)) return openKeystore(settings, role);
+  if (given.includes(`${role}KmsKey`)) return openKmsKey(settings, role);
+  return settings.required(`${role}Key`);
+}
+
+async function openKmsKey(settings: Settings, role: Role): Promise<LocalAccount> {
+  const keyId = settings.required(`${role}KmsKey`);
+  // The SDK reads the environment alone, and people keep its variables in .env beside ours.
+  Object.assign(process.env, awsVariables(readEnvFile(), process.env));
+  return kmsAccount({ keyId }).catch((error: unknown) => {
+    if (!(error instanceof KmsError)) throw error;
+    throw new KmsError(error.fault, `${variableOf(`${role}KmsKey`)} cannot be used. ${error.message}`);
+  });
 }
 
 /** Whose key a setting holds, as far as that shows without a password. A setting that cannot be read holds none. */
-function holderOf(settings: Settings, name: `${Role}Key` | `${Role}Keystore`): Address | undefined {
+function localHolder(settings: Settings, name: `${Role}Key` | `${Role}Keystore`): Address | undefined {
   try {
     const value = settings.optional(name);
     return typeof value === "string" ? readKeystore(value, name).address : value?.address;
@@ -57,13 +80,31 @@ function holderOf(settings: Settings, name: `${Role}Key` | `${Role}Keystore`): A
   }
 }
 
+/** A KMS key that cannot be read now may still sign, now or later. So it is not passed over. */
+async function kmsHolder(settings: Settings, role: Role): Promise<Address | undefined> {
+  if (!settings.has(`${role}KmsKey`)) return undefined;
+  try {
+    return (await openKmsKey(settings, role)).address;
+  } catch (error) {
+    if (!(error instanceof KmsError) || role === "operator") throw error;
+    const why = "serve reads that key only to see that it is not the approver's, so you can also take the setting out.";
+    throw new KmsError(error.fault, `${error.message} ${why}`);
+  }
+}
+
+const approverKeyIn = (name: SettingName): UsageError =>
+  new UsageError(
+    `${variableOf(name)} holds the approver's key. A machine with both keys could pay out alone, so keep that key elsewhere.`,
+  );
+
 /** For the oracle's machine. With `approver`, it also finds that key under another role's name. */
-export function refuseApproverKey(settings: Settings, approver?: Address): void {
-  const found = ROLES.flatMap((role) => [`${role}Key`, `${role}Keystore`] as const).find((name) =>
-    name.startsWith("approver") ? settings.has(name) : approver && holderOf(settings, name) === approver,
-  );
-  if (!found) return;
-  throw new UsageError(
-    `${variableOf(found)} holds the approver's key. A machine with both keys could pay out alone, so keep that key elsewhere.`,
-  );
+export async function refuseApproverKey(settings: Settings, approver?: Address): Promise<void> {
+  const named = formsOf("approver").find((name) => settings.has(name));
+  if (named) throw approverKeyIn(named);
+  if (!approver) return;
+  for (const role of ROLES) {
+    for (const name of [`${role}Key`, `${role}Keystore`] as const)
+      if (localHolder(settings, name) === approver) throw approverKeyIn(name);
+    if ((await kmsHolder(settings, role)) === approver) throw approverKeyIn(`${role}KmsKey`);
+  }
 }

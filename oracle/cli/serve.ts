@@ -77,12 +77,12 @@ export const serve = command(
   SERVE_SETTINGS,
 ).action(async (flags: Flags) => {
   const settings = loadSettings(flags);
-  refuseApproverKey(settings);
+  await refuseApproverKey(settings);
   const options = optionsOf(settings);
   // The oracle checks the operator's key itself, and never sees the others.
   if (ROLES.some((role) => role !== "operator" && hasKey(settings, role))) {
     const { client } = await connectChain(settings);
-    refuseApproverKey(settings, (await readSetup({ client, address: options.escrow })).approver);
+    await refuseApproverKey(settings, (await readSetup({ client, address: options.escrow })).approver);
   }
 
   // Left alone on a large machine, V8 lets a first sync's garbage take 120 MB more, and keeps it.

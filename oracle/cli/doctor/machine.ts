@@ -27,18 +27,20 @@ export function checkSettings(settings: Settings): Check {
 }
 
 export async function checkKeys(settings: Settings, { operator, approver }: EscrowSetup): Promise<Check> {
-  refuseApproverKey(settings, approver);
+  await refuseApproverKey(settings, approver);
   if (!hasKey(settings, "operator"))
     return skipped(
       "keys",
       `There is no operator's key here, so serve is a read-only index. The operator is ${operator}.`,
     );
-  const { address } = await loadAccount(settings, "operator");
+  const { address, signMessage } = await loadAccount(settings, "operator");
+  // AWS may show a key that it will not sign with. No contract and no oracle takes this text for anything.
+  await signMessage({ message: "island-escrow doctor: can this key sign?" });
   const wrong = `The operator's key here is that of ${address}, but the escrow's operator is ${operator}. Give that key, or check ISLAND_ESCROW.`;
   return check(
     "keys",
     address === operator ? [] : [wrong],
-    `The key of the operator ${operator} is here, and that of the approver ${approver} is not.`,
+    `The key of the operator ${operator} ${settings.has("operatorKmsKey") ? "signs in AWS KMS" : "is here"}, and that of the approver ${approver} is not here.`,
   );
 }
 
