@@ -1,13 +1,13 @@
 // The oracle's HTTP interface, typed. Reading needs no key.
 import type { Address, Hex } from "viem";
 import type { z } from "zod";
+import { statusesAhead } from "../games/outlook.ts";
 import {
   type Game,
   type GamePage,
   gamePageSchema,
   gameSchema,
   type GameStatus,
-  isFinished,
   type OracleStatus,
   statusSchema,
   type Verdict,
@@ -40,7 +40,7 @@ export interface OracleClient {
   games(query?: { status?: GameStatus; after?: number; limit?: number }): Promise<GamePage>;
   /** Whether a wallet holds a deposit in an open game. It throws rather than give a "no" that is not certain. */
   verdict(wallet: Address, filters?: { gameId?: bigint; referee?: Address }): Promise<Verdict>;
-  /** Resolves once the game has one of the statuses. Throws `WaitError` at once where it is clear that it won't. */
+  /** Resolves once the game has one of the statuses. Throws `WaitError` at once where it has passed them, or can't reach them. */
   waitFor(gameId: bigint, status: GameStatus | GameStatus[], options?: WaitOptions): Promise<Game>;
   /** Posts a message that was signed elsewhere. Sending one twice is safe. */
   submit(typed: Typed, signature: Hex): Promise<Game>;
@@ -58,13 +58,20 @@ export class WaitError extends Error {
 }
 
 const REQUEST_TIMEOUT_MS = 20_000;
+/** A cancel is mined within this time as a rule, and the wait then ends on `cancelled`, with the refunds to show. */
+const CANCEL_MS = 1_000;
 
 export function createOracleClient(options: OracleClientOptions): OracleClient {
   const game = (gameId: bigint): Promise<Game> => request(options, `/v1/games/${gameId}`, gameSchema);
+  const receipt = (gameId: bigint): Promise<Receipt> => request(options, `/v1/games/${gameId}/receipt`, receiptSchema);
+
+  /** A rotation can take back an approver's Void, but nothing takes back a referee's Cancel. Only the receipt tells which. */
+  const isCancelledByReferee = async (gameId: bigint): Promise<boolean> =>
+    (await receipt(gameId)).messages.some(({ type }) => type === "Cancel");
 
   return {
     game,
-    receipt: (gameId) => request(options, `/v1/games/${gameId}/receipt`, receiptSchema),
+    receipt,
     status: () => request(options, "/v1/status", statusSchema),
     games: (query = {}) => request(options, `/v1/games${queryString(query)}`, gamePageSchema),
     verdict: (wallet, filters = {}) =>
@@ -78,13 +85,19 @@ export function createOracleClient(options: OracleClientOptions): OracleClient {
     async waitFor(gameId, status, { timeoutMs = 120_000, signal } = {}) {
       const wanted = [status].flat();
       const started = Date.now();
+      let cancellingSince: number | undefined;
       for (;;) {
         const current = await game(gameId);
         if (wanted.includes(current.status)) return current;
         const waited = Date.now() - started;
+        cancellingSince = current.status === "cancelling" ? (cancellingSince ?? waited) : undefined;
+        const lingers = cancellingSince !== undefined && waited - cancellingSince >= CANCEL_MS;
+        const isFinal = lingers && !wanted.includes("cancelled") && (await isCancelledByReferee(gameId));
+        const ahead = statusesAhead(current, !isFinal);
+        const outOfReach = !wanted.some((status) => ahead.has(status));
         // After a withdrawal, nothing moves until the referee sends another Roster.
         const lockFailed = current.problem?.code === "not_a_depositor" && wanted.includes("locked");
-        if (isFinished(current.status) || lockFailed || waited >= timeoutMs) throw new WaitError(current, wanted);
+        if (outOfReach || lockFailed || waited >= timeoutMs) throw new WaitError(current, wanted);
         await sleep(Math.min(100 + waited / 10, 2_000), signal);
       }
     },

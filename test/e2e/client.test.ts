@@ -9,7 +9,7 @@ import {
   settlementHash,
   WaitError,
 } from "../../oracle/client/index.ts";
-import { approver, players, referee as refereeKey, startChain, USDC } from "../support/chain.ts";
+import { approver, operator, players, referee as refereeKey, startChain, USDC } from "../support/chain.ts";
 import { seatsOf } from "../support/messages.ts";
 import { newGameId, serve } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
@@ -102,7 +102,22 @@ it("a wait ends as soon as its status cannot come", async () => {
   assert.deepEqual(failure.game.problem.wallets, [players[0].address]);
 
   await referee.cancel({ gameId, reason: "too few players" });
-  await assert.rejects(referee.waitFor(gameId, "settled", { timeoutMs: Infinity }), /is cancelled, not settled/);
+  await assert.rejects(referee.waitFor(gameId, "settled", { timeoutMs: Infinity }), /is cancell(ed|ing), not settled/);
+  await oracle.reach(gameId, "cancelled");
+});
+
+it("a wait ends for a status that has passed, and for one that a referee's unmined Cancel rules out", async (t) => {
+  const forever = { timeoutMs: Infinity };
+  const [locked, open] = [await oracle.lockedGame(), await oracle.openGame([])];
+  await assert.rejects(referee.waitFor(locked.gameId, "open", forever), {
+    name: "WaitError",
+    message: /is locked, not/,
+  });
+
+  await chain.giveEth(operator, 0n);
+  t.after(() => chain.giveEth(operator));
+  await referee.cancel({ gameId: open.gameId, reason: "" });
+  await assert.rejects(referee.waitFor(open.gameId, "locked", forever), /is cancelling, not locked/);
 });
 
 it("a call outlasts a restart of the oracle, and says so where the oracle stays away", async () => {
