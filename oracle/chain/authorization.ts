@@ -2,6 +2,7 @@
 import { type Address, type Client, encodeAbiParameters, type Hex, keccak256, parseAbi } from "viem";
 import { readContract } from "viem/actions";
 import { type Domain, struct } from "../protocol/typed-data.ts";
+import { absentView } from "./transferable.ts";
 
 /** A `Chain` will do, and so will a browser wallet's client with the network that it is on. */
 interface Reader {
@@ -46,6 +47,23 @@ export async function readTokenDomain({ client, network }: Reader, token: Addres
 /** The escrow fixes the nonce, so a signature fits one game, and a wallet can use only one there. */
 export function depositNonce(escrow: Address, gameId: bigint): Hex {
   return keccak256(encodeAbiParameters([{ type: "address" }, { type: "uint256" }], [escrow, gameId]));
+}
+
+const stateAbi = parseAbi(["function authorizationState(address authorizer, bytes32 nonce) view returns (bool)"]);
+
+/** Whether the wallet has used or cancelled the authorization's nonce, by that block or else by the latest. */
+export function isUsed(
+  { client }: Reader,
+  { domain, message }: DepositAuthorization,
+  blockHash?: Hex,
+): Promise<boolean> {
+  return readContract(client, {
+    address: domain.verifyingContract,
+    abi: stateAbi,
+    functionName: "authorizationState",
+    args: [message.from, message.nonce],
+    blockHash,
+  }).catch(absentView);
 }
 
 export function authorizationIn(

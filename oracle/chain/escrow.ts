@@ -1,10 +1,11 @@
 // Calls and reads of the escrow contract. Reads take any viem client, so a browser wallet serves as well as an RPC URL.
-import { type Address, type Client, encodeFunctionData, type Hex, parseAbi, size } from "viem";
-import { getCode, readContract } from "viem/actions";
+import { type Address, type Client, encodeFunctionData, type Hex } from "viem";
+import { readContract } from "viem/actions";
 import type { Invocation } from "../games/work.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { isContractsFault } from "./errors.ts";
 import { escrowAbi } from "./generated/escrow.ts";
+import { ERC1271_VALID, erc1271Abi, readWalletKind } from "./wallets.ts";
 
 export { escrowAbi, escrowBytecode } from "./generated/escrow.ts";
 
@@ -88,14 +89,10 @@ export async function readActivity({ client, address }: Escrow, blockHash: Hex):
   return { serial: Number(count), block: Number(lastBlock) };
 }
 
-const erc1271Abi = parseAbi(["function isValidSignature(bytes32 hash, bytes signature) view returns (bytes32)"]);
-const ERC1271_VALID = `0x1626ba7e${"0".repeat(56)}`;
-const DELEGATION_SIZE = 23;
-
 /**
  * Checks a signature as the contract does: ECDSA first, then ERC-1271 where the signer is a real contract and not an
  * EIP-7702 account. Returns the bytes that the contract will accept, or null. A contract can change its mind, as a
- * Safe does with its owners: `blockHash` asks what it said then.
+ * Safe does with its owners: `blockHash` asks what it said then. Like the contract, it takes no ERC-6492 wrapper off.
  */
 export async function checkSignature(
   { client, address }: Escrow,
@@ -106,7 +103,7 @@ export async function checkSignature(
 ): Promise<Hex | null> {
   const recovered = await recoverSigner(digest, signature);
   if (recovered?.signer === signer) return recovered.signature;
-  if (size((await getCode(client, { address: signer })) ?? "0x") <= DELEGATION_SIZE) return null;
+  if ((await readWalletKind(client, signer)) !== "contract") return null;
   try {
     const answer = await readContract(client, {
       account: address,

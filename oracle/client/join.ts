@@ -1,9 +1,8 @@
 // The Join proof. Deposits are public, so only a signature shows that whoever asks for a seat owns the wallet they name.
 import type { Hex } from "viem";
-import { checkSignature } from "../chain/escrow.ts";
 import type { Chain } from "../chain/rpc.ts";
+import { provesOwner } from "../chain/wallets.ts";
 import { address, decode, object, signature, text, uint256 } from "../protocol/fields.ts";
-import { recoverSigner } from "../protocol/signatures.ts";
 import { type Deployment, digestOf, type Signables, typedData } from "../protocol/typed-data.ts";
 import type { Signer } from "./signer.ts";
 
@@ -34,8 +33,8 @@ export async function signJoin(deployment: Deployment, signer: Signer, { gameId,
 }
 
 /**
- * Whether `wallet` signed this game and this handle. Only `chain` can answer for a smart wallet; where it cannot be
- * reached, this throws rather than say no.
+ * Whether `wallet` signed this game and this handle. Only `chain` can answer for a smart wallet, which need not be
+ * deployed yet. Where the chain cannot be reached, this throws rather than say no.
  */
 export async function checkJoin(
   { chain, ...deployment }: Deployment & { chain?: Chain },
@@ -49,9 +48,7 @@ export async function checkJoin(
 
   const { wallet, signature, ...message } = parsed.data;
   const digest = digestOf(deployment, { type: "Join", message });
-  const ok = chain
-    ? (await checkSignature({ client: chain.client, address: deployment.escrow }, wallet, digest, signature)) !== null
-    : (await recoverSigner(digest, signature))?.signer === wallet;
+  const ok = await provesOwner(chain?.client, deployment.escrow, { wallet, digest, signature });
   const detail = `${wallet} ${ok ? "signed" : "did not sign"} this handle for game ${message.gameId}.`;
   return { ok, detail: ok || chain ? detail : `${detail} This referee cannot check a smart wallet's signature.` };
 }

@@ -1,9 +1,9 @@
 // A player's own transactions. They need an RPC URL and nothing else, so they work when the oracle is gone.
 import { type Address, encodeFunctionData, erc20Abi, type Hex, type LocalAccount } from "viem";
-import { explain } from "../chain/errors.ts";
+import { explain, isContractsFault } from "../chain/errors.ts";
 import { escrowAbi, readSetup, readStake } from "../chain/escrow.ts";
 import { balanceOf } from "../chain/token.ts";
-import { requireTransferable } from "../chain/transferable.ts";
+import { readRestriction, requireTransferable } from "../chain/transferable.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { sleep } from "../protocol/time.ts";
 import { findHoldings, type HeldDeposit, type Holdings, readCredit, readDeposit } from "./holdings.ts";
@@ -70,7 +70,7 @@ export function createPlayer(options: PlayerOptions): Player {
     if (balance < buyIn)
       throw new Error(`The buy-in is ${formatUsdc(buyIn)}, and ${address} has ${formatUsdc(balance)}.`);
     // A frozen wallet can still approve, and would be left with an allowance and no deposit.
-    await requireTransferable(chain, token, { from: address, to: escrow, amount: buyIn });
+    await requireTransferable(chain, { token, escrow, wallet: address }, "into the escrow", buyIn);
     return offer;
   }
 
@@ -99,6 +99,12 @@ export function createPlayer(options: PlayerOptions): Player {
     });
   }
 
+  /** The approval takes a block or more, so a pause or a freeze can come after the check. */
+  async function nameRestriction({ token }: Offer, error: unknown): Promise<never> {
+    if (!isContractsFault(error)) throw error;
+    throw (await readRestriction(chain, { token, escrow, wallet: address })) ?? error;
+  }
+
   // The ways out check no bytecode: they risk only gas, and no check should stand between players and their money.
   async function refund(gameId: bigint): Promise<Transfer> {
     const { token } = await readSetup(contract);
@@ -116,7 +122,7 @@ export function createPlayer(options: PlayerOptions): Player {
         `${address} is seated in game ${gameId}. If that is not settled by ${new Date(deadline * 1000).toISOString()}, the deposit can be taken back.`,
       );
     }
-    await requireTransferable(chain, token, { from: escrow, to: address, amount });
+    await requireTransferable(chain, { token, escrow, wallet: address }, "out of the escrow", amount);
     const data = encodeFunctionData({ abi: escrowAbi, functionName: "refund", args: [gameId] });
     return { amount, transactionHash: await wallet.send({ to: escrow, data }) };
   }
@@ -125,7 +131,7 @@ export function createPlayer(options: PlayerOptions): Player {
     const { token } = await readSetup(contract);
     const amount = await readCredit(contract, creditor);
     if (amount === 0n) throw new Error(`${creditor} has no credit to claim.`);
-    await requireTransferable(chain, token, { from: escrow, to: creditor, amount });
+    await requireTransferable(chain, { token, escrow, wallet: creditor }, "out of the escrow", amount);
     const data = encodeFunctionData({ abi: escrowAbi, functionName: "claim", args: [creditor] });
     return { amount, transactionHash: await wallet.send({ to: escrow, data }) };
   }
@@ -145,7 +151,9 @@ export function createPlayer(options: PlayerOptions): Player {
 
     async deposit({ relay, ...terms }) {
       const offer = await check(terms);
-      const transactionHash = await (relay ? depositByRelay(options, wallet, offer, relay) : depositByAllowance(offer));
+      const transactionHash = await (relay
+        ? depositByRelay(options, wallet, offer, relay)
+        : depositByAllowance(offer).catch((error: unknown) => nameRestriction(offer, error)));
       return { amount: offer.buyIn, transactionHash, ...offer };
     },
 

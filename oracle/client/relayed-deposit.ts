@@ -1,12 +1,11 @@
 // A deposit at the operator's cost. The oracle carries the signature, and only the chain is believed about the outcome.
 import type { Address, Hex } from "viem";
-import { depositAuthorization } from "../chain/authorization.ts";
+import { depositAuthorization, isUsed } from "../chain/authorization.ts";
 import { readBlock } from "../chain/blocks.ts";
 import { ChainError, explain } from "../chain/errors.ts";
 import { type Link, readActivity, readStake } from "../chain/escrow.ts";
 import { LogWindow } from "../chain/log-window.ts";
 import { decodeLog } from "../chain/logs.ts";
-import { isUsed } from "../chain/obstacles.ts";
 import { readPage } from "../chain/walk.ts";
 import { authorizationUsed } from "../games/relay.ts";
 import { Problem } from "../protocol/problems.ts";

@@ -3,7 +3,8 @@ import { type Address, type Client, concat, hashStruct, type Hex, keccak256, par
 import { readContract } from "viem/actions";
 import { isContractsFault } from "../chain/errors.ts";
 import { checkSignature } from "../chain/escrow.ts";
-import { recoverSigner } from "../protocol/signatures.ts";
+import { awaitsDeployment } from "../chain/wallets.ts";
+import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
 import {
   type Deployment,
   type Signable,
@@ -95,10 +96,16 @@ export async function checkSignatures(
   const { signer, finalHash, safe } = request;
   if (!safe && given.length > 1)
     throw new Error(`${signer} is not a Safe, so it gives one signature. Nothing was sent.`);
-  const joined = safe && given.length > 1 ? await joinOwners(safe, given) : concat(given);
+  const bare = given.map(unwrapSignature);
+  const joined = safe && bare.length > 1 ? await joinOwners(safe, bare) : concat(bare);
   const accepted = await checkSignature({ client, address: escrow }, signer, finalHash, joined);
   if (accepted) return accepted;
 
+  if (await awaitsDeployment(client, { wallet: signer, signature: concat(given) })) {
+    throw new Error(
+      `The ${role} ${signer} is not deployed, so the escrow cannot check a smart wallet's signature for it. Any transaction from the wallet deploys it. Nothing was sent.`,
+    );
+  }
   const why = safe
     ? `The Safe ${signer} does not accept this signature: ${safe.threshold} of its owners must sign ${safe.finalHash}`
     : `Over ${finalHash}, this signature recovers to ${(await recoverSigner(finalHash, joined))?.signer ?? "nobody"}, not to the ${role} ${signer}`;

@@ -9,6 +9,7 @@ import { inWords } from "../protocol/text.ts";
 import { approvalOf, derivePayout } from "../rules/payout.ts";
 import {
   approvalFor,
+  depositOf,
   fitsChain,
   type GameFacts,
   messagesOf,
@@ -92,7 +93,7 @@ function admitBuyIn(buyIn: bigint, { minBuyIn, maxBuyIn }: BuyInLimits): void {
 
 function admitRelease(facts: GameFacts, release: Signed<"Release">): void {
   const { wallet, depositTransaction } = release.message;
-  const deposit = facts.deposits.find((deposit) => deposit.wallet === wallet);
+  const deposit = depositOf(facts, wallet);
   if (deposit?.status === "refunded" && deposit.transactionHash === depositTransaction) return;
 
   requireStatus(facts, release, ["open"]);

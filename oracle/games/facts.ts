@@ -107,8 +107,18 @@ export function isReleased(facts: GameFacts, { wallet, transactionHash }: Deposi
   );
 }
 
+export const depositOf = ({ deposits }: GameFacts, wallet: Address): Deposit | undefined =>
+  deposits.find((deposit) => deposit.wallet === wallet);
+
+/** A deposit's status on chain, or `released` between the referee's Release and the refund. Only `held` can be seated. */
+export type Standing = Deposit["status"] | "released";
+
+/** The verdict, the Roster's admission and the relay all go by this, so that they agree. */
+export const standingOf = (facts: GameFacts, deposit: Deposit): Standing =>
+  deposit.status === "held" && isReleased(facts, deposit) ? "released" : deposit.status;
+
 /** Those of `wallets` that cannot be seated, because they hold no deposit or it is on its way back. */
 export function withoutDeposit(facts: GameFacts, wallets: Address[]): Address[] {
-  const seatable = facts.deposits.filter((deposit) => deposit.status === "held" && !isReleased(facts, deposit));
+  const seatable = facts.deposits.filter((deposit) => standingOf(facts, deposit) === "held");
   return wallets.filter((wallet) => !seatable.some((deposit) => deposit.wallet === wallet));
 }

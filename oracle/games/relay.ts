@@ -2,8 +2,8 @@
 // game's facts, since they are one wallet's business and never change the game's status or its problem.
 import { type Address, type Hex, size } from "viem";
 import { Problem } from "../protocol/problems.ts";
-import type { GameFacts } from "./facts.ts";
-import type { Deposit } from "./ledger.ts";
+import { unwrapSignature } from "../protocol/signatures.ts";
+import { depositOf, type EscrowState, type Failure, type GameFacts, standingOf } from "./facts.ts";
 import { statusOf } from "./status.ts";
 import type { Call } from "./work.ts";
 
@@ -11,8 +11,10 @@ import type { Call } from "./work.ts";
 export const RELAY_GAS = 500_000;
 /** Base charges for posting a transaction's bytes to L1, apart from its gas. A passkey's signature is under 1 KiB. */
 export const RELAY_SIGNATURE_BYTES = 2_048;
-/** Enough for a mishap or two, and too few for one wallet to use up a game's share. */
+/** Enough for a mishap or two. Every request counts here, since the cap shuts out nobody else. */
 export const RELAYS_PER_WALLET = 3;
+/** A deposit that fails or is taken back frees its place in the game. This keeps one game from spending the whole day. */
+export const TRANSACTIONS_PER_PLACE = 4;
 
 /** The seconds that an authorization must have left to be taken on, and to be sent. */
 const SECONDS_TO_QUEUE = 10;
@@ -26,8 +28,12 @@ export interface RelayRequest {
 }
 
 export interface Relay extends RelayRequest {
-  /** `sent` once it has a transaction. `failed` where that came to nothing, or where its simulation failed. */
-  state: "waiting" | "sent" | "failed";
+  /** `sent` once it has a transaction, and `failed` where that came to nothing. `dropped` never gets one. */
+  state: "waiting" | "sent" | "failed" | "dropped";
+}
+
+export interface QueuedRelay extends Relay {
+  buyIn: bigint;
 }
 
 export interface RelayCaps {
@@ -39,8 +45,10 @@ export interface RelayFacts {
   game: GameFacts;
   /** All that were taken on for this game. */
   relays: Relay[];
-  /** How many were taken on in the last 24 hours, for all games. */
-  today: number;
+  /** Those of any game that have no transaction yet, and may still get one. */
+  queue: QueuedRelay[];
+  /** How many of those taken on in the last 24 hours, for all games, got a transaction. */
+  sentToday: number;
 }
 
 /** Within a game, a wallet and a time limit are all that tells one authorization from another. */
@@ -57,15 +65,16 @@ export function relayCall(request: RelayRequest): Call {
   };
 }
 
-const depositOf = ({ deposits }: GameFacts, wallet: Address): Deposit | undefined =>
-  deposits.find((deposit) => deposit.wallet === wallet);
+/** Whether the authorization would still be good by the time that it is mined. */
+export const isTimely = ({ validBefore }: RelayRequest, { timestamp }: EscrowState): boolean =>
+  validBefore > timestamp + SECONDS_TO_MINE;
 
 /** A refunded deposit ends a relay too: the authorization may be older than the refund, and would undo it. */
-function isUnderWay(game: GameFacts, { state, wallet, validBefore }: Relay): boolean {
+export function isUnderWay(game: GameFacts, relay: Relay): boolean {
   return (
-    state !== "failed" &&
-    validBefore > game.escrow.timestamp + SECONDS_TO_MINE &&
-    !depositOf(game, wallet) &&
+    (relay.state === "waiting" || relay.state === "sent") &&
+    isTimely(relay, game.escrow) &&
+    !depositOf(game, relay.wallet) &&
     statusOf(game) === "open"
   );
 }
@@ -77,7 +86,8 @@ export function relaysDue(game: GameFacts, relays: Relay[]): Call[] {
 /** Whether this very request was taken on, and is under way or has had its effect. One that failed is refused instead. */
 export function isRepeatRelay({ game, relays }: RelayFacts, request: RelayRequest): boolean {
   const held = relays.find((relay) => relayCause(relay) === relayCause(request));
-  return held?.signature === request.signature && (isUnderWay(game, held) || !!depositOf(game, held.wallet));
+  if (!held || unwrapSignature(held.signature) !== request.signature) return false;
+  return isUnderWay(game, held) || !!depositOf(game, held.wallet);
 }
 
 /** Throws unless the game would take a deposit from the wallet, with this time limit. `now` is in seconds. */
@@ -91,7 +101,13 @@ export function requireRoom(
     const detail = `Game ${game.gameId} is ${gameStatus}, and takes deposits only while it is open.`;
     throw new Problem("wrong_status", detail, { gameStatus });
   }
-  if (depositOf(game, wallet)?.status === "held") {
+  const deposit = depositOf(game, wallet);
+  const standing = deposit && standingOf(game, deposit);
+  if (standing === "released") {
+    const detail = `The referee has released the deposit of ${wallet} in game ${game.gameId}, and it is on its way back.`;
+    throw new Problem("deposit_refunded", detail, { reason: "deposit_released" });
+  }
+  if (standing === "held") {
     throw new Problem("already_deposited", `${wallet} already holds a deposit in game ${game.gameId}.`);
   }
   if (validBefore <= now + SECONDS_TO_QUEUE) {
@@ -102,9 +118,33 @@ export function requireRoom(
   }
 }
 
+const hasTransaction = ({ state }: Relay): boolean => state === "sent" || state === "failed";
+
+/** The cap that leaves no room, if any. Against others, a request counts while it is queued, and then only if it is sent. */
+export function capReached(
+  { game, relays, queue, sentToday }: RelayFacts,
+  { gameId, wallet }: RelayRequest,
+  { perGame, perDay }: RelayCaps,
+): Problem | undefined {
+  const capped = (cap: number, scope: string): Problem =>
+    new Problem("relay_cap_reached", `The relay has reached its cap of ${cap} ${scope}.`);
+  const holdsPlace = ({ state, wallet }: Relay): boolean =>
+    state === "sent" && depositOf(game, wallet)?.status !== "refunded";
+  const own = relays.filter((relay) => relay.wallet === wallet).length;
+  const queued = queue.filter((relay) => relay.gameId === gameId).length;
+  const transactionCap = TRANSACTIONS_PER_PLACE * perGame;
+
+  if (own >= RELAYS_PER_WALLET) return capped(RELAYS_PER_WALLET, "for one wallet in one game");
+  if (relays.filter(holdsPlace).length + queued >= perGame) return capped(perGame, `for game ${gameId}`);
+  if (relays.filter(hasTransaction).length + queued >= transactionCap)
+    return capped(transactionCap, `transactions for game ${gameId}, with those that failed or were taken back`);
+  if (sentToday + queue.length >= perDay) return capped(perDay, "in 24 hours");
+  return undefined;
+}
+
 /** The refusals that need no simulation, and so spare one. */
 export function screenRelay(facts: RelayFacts, request: RelayRequest, caps: RelayCaps, now: number): void {
-  const { game, relays, today } = facts;
+  const { game, relays } = facts;
   const { gameId, wallet } = request;
   requireRoom(game, request, now);
   const bytes = size(request.signature);
@@ -113,15 +153,11 @@ export function screenRelay(facts: RelayFacts, request: RelayRequest, caps: Rela
     throw new Problem("relay_too_costly", detail);
   }
 
-  const own = relays.filter((relay) => relay.wallet === wallet);
-  if (own.some((relay) => isUnderWay(game, relay))) {
+  if (relays.some((relay) => relay.wallet === wallet && isUnderWay(game, relay))) {
     throw new Problem("already_deposited", `A deposit of ${wallet} for game ${gameId} is already on its way.`);
   }
-  const capped = (cap: number, scope: string): Problem =>
-    new Problem("relay_cap_reached", `The relay has reached its cap of ${cap} ${scope}.`);
-  if (own.length >= RELAYS_PER_WALLET) throw capped(RELAYS_PER_WALLET, "for one wallet in one game");
-  if (relays.length >= caps.perGame) throw capped(caps.perGame, `for game ${gameId}`);
-  if (today >= caps.perDay) throw capped(caps.perDay, "in 24 hours");
+  const cap = capReached(facts, request, caps);
+  if (cap) throw cap;
 }
 
 /** Throws the problem that refuses a request whose simulation succeeded, if there is one. */
@@ -137,6 +173,13 @@ export function admitRelay(facts: RelayFacts, request: RelayRequest, caps: Relay
   if (facts.relays.some((relay) => relayCause(relay) === relayCause(request))) {
     throw new Problem("relay_failed", "This authorization was taken on before and failed. None is tried twice.");
   }
+}
+
+/** Ends a queued request whose wallet has parted with the buy-in. */
+export function emptiedFailure(relay: Relay): Failure {
+  const { wallet } = relay;
+  const detail = `The deposit of ${wallet} is not relayed. The wallet no longer holds the buy-in.`;
+  return { cause: relayCause(relay), code: "relay_failed", detail, wallets: [wallet] };
 }
 
 export function authorizationUsed({ gameId, wallet }: Pick<RelayRequest, "gameId" | "wallet">): Problem {

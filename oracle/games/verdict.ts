@@ -2,7 +2,7 @@ import type { Address } from "viem";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { type DepositDocument, type GameStatus, isFinished, type Verdict } from "../protocol/documents.ts";
 import { inWords } from "../protocol/text.ts";
-import type { EscrowState } from "./facts.ts";
+import type { EscrowState, Standing } from "./facts.ts";
 import type { Deposit } from "./ledger.ts";
 import { finalityOf } from "./status.ts";
 
@@ -16,6 +16,7 @@ export interface DepositQuery {
 /** One of the wallet's deposits, with what matters about its game. */
 export interface Holding {
   deposit: Deposit;
+  standing: Standing;
   referee: Address;
   gameStatus: GameStatus;
 }
@@ -27,16 +28,38 @@ export function depositDocument(
   return { gameId, wallet, amount, status, transactionHash, finality: finalityOf(blockNumber, escrow) };
 }
 
-export function verdictOf(query: DepositQuery, holdings: Holding[], escrow: EscrowState): Verdict {
+/** What a wallet with no deposit should do next depends on these. */
+export interface Prospects {
+  /** The games to which the relay is bringing a deposit of the wallet. */
+  arriving: { gameId: bigint; referee: Address }[];
+  /** The status of the game that the query names, if it names one that exists. */
+  gameStatus: GameStatus | undefined;
+}
+
+const isAskedAbout = (query: DepositQuery, gameId: bigint, referee: Address): boolean =>
+  (query.gameId ?? gameId) === gameId && (query.referee ?? referee) === referee;
+
+/** Never advises a deposit that the relay and the contract would refuse. */
+function adviceFor(query: DepositQuery, prospects: Prospects | undefined): string {
+  const arriving = prospects?.arriving.find(({ gameId, referee }) => isAskedAbout(query, gameId, referee));
+  if (arriving) return `One for game ${arriving.gameId} is on its way through the relay, so join again in a moment.`;
+  const status = prospects?.gameStatus ?? "open";
+  if (status !== "open") return `That game is ${status}, and takes deposits only while it is open.`;
+  return "Deposit the buy-in, then join again.";
+}
+
+export function verdictOf(
+  query: DepositQuery,
+  holdings: Holding[],
+  escrow: EscrowState,
+  prospects?: Prospects,
+): Verdict {
   const { wallet } = query;
-  const isRefunded = ({ deposit }: Holding): boolean => deposit.status === "refunded";
+  const isGivenBack = ({ standing }: Holding): boolean => standing === "refunded" || standing === "released";
   const counted = holdings.filter(
     ({ deposit, gameStatus }) => !isFinished(gameStatus) || deposit.gameId === query.gameId,
   );
-  const asked = counted.filter(
-    ({ deposit, referee }) =>
-      (query.gameId ?? deposit.gameId) === deposit.gameId && (query.referee ?? referee) === referee,
-  );
+  const asked = counted.filter(({ deposit, referee }) => isAskedAbout(query, deposit.gameId, referee));
   const games = (found: Holding[]): string => inWords(found.map(({ deposit }) => `game ${deposit.gameId}`));
   const answer = (reason: Verdict["reason"], found: Holding[], detail: string): Verdict => ({
     ok: reason === null,
@@ -46,18 +69,27 @@ export function verdictOf(query: DepositQuery, holdings: Holding[], escrow: Escr
     asOfBlock: escrow.block,
   });
 
-  const good = asked.filter((holding) => holding.gameStatus === "open" && !isRefunded(holding));
+  const good = asked.filter(({ gameStatus, standing }) => gameStatus === "open" && standing === "held");
   if (good.length > 0) {
     const amounts = inWords(good.map(({ deposit }) => `${formatUsdc(deposit.amount)} for game ${deposit.gameId}`));
     return answer(null, good, `${wallet} has deposited ${amounts}.`);
   }
-  const refunded = asked.filter(isRefunded);
-  if (refunded.length > 0)
-    return answer("refunded", refunded, `The deposit of ${wallet} for ${games(refunded)} was refunded.`);
+  const givenBack = asked.filter(isGivenBack);
+  if (givenBack.length > 0) {
+    const say = (standing: Standing, fate: string): string[] => {
+      const found = givenBack.filter((holding) => holding.standing === standing);
+      return found.length > 0 ? [`The deposit of ${wallet} for ${games(found)} ${fate}.`] : [];
+    };
+    const sentences = [
+      ...say("released", "was released by the referee, and is on its way back"),
+      ...say("refunded", "was refunded"),
+    ];
+    return answer("refunded", givenBack, sentences.join(" "));
+  }
   if (asked.length > 0)
     return answer("game_not_open", asked, `${wallet} deposited for ${games(asked)}, where nobody can join any more.`);
 
-  const elsewhere = counted.filter((holding) => !isRefunded(holding));
+  const elsewhere = counted.filter((holding) => !isGivenBack(holding));
   if (elsewhere.length > 0)
     return answer("other_game", elsewhere, `${wallet} deposited for ${games(elsewhere)}, not for this table.`);
 
@@ -65,6 +97,6 @@ export function verdictOf(query: DepositQuery, holdings: Holding[], escrow: Escr
   return answer(
     "no_deposit",
     [],
-    `${wallet} has no deposit for ${scope} as of block ${escrow.block}. Deposit the buy-in, then join again.`,
+    `${wallet} has no deposit for ${scope} as of block ${escrow.block}. ${adviceFor(query, prospects)}`,
   );
 }

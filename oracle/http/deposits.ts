@@ -21,7 +21,14 @@ export const DEPOSIT_ROUTES = [
     params: gamePath,
     query: depositToPrepare,
     answer: preparedDepositSchema,
-    problems: ["unknown_game", "wrong_status", "already_deposited", "authorization_expired", "relay_off"],
+    problems: [
+      "unknown_game",
+      "wrong_status",
+      "already_deposited",
+      "deposit_refunded",
+      "authorization_expired",
+      "relay_off",
+    ],
     handle: async (service, { params, query }) => ({
       document: await prepareDeposit(service, { gameId: params.id, ...query }),
     }),

@@ -91,7 +91,7 @@ Ask until \`ok\` is true. Until then, \`reason\` and \`detail\` say why not. A 5
 
 ### 4. Ask the referee for a seat
 
-A deposit is not yet a seat. Give the referee your wallet's address, in the way that the game announces. If it wants proof that the wallet is yours, sign this for your handle (the name or email address that it knows you by), and send the signature to the referee, not here:
+A deposit is not yet a seat. Give the referee your wallet's address, in the way that the game announces. If it wants proof that the wallet is yours, sign this for your handle (the name or email address that it knows you by), and send the signature to the referee, not here. A smart wallet need not be deployed for this:
 
 ${join}
 
@@ -163,5 +163,5 @@ Send the signature:
     POST ${publicUrl()}/v1/games/<gameId>/deposits
     {"wallet": "<wallet>", "validBefore": "<validBefore>", "signature": "<signature>"}
 
-202 means that it is queued, and not yet mined. If it is slow to arrive, post it again: that never pays twice, and the answer is 200 or the reason why it has failed. A smart wallet (ERC-1271) works if it is deployed and its deposit takes at most ${RELAY_GAS} gas. In one game, a wallet gets ${RELAYS_PER_WALLET} tries, and cannot be relayed again after a refund.`;
+202 means that it is queued, and not yet mined. If it is slow to arrive, post it again: that never pays twice, and the answer is 200 or the reason why it has failed. A smart wallet (ERC-1271) works if it is deployed and its deposit takes at most ${RELAY_GAS} gas. Send its signature as the wallet gives it, with or without an ERC-6492 wrapper. A wallet that is not deployed yet must deposit with a transaction of its own. So must an EIP-7702 account whose delegate has no \`isValidSignature\`. In one game, a wallet gets ${RELAYS_PER_WALLET} tries, and cannot be relayed again after a refund.`;
 }

@@ -142,6 +142,11 @@ export interface ProblemMembers {
   hint?: string;
 }
 
+/** A cause that is finer than its code. The codes are a closed list, and this one may grow. */
+export interface ProblemReason {
+  reason?: "wallet_not_deployed" | "wallet_not_updated" | "delegate_refuses" | "deposit_released";
+}
+
 /** An RFC 9457 problem document. */
 export interface ProblemDocument extends ProblemMembers {
   type: string;
@@ -156,9 +161,9 @@ export interface ProblemDocument extends ProblemMembers {
 export class Problem extends Error {
   override readonly name = "Problem";
   readonly code: ProblemCode;
-  readonly document: ProblemDocument;
+  readonly document: ProblemDocument & ProblemReason;
 
-  constructor(code: ProblemCode, detail: string, members: ProblemMembers = {}) {
+  constructor(code: ProblemCode, detail: string, members: ProblemMembers & ProblemReason = {}) {
     super(detail);
     this.code = code;
     this.document = { type: `urn:island-escrow:${code}`, code, detail, ...PROBLEMS[code], ...members };

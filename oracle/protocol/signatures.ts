@@ -1,3 +1,4 @@
+import { SignatureErc6492 } from "ox/erc6492";
 import { type Address, concat, type Hex, recoverAddress, size, slice, toHex } from "viem";
 
 /** The order of secp256k1. */
@@ -21,6 +22,24 @@ function canonical(signature: Hex): Hex | null {
   if (parity > 1n || s >= N) return null;
   if (s > N / 2n) [s, parity] = [N - s, 1n - parity];
   return concat([slice(signature, 0, 32), toHex(s, { size: 32 }), toHex(27n + parity)]);
+}
+
+/** Whether a signature comes in ERC-6492's wrapper, which adds the call that deploys or updates its wallet. */
+export const isWrapped = (signature: Hex): boolean => unwrapSignature(signature) !== signature;
+
+/**
+ * The signature that a wallet's own code checks. A Base Account wraps its signatures even once it is deployed, and
+ * neither USDC nor the escrow knows the wrapper.
+ */
+export function unwrapSignature(signature: Hex): Hex {
+  if (!SignatureErc6492.validate(signature)) return signature;
+  try {
+    // A library can wrap what its wallet has wrapped already.
+    return unwrapSignature(SignatureErc6492.unwrap(signature).signature);
+  } catch {
+    // It only ends like a wrapper, so it is checked as it is.
+    return signature;
+  }
 }
 
 /** The key that signed `digest`, with the signature in canonical form, or null where no key did. */

@@ -1,7 +1,7 @@
 // What a player signs in order to deposit with no ETH.
 import { type Address, stringify } from "viem";
 import { authorizationIn, type DepositAuthorization, readTokenDomain } from "../chain/authorization.ts";
-import { failsInEvm } from "../chain/obstacles.ts";
+import { isContractsFault } from "../chain/errors.ts";
 import { unknownGame } from "../games/admission.ts";
 import { type GameFacts, termsOf } from "../games/facts.ts";
 import { requireRoom } from "../games/relay.ts";
@@ -20,7 +20,7 @@ const domains = new WeakMap<Service, Domain | null>();
 export async function tokenDomain(service: Service): Promise<Domain | null> {
   if (!domains.has(service)) {
     const domain = await readTokenDomain(service.chain, service.setup.token).catch((error: unknown) => {
-      if (service.chain.network.name === "local" && failsInEvm(error)) return null;
+      if (service.chain.network.name === "local" && isContractsFault(error)) return null;
       throw error;
     });
     domains.set(service, domain);

@@ -1,37 +1,35 @@
 // Taking on a deposit that the operator will send.
-import { type Address, hashTypedData, type Hex, toHex } from "viem";
-import type { DepositAuthorization } from "../chain/authorization.ts";
+import { hashTypedData } from "viem";
 import type { Block } from "../chain/blocks.ts";
-import { explain } from "../chain/errors.ts";
-import { calldata } from "../chain/escrow.ts";
-import { failsInEvm, readObstacles, walletAccepts } from "../chain/obstacles.ts";
+import { balanceOf } from "../chain/token.ts";
 import {
   admitRelay,
-  authorizationUsed,
+  capReached,
+  emptiedFailure,
   isRepeatRelay,
-  RELAY_GAS,
-  relayCall,
+  isTimely,
+  type Relay,
   type RelayFacts,
   type RelayRequest,
   screenRelay,
 } from "../games/relay.ts";
-import { formatUsdc } from "../protocol/amounts.ts";
 import type { Game } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
-import { recoverSigner } from "../protocol/signatures.ts";
+import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
-import { readFacts } from "../store/facts.ts";
-import { countRelaysSince, insertRelay, readRelays } from "../store/relays.ts";
+import { insertFailure, readFacts } from "../store/facts.ts";
+import { countRelaysSent, findWaitingRelays, insertRelay, readRelays } from "../store/relays.ts";
 import type { Db } from "../store/store.ts";
 import { authorizationFor, timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
 import { catchUp, withIndex } from "./freshness.ts";
 import { getGame, readGame } from "./games.ts";
 import { requireOperator } from "./take-message.ts";
+import { tryDeposit } from "./try-deposit.ts";
 
 const DAY_MS = 24 * 3_600_000;
-/** Well over the cap, so that a costly signature can be told from a wrong one. */
-const SIMULATION_GAS = toHex(4 * RELAY_GAS);
+/** The most balances that one request has read again. */
+const RECHECKS = 64;
 
 /** Simulates a deposit and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
 export async function takeDeposit(service: Service, given: RelayRequest): Promise<{ repeat: boolean; game: Game }> {
@@ -47,15 +45,20 @@ export async function takeDeposit(service: Service, given: RelayRequest): Promis
   }));
   const authorization = await authorizationFor(service, facts.game, given);
   const digest = hashTypedData(authorization);
-  const recovered = await recoverSigner(digest, given.signature);
-  const request = recovered?.signer === wallet ? { ...given, signature: recovered.signature } : given;
+  const bare = unwrapSignature(given.signature);
+  const recovered = await recoverSigner(digest, bare);
+  const request = { ...given, signature: recovered?.signer === wallet ? recovered.signature : bare };
   if (isRepeatRelay(facts, request)) return { repeat: true, game: await getGame(service, gameId) };
 
   requireOperator(service, cursor);
-  screenRelay(facts, request, caps, timeOf(facts.game));
-  await simulate(service, { request, authorization, digest, signer: recovered?.signer ?? null }, cursor.head);
+  // The queue is left out for now: some of it may have to give way.
+  screenRelay({ ...facts, queue: [] }, request, caps, timeOf(facts.game));
+  const candidate = { request, posted: given.signature, authorization, digest, signer: recovered?.signer ?? null };
+  await tryDeposit(service, candidate, cursor.head);
+  const emptied = capReached(facts, request, caps) ? await findEmptied(service, facts, cursor.head) : [];
 
   const taken = await withIndex(service, "write", async (db, cursor) => {
+    for (const relay of emptied) await insertFailure(db, relay.gameId, emptiedFailure(relay));
     const facts = await readRelayFacts(db, cursor, gameId);
     const repeat = isRepeatRelay(facts, request);
     if (!repeat) {
@@ -73,68 +76,24 @@ export async function takeDeposit(service: Service, given: RelayRequest): Promis
 }
 
 async function readRelayFacts(db: Db, cursor: Cursor, gameId: bigint): Promise<RelayFacts> {
+  const escrow = escrowState(cursor);
   return {
-    game: await readFacts(db, gameId, escrowState(cursor)),
+    game: await readFacts(db, gameId, escrow),
     relays: await readRelays(db, gameId),
-    today: await countRelaysSince(db, Date.now() - DAY_MS),
+    queue: (await findWaitingRelays(db, escrow)).filter((relay) => isTimely(relay, escrow)),
+    sentToday: await countRelaysSent(db, Date.now() - DAY_MS),
   };
 }
 
-interface Candidate {
-  request: RelayRequest;
-  authorization: DepositAuthorization;
-  digest: Hex;
-  /** The key that the signature recovers to, if any. */
-  signer: Address | null;
-}
-
-/** Throws the reason why the deposit would fail at `head`, if it would. */
-async function simulate(service: Service, candidate: Candidate, head: Block): Promise<void> {
-  const data = calldata(relayCall(candidate.request));
-  const call = { from: service.operator, to: service.deployment.escrow, data, gas: SIMULATION_GAS };
-  const gas = await service.chain.client
-    .request({ method: "eth_estimateGas", params: [call, toHex(head.number)] })
-    .then(Number, async (error: unknown) => {
-      if (!failsInEvm(error)) throw error;
-      throw (
-        (await signatureProblem(service, candidate)) ??
-        (await tokenProblem(service, candidate, head)) ??
-        new Problem("relay_failed", `The deposit fails in simulation. ${explain(error)}`)
-      );
-    });
-  if (gas > RELAY_GAS) {
-    throw new Problem("relay_too_costly", `The deposit needs ${gas} gas, and the relay pays for ${RELAY_GAS} at most.`);
-  }
-}
-
-async function signatureProblem({ chain }: Service, candidate: Candidate): Promise<Problem | undefined> {
-  const { request, authorization, digest, signer } = candidate;
-  const { wallet, signature } = request;
-  const { domain } = authorization;
-  const hasCode = Boolean(await chain.client.getCode({ address: wallet }));
-  if (hasCode ? await walletAccepts(chain, authorization, { digest, signature }, SIMULATION_GAS) : signer === wallet) {
-    return undefined;
-  }
-  const finding = hasCode
-    ? `is not accepted by the code at ${wallet} (ERC-1271)`
-    : `recovers to ${signer ?? "no address"}, not to ${wallet}`;
-  const detail = `In the token's domain ${domain.name} version ${domain.version}, chain ${domain.chainId}, contract ${domain.verifyingContract}, the signature of this ReceiveWithAuthorization ${finding}.`;
-  return new Problem("bad_signature", detail, { recovered: signer, domain });
-}
-
-async function tokenProblem({ chain }: Service, candidate: Candidate, head: Block): Promise<Problem | undefined> {
-  const { wallet } = candidate.request;
-  const buyIn = candidate.authorization.message.value;
-  const { paused, frozen, used, balance } = await readObstacles(chain, candidate.authorization, head.hash);
-  if (used) return authorizationUsed(candidate.request);
-  if (paused) return new Problem("token_paused", "USDC is paused, so nothing can be transferred.");
-  if (frozen) {
-    const whose = frozen === wallet ? "wallet" : "escrow";
-    return new Problem("wallet_frozen", `USDC's issuer has frozen the ${whose} ${frozen}.`, { wallets: [frozen] });
-  }
-  if (balance < buyIn) {
-    const detail = `${wallet} holds ${formatUsdc(balance)}, and the buy-in is ${formatUsdc(buyIn)}.`;
-    return new Problem("insufficient_balance", detail);
-  }
-  return undefined;
+/**
+ * The queued requests whose wallets no longer hold the buy-in. The sender drops each in its turn, but while it is busy
+ * one buy-in could be passed from wallet to wallet until the queue fills a cap.
+ */
+async function findEmptied({ chain, setup }: Service, { game, queue }: RelayFacts, head: Block): Promise<Relay[]> {
+  const isHere = ({ gameId }: Relay): number => Number(gameId === game.gameId);
+  const suspects = queue.toSorted((a, b) => isHere(a) - isHere(b)).slice(-RECHECKS);
+  const isShort = await Promise.all(
+    suspects.map(async ({ wallet, buyIn }) => (await balanceOf(chain, setup.token, wallet, head.hash)) < buyIn),
+  );
+  return suspects.filter((_, i) => isShort[i]);
 }

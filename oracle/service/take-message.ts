@@ -1,11 +1,12 @@
 import type { Hex } from "viem";
 import { explain } from "../chain/errors.ts";
 import { checkSignature } from "../chain/escrow.ts";
+import { awaitsDeployment } from "../chain/wallets.ts";
 import { admit, isRenewal, isRepeat } from "../games/admission.ts";
 import type { Game } from "../protocol/documents.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
-import { recoverSigner } from "../protocol/signatures.ts";
+import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
 import { digestOf, domainOf } from "../protocol/typed-data.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { insertMessage, readFacts, renewSignature } from "../store/facts.ts";
@@ -26,10 +27,10 @@ export async function takeMessage(
   if (!service.operator) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
   const byReferee = ROUTES[typed.type].role === "referee";
-  const unchecked = { ...typed, digest: digestOf(service.deployment, typed), signature };
+  const unchecked = { ...typed, digest: digestOf(service.deployment, typed), signature: unwrapSignature(signature) };
   // Who the approver is depends on the chain. Who the referees are does not, so a stranger costs no RPC call.
   if (!byReferee) await catchUp(service, askedAt);
-  const signed = await (byReferee ? fromReferee : fromApprover)(service, unchecked);
+  const signed = await (byReferee ? fromReferee(service, unchecked) : fromApprover(service, unchecked, signature));
 
   if (byReferee) {
     const known = await withIndex(service, "read", async (db, cursor) =>
@@ -88,7 +89,8 @@ async function fromReferee(service: Service, unchecked: Unchecked): Promise<Sign
   throw await badSignature(service, unchecked, "one of this oracle's referees");
 }
 
-async function fromApprover(service: Service, unchecked: Unchecked): Promise<Signed> {
+/** `posted` is the signature with its wrapper, if it had one. */
+async function fromApprover(service: Service, unchecked: Unchecked, posted: Hex): Promise<Signed> {
   const signer = await withIndex(service, "read", (_, cursor) => Promise.resolve(cursor.approver));
   const escrow = { client: service.chain.client, address: service.deployment.escrow };
   const signature = await checkSignature(escrow, signer, unchecked.digest, unchecked.signature).catch(
@@ -97,6 +99,15 @@ async function fromApprover(service: Service, unchecked: Unchecked): Promise<Sig
     },
   );
   if (signature) return { ...unchecked, signer, signature };
+  if (await awaitsDeployment(escrow.client, { wallet: signer, signature: posted })) {
+    const detail = `The approver ${signer} is not deployed, so the escrow cannot check a smart wallet's signature for it.`;
+    throw new Problem("bad_signature", detail, {
+      reason: "wallet_not_deployed",
+      recovered: null,
+      domain: domainOf(service.deployment),
+      hint: "Send any transaction from the wallet, which deploys it. Then post this again.",
+    });
+  }
   throw await badSignature(service, unchecked, `the approver ${signer}`);
 }
 

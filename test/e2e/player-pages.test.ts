@@ -10,6 +10,7 @@ import { digestOf, resultOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { look, openPage } from "../support/pages.ts";
 import { newAgent } from "../support/relay.ts";
+import { newContractWallet } from "../support/wallets.ts";
 
 const { browser, skip } = await startBrowser();
 const chain = await startChain({ network: "base-sepolia" });
@@ -125,6 +126,28 @@ describe("the players' pages", { skip }, () => {
     await sees(await sign(agent, chain.domain, "Join", { gameId, handle: "ash@example.com" }));
     await sees("Deposits (1)");
     await look(page, "deposited");
+  });
+
+  it("tell a smart wallet of a freeze, a pause and its missing deployment, and then take its wrapped signature", async (t) => {
+    const { gameId } = await oracle.openGame([]);
+    const wallet = await newContractWallet(chain, { deployed: false });
+    const issuer = (...call) => chain.send(chain.admin, chain.usdc, ...call);
+    const { button, sees } = await open(t, `/games/${gameId}`, wallet);
+    await issuer("blacklist", wallet.address);
+    await button("Connect Test Wallet").click();
+    await sees(`because the wallet ${wallet.address} is frozen.`);
+    await issuer("unBlacklist", wallet.address);
+    await issuer("pause");
+    await button("Check again").click();
+    await sees("because the token is paused.").finally(() => issuer("unpause"));
+    await button("Check again").click();
+
+    await button("Deposit with no ETH").click();
+    await sees(/is not deployed yet.*transaction of your own/);
+    await wallet.deploy();
+    await button("Deposit with no ETH").click();
+    await sees("Deposited 1.00 USDC");
+    assert.equal(await chain.escrow.stakeOf(gameId, wallet.address), 1n);
   });
 
   it("offer no deposit where the chain shows another referee or a higher buy-in", async (t) => {

@@ -8,7 +8,7 @@ import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
 import { digestOf, resultOf, seatsOf } from "../support/messages.ts";
 import { assertProblem, serve } from "../support/oracle.ts";
-import { authorize, holds, newAgent } from "../support/relay.ts";
+import { authorize, holds, idle, newAgent, postDeposit as post } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
 
 const chain = await startChain();
@@ -16,10 +16,8 @@ after(() => chain.stop());
 const { admin, usdc, escrow } = chain;
 const relaying = { operator: privateKeyToAccount(operator.privateKey), relay: {} };
 
-const post = (oracle, gameId, body) => oracle.post(`/v1/games/${gameId}/deposits`, body);
 const relay = async (oracle, wallet, gameId, options) =>
   post(oracle, gameId, await authorize(chain, wallet, gameId, options));
-const idle = (oracle) => until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
 
 async function relayed(oracle, wallet, gameId) {
   const body = await authorize(chain, wallet, gameId);

@@ -1,6 +1,7 @@
 // Players with USDC and no ETH. The authorization is written out again from EIP-3009, and signed with ethers.
 import { AbiCoder, keccak256, TypedDataEncoder } from "ethers";
 import { keyOf, USDC } from "./chain.ts";
+import { until } from "./wait.ts";
 
 const TYPES = {
   ReceiveWithAuthorization: [
@@ -33,6 +34,10 @@ export async function authorize(chain, wallet, gameId, { value = USDC, life = 36
   const signature = wallet.signingKey ? wallet.signingKey.sign(digest).serialized : await wallet.sign(digest);
   return { wallet: wallet.address, validBefore: String(validBefore), signature };
 }
+
+export const postDeposit = (oracle, gameId, body) => oracle.post(`/v1/games/${gameId}/deposits`, body);
+
+export const idle = (oracle) => until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
 
 export const holds = (wallet) => (game) =>
   game.deposits.some((deposit) => deposit.wallet === wallet.address && deposit.status === "held");

@@ -19,6 +19,9 @@ export const wrap = (factory, data, signature) =>
     ERC6492_SUFFIX,
   ]);
 
+/** The last terms of a Safe's transaction: a plain call, with no gas paid back. */
+const NO_REFUND = [0, 0, 0, 0, ZeroAddress, ZeroAddress];
+
 const deployments = new WeakMap();
 let wallets = 0;
 
@@ -67,7 +70,7 @@ export async function newContractWallet(chain, { deployed = true, balance = USDC
     deploy: () => chain.send(chain.admin, factory, "createProxyWithNonce", ...creation),
 
     /** The signature of `digest` that the wallet's own code accepts. */
-    signBare: (digest) => signAsSafe(chain, address, owner, digest),
+    signBare: (digest, signer = owner) => signAsSafe(chain, address, signer, digest),
     sign: async (digest) => wrap(factory.target, factoryData, await wallet.signBare(digest)),
 
     /** Takes viem's one argument, or ethers' three. */
@@ -76,13 +79,20 @@ export async function newContractWallet(chain, { deployed = true, balance = USDC
       return wallet.sign(TypedDataEncoder.hash(domain, types, message));
     },
 
+    /** The calldata of the wallet's next transaction, a call of its own function. It is signed, so anyone can send it. */
+    async signedCall(data) {
+      const terms = [address, 0, data, ...NO_REFUND];
+      const { serialized } = owner.signingKey.sign(await safe.getTransactionHash(...terms, await safe.nonce()));
+      return safe.interface.encodeFunctionData("execTransaction", [...terms, serialized]);
+    },
+
     /** The owner pays the gas, as a bundler would. */
     async send({ to, data }) {
       if (!(await wallet.isDeployed())) await wallet.deploy();
       await chain.giveEth(owner);
       // A Safe takes the sender of a transaction as one of its signers.
       const bySender = concat([zeroPadValue(owner.address, 32), ZeroHash, "0x01"]);
-      return chain.send(owner, safe, "execTransaction", to, 0, data, 0, 0, 0, 0, ZeroAddress, ZeroAddress, bySender);
+      return chain.send(owner, safe, "execTransaction", to, 0, data, ...NO_REFUND, bySender);
     },
   };
   if (deployed) await wallet.deploy();

@@ -88,7 +88,7 @@ export const TOOLS: Record<string, Tool> = {
   }),
   relay_deposit: tool({
     description:
-      "Pay a game's buy-in from the wallet's USDC, with its signature of the typed data from prepare_deposit. The operator pays the gas. It returns once the deposit is queued, so call check_deposit until `ok`. Calling again never pays twice, and gives the reason if the deposit has failed.",
+      "Pay a game's buy-in from the wallet's USDC, with its signature of the typed data from prepare_deposit. The operator pays the gas. A smart wallet must be deployed, and its signature may be wrapped (ERC-6492). It returns once the deposit is queued, so call check_deposit until `ok`. Calling again never pays twice, and gives the reason if the deposit has failed.",
     input: filters({ gameId, ...signedDeposit.shape }),
     output: z.object({ repeat: z.boolean().describe("Whether it had been taken on before."), ...markedGame.shape }),
     movesMoney: true,
