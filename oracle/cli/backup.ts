@@ -2,7 +2,8 @@ import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSyn
 import { dirname } from "node:path";
 import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
-import { backUpPostgres, isPostgres } from "../store/postgres.ts";
+import { isPostgres } from "../store/postgres.ts";
+import { backUpPostgres } from "../store/postgres/dump.ts";
 import { backUpSqlite } from "../store/sqlite.ts";
 import { command, type Flags, jsonOption } from "./command.ts";
 import { existingDatabase } from "./database.ts";

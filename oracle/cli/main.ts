@@ -15,6 +15,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
     rotate: async () => (await import("./rotate.ts")).rotate,
     report: async () => (await import("./report.ts")).reportBooks,
     backup: async () => (await import("./backup.ts")).backup,
+    move: async () => (await import("./move.ts")).move,
   },
   "For the referee:": {
     game: async () => (await import("./game.ts")).game,

@@ -24,6 +24,11 @@ export class Health {
     this.#failures++;
   }
 
+  /** It is no longer down, though it may still refuse writes. */
+  answered(): void {
+    if (this.failing) this.failing.fault = "failing";
+  }
+
   stop(): void {
     this.#stopped = true;
     clearTimeout(this.#timer);

@@ -84,7 +84,10 @@ const MIGRATIONS: string[] = [
 /** The number of migrations applied. Refuses a database of a newer release. */
 export async function readSchema(db: Db): Promise<number> {
   const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(db);
-  const applied = rows[0]?.version ?? 0;
+  return requireKnownSchema(rows[0]?.version ?? 0);
+}
+
+export function requireKnownSchema(applied: number): number {
   if (applied <= MIGRATIONS.length) return applied;
   throw new Error(
     `The database has schema ${applied}, from a newer release: this one knows ${MIGRATIONS.length}. Upgrade island-escrow.`,
@@ -100,13 +103,18 @@ export async function isClaimed(db: Db, { chainId, escrow }: Deployment): Promis
   );
 }
 
-/** Brings the schema up to date, and refuses a database that is a newer release's or another escrow's. */
-export async function migrate(db: Db, deployment: Deployment): Promise<void> {
+/** Applies the migrations that the database lacks, up to number `last`. */
+export async function applyMigrations(db: Db, last = MIGRATIONS.length): Promise<void> {
   await sql`create table if not exists migrations (version integer primary key)`.execute(db);
-  for (const [i, migration] of [...MIGRATIONS.entries()].slice(await readSchema(db))) {
+  for (const [i, migration] of [...MIGRATIONS.entries()].slice(await readSchema(db), last)) {
     for (const statement of migration.split(";")) await sql.raw(statement).execute(db);
     await sql`insert into migrations values (${i + 1})`.execute(db);
   }
+}
+
+/** Brings the schema up to date, and refuses a database that is a newer release's or another escrow's. */
+export async function migrate(db: Db, deployment: Deployment): Promise<void> {
+  await applyMigrations(db);
   const { chainId, escrow } = deployment;
   if (!(await isClaimed(db, deployment))) await db.insertInto("deployment").values({ chainId, escrow }).execute();
 }

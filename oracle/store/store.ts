@@ -27,7 +27,7 @@ export class StoreError extends Error {
 
   constructor(cause: unknown) {
     const { message, code } = cause as NodeJS.ErrnoException;
-    super(`The database failed: ${message || code}.`, { cause });
+    super(`The database failed: ${(message || String(code)).replace(/\.$/, "")}.`, { cause });
   }
 }
 
@@ -38,7 +38,8 @@ async function touch(db: Db): Promise<void> {
   await negate.execute(db);
 }
 
-export async function openStore(location: string, deployment: Deployment): Promise<Store> {
+/** A store on a database as it is, with or without tables. It connects when it is first used. */
+export function createStore(location: string): Store {
   const engine = isPostgres(location) ? postgres(location) : sqlite(location);
   const { dialect, hasPool, collation, beginRead, beginWrite, faultOf } = engine;
   const driverErrors = new WeakSet<object>();
@@ -55,7 +56,9 @@ export async function openStore(location: string, deployment: Deployment): Promi
         try {
           await db.executeQuery(CompiledQuery.raw(begin));
           const value = await queries(db);
-          await db.executeQuery(CompiledQuery.raw("commit"));
+          const { rows } = await db.executeQuery<{ command: string }>(CompiledQuery.raw("commit"));
+          // Where `queries` caught an error and went on, PostgreSQL answers the commit with a rollback.
+          if (rows[0]?.command === "ROLLBACK") throw new StoreError(new Error("the transaction was rolled back"));
           return value;
         } catch (error) {
           // After a full disk or a lost connection, there is no transaction left to roll back.
@@ -72,14 +75,19 @@ export async function openStore(location: string, deployment: Deployment): Promi
     }
   }
 
-  const health = new Health(() => transaction(beginWrite, touch));
+  const health = new Health(async () => {
+    // Reads need not wait until the write lock is free.
+    await transaction(beginRead, () => Promise.resolve());
+    health.answered();
+    await transaction(beginWrite, touch);
+  });
   const unlessDown =
     (begin: string): Transaction =>
     (queries) =>
       health.failing?.fault === "down" ? Promise.reject(health.failing.error) : transaction(begin, queries);
 
   const read = unlessDown(beginRead);
-  const store: Store = {
+  return {
     collation,
     read: hasPool ? read : shareReads(read),
     write: unlessDown(beginWrite),
@@ -91,6 +99,10 @@ export async function openStore(location: string, deployment: Deployment): Promi
       return kysely.destroy();
     },
   };
+}
+
+export async function openStore(location: string, deployment: Deployment): Promise<Store> {
+  const store = createStore(location);
   try {
     await store.write((db) => migrate(db, deployment));
   } catch (error) {

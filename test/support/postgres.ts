@@ -1,7 +1,7 @@
 // A real PostgreSQL server of the tests' own, in a folder that goes with it.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { chownSync, existsSync, globSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
@@ -31,7 +31,8 @@ export const POSTGRES_PASSWORD = "pg-Secret-Password";
 /** PostgreSQL will not run as root. */
 const NOBODY = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 
-export async function startPostgres() {
+/** `files` go into the server's data folder, and `settings` onto its command line. */
+export async function startPostgres({ files = {}, settings = {} } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "island-escrow-postgres-"));
   if (NOBODY) chownSync(folder, NOBODY.uid, NOBODY.gid);
   const options = { ...NOBODY, cwd: folder, stdio: ["ignore", "ignore", "pipe"] };
@@ -40,6 +41,11 @@ export async function startPostgres() {
     ["-D", "data", "-U", "island", "-A", "trust", "-E", "UTF8", "--no-sync"],
     options,
   );
+
+  for (const [name, content] of Object.entries(files)) {
+    writeFileSync(join(folder, "data", name), content, { mode: 0o600 });
+    if (NOBODY) chownSync(join(folder, "data", name), NOBODY.uid, NOBODY.gid);
+  }
 
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
@@ -62,8 +68,13 @@ export async function startPostgres() {
 
   const postgres = {
     query,
+    port,
+    /** Where its Unix socket is. */
+    folder,
     async start() {
-      server = spawn(join(POSTGRES_PROGRAMS, "postgres"), ["-D", "data", "-p", port, "-h", "127.0.0.1", "-k", ""], {
+      const all = { port, listen_addresses: "127.0.0.1", unix_socket_directories: folder, ...settings };
+      const args = Object.entries(all).map(([name, value]) => `--${name}=${value}`);
+      server = spawn(join(POSTGRES_PROGRAMS, "postgres"), ["-D", "data", ...args], {
         ...options,
         stdio: "ignore",
       });
