@@ -9,23 +9,16 @@ export const prefixOf = (name) => fileURLToPath(new URL(`../.toolchain/${name}`,
 export const runs = (program) => spawnSync(program, ["--version"], { stdio: "ignore" }).status === 0;
 
 /**
- * Installs one package into `prefixOf(name)`. Returns false where there is no conda of any kind, or it fails.
- * @type {(name: string, spec: string) => boolean}
+ * Installs packages into a new folder. Returns false where there is no conda of any kind, or it fails.
+ * @type {(prefix: string, specs: string[]) => boolean}
  */
-export function installFromCondaForge(name, spec) {
+export function installInto(prefix, specs) {
   const installer = ["micromamba", "mamba", "conda"].find(runs);
   if (!installer) return false;
-  console.error(`Taking ${spec} from conda-forge into .toolchain/ ...`);
-  const args = [
-    "create",
-    "--yes",
-    "--quiet",
-    "--prefix",
-    prefixOf(name),
-    "--override-channels",
-    "-c",
-    "conda-forge",
-    spec,
-  ];
+  console.error(`Taking ${specs.join(", ")} from conda-forge into ${prefix} ...`);
+  const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge", ...specs];
   return spawnSync(installer, args, { stdio: ["ignore", 2, 2] }).status === 0;
 }
+
+/** @type {(name: string, spec: string) => boolean} */
+export const installFromCondaForge = (name, spec) => installInto(prefixOf(name), [spec]);

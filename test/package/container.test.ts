@@ -1,0 +1,217 @@
+// The Dockerfile and compose.yaml, linted and then followed step by step. No container engine is used.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { chownSync, cpSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { dirname, join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { installInto, runs } from "../../scripts/conda.js";
+import { operator, startChain } from "../support/chain.ts";
+import { start } from "../support/cli.ts";
+import { ROOT } from "../support/files.ts";
+import { buildImage, copyContext, filesIn, installReaders, IS_ROOT, openFolder, startIn } from "../support/image.ts";
+import { chainSettings, talkTo } from "../support/oracle.ts";
+import { on, rpcError, startProxy } from "../support/proxy.ts";
+import { until } from "../support/wait.ts";
+
+const MISSING = "This needs Linux, and micromamba to fetch the image's programs";
+const canRun = process.platform === "linux" && ["micromamba", "mamba", "conda"].some(runs);
+if (!canRun && process.env.CI) throw new Error(MISSING);
+
+const PASSWORD = 'p@ss:w/rd?#%41 &=+$HOME"é';
+const SECRETS = [
+  ".env",
+  ".env.production",
+  "operator.json",
+  "keys/operator",
+  "island-escrow.sqlite-wal",
+  "backup-2040-03-01",
+  "oracle/.env",
+  "oracle/cli/operator.json",
+  "oracle/island-escrow.sqlite",
+  "contracts/releases/UTC--2040-03-01T00-00-00Z--00",
+];
+const DOCKERFILE = readFileSync(join(ROOT, "Dockerfile"), "utf8");
+
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return String(port);
+}
+
+/** The checkout's files, without what git ignores, and with an operator's secrets lying about. */
+function copyCheckout() {
+  const checkout = openFolder();
+  const listed = execFileSync("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: ROOT });
+  for (const path of String(listed).split("\0"))
+    if (statSync(join(ROOT, path), { throwIfNoEntry: false })?.isFile()) cpSync(join(ROOT, path), join(checkout, path));
+  for (const path of SECRETS) {
+    mkdirSync(dirname(join(checkout, path)), { recursive: true });
+    writeFileSync(join(checkout, path), "secret");
+  }
+  return checkout;
+}
+
+describe("the container", { skip: !canRun && MISSING }, () => {
+  let readers, checkout, context, image, chain, composeTool;
+  before(async () => {
+    composeTool = join(openFolder(), "compose");
+    assert.ok(installInto(composeTool, ["docker-compose>=2"]));
+    readers = await installReaders();
+    checkout = copyCheckout();
+    context = copyContext(readers, checkout);
+    image = await buildImage(readers, DOCKERFILE, context);
+    chain = await startChain();
+  });
+  after(() => chain?.stop());
+
+  /** Compose's own check and reading of its file, with these settings in .env. */
+  function compose(settings) {
+    const lines = Object.entries(settings).map(([name, value]) => `${name}='${value}'\n`);
+    writeFileSync(join(checkout, ".env"), lines.join(""));
+    const args = ["-i", join(composeTool, "bin/docker-compose"), "config", "--format", "json"];
+    return start("env", args, { cwd: checkout }).done;
+  }
+
+  async function servicesOf(settings) {
+    const { code, stdout, stderr } = await compose({ POSTGRES_PASSWORD: PASSWORD, ...settings });
+    assert.deepEqual([code, stderr], [0, ""]);
+    // It prints a compose file, where a dollar sign is doubled.
+    return JSON.parse(stdout.replaceAll("$$", "$")).services;
+  }
+
+  const succeeds = async (argv, env) => (await startIn(image, argv, env).done).code === 0;
+
+  async function output(argv, env) {
+    const { code, stdout, stderr } = await startIn(image, argv, env).done;
+    assert.equal(code, 0, stdout + stderr);
+    return stdout;
+  }
+
+  /** With no network of its own, a container would be open to the machine's, so it listens on loopback. */
+  async function serve(t, settings) {
+    assert.equal({ ...image.env, ...settings }.ISLAND_HOST, "0.0.0.0");
+    const env = { ...settings, ISLAND_HOST: "127.0.0.1", ISLAND_PORT: await freePort() };
+    const running = startIn(image, [...image.entrypoint, ...image.cmd], env);
+    t.after(() => running.signal(image.stopSignal));
+    await running.printed(/"url":/);
+    const health = async () => (await startIn(image, image.healthcheck, env).done).code;
+    return { running, env, health, ...talkTo(chain, `http://127.0.0.1:${env.ISLAND_PORT}`) };
+  }
+
+  /** As the official image sets up a new volume. The server's programs come with the image's client. */
+  async function startDatabase(t, { environment, healthcheck }) {
+    const folder = openFolder();
+    const { POSTGRES_USER, POSTGRES_DB, POSTGRES_PASSWORD } = environment;
+    writeFileSync(join(folder, "password"), POSTGRES_PASSWORD, { mode: 0o644 });
+    const env = { PGDATA: join(folder, "data"), PGHOST: "127.0.0.1", PGPORT: await freePort() };
+    // initdb needs a user that the machine has a name for.
+    const owner = { ...image, uid: 65534, gid: 65534, root: folder, workdir: "/" };
+    if (IS_ROOT) chownSync(folder, owner.uid, owner.gid);
+    const options = ["-U", POSTGRES_USER, "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-sync"];
+    const { code, stderr } = await startIn(owner, ["initdb", ...options], env).done;
+    assert.equal(code, 0, stderr);
+
+    const [form, ...check] = healthcheck.test;
+    assert.deepEqual([form, await succeeds(check, env)], ["CMD", false]);
+    const server = startIn(owner, ["postgres", "-h", "127.0.0.1", "-k", ""], env);
+    t.after(() => server.signal("SIGQUIT"));
+    await until(() => succeeds(check, env));
+    await output(["createdb", "-U", POSTGRES_USER, POSTGRES_DB], { ...env, PGPASSWORD: POSTGRES_PASSWORD });
+    return `127.0.0.1:${env.PGPORT}`;
+  }
+
+  it("has a Dockerfile in which the linter finds nothing", () => {
+    assert.deepEqual(readers.lint(DOCKERFILE), []);
+    assert.notDeepEqual(readers.lint(DOCKERFILE.replace("--interval", "--intervall")), []);
+  });
+
+  it("is built from no secret, and holds the locked KMS client and no build tool", async () => {
+    const sent = filesIn(context);
+    assert.deepEqual(
+      SECRETS.filter((path) => sent.includes(path)),
+      [],
+    );
+    for (const tool of ["hardhat", "typescript", "esbuild", "@foundry-rs/anvil-linux-amd64"])
+      assert.ok(!existsSync(join(image.root, "app/node_modules", tool)), tool);
+
+    const kms = "node_modules/@aws-sdk/client-kms";
+    const read = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
+    assert.equal(
+      read(image.root, "app", kms, "package.json").version,
+      read(ROOT, "package-lock.json").packages[kms].version,
+    );
+    const load = `require("node:module").createRequire(process.argv[1])("@aws-sdk/client-kms").SignCommand.name`;
+    assert.equal(await output(["node", "-p", load, join(image.root, "app/dist/cli/main.js")]), "SignCommand\n");
+  });
+
+  it("has no default password, and publishes one port, on loopback", async () => {
+    for (const settings of [{}, { POSTGRES_PASSWORD: "" }]) {
+      const { code, stderr } = await compose(settings);
+      assert.notEqual(code, 0);
+      assert.match(stderr, /POSTGRES_PASSWORD.*Set it in \.env/);
+    }
+    const { oracle, postgres } = await servicesOf({ ISLAND_PORT: "9000", ISLAND_HOST: "127.0.0.1" });
+    const ports = [oracle, postgres].flatMap(({ ports = [] }) => ports);
+    assert.deepEqual(
+      ports.map(({ host_ip, published, target }) => [host_ip, published, target]),
+      [["127.0.0.1", "9000", image.port]],
+    );
+    const { ISLAND_HOST, ISLAND_PORT, ISLAND_PUBLIC_URL } = oracle.environment;
+    assert.deepEqual(
+      [ISLAND_HOST, ISLAND_PORT, ISLAND_PUBLIC_URL],
+      ["0.0.0.0", `${image.port}`, "http://127.0.0.1:9000"],
+    );
+    assert.deepEqual(
+      oracle.volumes.map(({ target }) => target),
+      image.volumes,
+    );
+  });
+
+  it("settles a game on PostgreSQL, backs it up, shows its health and stops", async (t) => {
+    const provider = await startProxy(chain.url);
+    t.after(provider.stop);
+    provider.faults = [on("eth_getLogs", () => rpcError(-32603, "down", 503))];
+    const settings = {
+      ...chainSettings(chain),
+      ISLAND_RPC_URL: provider.url,
+      ISLAND_OPERATOR_KEY: operator.privateKey,
+    };
+    const services = await servicesOf(settings);
+    const [, major] = /^postgres:(\d+)-/.exec(services.postgres.image);
+    assert.match(await output(["pg_dump", "--version"]), new RegExp(`\\) ${major}\\.`));
+
+    // Compose's network would resolve the service's name.
+    const address = await startDatabase(t, services.postgres);
+    const { environment } = services.oracle;
+    const ISLAND_DATABASE = environment.ISLAND_DATABASE.replace("@postgres/", `@${address}/`);
+    assert.equal(new URL(ISLAND_DATABASE).host, address);
+    const oracle = await serve(t, { ...environment, ISLAND_DATABASE, ISLAND_RATE_LIMIT: "0" });
+    const { running, env, health } = oracle;
+    assert.equal(await health(), 1);
+    provider.faults = [];
+    await until(async () => (await health()) === 0);
+    assert.notEqual(statSync(`/proc/${running.child.pid}`).uid, 0);
+    await oracle.settledGame();
+
+    await output(["island-escrow", "backup", "copy"], env);
+    assert.match(await output(["pg_restore", "--list", "copy"]), /TABLE DATA public messages/);
+    assert.match(await output(["island-escrow", "report"], env), /,prize,/);
+    assert.ok(!(await succeeds(["island-escrow", "backup", "other"], { ...env, PGPASSWORD: "wrong" })));
+
+    assert.equal((await running.signal(image.stopSignal)).code, 0);
+    assert.equal(await health(), 1);
+    assert.ok(!running.stdout.includes(PASSWORD));
+  });
+
+  it("by itself keeps SQLite in its volume, and serves the pages", async (t) => {
+    const { url, running, health } = await serve(t, chainSettings(chain));
+    await until(async () => (await health()) === 0);
+    assert.equal((await fetch(`${url}/assets/games.js`)).status, 200);
+    assert.equal((await running.signal(image.stopSignal)).code, 0);
+    assert.ok(existsSync(join(image.root, image.volumes[0], "island-escrow.sqlite")));
+  });
+});
