@@ -5,12 +5,15 @@ import type { Chain } from "../../chain/rpc.ts";
 import { balanceOf } from "../../chain/token.ts";
 import { entriesOf, type Entry, ENTRY_KINDS, type EntryKind, type Owed, owedAfter, sumOf } from "../../games/books.ts";
 import { resultOf, rosterOf } from "../../games/facts.ts";
-import { escrowState, readCursor } from "../../store/cursor.ts";
+import { type Cursor, escrowState, readCursor } from "../../store/cursor.ts";
 import { readEvents } from "../../store/events.ts";
 import { readFactsOfAll } from "../../store/facts.ts";
-import { readSignedAttempts } from "../../store/spending.ts";
-import type { Store } from "../../store/store.ts";
-import { type GasEntry, readGas } from "./gas.ts";
+import { readSignedAttempts, timeOfLastSuccess } from "../../store/spending.ts";
+import type { Db, Store } from "../../store/store.ts";
+import { type GasEntry, type MissingGas, readGas } from "./gas.ts";
+import { momentOf, overlaps, type Span, type Term, termsOf } from "./gaps.ts";
+
+const RECOVERING = "The index is recovering from a reorg. Try again.";
 
 /** In Unix seconds, from `start` up to but not including `end`. Null leaves that side open. */
 export interface Period {
@@ -33,6 +36,8 @@ export interface Report {
   /** `name` is that of the wallet's seat, where the database holds the game's Roster or Result. */
   entries: (Entry & { name: string | null })[];
   gas: GasEntry[];
+  /** Empty where `gas` and its total are complete. */
+  missingGas: MissingGas[];
 }
 
 export interface ReportSource {
@@ -47,14 +52,21 @@ export async function buildReport({ chain, store, escrow, token }: ReportSource,
   const [start, end] = [period.start ?? 0, period.end ?? Infinity];
   const inPeriod = ({ timestamp }: { timestamp: number }): boolean => start <= timestamp && timestamp < end;
 
-  const { cursor, balance, events, games, attempts } = await store.read(async (db) => {
-    const cursor = await readCursor(db);
-    if (!cursor.whole) throw new Error("The index is recovering from a reorg. Try again.");
-    const balance = await balanceOf(chain, token, escrow, cursor.head.hash);
+  // The node is asked about the head before the long read of the history, during which it might prune that state.
+  const { cursor, terms, unfinished } = await store.read((db) => readHead(db, chain, { start, end }));
+  const { head, finalizedBlock } = cursor;
+  const balance = await balanceOf(chain, token, escrow, head.hash);
+  const spent = new Map<Address, number>();
+  for (const address of unfinished)
+    spent.set(address, await chain.client.getTransactionCount({ address, blockHash: head.hash }));
+
+  const { events, games, attempts } = await store.read(async (db) => {
+    // The index may have grown meanwhile, but only a rollback changes what it held.
+    if ((await readCursor(db)).epoch !== cursor.epoch) throw new Error(RECOVERING);
     const events = await readEvents(db, 0, cursor.tip.serial);
     const gameIds = new Set(events.filter(inPeriod).flatMap((event) => ("gameId" in event ? [event.gameId] : [])));
     const games = await readFactsOfAll(db, [...gameIds], escrowState(cursor));
-    return { cursor, balance, events, games, attempts: await readSignedAttempts(db) };
+    return { events, games, attempts: await readSignedAttempts(db) };
   });
 
   const seats = new Map(games.map((facts) => [facts.gameId, (rosterOf(facts) ?? resultOf(facts))?.message.seats]));
@@ -63,10 +75,10 @@ export async function buildReport({ chain, store, escrow, token }: ReportSource,
 
   const all = entriesOf(events);
   const entries = all.filter(inPeriod).map((entry) => ({ ...entry, name: nameOf(entry) }));
-  const gas = await readGas(chain, events, attempts, inPeriod);
+  const history = { chain, escrow, head: momentOf(head), events, attempts, terms, spent };
+  const { gas, missingGas } = await readGas(history, { start, end });
   const owedAt = (time: number): Owed => owedAfter(all.filter(({ timestamp }) => timestamp < time));
   const [closing, owed] = [owedAt(end), sumOf(all)];
-  const { head, finalizedBlock } = cursor;
 
   return {
     network: chain.network.name,
@@ -90,5 +102,22 @@ export async function buildReport({ chain, store, escrow, token }: ReportSource,
     },
     entries,
     gas,
+    missingGas,
   };
+}
+
+/** `unfinished` are the operators that may have sent something in the period after their last noted transaction. */
+async function readHead(
+  db: Db,
+  { network }: Chain,
+  span: Span,
+): Promise<{ cursor: Cursor; terms: Term[]; unfinished: Address[] }> {
+  const cursor = await readCursor(db);
+  if (!cursor.whole) throw new Error(RECOVERING);
+  const eventsOfNoGame = await readEvents(db, 0, cursor.tip.serial, null);
+  const terms = termsOf(eventsOfNoGame, momentOf(cursor.head), network.blockMs);
+  const unfinished: Address[] = [];
+  for (const { wallet } of terms.filter((term) => overlaps(term, span)))
+    if ((await timeOfLastSuccess(db, wallet)) < span.end) unfinished.push(wallet);
+  return { cursor, terms, unfinished };
 }

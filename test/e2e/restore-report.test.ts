@@ -1,0 +1,280 @@
+// The restore drill of docs/operating.md, and the gas in the report after it.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { copyFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { privateKeyToAccount } from "viem/accounts";
+import { connect } from "../../oracle/chain/rpc.ts";
+import { buildReport } from "../../oracle/service/report/report.ts";
+import { openStore } from "../../oracle/store/store.ts";
+import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { cli } from "../support/cli.ts";
+import { onEachDatabase } from "../support/databases.ts";
+import { embed } from "../support/embedded.ts";
+import { tempFolder } from "../support/files.ts";
+import { seatsOf, sign } from "../support/messages.ts";
+import { chainSettings } from "../support/oracle.ts";
+import { POSTGRES_PROGRAMS } from "../support/postgres.ts";
+import { on, rpcError, startProxy } from "../support/proxy.ts";
+import { authorize, holds, newAgent } from "../support/relay.ts";
+import { until } from "../support/wait.ts";
+
+const successor = keyOf("next operator");
+const MARCH = Date.UTC(2040, 2, 1) / 1000;
+const APRIL = Date.UTC(2040, 3, 1) / 1000;
+
+/** An ordinary node, which has state for its head alone. The oracle names that block by its hash. */
+const pruned = (reply) =>
+  on("eth_getTransactionCount", (call, next) => (/^0x\w{1,16}$/.test(call.params[1]) ? reply : next(call)));
+const PRUNED = pruned(rpcError(-32000, "missing trie node"));
+
+const sumOf = (gas) => gas.reduce((sum, { wei }) => sum + BigInt(wei), 0n);
+const idle = (oracle) => until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
+
+async function withOracle(chain, database, key, use) {
+  const oracle = await embed(chain, { database, operator: privateKeyToAccount(key.privateKey), relay: {} });
+  try {
+    await oracle.ready();
+    await use(oracle);
+    await idle(oracle);
+  } finally {
+    await oracle.stop();
+  }
+}
+
+async function relay(chain, oracle, gameId) {
+  const agent = await newAgent(chain);
+  await oracle.post(`/v1/games/${gameId}/deposits`, await authorize(chain, agent, gameId));
+  await oracle.reach(gameId, holds(agent));
+}
+
+/** The player withdraws just ahead of the lock that would seat them. */
+async function revertLock(chain, oracle, gameId, player, whileInFlight) {
+  await idle(oracle);
+  await chain.rpc("evm_setAutomine", false);
+  await oracle.accept(referee, "Roster", { gameId, revision: 1, seats: seatsOf([player, players[5]]) });
+  await until(async () => (await chain.pending()).length);
+  await whileInFlight?.();
+  const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
+  const first = { gas: "0x40000", maxFeePerGas: "0x174876e800", maxPriorityFeePerGas: "0x174876e800" };
+  await chain.rpc("eth_sendTransaction", { from: player.address, to: chain.address, data, ...first });
+  await chain.rpc("evm_mine");
+  await chain.rpc("evm_setAutomine", true);
+  await oracle.reach(gameId, ({ problem }) => problem);
+}
+
+async function rotate(chain) {
+  const rotation = { operator: successor.address, approver: approver.address, nonce: 0n, deadline: 2n ** 40n };
+  const signatures = await Promise.all(
+    [operator, approver].map((key) => sign(key, chain.domain, "Rotation", rotation)),
+  );
+  const { deadline } = rotation;
+  await chain.send(chain.admin, chain.escrow, "rotate", successor.address, approver.address, deadline, ...signatures);
+}
+
+async function transferEth(chain, from) {
+  await chain.receiptOf(await chain.rpc("eth_sendTransaction", { from: from.address, to: stranger.address }));
+}
+
+/** `report --json` through a provider with `faults`, and how often that was asked for each method. */
+async function reportOf(chain, database, faults = [], args = []) {
+  const proxy = await startProxy(chain.url);
+  proxy.faults = faults;
+  const env = { ...chainSettings(chain), ISLAND_RPC_URL: proxy.url, ISLAND_DATABASE: database };
+  const { code, stdout, stderr } = await cli(["report", "--json", ...args], { env }).finally(proxy.stop);
+  assert.equal(code, 0, stderr);
+  const wholeBlocks = proxy.callsTo("eth_getBlockByNumber").filter(({ params }) => params[1]).length;
+  return { ...JSON.parse(stdout), stderr, wholeBlocks, count: (method) => proxy.callsTo(method).length };
+}
+
+onEachDatabase(({ newDatabase, postgres }) => {
+  describe("the report after a restore", () => {
+    let chain, original, healthy, spent;
+    const backups = {};
+    const balances = async () =>
+      (await chain.provider.getBalance(operator.address)) + (await chain.provider.getBalance(successor.address));
+
+    async function backUp(name) {
+      backups[name] = join(tempFolder(), "backup");
+      const PATH = [POSTGRES_PROGRAMS, process.env.PATH].join(delimiter);
+      const { code, stderr } = await cli(["backup", backups[name]], { env: { ISLAND_DATABASE: original, PATH } });
+      assert.equal(code, 0, stderr);
+    }
+
+    /** Steps 2 and 3 of the drill. */
+    async function restore(backup) {
+      const database = await newDatabase();
+      if (backup && postgres) execFileSync(join(POSTGRES_PROGRAMS, "pg_restore"), ["--dbname", database, backup]);
+      else if (backup) copyFileSync(backup, database);
+      await withOracle(chain, database, successor, async (oracle) => {
+        for (const gameId of [2n, 3n]) {
+          const { status } = await oracle.send(referee, "Open", { gameId, buyIn: USDC });
+          assert.ok([200, 202].includes(status));
+        }
+      });
+      return database;
+    }
+
+    // Each key relays deposits among players' own, and its last call reverts. The second key's term is in March.
+    before(async () => {
+      chain = await startChain({ anvilArgs: ["--timestamp", String(MARCH - 7_200)] });
+      original = await newDatabase();
+      await chain.giveEth(successor);
+      const atFirst = await balances();
+      await withOracle(chain, original, operator, async (oracle) => {
+        await oracle.openGame([players[0]], { gameId: 1n });
+        await relay(chain, oracle, 1n);
+        await backUp("old");
+        await oracle.accept(referee, "Cancel", { gameId: 1n, reason: "too few players" });
+        await oracle.reach(1n, ({ payouts }) => payouts.length === 2);
+        await oracle.openGame([players[1], players[5]], { gameId: 2n });
+        await relay(chain, oracle, 2n);
+        await relay(chain, oracle, 2n);
+        await revertLock(chain, oracle, 2n, players[1], () => backUp("inFlight"));
+      });
+      await rotate(chain);
+      await chain.rpc("evm_mine", MARCH);
+      await withOracle(chain, original, successor, async (oracle) => {
+        await relay(chain, oracle, 2n);
+        await oracle.openGame([players[2], players[5]], { gameId: 3n });
+        await relay(chain, oracle, 3n);
+        await revertLock(chain, oracle, 3n, players[2]);
+      });
+      await chain.rpc("anvil_mine", 40);
+      spent = atFirst - (await balances());
+      healthy = await reportOf(chain, original);
+    });
+    after(() => chain.stop());
+
+    function assertComplete(report) {
+      assert.deepEqual(report.missingGas, []);
+      assert.equal(BigInt(report.totals.gasWei), spent);
+      assert.deepEqual(report.gas, healthy.gas);
+    }
+
+    it("needs no receipt and no search while the database is whole", () => {
+      assertComplete(healthy);
+      assert.deepEqual(
+        healthy.gas.filter(({ reverted }) => reverted).map(({ wallet, gameId }) => [wallet, gameId]),
+        [
+          [operator.address, "2"],
+          [successor.address, "3"],
+        ],
+      );
+      const methods = ["eth_getTransactionCount", "eth_getTransactionReceipt", "eth_getTransactionByHash"];
+      assert.deepEqual([...methods.map(healthy.count), healthy.wholeBlocks], [2, 0, 0, 0]);
+    });
+
+    it("is complete from an old backup, on an archive node and on one that prunes", async () => {
+      const database = await restore(backups.old);
+      const fromArchive = await reportOf(chain, database);
+      assertComplete(fromArchive);
+      assert.equal(fromArchive.wholeBlocks, 2);
+      assertComplete(await reportOf(chain, database, [PRUNED]));
+    });
+
+    it("is complete from a backup made while a call that would revert was in flight", async () => {
+      const report = await reportOf(chain, await restore(backups.inFlight));
+      assertComplete(report);
+      assert.equal(report.wholeBlocks, 1);
+    });
+
+    it("is complete from an empty database, and looks up little outside the period", async () => {
+      const database = await restore();
+      const all = await reportOf(chain, database, [PRUNED]);
+      assertComplete(all);
+      const march = await reportOf(chain, database, [], ["--from", "2040-03"]);
+      assert.deepEqual(march.missingGas, []);
+      assert.equal(sumOf(march.gas), 10n ** 20n - (await chain.provider.getBalance(successor.address)));
+      assert.equal(march.count("eth_getTransactionReceipt"), march.gas.length);
+      assert.ok(march.count("eth_getTransactionByHash") <= all.count("eth_getTransactionByHash") / 2);
+    });
+
+    it("asks the node nothing inside a database transaction", async (t) => {
+      const proxy = await startProxy(chain.url);
+      t.after(proxy.stop);
+      const store = await openStore(await restore(), { chainId: chain.chainId, escrow: chain.address });
+      t.after(store.close);
+      const inside = [];
+      const read = (queries) =>
+        store.read(async (db) => {
+          const { length } = proxy.calls;
+          return queries(db).finally(() => inside.push(...proxy.calls.slice(length)));
+        });
+      const source = { chain: await connect({ rpcUrls: [proxy.url] }), escrow: chain.address, token: chain.token };
+      const { totals } = await buildReport({ ...source, store: { ...store, read } }, { start: null, end: null });
+      assert.deepEqual([totals.gasWei, inside], [spent, []]);
+    });
+  });
+});
+
+describe("the report on a key that is also used by hand", () => {
+  let chain, database, hidden;
+  before(async () => {
+    chain = await startChain({ anvilArgs: ["--timestamp", String(MARCH - 7_200)] });
+    database = join(tempFolder(), "oracle.sqlite");
+    await chain.giveEth(successor);
+    for (const key of [operator, successor]) await transferEth(chain, key);
+    await withOracle(chain, database, operator, (oracle) => oracle.openGame([], { gameId: 1n }));
+    await rotate(chain);
+    await withOracle(chain, database, successor, async (oracle) => {
+      await chain.rpc("evm_mine", MARCH);
+      await oracle.openGame([], { gameId: 2n });
+      await transferEth(chain, successor);
+      await chain.rpc("anvil_mine", 310);
+      hidden = await chain.receiptOf(await chain.submit(successor, chain.escrow, "cancel", 9n));
+      await chain.rpc("anvil_mine", 310);
+      await oracle.openGame([], { gameId: 3n });
+      await chain.rpc("evm_mine", APRIL);
+      await oracle.openGame([], { gameId: 4n });
+    });
+  });
+  after(() => chain.stop());
+
+  it("finds a revert far from any event by bisection, and counts no transfer of ETH", async () => {
+    const { gas, missingGas, wholeBlocks, count } = await reportOf(chain, database);
+    assert.deepEqual(missingGas, []);
+    assert.deepEqual(
+      gas.map(({ gameId, reverted }) => `${gameId}${reverted ? " reverted" : ""}`),
+      ["1", "2", "9 reverted", "3", "4"],
+    );
+    assert.equal(BigInt(gas[2].wei), BigInt(hidden.gasUsed) * BigInt(hidden.effectiveGasPrice));
+    assert.equal(wholeBlocks, 2);
+    assert.ok(count("eth_getTransactionCount") < 30);
+  });
+
+  for (const [node, fault] of [
+    ["refuses old state", PRUNED],
+    ["answers 0 for old state", pruned({ result: "0x0" })],
+  ]) {
+    it(`says what it cannot find on a node that ${node}`, async () => {
+      const { gas, missingGas, wholeBlocks } = await reportOf(chain, database, [fault], ["--from", "2040-03"]);
+      const [{ reason, ...missing }, ...others] = missingGas;
+      const blocks = { fromBlock: gas[0].blockNumber + 1, toBlock: gas[1].blockNumber };
+      assert.deepEqual([missing, others], [{ wallet: successor.address, firstNonce: 3, lastNonce: 3, ...blocks }, []]);
+      assert.match(reason, /archive node/);
+      assert.ok(wholeBlocks >= 600 && wholeBlocks < 610);
+    });
+  }
+
+  it("gives the rest of the books, and the provider's words, when the search fails", async () => {
+    const noBlocks = on("eth_getBlockByNumber", (call, next) =>
+      call.params[1] ? rpcError(4444, "pruned history unavailable") : next(call),
+    );
+    const { gas, missingGas } = await reportOf(chain, database, [noBlocks], ["--from", "2040-03"]);
+    assert.equal(gas.length, 3);
+    assert.deepEqual([missingGas.at(-1).firstNonce, missingGas.at(-1).lastNonce], [2, 3]);
+    assert.match(missingGas.at(-1).reason, /pruned history unavailable/);
+  });
+
+  it("searches nothing for a period that the gaps do not touch", async () => {
+    const { gas, missingGas, wholeBlocks } = await reportOf(chain, database, [PRUNED], ["--from", "2040-04"]);
+    assert.deepEqual([gas.length, missingGas, wholeBlocks], [1, [], 0]);
+  });
+
+  it("does not ask for the nonce where the notes outlast the period", async () => {
+    const { count } = await reportOf(chain, database, [], ["--from", "2040-03-02", "--to", "2040-03"]);
+    assert.equal(count("eth_getTransactionCount"), 0);
+  });
+});
