@@ -70,7 +70,7 @@ export async function auditEscrow({ chain, escrow, oracle, onProgress }: AuditOp
   const logs = await readLogs(subject, head, top, (left) => onProgress?.("calls", top.serial - left, top.serial));
   checks.push(
     logs[0]
-      ? await checkConstructor(subject, logs[0].transactionHash)
+      ? await checkConstructor(subject, logs[0].transactionHash, logs[0].blockNumber)
       : failed("constructor", "The contract has no first call, so the release's constructor never ran."),
   );
   if (!noneFailed(checks)) return report(identity);

@@ -1,17 +1,13 @@
 // Whether the contract is what it claims to be. Until that is shown, its events and its answers mean nothing.
 import type { Address, Hex } from "viem";
-import { BytecodeMismatch, checkBytecode, checkCreation, type Identity } from "../chain/bytecode.ts";
+import { BytecodeMismatch, checkBytecode, type Identity, type Subject } from "../chain/bytecode.ts";
+import { proveCreation } from "../chain/creation.ts";
 import { chainErrorOf } from "../chain/errors.ts";
 import type { Chain } from "../chain/rpc.ts";
 import { requireUsdc } from "../chain/token.ts";
 import { type Check, check, failed } from "./check.ts";
-import { readTransaction } from "./transactions.ts";
 
-/** A contract whose code is a release's. */
-export interface Subject extends Identity {
-  chain: Chain;
-  escrow: Address;
-}
+export type { Subject };
 
 function mismatch(name: string, error: unknown): Check {
   if (error instanceof BytecodeMismatch) return failed(name, error.message);
@@ -41,11 +37,17 @@ async function checkToken(chain: Chain, token: Address): Promise<Check> {
   return check("token", [], usdc ? `It is USDC on ${name}.` : "It has 6 decimals. A local chain has no real USDC.");
 }
 
-export async function checkConstructor({ chain, escrow, release }: Subject, hash: Hex): Promise<Check> {
+export async function checkConstructor(subject: Subject, hash: Hex, block?: number): Promise<Check> {
   try {
-    checkCreation(escrow, release, await readTransaction(chain, hash));
+    const proof = await proveCreation(subject, hash, block);
+    if (proof.by === "address")
+      return check("constructor", [], `The release's own constructor created it, in ${hash}.`);
+    const details = [
+      `${proof.creator} created it in ${hash}. After call ${proof.calls}, its storage holds only what its events account for.`,
+      "That was a plain CREATE from a contract, which does not prove which constructor ran. Nor does it rule out an allowance in the token, left by an earlier contract at the same address.",
+    ];
+    return { name: "constructor", status: "passed", details };
   } catch (error) {
     return mismatch("constructor", error);
   }
-  return check("constructor", [], `The release's own constructor created it, in ${hash}.`);
 }

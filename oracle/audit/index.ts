@@ -1,5 +1,6 @@
 // Checks that need nothing from the operator: of a whole deployment, and of one game's receipt.
-export { BytecodeMismatch, checkBytecode, checkCreation } from "../chain/bytecode.ts";
+export { BytecodeMismatch, checkBytecode } from "../chain/bytecode.ts";
+export { checkCreation } from "../chain/creation.ts";
 export { connect } from "../chain/rpc.ts";
 export { parseReceipt, type Receipt, receiptSchema } from "../protocol/receipt.ts";
 export { auditEscrow, type AuditOptions, type AuditReport } from "./audit.ts";

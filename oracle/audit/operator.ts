@@ -1,7 +1,7 @@
 // Whether the operator did only what it was told. Deposits, claims and rotations need no message: a deposit takes the
 // player's own transaction or signature, a claim can pay only its creditor, and the contract checks a rotation's keys.
 import { type Address, zeroHash } from "viem";
-import { type ChainGame, depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
+import { type ChainGame, type Deposit, depositKey, emptyLedger, enter, type EscrowEvent } from "../games/ledger.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { MessageType, Signed } from "../protocol/messages.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
@@ -9,27 +9,52 @@ import { inWords } from "../protocol/text.ts";
 import { derivePayout } from "../rules/payout.ts";
 import type { Call } from "./calls.ts";
 import type { Subject } from "./contract.ts";
-import { type GameRecord, keysAt } from "./signatures.ts";
+import { trackReleases } from "./releases.ts";
+import { type GameRecord, keysAt, mayDecide, type Rotated } from "./signatures.ts";
+
+type Refunded = Extract<EscrowEvent, { wallet: Address }>;
 
 const ofType = <Type extends MessageType>(messages: Signed[], type: Type): Signed<Type>[] =>
   messages.filter((signed) => signed.type === type) as Signed<Type>[];
 
 /** A sentence for each step of a game that none of its genuine `messages` explains. */
-export async function unexplainedSteps(subject: Subject, game: GameRecord, messages: Signed[]): Promise<string[]> {
+export async function unexplainedSteps(subject: Subject, record: GameRecord, messages: Signed[]): Promise<string[]> {
+  const { gameId } = record.opened;
   const ledger = emptyLedger();
+  const releases = trackReleases(ofType(messages, "Release"));
+
+  async function faultOfRefund(
+    { wallet, timestamp }: Refunded,
+    call: Call,
+    game: ChainGame,
+  ): Promise<string | undefined> {
+    // Once a game is no longer open, whatever can be refunded is due.
+    if (game.status !== "open" || timestamp > game.deadline) return undefined;
+    const deposit = ledger.deposits.get(depositKey(gameId, wallet)) as Deposit;
+    if (await isWithdrawal(subject, record, call, wallet)) releases.withdrawn(deposit);
+    else if (!releases.spend(deposit)) return `was open, and the operator refunded ${wallet} with no Release`;
+    return undefined;
+  }
+
   const failures: string[] = [];
-  for (const call of game.calls) {
+  for (const call of record.calls) {
     for (const event of call.events) {
       enter(ledger, event);
-      const fault = faultOf(event, ledger, ledger.games.get(game.opened.gameId) as ChainGame, messages);
-      if (!fault || (event.name === "Refunded" && (await isWithdrawal(subject, game, call, event.wallet)))) continue;
-      failures.push(`In ${call.transactionHash}, game ${game.opened.gameId} ${fault}.`);
+      const game = ledger.games.get(gameId) as ChainGame;
+      const fault =
+        event.name === "Refunded" ? await faultOfRefund(event, call, game) : faultOf(event, game, record, messages);
+      if (fault) failures.push(`In ${call.transactionHash}, game ${gameId} ${fault}.`);
     }
   }
   return failures;
 }
 
-function faultOf(event: EscrowEvent, { deposits }: Ledger, game: ChainGame, messages: Signed[]): string | undefined {
+function faultOf(
+  event: EscrowEvent,
+  game: ChainGame,
+  { rotations }: GameRecord,
+  messages: Signed[],
+): string | undefined {
   switch (event.name) {
     case "Opened":
       if (ofType(messages, "Open").some(({ message }) => message.buyIn === event.buyIn)) return undefined;
@@ -42,16 +67,7 @@ function faultOf(event: EscrowEvent, { deposits }: Ledger, game: ChainGame, mess
     case "Settled":
       return faultOfSettlement(event.winners, game, ofType(messages, "Result"));
     case "Cancelled":
-      return faultOfCancel(messages);
-    case "Refunded": {
-      // Once a game is no longer open, whatever can be refunded is due.
-      if (game.status !== "open" || event.timestamp > game.deadline) return undefined;
-      const deposit = deposits.get(depositKey(game.gameId, event.wallet));
-      const released = ofType(messages, "Release").some(
-        ({ message }) => message.wallet === event.wallet && message.depositTransaction === deposit?.transactionHash,
-      );
-      return released ? undefined : `was open, and the operator refunded ${event.wallet} with no Release`;
-    }
+      return faultOfCancel(event.serial, rotations, messages);
     default:
       return undefined;
   }
@@ -68,10 +84,25 @@ function faultOfSettlement(winners: Address[], game: ChainGame, results: Signed<
   return faultOfRevision("settled", result.revision, results);
 }
 
-function faultOfCancel(messages: Signed[]): string | undefined {
-  const voided = ofType(messages, "Void").map(({ message }) => message.resultHash);
-  if (voided.includes(zeroHash) || ofType(messages, "Cancel").length > 0) return undefined;
+function faultOfCancel(serial: number, rotations: Rotated[], messages: Signed[]): string | undefined {
+  if (ofType(messages, "Cancel").length > 0) return undefined;
+  const voids = ofType(messages, "Void");
+  const inForce = voids.filter(({ signer }) => mayDecide(rotations, signer, serial));
   const results = ofType(messages, "Result");
+  const fault = faultOfVoids(inForce, results);
+  if (!fault) return undefined;
+
+  // The chain shows when a cancel was mined, and not when it was signed. So an honest race looks just like an abuse.
+  const lapsed = voids.find((signed) => !faultOfVoids([signed], results));
+  if (!lapsed) return fault;
+  const lastTerm = rotations.findLastIndex(({ approver }) => approver === lapsed.signer);
+  const { transactionHash } = rotations[lastTerm + 1] as Rotated;
+  return `was cancelled on the Void of ${lapsed.signer}, who had been replaced as approver in ${transactionHash}. The operator may have signed the cancel before that, but the chain cannot show it. A Void from the current approver would explain it`;
+}
+
+function faultOfVoids(voids: Signed<"Void">[], results: Signed<"Result">[]): string | undefined {
+  const voided = voids.map(({ message }) => message.resultHash);
+  if (voided.includes(zeroHash)) return undefined;
   const drawn = results.filter(({ message, digest }) => message.winners.length === 0 && voided.includes(digest));
   if (drawn.length === 0) return "was cancelled with no Cancel from its referee and no Void from the approver";
   return faultOfRevision("voided", highestRevision(drawn), results);

@@ -3,6 +3,7 @@ import { type Address, type Hex, sha256, stringify, zeroHash } from "viem";
 import { readBlock } from "../chain/blocks.ts";
 import { escrowAbi, readActivity, readGame } from "../chain/escrow.ts";
 import { decodeLog, eventNameOf } from "../chain/logs.ts";
+import { UnknownTransaction } from "../chain/mined.ts";
 import type { Chain } from "../chain/rpc.ts";
 import { receiptOf } from "../games/receipt.ts";
 import type { Signed } from "../protocol/messages.ts";
@@ -12,8 +13,8 @@ import { type Call, eventsNamed, gameOf, readCalls, readLogs } from "./calls.ts"
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
-import { type Rotated, sortMessages } from "./signatures.ts";
-import { inBatches, UnknownTransaction } from "./transactions.ts";
+import { type GameRecord, mayDecide, type Rotated, sortMessages } from "./signatures.ts";
+import { inBatches } from "./transactions.ts";
 
 export interface ReceiptOptions {
   chain: Chain;
@@ -77,7 +78,7 @@ async function* stages({ chain, receipt, escrow, transcript }: ReceiptOptions): 
     events: [...listedRotations, ...calls.flatMap(({ events }) => events)],
     timestamp: (await readBlock(chain, "latest")).timestamp,
   });
-  const steps = [...(await unexplainedSteps(subject, game, genuine)), ...missingApproval(calls, genuine)];
+  const steps = [...(await unexplainedSteps(subject, game, genuine)), ...missingApproval(game, genuine)];
   const misstated = [...differences(receipt, found, ""), ...(await missingSteps(subject, found))];
   yield [
     check("operator", steps, "Each step, and any payout, is what the signed messages call for."),
@@ -113,13 +114,16 @@ async function completeRotations(subject: Subject, listed: Rotated[]): Promise<R
   return logs.filter(({ topics }) => eventNameOf(topics) === "Rotated").map(decodeLog) as Rotated[];
 }
 
-function missingApproval(calls: Call[], messages: Signed[]): string[] {
+function missingApproval({ calls, rotations }: GameRecord, messages: Signed[]): string[] {
+  const [settled] = eventsNamed(calls, "Settled");
+  if (!settled) return [];
   const terms = ({ winners, prize, fee, resultHash }: Signed<"Settlement">["message"]): string =>
     stringify([winners, prize, fee, resultHash]);
-  const approved = messages.flatMap((signed) => (signed.type === "Settlement" ? terms(signed.message) : []));
-  return eventsNamed(calls, "Settled")
-    .filter((settled) => !approved.includes(terms(settled)))
-    .map(({ transactionHash }) => `The receipt has no Settlement that approves the payout in ${transactionHash}.`);
+  const approved = messages
+    .filter((signed) => signed.type === "Settlement")
+    .filter(({ signer }) => mayDecide(rotations, signer, settled.serial))
+    .some(({ message }) => terms(message) === terms(settled));
+  return approved ? [] : [`The receipt has no Settlement that approves the payout in ${settled.transactionHash}.`];
 }
 
 function differences(stated: unknown, found: unknown, path: string): string[] {

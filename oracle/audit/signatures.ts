@@ -2,13 +2,13 @@
 import type { Address } from "viem";
 import { chainErrorOf } from "../chain/errors.ts";
 import { calldata, checkSignature } from "../chain/escrow.ts";
+import { readTransaction } from "../chain/mined.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { ROUTES, type Signed } from "../protocol/messages.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import { type Call, eventsNamed } from "./calls.ts";
 import type { Subject } from "./contract.ts";
-import { readTransaction } from "./transactions.ts";
 
 export type Rotated = Extract<EscrowEvent, { name: "Rotated" }>;
 
@@ -22,6 +22,16 @@ export interface GameRecord {
 
 export const keysAt = (rotations: Rotated[], serial: number): Rotated =>
   rotations.findLast((rotation) => rotation.serial < serial) as Rotated;
+
+/** The approver at the call with `serial`, and each one since. A later one can still vouch for what was done. */
+function approversSince(rotations: Rotated[], serial: number): Address[] {
+  const first = keysAt(rotations, serial);
+  return rotations.filter((rotation) => rotation.serial >= first.serial).map(({ approver }) => approver);
+}
+
+/** A rotation takes back the old approver's word on every step that has not been mined yet. */
+export const mayDecide = (rotations: Rotated[], signer: Address, serial: number): boolean =>
+  approversSince(rotations, serial).includes(signer);
 
 export async function sortMessages(
   subject: Subject,
@@ -48,11 +58,7 @@ async function faultOf(subject: Subject, game: GameRecord, signed: Signed): Prom
 
   const { role } = ROUTES[signed.type];
   // An approver who was replaced before the game opened has no say in it.
-  const firstKeys = keysAt(rotations, opened.serial);
-  const entitled: Address[] =
-    role === "referee"
-      ? [opened.referee]
-      : rotations.filter(({ serial }) => serial >= firstKeys.serial).map(({ approver }) => approver);
+  const entitled = role === "referee" ? [opened.referee] : approversSince(rotations, opened.serial);
   if (!entitled.includes(signer))
     return `names the signer ${signer}, but the game's ${role} on chain is ${[...new Set(entitled)].join(" or ")}`;
 

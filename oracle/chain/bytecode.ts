@@ -1,15 +1,11 @@
-// Whether a contract is a released IslandEscrow. It takes both checks: the right code can sit on storage that another
-// constructor prepared, with a credit in it for a thief.
+// Whether a contract's code is that of a released IslandEscrow. That is half of the question: creation.ts has the rest.
 import {
   type Address,
   concat,
   domainSeparator,
   getAddress,
-  getCreate2Address,
-  getCreateAddress,
   type Hex,
   hexToBytes,
-  isAddressEqual,
   keccak256,
   pad,
   size,
@@ -21,6 +17,7 @@ import { domainOf } from "../protocol/typed-data.ts";
 import type { Escrow } from "./escrow.ts";
 import { RELEASES } from "./generated/releases.ts";
 import type { Release } from "./release.ts";
+import type { Chain } from "./rpc.ts";
 
 const WORD = 32;
 /** The token, the fee recipient, the operator and the approver. */
@@ -35,6 +32,12 @@ export interface Identity {
   release: Release;
   token: Address;
   feeRecipient: Address;
+}
+
+/** A contract whose code is a release's. */
+export interface Subject extends Identity {
+  chain: Chain;
+  escrow: Address;
 }
 
 /** Compares the deployed code, immutables included, with every release. Throws `BytecodeMismatch` where none fits. */
@@ -91,29 +94,4 @@ function checkImmutables(release: Release, code: Hex, escrow: Address, chainId: 
     }
   }
   return { release, token, feeRecipient };
-}
-
-export interface Creation {
-  hash: Hex;
-  from: Address;
-  to: Address | null;
-  nonce: number;
-  input: Hex;
-}
-
-/**
- * Proves from the escrow's address that `creation` made it with the release's own constructor: directly, or through a
- * CREATE2 factory whose calldata is a salt and then the code. Throws `BytecodeMismatch` otherwise.
- */
-export function checkCreation(escrow: Address, release: Release, { hash, from, to, nonce, input }: Creation): void {
-  const bytecode: Hex = to ? `0x${input.slice(2 + 2 * WORD)}` : input;
-  if (bytecode.startsWith(release.creationCode) && size(bytecode) === size(release.creationCode) + ARGUMENTS_SIZE) {
-    const created = to
-      ? getCreate2Address({ from: to, salt: slice(input, 0, WORD), bytecode })
-      : getCreateAddress({ from, nonce: BigInt(nonce) });
-    if (isAddressEqual(created, escrow)) return;
-  }
-  throw new BytecodeMismatch(
-    `Transaction ${hash} did not create ${escrow} with the constructor of release ${release.version}, so its storage may have been prepared.`,
-  );
 }

@@ -1,8 +1,9 @@
 // What a game asks of a player. All of it is read from the chain, and nothing is taken on the oracle's word.
-import type { Address } from "viem";
+import type { Address, Hex } from "viem";
 import { checkBytecode } from "../chain/bytecode.ts";
 import { readGame } from "../chain/escrow.ts";
 import { readReferee } from "../chain/opening.ts";
+import { requireSoundCreation } from "../chain/origin.ts";
 import type { Chain } from "../chain/rpc.ts";
 import { requireUsdc } from "../chain/token.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
@@ -12,6 +13,8 @@ export interface OfferPins {
   escrow: Address;
   /** The referees that the player trusts. Without a list, any will do, and the offer says which it is. */
   referees?: readonly Address[] | undefined;
+  /** The transaction that created the escrow. It saves a search, and is checked rather than believed. */
+  deploymentTransaction?: Hex | undefined;
 }
 
 export interface Terms {
@@ -31,13 +34,15 @@ export interface Offer {
   release: number;
 }
 
-/** Checks the bytecode, the token, and the game's status, buy-in and referee. Throws at the first that is wrong. */
-export async function checkOffer({ chain, escrow, referees }: OfferPins, { gameId, maxBuyIn }: Terms): Promise<Offer> {
+/** Checks the bytecode, the token, the game's terms and the constructor. Throws at the first that is wrong. */
+export async function checkOffer(pins: OfferPins, { gameId, maxBuyIn }: Terms): Promise<Offer> {
+  const { chain, escrow, referees, deploymentTransaction } = pins;
   // Every comparison with a missing maximum is false, which would read as "no limit".
   if (typeof maxBuyIn !== "bigint") throw new TypeError('maxBuyIn must be a bigint, such as parseUsdc("1") gives.');
 
   const contract = { client: chain.client, address: escrow };
-  const { token, release } = await checkBytecode(contract, chain.network.chainId);
+  const identity = await checkBytecode(contract, chain.network.chainId);
+  const { token, release } = identity;
   await requireUsdc(chain, token);
 
   const { status, buyIn, deadline } = await readGame(contract, gameId);
@@ -49,5 +54,8 @@ export async function checkOffer({ chain, escrow, referees }: OfferPins, { gameI
   const referee = await readReferee(chain, escrow, gameId, deadline);
   if (referees && !referees.some((trusted) => trusted.toLowerCase() === referee.toLowerCase()))
     throw new Error(`The referee of game ${gameId} is ${referee}, which is not among those that you trust.`);
+
+  // Last, as it takes the most calls.
+  await requireSoundCreation({ ...identity, chain, escrow }, { gameId, deploymentTransaction });
   return { gameId, buyIn, referee, deadline, token, release: release.version };
 }

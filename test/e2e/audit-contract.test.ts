@@ -1,18 +1,19 @@
 import assert from "node:assert/strict";
 import { after, describe, it } from "node:test";
-import { AbiCoder, concat, getBytes, getCreate2Address, hexlify, id, keccak256, toBeHex } from "ethers";
+import { concat, getBytes, getCreate2Address, hexlify, id, keccak256 } from "ethers";
 import { auditEscrow, connect } from "../../oracle/audit/index.ts";
 import { escrowAbi, escrowBytecode } from "../../oracle/chain/generated/escrow.ts";
 import { RELEASES } from "../../oracle/chain/generated/releases.ts";
 import { testUsdcAbi, testUsdcBytecode } from "../../oracle/chain/generated/test-usdc.ts";
 import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
+import { constructorArguments, credit, forgedCreationCode } from "../support/forgery.ts";
 
 const chain = await startChain({ network: "base" });
 after(chain.stop);
 const connected = await connect({ rpcUrls: [chain.url] });
 const keys = [house.address, operator.address, approver.address];
-const deployArguments = AbiCoder.defaultAbiCoder().encode(Array(4).fill("address"), [chain.token, ...keys]);
+const deployArguments = constructorArguments(chain.token, ...keys);
 const { immutables } = RELEASES.find(({ creationCode }) => creationCode === escrowBytecode);
 const code = await chain.provider.getCode(chain.address);
 
@@ -52,16 +53,7 @@ describe("the audit of a contract", () => {
   });
 
   it("fails for a foreign constructor that returns the right code over a credit of its own", async () => {
-    // The genuine constructor, whose first six bytes become a jump to a detour through one SSTORE.
-    const [opening, rest] = [escrowBytecode.slice(2, 14), escrowBytecode.slice(14)];
-    const push = (bytes, value) => (0x5f + bytes).toString(16) + toBeHex(value, bytes).slice(2);
-    const [JUMP, JUMPDEST, SSTORE, STOP] = ["56", "5b", "55", "00"];
-    const credit = keccak256(AbiCoder.defaultAbiCoder().encode(["address", "uint256"], [stranger.address, 4]));
-    // The padding ends any PUSH that the metadata's bytes seem to begin.
-    const detour = STOP.repeat(32) + JUMPDEST + opening + push(4, USDC) + push(32, credit) + SSTORE + push(1, 5) + JUMP;
-    const end = getBytes(escrowBytecode).length;
-    const argumentsMoved = rest.replaceAll(push(2, end), push(2, end + detour.length / 2));
-    const creation = `0x${push(2, end + 32)}${JUMP}${STOP}${JUMPDEST}${argumentsMoved}${detour}`;
+    const creation = forgedCreationCode(credit(stranger.address, USDC));
     const forged = await chain.deploy(escrowAbi, creation, chain.token, ...keys);
 
     assert.equal(await chain.escrow.attach(forged).creditOf(stranger.address), USDC);

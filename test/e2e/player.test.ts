@@ -99,6 +99,8 @@ describe("the referee", () => {
       await openGame();
     }
 
+    // The first check finds the escrow's creation too, which later ones remember.
+    await player.check(await openGame());
     withFaults(t, rangeCap(5, "quicknode"));
     assert.equal((await player.check(terms)).referee, otherReferee.address);
     assert.deepEqual(proxy.callsTo("eth_getLogs").map(spanOf), [5, 5]);

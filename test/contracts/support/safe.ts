@@ -1,6 +1,16 @@
 // A real Safe 1.4.1, from its makers' artifacts. It needs only an ethers signer, so it works on any local node.
 import { createRequire } from "node:module";
-import { AbiCoder, concat, ContractFactory, Wallet, ZeroAddress, type Contract, type Signer } from "ethers";
+import {
+  AbiCoder,
+  concat,
+  ContractFactory,
+  dataLength,
+  solidityPacked,
+  Wallet,
+  ZeroAddress,
+  type Contract,
+  type Signer,
+} from "ethers";
 
 const require = createRequire(import.meta.url);
 const artifact = (path: string) => require(`@safe-global/safe-contracts/build/artifacts/contracts/${path}.json`);
@@ -44,4 +54,43 @@ export async function deploySafe(deployer: Signer): Promise<Safe> {
       return concat(await Promise.all(signers.map((signer) => signer.signTypedData(domain, types, { message }))));
     },
   };
+}
+
+export interface SafeCall {
+  to: string;
+  data: string;
+  /** Runs the code at `to` as the Safe itself. */
+  delegate?: boolean;
+}
+
+async function deployLibrary(deployer: Signer, name: string): Promise<Contract> {
+  const { abi, bytecode } = artifact(`libraries/${name}.sol/${name}`);
+  return (await new ContractFactory(abi, bytecode, deployer).deploy()).waitForDeployment() as Promise<Contract>;
+}
+
+/** The library through which a Safe deploys contracts. */
+export const deployCreateCall = (deployer: Signer): Promise<Contract> => deployLibrary(deployer, "CreateCall");
+
+/** Deploys MultiSend, and returns a function that makes several calls into one. */
+export async function deployMultiSend(deployer: Signer): Promise<(...calls: SafeCall[]) => SafeCall> {
+  const multiSend = await deployLibrary(deployer, "MultiSend");
+  const pack = ({ to, data, delegate }: SafeCall) =>
+    solidityPacked(
+      ["uint8", "address", "uint256", "uint256", "bytes"],
+      [delegate ? 1 : 0, to, 0, dataLength(data), data],
+    );
+  return (...calls) => ({
+    to: multiSend.target as string,
+    data: multiSend.interface.encodeFunctionData("multiSend", [concat(calls.map(pack))]),
+    delegate: true,
+  });
+}
+
+/** The `execTransaction` that makes `call` the Safe's next transaction, signed by two owners. Anyone can send it. */
+export async function signSafeCall(safe: Safe, reader: Signer, { to, data, delegate }: SafeCall): Promise<SafeCall> {
+  const contract = new ContractFactory(SAFE.abi, SAFE.bytecode, reader).attach(safe.address) as Contract;
+  const fields = [to, 0, data, delegate ? 1 : 0, 0, 0, 0, ZeroAddress, ZeroAddress];
+  const hash = await contract.getTransactionHash(...fields, await contract.nonce());
+  const signatures = concat(safe.owners.slice(0, 2).map((owner) => (owner as Wallet).signingKey.sign(hash).serialized));
+  return { to: safe.address, data: contract.interface.encodeFunctionData("execTransaction", [...fields, signatures]) };
 }

@@ -1,0 +1,31 @@
+// Which of the operator's refunds a game's Releases explain. A Release names one deposit, but `refundFor` names only the
+// wallet. So a refund that is on its way while the wallet withdraws and deposits again lands on the new deposit.
+import type { Address } from "viem";
+import type { Deposit } from "../games/ledger.ts";
+import type { Signed } from "../protocol/messages.ts";
+
+export interface Releases {
+  /** The wallet took this deposit back itself. */
+  withdrawn(deposit: Deposit): void;
+  /** Whether a Release explains the operator's refund of this deposit. It then explains no other. */
+  spend(deposit: Deposit): boolean;
+}
+
+/** Give it the refunds of one game in the order of the chain. */
+export function trackReleases(releases: Signed<"Release">[]): Releases {
+  const keyOf = (wallet: Address, transaction: string): string => `${wallet} ${transaction}`;
+  const unspent = new Set(releases.map(({ message }) => keyOf(message.wallet, message.depositTransaction)));
+  /** By wallet, the deposits that it withdrew before the operator could refund them. */
+  const overtaken = new Map<Address, Set<string>>();
+
+  return {
+    withdrawn({ wallet, transactionHash }) {
+      overtaken.set(wallet, (overtaken.get(wallet) ?? new Set<string>()).add(keyOf(wallet, transactionHash)));
+    },
+    spend({ wallet, transactionHash }) {
+      const candidates = [keyOf(wallet, transactionHash), ...(overtaken.get(wallet) ?? [])];
+      const release = candidates.find((key) => unspent.has(key));
+      return release !== undefined && unspent.delete(release);
+    },
+  };
+}
