@@ -5,17 +5,24 @@ import { after, describe, it } from "node:test";
 import { NETWORKS } from "../../oracle/chain/networks.ts";
 import { publicServices } from "../../oracle/cli/verify.ts";
 import { blockscout } from "../../oracle/cli/verify/blockscout.ts";
+import { etherscan } from "../../oracle/cli/verify/etherscan.ts";
 import { publish } from "../../oracle/cli/verify/publish.ts";
 import { sourcify } from "../../oracle/cli/verify/sourcify.ts";
-import { approver, house, operator, startChain } from "../support/chain.ts";
+import { approver, house, operator, startChain, stranger } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
+import { constructorArguments } from "../support/forgery.ts";
+import { sign } from "../support/messages.ts";
+import { on, rpcError, startProxy } from "../support/proxy.ts";
 import {
   BLOCKSCOUT_KEY,
   blockscoutError,
   blockscoutSays,
+  ETHERSCAN_KEY,
+  etherscanError,
   sourcifyError,
   startBlockscout,
+  startEtherscan,
   startSourcify,
 } from "../support/verifiers.ts";
 
@@ -26,19 +33,21 @@ after(chain.stop);
 const jsonAt = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 
 async function services(t) {
-  const [atSourcify, atBlockscout] = await Promise.all([startSourcify(chain), startBlockscout(chain)]);
-  t.after(() => [atSourcify, atBlockscout].forEach(({ stop }) => stop()));
+  const started = await Promise.all([startSourcify, startBlockscout, startEtherscan].map((start) => start(chain)));
+  t.after(() => started.forEach(({ stop }) => stop()));
+  const [atSourcify, atBlockscout, atEtherscan] = started;
   const env = {
     ISLAND_RPC_URL: chain.url,
     ISLAND_SOURCIFY_URL: atSourcify.url,
     ISLAND_BLOCKSCOUT_URL: atBlockscout.url,
+    ISLAND_ETHERSCAN_URL: atEtherscan.url,
   };
-  return { atSourcify, atBlockscout, env };
+  return { atSourcify, atBlockscout, atEtherscan, env, withKey: { ...env, ISLAND_ETHERSCAN_KEY: ETHERSCAN_KEY } };
 }
 
 describe("verify", () => {
   it("publishes what deploy recorded to both services, and can be run again", async (t) => {
-    const { atSourcify, atBlockscout, env } = await services(t);
+    const { atSourcify, atBlockscout, atEtherscan, env, withKey } = await services(t);
     const cwd = tempFolder();
     await cli(["deploy", "--token", chain.token, "--fee-recipient", house.address, "--approver", approver.address], {
       cwd,
@@ -57,12 +66,21 @@ describe("verify", () => {
       (await chain.provider.getTransaction(transactionHash)).data.slice(-256),
     );
     assert.ok(!(stdout + stderr).includes(BLOCKSCOUT_KEY));
+    assert.match(stdout, /Basescan was skipped: it takes an API key in ISLAND_ETHERSCAN_KEY/);
 
-    const { checks } = JSON.parse((await cli(["verify", "--json"], { cwd, env })).stdout);
+    const { checks, skipped } = JSON.parse((await cli(["verify", "--json"], { cwd, env })).stdout);
     assert.deepEqual(
       checks.map(({ status, details }) => [status, ...details]),
       Array(2).fill(["passed", "It was verified already."]),
     );
+    assert.match(skipped, /Basescan was skipped/);
+    assert.deepEqual(atEtherscan.requests, []);
+
+    const keyed = await cli(["verify"], { cwd, env: withKey });
+    assert.match(keyed.stdout, /ok +Basescan +It is verified\./);
+    assert.doesNotMatch(keyed.stdout + keyed.stderr, new RegExp(`skipped|${ETHERSCAN_KEY}`));
+    assert.deepEqual([keyed.code, [...atEtherscan.verified]], [0, [escrow]]);
+
     const other = await cli(["verify", "--record", "deployments/local.json", "--escrow", chain.address], { cwd, env });
     assert.match(other.stderr, new RegExp(`is the record of ${escrow}, but ISLAND_ESCROW is`));
   });
@@ -73,6 +91,37 @@ describe("verify", () => {
     const { code, stdout } = await cli(["verify", "--escrow", chain.address], { env });
     assert.match(stdout, /FAILED +Sourcify +unsupported_chain: No such chain\.\\u\{1b\}/);
     assert.deepEqual([code, [...atBlockscout.verified]], [1, [chain.address]]);
+  });
+
+  it("finds the constructor's arguments for Basescan with no record, after a rotation", async (t) => {
+    const { atSourcify, atEtherscan, withKey } = await services(t);
+    const rotation = { operator: operator.address, approver: stranger.address, nonce: 0, deadline: 2 ** 40 };
+    const signatures = await Promise.all(
+      [operator, approver].map((key) => sign(key, chain.domain, "Rotation", rotation)),
+    );
+    await chain.send(chain.admin, chain.escrow, "rotate", operator.address, stranger.address, 2 ** 40, ...signatures);
+    const { code, stdout } = await cli(["verify", "--escrow", chain.address, "--only", "etherscan"], { env: withKey });
+    assert.deepEqual([code, [...atEtherscan.verified], atSourcify.requests], [0, [chain.address], []], stdout);
+  });
+
+  it("goes on without Basescan where the chain does not show those arguments", async (t) => {
+    const { atSourcify, atEtherscan, withKey } = await services(t);
+    const proxy = await startProxy(chain.url);
+    t.after(proxy.stop);
+    proxy.faults = ["eth_getLogs", "eth_getBlockReceipts"].map((name) =>
+      on(name, () => rpcError(-32601, "not allowed")),
+    );
+    const env = { ...withKey, ISLAND_RPC_URL: proxy.url };
+    const { code, stdout } = await cli(["verify", "--escrow", chain.address], { env });
+    assert.match(stdout, /FAILED +Basescan +It needs the constructor's arguments\. Give --record/);
+    assert.deepEqual([code, [...atSourcify.verified], atEtherscan.requests], [1, [chain.address], []]);
+  });
+
+  it("names the missing key where only Basescan is asked for", async (t) => {
+    const { env } = await services(t);
+    const { code, stderr } = await cli(["verify", "--escrow", chain.address, "--only", "etherscan"], { env });
+    assert.match(stderr, /ISLAND_ETHERSCAN_KEY is not set/);
+    assert.equal(code, 2);
   });
 
   it("sends nothing for a contract that is not a release", async (t) => {
@@ -100,6 +149,9 @@ describe("publishing", { concurrency: true }, () => {
     input: jsonAt(release, "input.json"),
     compiler,
     contract,
+    creation: {
+      constructorArguments: constructorArguments(chain.token, house.address, operator.address, approver.address),
+    },
   };
   const otherCompiler = { compiler: "0.8.20+commit.a1b79de6" };
   const ended = (more) => [200, { isJobCompleted: true, verificationId: "", ...more }];
@@ -107,8 +159,8 @@ describe("publishing", { concurrency: true }, () => {
 
   const run = (start, verifier) => (name, setUp, status, detail, methods) =>
     it(`to ${verifier.name}, with ${name}`, async (t) => {
-      const { script = [], pending = 0, patienceMs = 120_000, changes, url = (same) => same } = setUp;
-      const service = Object.assign(await start(chain), { script: [...script], pending });
+      const { script = [], pending = 0, patienceMs = 120_000, changes, argumentField, url = (same) => same } = setUp;
+      const service = Object.assign(await start(chain), { script: [...script], pending, argumentField });
       t.after(service.stop);
       const result = await publish(verifier(url(service.url), { ...submission, ...changes }), patienceMs, () => {});
       assert.match(result.details[0], detail);
@@ -117,8 +169,10 @@ describe("publishing", { concurrency: true }, () => {
       if (setUp.pause) assert.ok(service.requests[1].at - service.requests[0].at >= setUp.pause);
     });
   const [toSourcify, toBlockscout] = [run(startSourcify, sourcify), run(startBlockscout, blockscout)];
+  const basescan = (url, whole) => etherscan(url, whole.key ?? ETHERSCAN_KEY, whole);
+  const toBasescan = run(startEtherscan, basescan);
 
-  for (const to of [toSourcify, toBlockscout]) {
+  for (const to of [toSourcify, toBlockscout, toBasescan]) {
     to("outages", { script: [gateway, null, "drop", gateway] }, "passed", /is verified/, "POST POST GET GET GET");
     to("a rate limit", { script: [[429, {}, { "retry-after": "2" }]], pause: 1_900 }, "passed", /is verified/);
     to("a rate limit past the wait", { script: [[429, {}, { "retry-after": "900" }]] }, "failed", /busy/, "POST");
@@ -147,4 +201,27 @@ describe("publishing", { concurrency: true }, () => {
     ["Sourcify's copy first", [null, failure, blockscoutError(already)], "POST GET POST"],
   ])
     toBlockscout(name, { script }, "passed", /verified/, methods);
+
+  const limit = etherscanError("Max calls per sec rate limit reached (3/sec)");
+  for (const [name, script, methods] of [
+    ["a rate limit under HTTP 200, which keeps the job", [limit, null, limit], "POST POST GET GET"],
+    ["an index that lags", [etherscanError(`Unable to locate ContractCode at ${chain.address}`)], "POST POST GET"],
+    ["a queue", [null, etherscanError("Pending in queue")], "POST GET GET"],
+    ["a lost job", [null, etherscanError("Unknown UID")], "POST GET POST GET"],
+    ["a contract that is verified", [etherscanError("Contract source code already verified")], "POST"],
+    ["someone else first", [null, etherscanError("Already Verified")], "POST GET"],
+  ])
+    toBasescan(name, { script }, "passed", /verified/, methods);
+  toBasescan("the old spelling of its field", { argumentField: "constructorArguements" }, "passed", /verified/);
+  toBasescan("no match", { changes: otherCompiler }, "failed", /^Fail - Unable.*bytecode/, "POST GET");
+  toBasescan("no arguments", { changes: { creation: undefined } }, "failed", /constructor argument/, "POST GET");
+  toBasescan("a bad key", { changes: { key: "NOTAKEY" } }, "failed", /from etherscan\.io.*Invalid API Key$/, "POST");
+  toBasescan("another chain", { changes: { chainId: 1234567 } }, "failed", /unsupported chainid/, "POST");
+  toBasescan("the v1 API", { url: (url) => url.replace("/v2", "") }, "failed", /that of the v2 API/, "POST");
+  for (const [name, said, detail] of [
+    ["a plan without the chain", "Free API access is not supported for this chain.", /plan .* does not cover/],
+    ["the day's calls used up", "Max daily rate limit reached", /^Max daily/],
+    ["its key echoed", `No ${ETHERSCAN_KEY} here`, /^No \[hidden] here$/],
+  ])
+    toBasescan(name, { script: [etherscanError(said)] }, "failed", detail, "POST");
 });

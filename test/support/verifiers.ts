@@ -1,5 +1,5 @@
-// Stand-ins for Sourcify (its apiv2.yaml) and Blockscout (its Etherscan-style API). Like the real ones, they compile what
-// they are sent, and compare that with the chain.
+// Stand-ins for Sourcify (its apiv2.yaml), Blockscout (its Etherscan-style API) and Etherscan (its API v2). Like the real
+// ones, they compile what they are sent, and compare that with the chain.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -110,5 +110,48 @@ export const startBlockscout = (chain) =>
     const guid = id(randomUUID()).slice(2, 50);
     const good = await matches(chain, address, JSON.parse(sourceCode), compilerversion, contractname);
     service.jobs.set(guid, { address, good, polls: 0 });
+    return blockscoutSays(guid);
+  });
+
+export const ETHERSCAN_KEY = "SECRET7ETHERSCAN4KEY9Q2W8E5R1T6Y3U";
+export const etherscanError = (result) => [200, { status: "0", message: "NOTOK", result }];
+
+/** It reads the constructor's arguments from `service.argumentField`, and compares them with the creation's. */
+export const startEtherscan = (chain) =>
+  standIn("/v2/api", async ({ method, url, body }, service) => {
+    const [query, form] = [url.searchParams, new URLSearchParams(body)];
+    const given = Object.fromEntries([...query, ...form]);
+    if (url.pathname === "/api")
+      return etherscanError("You are using a deprecated V1 endpoint, switch to Etherscan API V2");
+    if (url.pathname !== "/v2/api") return [404, "<html>Not found</html>"];
+    if (query.get("chainid") !== String(chain.chainId))
+      return etherscanError("Missing or unsupported chainid parameter (required for v2 api)");
+    if (given.apikey !== ETHERSCAN_KEY) return etherscanError("Invalid API Key");
+
+    if (given.module === "contract" && given.action === "checkverifystatus") {
+      const job = service.jobs.get(given.guid);
+      if (!job) return etherscanError("Unknown UID");
+      if (job.polls++ < service.pending) return etherscanError("Pending in queue");
+      if (job.fault) return etherscanError(`Fail - Unable to verify. ${job.fault}`);
+      service.verified.add(job.address);
+      return blockscoutSays("Pass - Verified");
+    }
+    if (given.module !== "contract" || given.action !== "verifysourcecode" || method !== "POST")
+      return etherscanError("Error! Missing Or invalid Action name");
+    const { contractaddress: address, sourceCode, compilerversion, contractname, codeformat } = given;
+    if (codeformat !== "solidity-standard-json-input" || !compilerversion.startsWith("v"))
+      return etherscanError("Invalid Or Not supported solc version or code format");
+    if (service.verified.has(address)) return etherscanError("Contract source code already verified");
+    const [first] = await chain.provider.getLogs({ address, fromBlock: 0 });
+    if (!first) return etherscanError(`Unable to locate ContractCode at ${address}`);
+
+    const { data } = await chain.provider.getTransaction(first.transactionHash);
+    const job = { address, polls: 0 };
+    if (given[service.argumentField ?? "constructorArguments"] !== data.slice(-256))
+      job.fault = "Please check if the correct constructor argument was entered.";
+    if (!(await matches(chain, address, JSON.parse(sourceCode), compilerversion, contractname)))
+      job.fault = "Compiled contract deployment bytecode does NOT match the transaction deployment bytecode.";
+    const guid = id(randomUUID()).slice(2, 52);
+    service.jobs.set(guid, job);
     return blockscoutSays(guid);
   });

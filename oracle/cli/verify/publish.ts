@@ -1,4 +1,4 @@
-// What Sourcify and Blockscout have in common: a submission becomes a job, which is asked after until it ends.
+// What all the services have in common: a submission becomes a job, which is asked after until it ends.
 import type { Address, Hex } from "viem";
 import type { z } from "zod";
 import { type Check, check, failed } from "../../audit/check.ts";
@@ -13,12 +13,12 @@ export interface Submission {
   compiler: string;
   /** As `source:contract`. */
   contract: string;
-  /** Without it, each service looks for the deployment itself. */
+  /** Without it, Sourcify and Blockscout look for the deployment themselves. Etherscan needs it. */
   creation?: { transactionHash: Hex; constructorArguments: Hex };
 }
 
 /** How a step ended. After `waiting`, the next step asks after `job` or, without one, submits again. */
-export type Step = { verified: string } | { refused: string } | { waiting: string; job?: string };
+export type Step = { verified: string } | { refused: string } | { waiting: string; job?: string | undefined };
 
 export interface Verifier {
   name: string;
@@ -44,7 +44,7 @@ class Unanswered extends Error {
   }
 }
 
-/** One request. Both services put their refusals in the body, so `schema` reads it under any status below 500. */
+/** One request. The services put their refusals in the body, so `schema` reads it under any status below 500. */
 export async function ask<Schema extends z.ZodType>(
   url: URL,
   schema: Schema,
