@@ -78,7 +78,7 @@ describe("before it pays", () => {
     await refuses(await newPlayer({}, USDC / 2n), terms, /has 0\.50 USDC/);
     const frozen = await newPlayer();
     await chain.send(chain.admin, chain.usdc, "blacklist", frozen.wallet.address);
-    await refuses(frozen, terms, /paused, or one of the two is frozen/);
+    await refuses(frozen, terms, new RegExp(`the wallet ${frozen.wallet.address} is frozen`));
     const eager = await newPlayer();
     await eager.player.deposit(terms);
     await refuses(eager, terms, /already deposited/);
