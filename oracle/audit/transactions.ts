@@ -1,5 +1,5 @@
 // Reading many mined transactions.
-export { readTransactionReceipt } from "../chain/mined.ts";
+export { readTransaction, readTransactionReceipt } from "../chain/mined.ts";
 
 const AT_ONCE = 8;
 
