@@ -48,8 +48,9 @@ async function copyAndCheck(db: Db, source: Database.Database, options: MoveOpti
   const tables = listTables(source);
   if (!tables.some(({ name }) => name === "migrations")) throw new Error("The SQLite database is not an oracle's.");
   await createTables(db, tables, requireKnownSchema(schemaOf(source)));
-  // The source's own rows take the place of these.
-  await sql`delete from migrations`.execute(db);
+  const names = sql.join(tables.map(({ name }) => sql.id(name)));
+  // The source already has whatever rows the migrations wrote.
+  await sql`truncate ${names}`.execute(db);
 
   const moved: Moved = { tables: {}, replaced: {} };
   const onBadText: OnBadText = ({ table, column, row }) => {
@@ -69,7 +70,7 @@ async function copyAndCheck(db: Db, source: Database.Database, options: MoveOpti
   }
   await applyMigrations(db);
   // Until it has statistics, PostgreSQL plans for tables that are nearly empty.
-  await sql`analyze ${sql.join(tables.map(({ name }) => sql.id(name)))}`.execute(db);
+  await sql`analyze ${names}`.execute(db);
   return moved;
 }
 
