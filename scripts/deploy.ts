@@ -1,12 +1,13 @@
 // hardhat run scripts/deploy.ts --network base-sepolia
 //
 // Runs `island-escrow deploy` after Hardhat has compiled. A Hardhat script takes no flags, so each comes from a variable.
-import { existsSync } from "node:fs";
 import { artifacts, globalOptions } from "hardhat";
 import { UsageError } from "../oracle/app/files.ts";
+import { loadSettings, readEnvFile } from "../oracle/app/settings.ts";
 import { explain } from "../oracle/chain/errors.ts";
 import { escrowBytecode } from "../oracle/chain/escrow.ts";
-import { deploy } from "../oracle/cli/deploy.ts";
+import { deploy, DEPLOY_SETTINGS } from "../oracle/cli/deploy.ts";
+import { complaintOf, type Need } from "../oracle/cli/needs.ts";
 import { note } from "../oracle/cli/terminal.ts";
 
 const FLAGS = {
@@ -19,15 +20,25 @@ const FLAGS = {
 };
 
 try {
-  if (existsSync(".env")) process.loadEnvFile();
+  const file = readEnvFile();
+  const valueOf = (variable: string): string | undefined => process.env[variable] ?? file[variable];
   if ((await artifacts.readArtifact("IslandEscrow")).bytecode !== escrowBytecode)
     throw new Error("IslandEscrow.sol does not compile to the bytecode that deploy would send. Run: npm run artifacts");
-  for (const variable of ["ISLAND_FEE_RECIPIENT", "ISLAND_APPROVER"])
-    if (!process.env[variable]) throw new UsageError(`${variable} is not set. Give it in the environment or in .env.`);
 
-  const args = Object.entries(FLAGS).flatMap(([name, flag]) => (process.env[name] ? [flag, process.env[name]] : []));
+  const mandatory = ["ISLAND_FEE_RECIPIENT", "ISLAND_APPROVER"].map((variable): Need => ({
+    settings: [],
+    missing: () => (valueOf(variable) ? [] : [`${variable} is not set. Give it in the environment or in .env.`]),
+  }));
+  const given = { operator: valueOf("ISLAND_OPERATOR"), signature: valueOf("ISLAND_APPROVER_SIGNATURE") };
+  const complaint = complaintOf([...mandatory, ...DEPLOY_SETTINGS], loadSettings({}), given);
+  if (complaint.length > 0) throw new UsageError(complaint.join(" "));
+
+  const args = Object.entries(FLAGS).flatMap(([name, flag]) => {
+    const value = valueOf(name);
+    return value ? [flag, value] : [];
+  });
   if (globalOptions.network) args.push("--network", globalOptions.network);
-  if (process.env.ISLAND_YES === "true") args.push("--yes");
+  if (valueOf("ISLAND_YES") === "true") args.push("--yes");
   await deploy.parseAsync(args, { from: "user" });
 } catch (error) {
   note(`error: ${explain(error)}`);

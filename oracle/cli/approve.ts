@@ -6,7 +6,7 @@ import { createOracleClient } from "../client/oracle.ts";
 import { confirmEnd, confirmPayout, type Review, reviewProposal } from "../client/review.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import {
-  CHAIN_SETTINGS,
+  CHAIN_NEEDS,
   command,
   connectChain,
   type Flags,
@@ -15,8 +15,8 @@ import {
   oracleOptions,
 } from "./command.ts";
 import { describeReview, reportGame } from "./describe.ts";
-import { keySettings } from "./keys.ts";
-import { chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
+import { need } from "./needs.ts";
+import { APPROVER_NEEDS, chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, requireYes, say } from "./terminal.ts";
 
 interface Consent {
@@ -52,10 +52,10 @@ export async function obtainConsent(
 }
 
 export const approve = command("approve", "Check a game's payout for yourself, and approve it.", [
-  "oracleUrl",
-  ...CHAIN_SETTINGS,
-  "referees",
-  ...keySettings("approver"),
+  need("oracleUrl"),
+  ...CHAIN_NEEDS,
+  need("referees"),
+  ...APPROVER_NEEDS,
 ])
   .addArgument(gameIdArgument())
   .option("--confirm <resultHash>", "approve this result without being asked; needed without a terminal")

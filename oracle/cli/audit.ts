@@ -3,7 +3,7 @@ import { auditEscrow, type AuditOptions, type AuditReport } from "../audit/audit
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { reportChecks } from "./checks.ts";
-import { CHAIN_SETTINGS, command, connectChain, type Flags, jsonOption, oracleOptions } from "./command.ts";
+import { CHAIN_NEEDS, command, connectChain, type Flags, jsonOption, oracleOptions } from "./command.ts";
 import { note, table } from "./terminal.ts";
 
 const PROGRESS_EVERY_MS = 2_000;
@@ -13,7 +13,7 @@ const ORACLE_PATIENCE_MS = 130_000;
 export const audit = command(
   "audit",
   "Check a deployment and its whole history. With an oracle's URL, check the operator's transactions too.",
-  [...CHAIN_SETTINGS, "oracleUrl"],
+  [...CHAIN_NEEDS, "oracleUrl"],
 )
   .addOption(jsonOption())
   .action(async (flags: Flags) => {

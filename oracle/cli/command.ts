@@ -1,11 +1,20 @@
 // What the commands share: their settings as flags, their arguments, and their connections.
 import { Argument, Command, Option } from "commander";
-import { flagOf, parseAs, type SettingName, SETTINGS, type Settings, variableOf } from "../app/settings.ts";
+import {
+  flagOf,
+  loadSettings,
+  parseAs,
+  type SettingName,
+  SETTINGS,
+  type Settings,
+  variableOf,
+} from "../app/settings.ts";
 import { NETWORKS } from "../chain/networks.ts";
 import { type Chain, connect } from "../chain/rpc.ts";
 import { createOracleClient, type OracleClientOptions } from "../client/oracle.ts";
 import { uint256 } from "../protocol/fields.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
+import { complaintOf, namesOf, need, type Use } from "./needs.ts";
 import { table } from "./terminal.ts";
 
 /** The flags of a command. Those that are settings are read through `loadSettings`. */
@@ -13,10 +22,14 @@ export type Flags<Own = object> = Own & { json?: boolean } & Record<string, unkn
 
 export const CHAIN_SETTINGS: SettingName[] = ["network", "rpcUrl", "escrow"];
 
-/** A command whose help lists its settings, each with a flag unless it is a secret. */
-export function command(name: string, description: string, settings: SettingName[] = []): Command {
+/** The same, for a command that cannot begin without its escrow. */
+export const CHAIN_NEEDS: Use[] = ["network", need("rpcUrl"), need("escrow")];
+
+/** A command whose help lists its settings, each with a flag unless it is a secret. It begins only if its needs are met. */
+export function command(name: string, description: string, uses: Use[] = []): Command {
   const created = new Command(name).description(description);
-  const names = [...new Set(settings)];
+  if (uses.length > 0) created.hook("preAction", () => requireNeeds(created, uses));
+  const names = namesOf(uses);
   for (const setting of names.filter((setting) => !SETTINGS[setting].secret)) {
     created.addOption(
       new Option(`${flagOf(setting)} <value>`, `${SETTINGS[setting].help} (${variableOf(setting)})`).helpGroup(
@@ -30,6 +43,12 @@ export function command(name: string, description: string, settings: SettingName
   return secrets.length > 0
     ? created.addHelpText("after", ["", "Secrets, read only from the environment or .env:", ...secrets].join("\n"))
     : created;
+}
+
+function requireNeeds(running: Command, uses: Use[]): void {
+  const flags = running.opts();
+  const complaint = complaintOf(uses, loadSettings(flags), flags);
+  if (complaint.length > 0) running.error(`error: ${complaint.join("\n")}`, { exitCode: 2 });
 }
 
 export const jsonOption = (): Option => new Option("--json", "print JSON");

@@ -9,7 +9,8 @@ import { type DeployedRecord, fullRecordSchema, type SignedRecord } from "../pro
 import { command, connectChain, type Flags, jsonOption, option } from "./command.ts";
 import { openRecord, type RecordFile, recordOption } from "./deploy/record.ts";
 import { makeTestSignature, requireTestSignature } from "./deploy/test-signature.ts";
-import { hasKey, keySettings, loadAccount } from "./keys.ts";
+import { hasKey, loadAccount, needKey } from "./keys.ts";
+import { canWait, need, type Use, when } from "./needs.ts";
 import { signatureOption } from "./signing.ts";
 import { hasTerminal, note, report, requireYes, table } from "./terminal.ts";
 
@@ -32,13 +33,21 @@ interface Plan {
   setup: EscrowSetup;
 }
 
-export const deploy = command("deploy", "Deploy the escrow, with the deployer's key or else the operator's.", [
+export const DEPLOY_SETTINGS: Use[] = [
   "network",
-  "rpcUrl",
-  ...keySettings("operator"),
-  ...keySettings("deployer"),
-  ...keySettings("approver"),
-])
+  need("rpcUrl"),
+  when((flags) => !flags.testSignature, needKey(["deployer", "operator"])),
+  when((flags) => flags.testSignature, needKey(["approver"])),
+  // These two keys are opened only if they are given, and then a keystore needs its password.
+  when((flags, settings) => !flags.operator && hasKey(settings, "operator"), needKey(["operator"])),
+  canWait(when((flags, settings) => !flags.signature && hasKey(settings, "approver"), needKey(["approver"]))),
+];
+
+export const deploy = command(
+  "deploy",
+  "Deploy the escrow, with the deployer's key or else the operator's.",
+  DEPLOY_SETTINGS,
+)
   .addOption(option("--fee-recipient <address>", "who gets the 10%, for ever", parseAddress).makeOptionMandatory())
   .addOption(option("--approver <address>", "who signs settlements", parseAddress).makeOptionMandatory())
   .addOption(
@@ -77,7 +86,7 @@ export const deploy = command("deploy", "Deploy the escrow, with the deployer's 
     report(flags, fullRecordSchema.encode(record), [
       `ISLAND_NETWORK=${record.network}`,
       `ISLAND_ESCROW=${record.escrow}`,
-      `# Add ISLAND_RPC_URL, ISLAND_REFEREES, and ISLAND_OPERATOR_KEY or ISLAND_OPERATOR_KEYSTORE for ${operator}.`,
+      `# Add ISLAND_RPC_URL, ISLAND_REFEREES, and ISLAND_OPERATOR_KEY, _KEYSTORE or _KMS_KEY for ${operator}.`,
     ]);
   });
 

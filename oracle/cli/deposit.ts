@@ -1,10 +1,14 @@
 import { loadSettings } from "../app/settings.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { type Flags, gameIdArgument, option, oracleOptions } from "./command.ts";
+import { need, when } from "./needs.ts";
 import { describeTransfer, playerCommand, playerOf } from "./player.ts";
 import { report } from "./terminal.ts";
 
-export const deposit = playerCommand("deposit", "Check a game on chain, and pay its buy-in.", ["referees", "oracleUrl"])
+export const deposit = playerCommand("deposit", "Check a game on chain, and pay its buy-in.", [
+  "referees",
+  when((flags) => flags.relay, need("oracleUrl")),
+])
   .addArgument(gameIdArgument())
   .addOption(option("--max <usdc>", "the most that you will pay, in USDC", parseUsdc).makeOptionMandatory())
   .option("--relay", "sign the deposit for the oracle to send, which takes no ETH")

@@ -7,15 +7,17 @@ import { readSetup } from "../chain/escrow.ts";
 import { NETWORKS } from "../chain/networks.ts";
 import { type Chain, connect } from "../chain/rpc.ts";
 import { reportChecks } from "./checks.ts";
-import { command, type Flags, jsonOption } from "./command.ts";
+import { CHAIN_NEEDS, command, type Flags, jsonOption } from "./command.ts";
 import { checkDatabase, checkGas, checkKeys, checkSettings } from "./doctor/machine.ts";
 import { ANOTHER_PROVIDER, checkLogCap, checkLogs, checkTime } from "./doctor/provider.ts";
+import { canWait } from "./needs.ts";
 import { SERVE_SETTINGS } from "./serve.ts";
 
 export const doctor = command(
   "doctor",
   "Check all that serve needs, and say how to fix what is wrong. It changes nothing.",
-  SERVE_SETTINGS,
+  // With the escrow in reach, all else that serve lacks is one of the findings.
+  [...CHAIN_NEEDS, ...SERVE_SETTINGS.map(canWait)],
 )
   .addOption(jsonOption())
   .action(async (flags: Flags) => {

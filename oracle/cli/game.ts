@@ -12,16 +12,17 @@ import { decode, uint256 } from "../protocol/fields.ts";
 import { messageSchemas } from "../protocol/messages.ts";
 import { command, deploymentOf, type Flags, gameIdArgument, jsonOption, option, oracleOptions } from "./command.ts";
 import { reportGame } from "./describe.ts";
-import { keySettings, loadAccount } from "./keys.ts";
+import { loadAccount, needKey } from "./keys.ts";
+import { need } from "./needs.ts";
 import { formatTime, note, report, table } from "./terminal.ts";
 
 const signing = (name: string, description: string): Command =>
-  command(name, description, ["oracleUrl", "network", "escrow", ...keySettings("referee")])
+  command(name, description, [need("oracleUrl"), "network", need("escrow"), needKey(["referee"])])
     .addArgument(gameIdArgument())
     .addOption(jsonOption());
 
 const reading = (name: string, description: string): Command =>
-  command(name, description, ["oracleUrl"]).addOption(jsonOption());
+  command(name, description, [need("oracleUrl")]).addOption(jsonOption());
 
 const NO_WAIT = ["--no-wait", "return once the oracle has the message, before it is on chain"] as const;
 

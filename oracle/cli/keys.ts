@@ -47,7 +47,7 @@ export const loadAccount = (settings: Settings, role: Role): Promise<LocalAccoun
     formsOf(role).filter((name) => settings.has(name)),
   );
 
-/** For a key whose address is known. It may be given for one run, over a key of another form in .env. */
+/** Lets a key be given for one run, over a key of another form in .env. Only for where its address is checked or shown. */
 export const loadNearestAccount = (settings: Settings, role: Role): Promise<LocalAccount> =>
   loadOneOf(settings, role, settings.nearest(formsOf(role)));
 

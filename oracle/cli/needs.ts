@@ -1,5 +1,6 @@
 // A command lists its settings once. Those that it cannot do without are marked as needs in that list, and all that are
 // missing are named together before it begins.
+import { UsageError } from "../app/files.ts";
 import { notSet, type SettingName, type Settings } from "../app/settings.ts";
 
 type GivenFlags = Record<string, unknown>;
@@ -21,10 +22,20 @@ export const need = (name: SettingName): Need => ({
 });
 
 /** A need that only some flags or other settings bring. */
-export const when = (applies: (flags: GivenFlags, settings: Settings) => unknown, needed: Need): Need => ({
-  ...needed,
-  missing: (settings, flags) => (applies(flags, settings) ? needed.missing(settings, flags) : []),
-});
+export function when(applies: (flags: GivenFlags, settings: Settings) => unknown, needed: Need): Need {
+  return {
+    ...needed,
+    missing(settings, flags) {
+      try {
+        return applies(flags, settings) ? needed.missing(settings, flags) : [];
+      } catch (error) {
+        // A value that is not valid brings no need. The command names it once it reads it.
+        if (error instanceof UsageError) return [];
+        throw error;
+      }
+    },
+  };
+}
 
 /** A need that the command may turn out not to have, or that it reports in its own way. */
 export const canWait = (use: Use): Use => (typeof use === "string" ? use : { ...use, canWait: true });

@@ -7,6 +7,7 @@ import { readAsset } from "../http/assets.ts";
 import type { PageConfig } from "../web/config.ts";
 import { assetsOf, shell } from "../web/shell.ts";
 import { command, type Flags } from "./command.ts";
+import { need } from "./needs.ts";
 import { say, table } from "./terminal.ts";
 
 /** A page that is served over HTTPS may fetch over plain HTTP only from its own machine. */
@@ -31,10 +32,10 @@ async function writeSite(folder: string, config: PageConfig): Promise<void> {
 
 // Every pin is the user's own setting. The oracle is asked nothing, since it is what the page guards against.
 export const page = command("page", "Write the approval page as static files, to host away from the oracle.", [
-  "network",
-  "escrow",
-  "referees",
-  "oracleUrl",
+  need("network"),
+  need("escrow"),
+  need("referees"),
+  need("oracleUrl"),
 ])
   .argument("<folder>", "where to put index.html and assets/")
   .action(async (folder: string, flags: Flags) => {

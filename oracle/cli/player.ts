@@ -1,14 +1,15 @@
 // What the player's commands share.
 import type { Command } from "commander";
 import type { Address } from "viem";
-import type { SettingName, Settings } from "../app/settings.ts";
+import type { Settings } from "../app/settings.ts";
 import { createPlayer, type Player, type Transfer } from "../client/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { CHAIN_SETTINGS, command, connectChain, jsonOption } from "./command.ts";
-import { keySettings, loadAccount } from "./keys.ts";
+import { CHAIN_NEEDS, command, connectChain, jsonOption } from "./command.ts";
+import { loadAccount, needKey } from "./keys.ts";
+import type { Use } from "./needs.ts";
 
-export const playerCommand = (name: string, description: string, settings: SettingName[] = []): Command =>
-  command(name, description, [...CHAIN_SETTINGS, ...settings, ...keySettings("player")]).addOption(jsonOption());
+export const playerCommand = (name: string, description: string, uses: Use[] = []): Command =>
+  command(name, description, [...CHAIN_NEEDS, ...uses, needKey(["player"])]).addOption(jsonOption());
 
 export async function playerOf(settings: Settings, referees?: Address[]): Promise<Player & { wallet: Address }> {
   const escrow = settings.required("escrow");

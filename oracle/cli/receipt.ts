@@ -5,10 +5,15 @@ import { verifyReceipt } from "../audit/receipt.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { parseReceipt, type Receipt } from "../protocol/receipt.ts";
 import { reportChecks } from "./checks.ts";
-import { CHAIN_SETTINGS, command, connectChain, type Flags, jsonOption } from "./command.ts";
+import { command, connectChain, type Flags, jsonOption } from "./command.ts";
+import { need } from "./needs.ts";
 import { table } from "./terminal.ts";
 
-const verify = command("verify", "Check a game's receipt against the chain, with no oracle.", CHAIN_SETTINGS)
+const verify = command("verify", "Check a game's receipt against the chain, with no oracle.", [
+  "network",
+  need("rpcUrl"),
+  "escrow",
+])
   .argument("<file>", "the receipt, or - for standard input")
   .option("--transcript <file>", "the published transcript, to compare with the hash that the referee signed")
   .addOption(jsonOption())

@@ -2,16 +2,15 @@ import { loadSettings } from "../app/settings.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { decode } from "../protocol/fields.ts";
 import { messageSchemas } from "../protocol/messages.ts";
-import { CHAIN_SETTINGS, command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
+import { command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
 import { reportGame } from "./describe.ts";
-import { keySettings } from "./keys.ts";
-import { chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
+import { need } from "./needs.ts";
+import { APPROVER_NEEDS, chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 
 // A rejection moves no money, so with a key it needs no RPC, and it works on a proposal that fails its review.
 export const reject = command("reject", "Send a game's result back to its referee.", [
-  "oracleUrl",
-  ...CHAIN_SETTINGS,
-  ...keySettings("approver"),
+  need("oracleUrl"),
+  ...APPROVER_NEEDS,
 ])
   .addArgument(gameIdArgument())
   .requiredOption("--reason <text>", "what is wrong with it; this is public")

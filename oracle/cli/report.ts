@@ -10,7 +10,7 @@ import { formatUsdc } from "../protocol/amounts.ts";
 import { toCsv } from "../service/report/csv.ts";
 import { buildReport, type Period, type Report } from "../service/report/report.ts";
 import { openStore } from "../store/store.ts";
-import { CHAIN_SETTINGS, command, connectChain, type Flags, jsonOption, option } from "./command.ts";
+import { CHAIN_NEEDS, command, connectChain, type Flags, jsonOption, option } from "./command.ts";
 import { existingDatabase } from "./database.ts";
 import { formatTime, note, report, table } from "./terminal.ts";
 
@@ -31,7 +31,7 @@ function parseSpan(text: string): Span {
 export const reportBooks = command(
   "report",
   "Print the books for a period as CSV, and reconcile them with the escrow's balance.",
-  [...CHAIN_SETTINGS, "database"],
+  [...CHAIN_NEEDS, "database"],
 )
   .addOption(option("--from <date>", "the first day, month or year, in UTC: 2026-12-01, 2026-12 or 2026", parseSpan))
   .addOption(option("--to <date>", "the last one, which is included", parseSpan))

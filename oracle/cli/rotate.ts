@@ -1,4 +1,4 @@
-// Both current keys sign a rotation, each on its own machine. A file carries it from one to the other.
+// The new keys prove themselves, and both current keys sign, each on its own machine. A file carries the rotation between them.
 import { Command } from "commander";
 import { type Address, encodeFunctionData, type Hex } from "viem";
 import { UsageError } from "../app/files.ts";
@@ -8,8 +8,9 @@ import { requireGas, transact } from "../chain/transact.ts";
 import { checkSignatures, signingRequest } from "../client/signing-request.ts";
 import { inWords } from "../protocol/text.ts";
 import { type Signable, typedData } from "../protocol/typed-data.ts";
-import { CHAIN_SETTINGS, command, type Flags, jsonOption, option } from "./command.ts";
-import { hasKey, keySettings, loadAccount } from "./keys.ts";
+import { CHAIN_NEEDS, command, type Flags, jsonOption, option } from "./command.ts";
+import { hasKey, loadAccount, needKey } from "./keys.ts";
+import { canWait } from "./needs.ts";
 import {
   describeRotation,
   isDone,
@@ -17,39 +18,34 @@ import {
   requireLive,
   type Rotation,
   rotationFile,
-  rotationSchema,
   type Signer,
   SIGNERS,
   type Standing,
 } from "./rotate/file.ts";
-import { collectSignature, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
+import { reportProgress, unsigned } from "./rotate/progress.ts";
+import { checkProofs, demandProofs, requireProofOption, type Unproven } from "./rotate/proofs.ts";
+import { prove } from "./rotate/prove.ts";
+import { SIGNER_NEEDS } from "./rotate/signer.ts";
+import { collectSignature, externalOption, isElsewhere, signatureOption, type SigningFlags } from "./signing.ts";
 import { hasTerminal, note, report, requireYes } from "./terminal.ts";
 
-type SignFlags = Flags<SigningFlags & { as?: Signer; yes?: boolean }>;
+type SignFlags = Flags<SigningFlags & { as?: Signer; yes?: boolean; requireProof?: boolean }>;
+
+/** Whether this run will ask a person. A script that was started from a terminal has one too, but gives its answers as flags. */
+const isAttended = ({ yes, signature, external, json }: SignFlags): boolean =>
+  hasTerminal() && !yes && !signature && !(external && json);
 
 const signable = ({ message }: Rotation): Signable => ({
   type: "Rotation",
   message: { ...message, deadline: BigInt(message.deadline) },
 });
 
-const unsigned = ({ signatures }: Rotation): string[] =>
-  SIGNERS.filter((role) => !signatures[role]).map((role) => `the ${role}`);
-
 async function checkedSignature(role: Signer, rotation: Rotation, standing: Standing): Promise<Hex> {
   const request = await signingRequest(standing.pins, standing[role], signable(rotation));
   return checkSignatures(standing.pins, request, [rotation.signatures[role] ?? "0x"], role);
 }
 
-function reportProgress(flags: Flags, path: string, rotation: Rotation): void {
-  const missing = unsigned(rotation);
-  report(flags, rotationSchema.encode(rotation), [
-    missing.length > 0
-      ? `Take ${path} to ${inWords(missing)}, to run: island-escrow rotate sign ${path}`
-      : `Both have signed. Anyone with ETH for gas can run: island-escrow rotate send ${path}`,
-  ]);
-}
-
-const propose = command("propose", "Write a rotation to a new file. It needs no key.", CHAIN_SETTINGS)
+const propose = command("propose", "Write a rotation to a new file. It needs no key.", CHAIN_NEEDS)
   .argument("<file>", "where to write it")
   .addOption(option("--operator <address>", "the new operator (default: the current one)", parseAddress))
   .addOption(option("--approver <address>", "the new approver (default: the current one)", parseAddress))
@@ -71,25 +67,25 @@ const propose = command("propose", "Write a rotation to a new file. It needs no 
     requireLive(rotation, standing);
     rotationFile(path).create(rotation);
     note(...describeRotation(rotation, standing));
-    reportProgress(flags, path, rotation);
+    reportProgress(flags, path, rotation, await checkProofs(path, rotation, standing));
   });
 
 const sign = command("sign", "Check a rotation, and add the operator's or the approver's signature to its file.", [
-  ...CHAIN_SETTINGS,
-  ...SIGNERS.flatMap(keySettings),
+  ...CHAIN_NEEDS,
+  ...SIGNER_NEEDS,
 ])
   .argument("<file>", "the rotation")
   .addOption(option("--as <role>", "operator or approver (default: the one whose key is set)", oneOf(SIGNERS)))
   .addOption(externalOption())
   .addOption(signatureOption())
   .option("--yes", "sign without asking")
+  .addOption(requireProofOption())
   .addOption(jsonOption())
   .action(async (path: string, flags: SignFlags) => {
     const settings = loadSettings(flags);
     const file = rotationFile(path);
     const rotation = file.read();
-    const isElsewhere = flags.external || flags.signature;
-    const [held, alsoHeld] = isElsewhere ? [] : SIGNERS.filter((role) => hasKey(settings, role));
+    const [held, alsoHeld] = isElsewhere(flags) ? [] : SIGNERS.filter((role) => hasKey(settings, role));
     const role = flags.as ?? (alsoHeld ? undefined : held);
     if (!role) throw new UsageError("Say who signs, with --as operator or --as approver.");
 
@@ -98,17 +94,31 @@ const sign = command("sign", "Check a rotation, and add the operator's or the ap
     // The first signature shows whether the file was changed on its way here.
     const other = role === "operator" ? "approver" : "operator";
     if (rotation.signatures[other]) await checkedSignature(other, rotation, standing);
+    const unproven = await checkProofs(path, rotation, standing);
     note(...describeRotation(rotation, standing));
-    const { pins } = standing;
-    const signature = isElsewhere
-      ? await collectSignature(pins, flags, await signingRequest(pins, standing[role], signable(rotation)), role)
+    demandProofs(unproven, flags.requireProof || isAttended(flags));
+    const signature = isElsewhere(flags)
+      ? await signElsewhere(flags, role, rotation, standing, unproven)
       : await signHere(settings, flags, role, rotation, standing);
     if (!signature) return;
 
     const signed = { ...rotation, signatures: { ...rotation.signatures, [role]: signature } };
     file.replace(signed);
-    reportProgress(flags, path, signed);
+    reportProgress(flags, path, signed, unproven);
   });
+
+async function signElsewhere(
+  flags: SignFlags,
+  role: Signer,
+  rotation: Rotation,
+  standing: Standing,
+  unproven: Unproven[],
+): Promise<Hex | undefined> {
+  const request = await signingRequest(standing.pins, standing[role], signable(rotation));
+  // --json prints all of this object.
+  const shown = { ...request, unproven };
+  return collectSignature(standing.pins, flags, shown, role);
+}
 
 async function signHere(
   settings: Settings,
@@ -133,27 +143,33 @@ async function signHere(
 }
 
 const send = command("send", "Send a rotation that both have signed, with the deployer's key or else the operator's.", [
-  ...CHAIN_SETTINGS,
-  ...keySettings("operator"),
-  ...keySettings("deployer"),
+  ...CHAIN_NEEDS,
+  // A rotation that is done already takes no key.
+  canWait(needKey(["deployer", "operator"])),
 ])
   .argument("<file>", "the rotation")
+  .addOption(requireProofOption())
   .addOption(jsonOption())
-  .action(async (path: string, flags: Flags) => {
+  .action(async (path: string, flags: Flags<{ requireProof?: boolean }>) => {
     const settings = loadSettings(flags);
     const rotation = rotationFile(path).read();
     const standing = await readStanding(settings);
     const { operator, approver } = rotation.message;
     if (isDone(rotation, standing))
-      return report(flags, { operator, approver, transactionHash: null }, ["It is done already. Nothing was sent."]);
+      return report(flags, { operator, approver, transactionHash: null, unproven: [] }, [
+        "It is done already. Nothing was sent.",
+      ]);
 
     requireLive(rotation, standing);
     const call = { to: rotation.escrow, data: await calldataOf(rotation, standing) };
-    const payer = await loadAccount(settings, hasKey(settings, "deployer") ? "deployer" : "operator");
+    const unproven = await checkProofs(path, rotation, standing);
     note(...describeRotation(rotation, standing));
+    // A terminal does not make this strict: send asks nothing, so it cannot tell a person from a script. sign can.
+    demandProofs(unproven, flags.requireProof ?? false);
+    const payer = await loadAccount(settings, hasKey(settings, "deployer") ? "deployer" : "operator");
     await requireGas(standing.chain, payer.address, call);
     const { transactionHash } = await transact(standing.chain, payer, call);
-    report(flags, { operator, approver, transactionHash }, [
+    report(flags, { operator, approver, transactionHash, unproven }, [
       `Rotated in ${transactionHash}.`,
       ...(operator === standing.operator
         ? []
@@ -179,5 +195,6 @@ async function calldataOf(rotation: Rotation, standing: Standing): Promise<Hex> 
 export const rotate = new Command("rotate")
   .description("Replace the operator's key, the approver's, or both.")
   .addCommand(propose)
+  .addCommand(prove)
   .addCommand(sign)
   .addCommand(send);

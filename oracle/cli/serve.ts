@@ -2,34 +2,42 @@ import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { UsageError } from "../app/files.ts";
 import { DEFAULTS, type OracleOptions, startOracle } from "../app/oracle.ts";
-import { loadSettings, ROLES, type SettingName, type Settings } from "../app/settings.ts";
+import { loadSettings, ROLES, type Settings } from "../app/settings.ts";
 import { readSetup } from "../chain/escrow.ts";
 import { formatOf } from "../service/notify/formats.ts";
 import type { WebhookOptions } from "../service/notify/post.ts";
-import { CHAIN_SETTINGS, command, connectChain, type Flags } from "./command.ts";
-import { hasKey, keySettings, loadAccount, refuseApproverKey } from "./keys.ts";
+import { CHAIN_NEEDS, command, connectChain, type Flags } from "./command.ts";
+import { hasKey, loadAccount, needKey, refuseApproverKey } from "./keys.ts";
+import { need, type Use, when } from "./needs.ts";
 import { untilSignal } from "./terminal.ts";
+
+function webhookFormatOf(settings: Settings): WebhookOptions["format"] {
+  const url = settings.optional("webhookUrl");
+  return url ? (settings.optional("webhookFormat") ?? formatOf(url)) : undefined;
+}
 
 function webhookOf(settings: Settings): WebhookOptions | undefined {
   const url = settings.optional("webhookUrl");
   if (!url) return undefined;
-  const format = settings.optional("webhookFormat") ?? formatOf(url);
+  const format = webhookFormatOf(settings);
   // A chat checks no signature, and a program should.
   const secret = format === "standard" ? settings.required("webhookSecret") : settings.optional("webhookSecret");
   return { url, format, secret };
 }
 
-export const SERVE_SETTINGS: SettingName[] = [
-  ...CHAIN_SETTINGS,
-  "referees",
-  ...keySettings("operator"),
+const operates = (_: unknown, settings: Settings): boolean => hasKey(settings, "operator");
+
+export const SERVE_SETTINGS: Use[] = [
+  ...CHAIN_NEEDS,
+  when(operates, need("referees")),
+  when(operates, needKey(["operator"])),
   "database",
   "host",
   "port",
   "publicUrl",
   "mcpOrigins",
   "webhookUrl",
-  "webhookSecret",
+  when((_, settings) => webhookFormatOf(settings) === "standard", need("webhookSecret")),
   "webhookFormat",
   "minBuyIn",
   "maxBuyIn",

@@ -1,7 +1,6 @@
 // How a command gets a person's signature: from a key here, or from a hardware wallet or a Safe.
 import { Option } from "commander";
 import type { Address, Hex } from "viem";
-import { UsageError } from "../app/files.ts";
 import { parseAs, type Settings } from "../app/settings.ts";
 import { readSetup } from "../chain/escrow.ts";
 import {
@@ -15,13 +14,27 @@ import { signature } from "../protocol/fields.ts";
 import type { Typed } from "../protocol/messages.ts";
 import { type Deployment, typedData } from "../protocol/typed-data.ts";
 import { connectChain, deploymentOf, type Flags } from "./command.ts";
-import { hasKey, loadAccount } from "./keys.ts";
+import { loadAccount, needKey } from "./keys.ts";
+import { need, type Use, when } from "./needs.ts";
 import { ask, hasTerminal, note, report, table } from "./terminal.ts";
 
 export interface SigningFlags {
   external?: boolean;
   signature?: Hex[];
 }
+
+export const isElsewhere = (flags: { external?: unknown; signature?: unknown }): boolean =>
+  Boolean(flags.external || flags.signature);
+
+export const ELSEWHERE = "use --external for a hardware wallet or a Safe";
+
+/** What it takes to sign as the approver. A signature from elsewhere is checked on chain. */
+export const APPROVER_NEEDS: Use[] = [
+  "network",
+  when(isElsewhere, need("rpcUrl")),
+  need("escrow"),
+  when((flags) => !isElsewhere(flags), needKey(["approver"], ELSEWHERE)),
+];
 
 function parseSignatures(text: string): Hex[] {
   return text.split(/[\s,]+/).map((part) => {
@@ -49,12 +62,7 @@ export async function chooseSigner(
   flags: Flags<SigningFlags>,
   checked?: Deployment & { approver: Hex },
 ): Promise<Sign> {
-  if (flags.external || flags.signature) return (typed) => signElsewhere(settings, flags, typed);
-  if (!hasKey(settings, "approver")) {
-    throw new UsageError(
-      "The approver's key is not set. Give ISLAND_APPROVER_KEY or ISLAND_APPROVER_KEYSTORE, in the environment or in .env, or use --external for a hardware wallet or a Safe.",
-    );
-  }
+  if (isElsewhere(flags)) return (typed) => signElsewhere(settings, flags, typed);
   const account = await loadAccount(settings, "approver");
   if (checked && account.address !== checked.approver)
     throw new Error(

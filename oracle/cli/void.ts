@@ -3,17 +3,24 @@ import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { confirmEnd } from "../client/review.ts";
-import { CHAIN_SETTINGS, command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
+import { command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
 import { reportGame } from "./describe.ts";
-import { keySettings } from "./keys.ts";
-import { chooseSigner, externalOption, readPins, signatureOption, type SigningFlags } from "./signing.ts";
+import { need } from "./needs.ts";
+import {
+  APPROVER_NEEDS,
+  chooseSigner,
+  externalOption,
+  readPins,
+  signatureOption,
+  type SigningFlags,
+} from "./signing.ts";
 import { hasTerminal, note, requireYes } from "./terminal.ts";
 
 // A Void can only refund, so with a key it works without an RPC.
 export const voidGame = command(
   "void",
   "Cancel an open or locked game that has no approval yet. Everyone is refunded.",
-  ["oracleUrl", ...CHAIN_SETTINGS, ...keySettings("approver")],
+  [need("oracleUrl"), ...APPROVER_NEEDS],
 )
   .addArgument(gameIdArgument())
   .option("--yes", "do not ask; needed without a terminal")

@@ -6,6 +6,7 @@ import { inspect } from "node:util";
 import { id, N, recoverAddress, Transaction, verifyMessage } from "ethers";
 import { awsVariables } from "../../oracle/app/aws-variables.ts";
 import { loadSettings } from "../../oracle/app/settings.ts";
+import { address } from "../../oracle/cli/address.ts";
 import { checkKeys } from "../../oracle/cli/doctor/machine.ts";
 import { loadAccount, refuseApproverKey } from "../../oracle/cli/keys.ts";
 import { kmsAccount } from "../../oracle/kms/index.ts";
@@ -214,6 +215,12 @@ describe("the commands", () => {
       ["deployed", stranger.address, operator.address],
       stderr,
     );
+  });
+
+  it("print a KMS key's address", async (t) => {
+    const { mock } = t.mock.method(console, "log", () => {});
+    await address.parseAsync(["referee", "--referee-kms-key", kms.add(referee).arn], { from: "user" });
+    assert.deepEqual(mock.calls[0].arguments, [referee.address]);
   });
 
   it("do not serve with the approver's key as the operator's KMS key", async () => {

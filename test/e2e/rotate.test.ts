@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync } from "node:fs";
 import { describe, it } from "node:test";
 import { ZeroAddress } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
@@ -9,31 +8,11 @@ import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
-import { tempFolder } from "../support/files.ts";
 import { sign } from "../support/messages.ts";
 import { assertProblem, chainSettings } from "../support/oracle.ts";
+import { FILE, machine } from "../support/rotation.ts";
 
-const FILE = "rotation.json";
 const [nextOperator, nextApprover] = ["next operator", "next approver"].map(keyOf);
-
-/** A folder with settings of its own. */
-function machine(chain, keys = {}) {
-  const options = { cwd: tempFolder(), env: { ...chainSettings(chain), ...keys } };
-  const path = join(options.cwd, FILE);
-  async function ends(expectedCode, pattern, verb, ...args) {
-    const { code, stdout, stderr } = await cli(["rotate", verb, FILE, ...args], options);
-    assert.match(stdout + stderr, pattern);
-    assert.equal(code, expectedCode);
-    return stdout;
-  }
-  return {
-    options,
-    path,
-    ends,
-    read: () => JSON.parse(readFileSync(path, "utf8")),
-    write: (rotation) => writeFileSync(path, JSON.stringify(rotation)),
-  };
-}
 
 describe("rotate", { concurrency: true }, () => {
   it("collects two signatures on two machines, and sends an unsettled approval back", async (t) => {
@@ -57,6 +36,17 @@ describe("rotate", { concurrency: true }, () => {
     await server.ends(1, /still needs the signature of the approver/, "send");
 
     copyFileSync(server.path, laptop.path);
+    const stopped = await inTerminal(["rotate", "sign", FILE], laptop.options).done;
+    assert.match(
+      stopped.stdout,
+      new RegExp(`rotate prove ${FILE} --as approver[^]*no proof yet from the new approver`),
+    );
+    assert.deepEqual([stopped.code, laptop.read()], [1, server.read()]);
+    const newcomer = machine(chain, { ISLAND_APPROVER_KEY: nextApprover.privateKey });
+    copyFileSync(laptop.path, newcomer.path);
+    await newcomer.ends(0, /proof of the new approver is in/, "prove");
+
+    copyFileSync(newcomer.path, laptop.path);
     const asked = inTerminal(["rotate", "sign", FILE], laptop.options);
     await asked.answer(
       new RegExp(`${approver.address} +becomes ${nextApprover.address}[^]*confirmed its address`),
@@ -66,12 +56,14 @@ describe("rotate", { concurrency: true }, () => {
     const { message, signatures } = laptop.read();
     assert.equal(signatures.approver, await sign(approver, chain.domain, "Rotation", message));
 
-    await laptop.ends(0, new RegExp(`now wait for ${nextApprover.address}`), "send");
+    await laptop.ends(0, new RegExp(`now wait for ${nextApprover.address}`), "send", "--require-proof");
     assert.deepEqual(
       [await chain.escrow.operator(), await chain.escrow.approver()],
       [operator.address, nextApprover.address],
     );
-    await laptop.ends(0, /done already/, "send");
+    await cli(["rotate", "send", laptop.path], { env: chainSettings(chain) }).then(({ stdout }) =>
+      assert.match(stdout, /done already/),
+    );
     assert.equal(await chain.provider.getTransactionCount(stranger.address), 1);
 
     await chain.giveEth(operator);

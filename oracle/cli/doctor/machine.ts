@@ -10,9 +10,10 @@ import type { Chain } from "../../chain/rpc.ts";
 import type { Deployment } from "../../protocol/typed-data.ts";
 import { inspectDatabase } from "../../store/inspect.ts";
 import { hasKey, loadAccount, refuseApproverKey } from "../keys.ts";
-import { optionsOf } from "../serve.ts";
+import { missingOf } from "../needs.ts";
+import { optionsOf, SERVE_SETTINGS } from "../serve.ts";
 
-/** Names every setting that is wrong, where `serve` stops at the first. */
+/** Names every setting that is missing or wrong, where `serve` stops at the first wrong one. */
 export function checkSettings(settings: Settings): Check {
   const reads = (Object.keys(SETTINGS) as SettingName[]).map((name) => () => settings.optional(name));
   const failures = [...reads, () => optionsOf(settings)].flatMap((read) => {
@@ -23,7 +24,11 @@ export function checkSettings(settings: Settings): Check {
       return [explain(error)];
     }
   });
-  return check("settings", [...new Set(failures)], "They are valid, and serve has all that it needs.");
+  return check(
+    "settings",
+    [...new Set([...missingOf(SERVE_SETTINGS, settings), ...failures])],
+    "They are valid, and serve has all that it needs.",
+  );
 }
 
 export async function checkKeys(settings: Settings, { operator, approver }: EscrowSetup): Promise<Check> {

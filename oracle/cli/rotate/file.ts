@@ -23,6 +23,8 @@ export const rotationSchema = object({
   message: object({ operator: address, approver: address, nonce: uint256, deadline: uint32 }),
   /** By the current keys. */
   signatures: object({ operator: signature.nullish(), approver: signature.nullish() }),
+  /** By the new keys, each over its `KeyProof`. */
+  proofs: object({ operator: signature.nullish(), approver: signature.nullish() }).nullish(),
 });
 
 export type Rotation = z.output<typeof rotationSchema>;

@@ -1,0 +1,28 @@
+// A machine that takes part in a rotation.
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { cli } from "./cli.ts";
+import { tempFolder } from "./files.ts";
+import { chainSettings } from "./oracle.ts";
+
+export const FILE = "rotation.json";
+
+/** A folder with settings of its own. */
+export function machine(chain, keys = {}) {
+  const options = { cwd: tempFolder(), env: { ...chainSettings(chain), ...keys } };
+  const path = join(options.cwd, FILE);
+  async function ends(expectedCode, pattern, verb, ...args) {
+    const { code, stdout, stderr } = await cli(["rotate", verb, FILE, ...args], options);
+    assert.match(stdout + stderr, pattern);
+    assert.equal(code, expectedCode);
+    return stdout;
+  }
+  return {
+    options,
+    path,
+    ends,
+    read: () => JSON.parse(readFileSync(path, "utf8")),
+    write: (rotation) => writeFileSync(path, JSON.stringify(rotation)),
+  };
+}
