@@ -1,5 +1,5 @@
 // The escrow's logs, from what a node sends to what the ledger enters.
-import { type AbiEvent, decodeAbiParameters, type Hex, toEventSelector } from "viem";
+import { type AbiEvent, type Address, decodeAbiParameters, type Hex, type RpcLog, toEventSelector } from "viem";
 import type { EscrowEvent, Place } from "../games/ledger.ts";
 import { checksummed } from "../protocol/checksum.ts";
 import { escrowAbi } from "./generated/escrow.ts";
@@ -25,6 +25,37 @@ const EVENTS = new Map(
 );
 
 export const eventNameOf = ([selector = "0x"]: Hex[]): EventName | undefined => EVENTS.get(selector)?.name;
+
+/** In the chain's order, and each only once. */
+export function inOrder(logs: EscrowLog[]): EscrowLog[] {
+  const compare = (a: EscrowLog, b: EscrowLog): number => a.blockNumber - b.blockNumber || a.logIndex - b.logIndex;
+  const sorted = logs.toSorted(compare);
+  return sorted.filter((log, i) => i === 0 || compare(sorted[i - 1] as EscrowLog, log) !== 0);
+}
+
+/** The logs of a reply in order, or those of one `emitter`. Their serials are 0, and so is a time that was not given. */
+export function logsOf(reply: RpcLog[], emitter?: Address): EscrowLog[] {
+  const wanted = emitter?.toLowerCase();
+  const kept = reply.filter((log) => !log.removed && (!wanted || log.address.toLowerCase() === wanted));
+  return inOrder(
+    kept.map((log) => ({
+      serial: 0,
+      blockNumber: Number(log.blockNumber),
+      blockHash: log.blockHash as Hex,
+      logIndex: Number(log.logIndex),
+      timestamp: Number(log.blockTimestamp ?? 0),
+      transactionHash: log.transactionHash as Hex,
+      topics: log.topics,
+      data: log.data,
+    })),
+  );
+}
+
+/** What an `Activity` says. Undefined for any other log. */
+export function activityOf({ topics, data }: EscrowLog): { serial: number; previousBlock: number } | undefined {
+  if (eventNameOf(topics) !== "Activity") return undefined;
+  return { serial: Number(data.slice(0, 66)), previousBlock: Number(`0x${data.slice(66)}`) };
+}
 
 /** The game that a log is about, which is always its first indexed field. */
 export function gameIdOf([selector = "0x", first = "0x0"]: Hex[]): bigint | null {

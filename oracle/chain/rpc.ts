@@ -52,12 +52,15 @@ function together(errors: ChainError[]): ChainError {
   return new ChainError(fault, errors.map(({ message }) => message).join("; "));
 }
 
+/** How a URL is named to people, since the URL itself holds a key. */
+export const labelOf = (rpcUrls: string[], i: number): string =>
+  rpcUrls.length > 1 ? `RPC URL ${i + 1}` : "The RPC URL";
+
 /** Connects, and refuses a URL of another chain. One that is down now is checked when it first answers. */
 export async function connect({ rpcUrls, network: name, signal }: ConnectOptions): Promise<Chain> {
   let network = name && NETWORKS[name];
   let [current, asked] = [0, 0];
   const checked = new Set<number>();
-  const label = (i: number): string => (rpcUrls.length > 1 ? `RPC URL ${i + 1}` : "The RPC URL");
 
   function accept(i: number, chainId: number): void {
     network ??= networkOf(chainId);
@@ -65,7 +68,7 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
       const wanted = network
         ? `${network.name} is chain ${network.chainId}`
         : "that is not Base, Base Sepolia or a local chain";
-      throw new ChainError("wrong_chain", `${label(i)} serves chain ${chainId}, but ${wanted}.`);
+      throw new ChainError("wrong_chain", `${labelOf(rpcUrls, i)} serves chain ${chainId}, but ${wanted}.`);
     }
     checked.add(i);
   }
@@ -98,7 +101,7 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
     const refusal = [...failures].find(([i, error]) => checked.has(i) && error.fault === "refused");
     if (refusal && BULK.includes(body.method)) throw refusal[1];
     const named = [...failures].map(
-      ([i, { fault, message }]) => new ChainError(fault, `${label(i)} failed on ${body.method}: ${message}`),
+      ([i, { fault, message }]) => new ChainError(fault, `${labelOf(rpcUrls, i)} failed on ${body.method}: ${message}`),
     );
     throw together(named);
   }

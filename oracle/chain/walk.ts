@@ -1,13 +1,14 @@
 // The walk back along the activity chain. It skips every quiet stretch, and believes no reply that it cannot check:
 // a call counts only when its `Activity` has the serial and the block that the call after it points to.
-import { type Address, type Hex, type RpcLog, toHex } from "viem";
+import { type Address, type RpcLog, toHex } from "viem";
 import { sleep } from "../protocol/time.ts";
 import { readBlock } from "./blocks.ts";
 import { ChainError } from "./errors.ts";
 import type { Link } from "./escrow.ts";
 import { CALLS_PER_PAGE, type LogWindow } from "./log-window.ts";
-import { type EscrowLog, eventNameOf } from "./logs.ts";
+import { activityOf, type EscrowLog, logsOf } from "./logs.ts";
 import type { Chain } from "./rpc.ts";
+import { keepWhole } from "./whole.ts";
 
 export interface Walker {
   chain: Chain;
@@ -31,8 +32,6 @@ export const ORIGIN: Link = { serial: 0, block: 0 };
 const PATIENCE = 6;
 const HEADERS_AT_ONCE = 8;
 
-type Reply = (RpcLog & { blockTimestamp?: Hex })[];
-
 /** Reads the call at `link`, and as many before it as one reply holds, down to but not including `floor`. */
 export async function readPage(walker: Walker, link: Link, floor: Link): Promise<Page> {
   const { chain, escrow, window } = walker;
@@ -47,10 +46,13 @@ export async function readPage(walker: Walker, link: Link, floor: Link): Promise
     const span = Math.min(window.span, blocksLeft, evenSpan);
     let why = "left it out";
     try {
-      const reply: Reply = byReceipts
+      const reply: RpcLog[] = byReceipts
         ? await logsInReceipts(chain, link.block)
         : await logsInRange(walker, link.block - span + 1, link.block);
-      const page = linkUp(reply, escrow, link, floor);
+      const logs = logsOf(reply, escrow);
+      // A reply without the link's block gives no page, so it is not worth the calls that check it.
+      const needsCheck = !byReceipts && logs.at(-1)?.blockNumber === link.block;
+      const page = linkUp(needsCheck ? await keepWhole(walker, logs) : logs, link, floor);
       if (page.logs.length > 0 && (await isCanonical(walker, page))) {
         if (!byReceipts) window.succeeded(span, link.serial - page.next.serial);
         await addTimestamps(chain, page.logs);
@@ -91,7 +93,7 @@ export async function readHistory(
   return pages.reverse().flat();
 }
 
-async function logsInRange({ chain, escrow }: Walker, from: number, to: number): Promise<Reply> {
+async function logsInRange({ chain, escrow }: Walker, from: number, to: number): Promise<RpcLog[]> {
   return (
     (await chain.client.request({
       method: "eth_getLogs",
@@ -100,45 +102,40 @@ async function logsInRange({ chain, escrow }: Walker, from: number, to: number):
   );
 }
 
-async function logsInReceipts({ client }: Chain, block: number): Promise<Reply> {
+async function logsInReceipts({ client }: Chain, block: number): Promise<RpcLog[]> {
   const receipts = await client.request({ method: "eth_getBlockReceipts", params: [toHex(block)] });
   return receipts?.flatMap((receipt) => receipt.logs) ?? [];
 }
 
-/** Takes from a reply the unbroken run of whole calls that ends at `link`. It is empty where that call is missing. */
-function linkUp(reply: Reply, escrow: Address, link: Link, floor: Link): Page {
-  const emitter = escrow.toLowerCase();
-  const ordered = reply
-    .filter((log) => !log.removed && log.address.toLowerCase() === emitter)
-    .map((log) => ({
-      serial: 0,
-      blockNumber: Number(log.blockNumber),
-      blockHash: log.blockHash as Hex,
-      logIndex: Number(log.logIndex),
-      timestamp: Number(log.blockTimestamp ?? 0),
-      transactionHash: log.transactionHash as Hex,
-      topics: log.topics,
-      data: log.data,
-    }))
-    .sort((a, b) => a.blockNumber - b.blockNumber || a.logIndex - b.logIndex)
-    .filter((log, i, all) => log.blockNumber !== all[i - 1]?.blockNumber || log.logIndex !== all[i - 1]?.logIndex);
+interface LoggedCall {
+  block: number;
+  previousBlock: number;
+  logs: EscrowLog[];
+}
 
-  const calls = new Map<number, { block: number; previousBlock: number; logs: EscrowLog[] }>();
+/** The calls in the escrow's `ordered` logs, by serial. Each event is given its call's serial. */
+export function groupIntoCalls(ordered: EscrowLog[]): Map<number, LoggedCall> {
+  const calls = new Map<number, LoggedCall>();
   let logs: EscrowLog[] = [];
   for (const log of ordered) {
     if (logs[0]?.transactionHash !== log.transactionHash) logs = [];
-    if (eventNameOf(log.topics) !== "Activity") {
+    const activity = activityOf(log);
+    if (!activity) {
       logs.push(log);
       continue;
     }
-    const serial = Number(log.data.slice(0, 66));
+    const { serial, previousBlock } = activity;
     for (const event of logs) event.serial = serial;
     // Every call has an event of its own, so a bare Activity has lost it.
-    if (logs.length > 0)
-      calls.set(serial, { block: log.blockNumber, previousBlock: Number(`0x${log.data.slice(66)}`), logs });
+    if (logs.length > 0) calls.set(serial, { block: log.blockNumber, previousBlock, logs });
     logs = [];
   }
+  return calls;
+}
 
+/** Takes the unbroken run of calls that ends at `link`. It is empty where that call is missing. */
+function linkUp(ordered: EscrowLog[], link: Link, floor: Link): Page {
+  const calls = groupIntoCalls(ordered);
   const run: EscrowLog[][] = [];
   let next = link;
   while (next.serial > floor.serial) {

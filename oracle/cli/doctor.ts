@@ -65,7 +65,7 @@ export async function diagnose(settings: Settings): Promise<Check[]> {
     : [skipped("bytecode", "It needs an RPC URL that works.")];
   checks.push(...contract);
   if (chain && contract[0]?.status === "passed") {
-    for (const [i, each] of chains) add(i, await attempt("logs", () => checkLogs(each, escrow)));
+    for (const [i, each] of chains) add(i, await attempt("logs", () => checkLogs(each, urls[i] as string, escrow)));
     const setup = readSetup({ client: chain.client, address: escrow });
     checks.push(...(await attempt("keys", async () => checkKeys(settings, await setup))));
     checks.push(...(await attempt("gas", async () => checkGas(settings, chain, (await setup).operator))));

@@ -5,6 +5,7 @@ import { chainErrorOf, explain } from "../chain/errors.ts";
 import { LogWindow } from "../chain/log-window.ts";
 import { sleep } from "../protocol/time.ts";
 import { type Cursor, START } from "../store/cursor.ts";
+import { mend } from "./mend.ts";
 import { type Finality, sync, type SyncContext } from "./sync.ts";
 
 /** Off `local`, a head older than this has stopped, or comes from a node that has. */
@@ -65,6 +66,16 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   /** Starts a pass unless one began in the last `ms`. It is for a reader who would like fresh news, but won't wait. */
   nudge(ms: number): void {
     if (Date.now() - this.#startedAt > ms) this.refresh().catch(() => {});
+  }
+
+  /** How long ago the last pass that succeeded began. */
+  ageMs(): number {
+    return Date.now() - this.syncedAt;
+  }
+
+  /** For a caller who finds that the contract disagrees with the index. Returns whether the index had lacked a log. */
+  mend(gameId?: bigint): Promise<boolean> {
+    return mend(this.#context, gameId);
   }
 
   async #pass(): Promise<Cursor> {

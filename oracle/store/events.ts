@@ -4,7 +4,7 @@ import { decodeLog, type EscrowLog, eventNameOf, gameIdOf } from "../chain/logs.
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { Cursor } from "./cursor.ts";
 import { insertAll } from "./rows.ts";
-import type { Db } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
 export async function insertEvents(db: Db, logs: EscrowLog[]): Promise<void> {
   const rows = logs.map((log) => ({
@@ -31,7 +31,29 @@ export async function readEvents(
   if (gameId === null) query = query.where("gameId", "is", null);
   else if (gameId !== undefined) query = query.where("gameId", "=", String(gameId));
   const rows = await query.orderBy("serial").orderBy("logIndex").execute();
-  return rows.map((row) => decodeLog({ ...row, topics: row.topics.split(",") as Hex[] }));
+  return rows.map((row) => decodeLog(toLog(row)));
+}
+
+const toLog = (row: Tables["events"]): EscrowLog => ({ ...row, topics: row.topics.split(",") as Hex[] });
+
+/** The events of the calls that refunded, in one game or in all that still hold a deposit. A lost refund leaves one held. */
+export async function readRefundsInDoubt(db: Db, through: number, gameId: bigint | undefined): Promise<EscrowLog[]> {
+  let games = db.selectFrom("games").select("gameId").where("unpaid", ">", 0);
+  if (gameId !== undefined) games = games.where("gameId", "=", String(gameId));
+  const calls = db.selectFrom("events").select("serial").where("gameId", "in", games).where("name", "=", "Refunded");
+  const rows = await db
+    .selectFrom("events")
+    .selectAll()
+    .where("serial", "in", calls)
+    .where("serial", "<=", through)
+    .execute();
+  return rows.map(toLog);
+}
+
+/** Whether the event at that place in its call is stored. */
+export async function hasEvent(db: Db, { serial, logIndex }: EscrowLog): Promise<boolean> {
+  const query = db.selectFrom("events").select("serial").where("serial", "=", serial).where("logIndex", "=", logIndex);
+  return (await query.executeTakeFirst()) !== undefined;
 }
 
 /** The block of a stored call. */

@@ -1,8 +1,9 @@
 // Events into the games, deposits and payments that queries read, and out again after a reorg.
 import type { Address } from "viem";
+import { type EscrowLog, gameIdOf } from "../chain/logs.ts";
 import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
 import { type Cursor, moveCursor, START } from "./cursor.ts";
-import { deleteEventsAfter, placeOfCall, readEvents } from "./events.ts";
+import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents } from "./events.ts";
 import { CREDITED, depositRow, gameRow, inChunks, insertAll, paymentRow, toDeposit, toGame } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { forgetOutcomesAfter } from "./transactions.ts";
@@ -31,16 +32,27 @@ export async function rollBack(db: Db, cursor: Cursor, serial: number): Promise<
 
   const touched = await db.selectFrom("events").select("gameId").distinct().where("serial", ">", serial).execute();
   await deleteEventsAfter(db, serial);
-  for (const { gameId } of touched) {
-    if (gameId === null) continue;
-    for (const table of ["games", "deposits", "payments"] as const)
-      await db.deleteFrom(table).where("gameId", "=", gameId).execute();
-    await enterAndSave(db, emptyLedger(), await readEvents(db, 0, serial, BigInt(gameId)));
-  }
+  for (const { gameId } of touched) if (gameId !== null) await rebuildGame(db, BigInt(gameId), serial);
   await db.updateTable("payments").set({ delivered: 0 }).where(CREDITED).execute();
   await markClaimed(db, gameless);
   await forgetOutcomesAfter(db, tip.block);
   return moved;
+}
+
+/** Adds events to calls that are projected already, and rebuilds their games. Another replica may have added some. */
+export async function addLostEvents(db: Db, cursor: Cursor, lost: EscrowLog[]): Promise<void> {
+  await moveCursor(db, cursor, {});
+  for (const log of lost) if (!(await hasEvent(db, log))) await insertEvents(db, [log]);
+  const gameIds = new Set(lost.flatMap(({ topics }) => gameIdOf(topics) ?? []));
+  for (const gameId of gameIds) await rebuildGame(db, gameId, cursor.tip.serial);
+  await markClaimed(db, await readEvents(db, 0, cursor.tip.serial, null));
+}
+
+/** Projects a game anew from its calls up to `through`. Its credits are left unclaimed. */
+async function rebuildGame(db: Db, gameId: bigint, through: number): Promise<void> {
+  for (const table of ["games", "deposits", "payments"] as const)
+    await db.deleteFrom(table).where("gameId", "=", String(gameId)).execute();
+  await enterAndSave(db, emptyLedger(), await readEvents(db, 0, through, gameId));
 }
 
 function keysAfter(events: EscrowEvent[]): Partial<Cursor> {

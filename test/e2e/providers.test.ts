@@ -20,7 +20,7 @@ import { on, PROVIDER_KEY, rpcError, startProxy } from "../support/proxy.ts";
 import { sleep, until } from "../support/wait.ts";
 
 const SEED = process.env.SEED ?? "1";
-const { sometimes } = faults;
+const { atFirst, sometimes } = faults;
 
 const chain = await startChain();
 after(chain.stop);
@@ -34,9 +34,6 @@ async function behind(t, provider, target = chain, options = {}) {
   t.after(() => oracle.stop().then(proxy.stop));
   return { proxy, oracle };
 }
-
-/** Lets the first `count` calls of a method meet a fault. */
-const atFirst = (count, method, fault) => on(method, (call, next) => (count-- > 0 ? fault(call, next) : next(call)));
 
 const PROVIDERS = {
   "a cap of 500 blocks": () => [faults.rangeCap(500, "base")],
@@ -56,6 +53,7 @@ const PROVIDERS = {
   "empty and null answers": (random) =>
     [faults.emptyLogs, faults.nullLogs].map((fault) => sometimes(random, 0.3, fault)),
   "blocks left out": (random) => [sometimes(random, 0.6, faults.leaveOutBlock(random))],
+  "single logs left out": (random) => [sometimes(random, 0.6, faults.leaveOutLog(random))],
   "lists cut short": (random) => [sometimes(random, 0.6, faults.cutShort(random))],
   "repeated logs": (random) => [faults.repeatLog(random)],
   "no old state and no blockTimestamp": () => [faults.noOldState, faults.noBlockTimestamp],
@@ -185,6 +183,35 @@ describe("several URLs", () => {
     await until(() => other.calls.length > 3);
     assert.deepEqual(other.calls, other.callsTo("eth_chainId"));
   });
+});
+
+describe("a provider that cannot pin a call to a block's hash", () => {
+  const WAYS = {
+    "refuses it": [/refuses/, faults.refusesBlockHash(rpcError(-32602, "invalid argument 1: cannot unmarshal object"))],
+    "answers with an error page": [/refuses/, faults.refusesBlockHash(faults.htmlPage(400)())],
+    "ignores it": [/ignores/, faults.ignoresBlockHash],
+  };
+  for (const [way, [words, fault]] of Object.entries(WAYS)) {
+    it(`and ${way} is named at the start and by doctor, while the next one serves`, async (t) => {
+      const proxy = await startProxy(chain.url);
+      proxy.faults = [fault];
+      const rpcUrls = [proxy.url, chain.url];
+      const oracle = await embed(chain, { rpcUrls });
+      t.after(() => oracle.stop().then(proxy.stop));
+      const doctor = cli(["doctor", "--json"], { env: { ...serveSettings(chain), ISLAND_RPC_URL: rpcUrls.join() } });
+
+      await assertIndexIsWhole(chain, oracle);
+      const line = await until(() => oracle.log.find((line) => line.includes("EIP-1898")));
+      assert.match(JSON.parse(line).msg, new RegExp(`^RPC URL 1 ${words.source}`));
+      const failed = JSON.parse((await doctor).stdout).checks.filter(({ status }) => status === "failed");
+      assert.deepEqual(
+        failed.map(({ name }) => name),
+        ["logs (RPC URL 1)"],
+      );
+      assert.match(failed[0].details[0], words);
+      assert.equal(oracle.log.filter((line) => line.includes("EIP-1898")).length, 1);
+    });
+  }
 });
 
 it("a first sync logs its progress, and after a kill reads only what is left", async (t) => {

@@ -12,6 +12,9 @@ export function seeded(seed) {
 export const sometimes = (random, chance, fault) => (call, next) =>
   random() < chance ? fault(call, next) : next(call);
 
+/** Lets the first `count` calls of a method meet a fault. */
+export const atFirst = (count, method, fault) =>
+  on(method, (call, next) => (count-- > 0 ? fault(call, next) : next(call)));
 export const spanOf = ({ params: [{ fromBlock, toBlock }] }) => Number(toBlock) - Number(fromBlock) + 1;
 
 /** Changes the list that eth_getLogs answers. */
@@ -67,6 +70,12 @@ export const leaveOutBlock = (random) =>
     const block = pick(random, logs)?.blockNumber;
     return logs.filter(({ blockNumber }) => blockNumber !== block);
   });
+export const leaveOutLog = (random) =>
+  editLogs((logs) => {
+    const lost = pick(random, logs);
+    return logs.filter((log) => log !== lost);
+  });
+export const leaveOut = (isLost) => editLogs((logs) => logs.filter((log) => !isLost(log)));
 export const noBlockTimestamp = editLogs((logs) => logs.map((log) => ({ ...log, blockTimestamp: undefined })));
 
 const headOf = async (next) => Number((await next({ method: "eth_blockNumber", params: [] })).result);
@@ -99,6 +108,12 @@ export const stoppedAt = (block) => nodeAt(() => block);
 export const noOldState = async (call, next) =>
   (await stateBlockOf(call, next)) < (await headOf(next)) - 16 ? rpcError(-32000, "missing trie node") : next(call);
 
+const namesAHash = ({ params }) => params.some((param) => param?.blockHash);
+/** Providers without EIP-1898. */
+export const refusesBlockHash = (reply) => (call, next) => (namesAHash(call) ? reply : next(call));
+export const ignoresBlockHash = (call, next) =>
+  next({ ...call, params: call.params.map((param) => (param?.blockHash ? "latest" : param)) });
+
 /** A send that reaches the node, and is answered as if it had not. */
 export const sendErrs = (random) =>
   on("eth_sendRawTransaction", async (call, next) => {
@@ -122,6 +137,7 @@ export const everything = (random) => [
   sometimes(random, 0.1, emptyLogs),
   sometimes(random, 0.1, cutShort(random)),
   sometimes(random, 0.1, leaveOutBlock(random)),
+  sometimes(random, 0.1, leaveOutLog(random)),
   repeatLog(random),
   noBlockTimestamp,
   noOldState,

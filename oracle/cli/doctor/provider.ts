@@ -2,9 +2,10 @@
 import { type Address, toHex } from "viem";
 import { type Check, check, count, failed, skipped } from "../../audit/check.ts";
 import { type Block, readBlock } from "../../chain/blocks.ts";
-import { ChainError, chainErrorOf, explain } from "../../chain/errors.ts";
+import { ChainError } from "../../chain/errors.ts";
 import { readActivity } from "../../chain/escrow.ts";
 import { LogWindow, statedRange } from "../../chain/log-window.ts";
+import { pinningFault } from "../../chain/pinning.ts";
 import { readProviderTime } from "../../chain/provider.ts";
 import type { Chain } from "../../chain/rpc.ts";
 import { ORIGIN, readPage } from "../../chain/walk.ts";
@@ -75,15 +76,11 @@ export async function checkLogCap(chain: Chain, escrow: Address): Promise<Check>
 }
 
 /** Takes the first step of a sync: a call pinned to a block's hash, and then the logs that it points to. */
-export async function checkLogs(chain: Chain, escrow: Address): Promise<Check> {
+export async function checkLogs(chain: Chain, url: string, escrow: Address): Promise<Check> {
+  const fault = await pinningFault(chain, url, escrow);
+  if (fault) return failed("logs", `It ${fault}. ${ANOTHER_PROVIDER}`);
   const head = await readBlock(chain, "latest");
-  let link;
-  try {
-    link = await readActivity({ client: chain.client, address: escrow }, head.hash);
-  } catch (error) {
-    if (chainErrorOf(error)?.fault !== "refused") throw error;
-    return failed("logs", `It refuses a call at a block's hash (EIP-1898): ${explain(error)}. ${ANOTHER_PROVIDER}`);
-  }
+  const link = await readActivity({ client: chain.client, address: escrow }, head.hash);
   await readPage({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, link, ORIGIN);
   return check("logs", [], `It has the escrow's latest call, in block ${link.block}.`);
 }
