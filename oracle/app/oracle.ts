@@ -9,10 +9,13 @@ import { requireUsdc } from "../chain/token.ts";
 import { createServer } from "../http/server.ts";
 import { Indexer } from "../indexer/indexer.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
+import { SYSTEM_CLOCK } from "../protocol/time.ts";
+import { OperatorKey } from "../sender/key.ts";
 import { Sender } from "../sender/sender.ts";
 import type { Service } from "../service/context.ts";
 import { raiseAlert, runNotifier } from "../service/notify/notifier.ts";
 import type { WebhookOptions } from "../service/notify/post.ts";
+import { warnOfProviders } from "../service/watch/providers.ts";
 import { Watch } from "../service/watch/watch.ts";
 import { openStore } from "../store/store.ts";
 
@@ -98,7 +101,9 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   const store = await openStore(options.database ?? DEFAULTS.database, deployment);
   const indexer = new Indexer({ chain, escrow, store, log, signal });
   const maxFeePerGas = options.maxFeePerGas ?? DEFAULTS.maxFeePerGas;
-  const sender = operator && new Sender({ chain, escrow, store, operator, maxFeePerGas, log }, indexer);
+  const clock = SYSTEM_CLOCK;
+  const key = operator && new OperatorKey(operator, clock, signal);
+  const sender = key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, clock, log }, indexer);
   const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
   const notifier = webhook && {
     deployment,
@@ -114,6 +119,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     referees: options.referees?.map((referee) => getAddress(referee)) ?? [],
     limits: { minBuyIn: options.minBuyIn ?? DEFAULTS.minBuyIn, maxBuyIn: options.maxBuyIn ?? DEFAULTS.maxBuyIn },
     operator: operator?.address,
+    key,
     relay: options.relay && {
       perGame: options.relay.perGame ?? DEFAULTS.relayPerGame,
       perDay: options.relay.perDay ?? DEFAULTS.relayPerDay,
@@ -144,6 +150,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   });
   const workers = Promise.all([
     indexer.run(),
+    warnOfProviders(options.rpcUrls, { ...chain, escrow, log, signal }),
     sender?.run(signal),
     watch.run(signal),
     notifier && runNotifier(notifier, signal),

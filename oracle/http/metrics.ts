@@ -3,6 +3,7 @@ import { Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
 import type { FastifyInstance } from "fastify";
 import { formatEther } from "viem";
 import { usdcDecimal } from "../protocol/amounts.ts";
+import type { Service } from "../service/context.ts";
 import { GAME_ALERTS } from "../service/watch/alerts.ts";
 import type { Watch } from "../service/watch/watch.ts";
 import { described } from "./route.ts";
@@ -11,7 +12,7 @@ import { described } from "./route.ts";
 const usdc = (amount: bigint): number => Number(usdcDecimal(amount));
 const eth = (wei: bigint): number => Number(formatEther(wei));
 
-export function addMetrics(server: FastifyInstance, watch: Watch): void {
+export function addMetrics(server: FastifyInstance, { key, store }: Service, watch: Watch): void {
   const registry = new Registry();
   const registers = [registry];
   const { readings } = watch;
@@ -26,6 +27,18 @@ export function addMetrics(server: FastifyInstance, watch: Watch): void {
         const value = read();
         if (value === undefined) this.remove();
         else this.set(value);
+      },
+    });
+  }
+
+  function counter(name: string, help: string, read: () => number): void {
+    new Counter({
+      name,
+      help,
+      registers,
+      collect() {
+        this.reset();
+        this.inc(read());
       },
     });
   }
@@ -77,15 +90,14 @@ export function addMetrics(server: FastifyInstance, watch: Watch): void {
     (code) => readings.games.filter((alert) => alert.code === code).length,
   );
   gauge("island_webhooks_pending", "Webhooks that are not delivered yet.", () => readings.webhooksPending);
-  new Counter({
-    name: "island_watch_failures_total",
-    help: "Readings for these metrics that failed, and left the old value standing.",
-    registers,
-    collect() {
-      this.reset();
-      this.inc(readings.failures);
-    },
-  });
+  counter(
+    "island_watch_failures_total",
+    "Readings for these metrics that failed, and left the old value standing.",
+    () => readings.failures,
+  );
+  gauge("island_signer_up", "0 while the operator's key does not sign.", () => key && Number(!key.isFailing));
+  counter("island_signer_failures_total", "Signatures that failed or took too long.", () => key?.failures ?? 0);
+  gauge("island_database_up", "0 while the database fails or does not answer.", () => Number(store.failure === null));
   gauge("process_resident_memory_bytes", "Resident memory.", () => process.memoryUsage.rss());
 
   const requests = new Histogram({

@@ -2,11 +2,10 @@
 import { z } from "zod";
 import { GAME_STATUSES, gamePageSchema, gameSchema, statusSchema, verdictSchema } from "../protocol/documents.ts";
 import { address, small, uint256, uint32 } from "../protocol/fields.ts";
-import { Problem } from "../protocol/problems.ts";
 import { receiptSchema } from "../protocol/receipt.ts";
 import { getGame, listGames } from "../service/games.ts";
 import { getReceipt } from "../service/receipt.ts";
-import { getStatus } from "../service/status.ts";
+import { getStatus, requireReady } from "../service/status.ts";
 import { giveVerdict } from "../service/verdict.ts";
 import { gamePath } from "./messages.ts";
 import { route } from "./route.ts";
@@ -101,12 +100,12 @@ export const QUERY_ROUTES = [
     name: "getReadiness",
     method: "GET",
     path: "/readyz",
-    summary: "200 once the index has caught up, and for as long as it follows the chain.",
+    summary: "200 while the index follows the chain, the database answers and the operator's key signs.",
     answer: health,
-    problems: ["chain_unavailable"],
+    problems: ["chain_unavailable", "store_unavailable", "signer_unavailable"],
     async handle(service) {
-      if ((await getStatus(service)).ready) return { document: { ok: true as const } };
-      throw new Problem("chain_unavailable", service.indexer.failure ?? "The index is still catching up.");
+      await requireReady(service);
+      return { document: { ok: true as const } };
     },
   }),
 ];

@@ -78,7 +78,7 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
 
   // First, since it describes the routes that are added after it.
   addOpenApi(server, service);
-  addMetrics(server, watch);
+  addMetrics(server, service, watch);
   for (const definition of REST_ROUTES) addRoute(server, service, definition);
   addGraphql(server, service);
   addMcp(server, service, mcpOrigins);

@@ -1,39 +1,40 @@
+// What the sender's steps work with, and the signing that they share.
 import type { Logger } from "pino";
-import { type Address, keccak256, type LocalAccount } from "viem";
+import { type Address, keccak256 } from "viem";
 import type { Block } from "../chain/blocks.ts";
 import { calldata } from "../chain/escrow.ts";
 import type { Chain } from "../chain/rpc.ts";
-import type { Failure, GameFacts } from "../games/facts.ts";
 import type { Call } from "../games/work.ts";
-import { insertFailure } from "../store/facts.ts";
-import type { Db, Store } from "../store/store.ts";
-import { insertAttempt, insertTransaction, type TransactionRow } from "../store/transactions.ts";
+import type { Clock } from "../protocol/time.ts";
+import type { Store } from "../store/store.ts";
+import type { Attempt, InFlight, TransactionRow } from "../store/transactions.ts";
 import { type Fees, marketFees } from "./fees.ts";
+import type { OperatorKey } from "./key.ts";
 
 export interface SenderContext {
   chain: Chain;
   escrow: Address;
   store: Store;
-  operator: LocalAccount;
+  operator: OperatorKey;
   /** The most that is ever bid for a unit of gas, in wei. */
   maxFeePerGas: bigint;
+  clock: Clock;
   log: Logger;
 }
 
 export async function readMarket({ chain, maxFeePerGas }: SenderContext, head: Block): Promise<Fees> {
-  const tip = await chain.client.request({ method: "eth_maxPriorityFeePerGas" });
-  return marketFees(BigInt(head.baseFee), BigInt(tip), maxFeePerGas);
+  const tip = await chain.client.estimateMaxPriorityFeePerGas();
+  return marketFees(BigInt(head.baseFee), tip, maxFeePerGas);
 }
 
 /** Binds a nonce to a call, and signs the first attempt at it. */
 export async function signCall(
   context: SenderContext,
-  db: Db,
   call: Call,
   { nonce, gas }: Pick<TransactionRow, "nonce" | "gas">,
   fees: Fees,
   head: Block,
-): Promise<TransactionRow> {
+): Promise<InFlight> {
   const transaction = {
     sender: context.operator.address,
     nonce,
@@ -42,32 +43,25 @@ export async function signCall(
     cause: call.cause,
     data: calldata(call),
     gas,
-    createdAt: Date.now(),
+    createdAt: context.clock.now(),
   };
-  await insertTransaction(db, transaction);
-  await signAttempt(context, db, transaction, 0, fees, head);
-  return transaction;
+  return { ...transaction, attempts: [await signAttempt(context, transaction, 0, fees, head)] };
 }
 
-/** Signs an attempt and stores it. Bytes are broadcast only from the database, so none can be sent and then forgotten. */
+/**
+ * Signing can be slow, so it comes before the write lock is taken. That is safe because bytes are broadcast only from
+ * the database: an attempt that turns out not to be wanted is never stored, and so never leaves this process.
+ */
 export async function signAttempt(
-  { chain, escrow, operator }: SenderContext,
-  db: Db,
+  { chain, escrow, operator, clock }: SenderContext,
   { sender, nonce, data, gas }: TransactionRow,
   ordinal: number,
   fees: Fees,
   head: Block,
-): Promise<void> {
-  const raw = await operator.signTransaction({
-    type: "eip1559",
-    chainId: chain.network.chainId,
-    to: escrow,
-    data,
-    gas: BigInt(gas),
-    nonce,
-    ...fees,
-  });
-  await insertAttempt(db, {
+): Promise<Attempt> {
+  const { chainId } = chain.network;
+  const raw = await operator.sign({ type: "eip1559", chainId, to: escrow, data, gas: BigInt(gas), nonce, ...fees });
+  return {
     hash: keccak256(raw),
     sender,
     nonce,
@@ -76,13 +70,6 @@ export async function signAttempt(
     maxFeePerGas: String(fees.maxFeePerGas),
     maxPriorityFeePerGas: String(fees.maxPriorityFeePerGas),
     signedAtBlock: head.number,
-    signedAt: Date.now(),
-  });
-}
-
-/** Makes a failure the game's problem, unless it is that already. */
-export async function recordFailure({ log }: SenderContext, db: Db, facts: GameFacts, failure: Failure): Promise<void> {
-  if (facts.failures.findLast(({ cause }) => cause === failure.cause)?.code === failure.code) return;
-  await insertFailure(db, facts.gameId, failure);
-  log.warn({ gameId: String(facts.gameId), code: failure.code, detail: failure.detail }, "a call cannot be made");
+    signedAt: clock.now(),
+  };
 }

@@ -4,23 +4,24 @@ import { type Hex, type RpcTransactionReceipt, zeroAddress } from "viem";
 import { costOf } from "../chain/cost.ts";
 import { chainErrorOf, explain, sendRefusalOf } from "../chain/errors.ts";
 import { claimFor } from "../games/work.ts";
-import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
-import { readFacts } from "../store/facts.ts";
+import { type Cursor, readCursor } from "../store/cursor.ts";
 import {
-  type Attempt,
   findIndexedAttempt,
   forgetOutcomesFrom,
   type InFlight,
+  insertAttempt,
   insertOutcome,
+  insertTransaction,
+  lastResolvedNonce,
   type Outcome,
   readInFlight,
 } from "../store/transactions.ts";
-import { readMarket, recordFailure, type SenderContext, signAttempt, signCall } from "./context.ts";
+import { readMarket, type SenderContext, signAttempt, signCall } from "./context.ts";
 import { replacementFees } from "./fees.ts";
+import type { Broadcast } from "./pacing.ts";
+import { type ChainView, latestAttempt } from "./plan.ts";
 
 const FILLER_GAS = 100_000;
-
-export const latestAttempt = ({ attempts }: InFlight): Attempt => attempts.at(-1) as Attempt;
 
 /**
  * Records what became of a transaction whose nonce was spent by the head of `seen`. A node can count a nonce before it
@@ -35,7 +36,11 @@ export async function resolve(
   const { store, log } = context;
   const { sender, nonce, gameId, kind } = transaction;
   const indexed = await store.read((db) => findIndexedAttempt(db, transaction, seen.tip.serial));
-  const receipt = await findReceipt(context, indexed ? [indexed.hash] : transaction.attempts.map(({ hash }) => hash));
+  const hashes = transaction.attempts.map(({ hash }) => hash);
+  // Of a call that the index has, the receipt adds only the cost, which the books can also look up later.
+  const receipt = await (indexed
+    ? findReceipt(context, [indexed.hash]).catch(() => undefined)
+    : findReceipt(context, hashes));
   const reverted =
     receipt?.status === "0x0" ? { hash: receipt.transactionHash, blockNumber: Number(receipt.blockNumber) } : undefined;
   if (!indexed && !reverted && (receipt || !overdue)) return undefined;
@@ -70,63 +75,66 @@ async function findReceipt({ chain }: SenderContext, hashes: Hex[]): Promise<Rpc
 }
 
 /**
- * A reorg gave back the nonces from `nonce` on. The index sees no such thing where the calls had left no events.
- *
- * If this database never signed that nonce, as after a restore or a use of the key elsewhere, every later one would
- * wait for ever. It is then spent on a claim for the zero address, which has no credit, so that nothing moves.
+ * Puts the transactions whose nonces a reorg gave back in flight again. The index sees no such thing where the calls
+ * had left no events. Returns false where the index has moved on, since the view may then be the one that is wrong.
  */
-export async function reopen(context: SenderContext, nonce: number, { head }: Cursor): Promise<void> {
-  const { store, operator, log } = context;
-  const sender = operator.address;
-  const fees = await readMarket(context, head);
-  await store.write(async (db) => {
-    if ((await readCursor(db)).head.hash !== head.hash) return;
-    await forgetOutcomesFrom(db, sender, nonce);
-    const [first] = await readInFlight(db, sender);
-    if (!first || first.nonce <= nonce) return;
+export function reopen({ store, operator }: SenderContext, { cursor, noncesSpent }: ChainView): Promise<boolean> {
+  return store.write(async (db) => {
+    if ((await readCursor(db)).head.hash !== cursor.head.hash) return false;
+    await forgetOutcomesFrom(db, operator.address, noncesSpent);
+    return true;
+  });
+}
 
-    await signCall(context, db, claimFor(zeroAddress), { nonce, gas: FILLER_GAS }, fees, head);
+/**
+ * Spends a nonce that a reorg gave back, and that this database never signed, as after a restore or a use of the key
+ * elsewhere. Every later one would wait for it for ever. It goes on a claim for the zero address, so nothing moves.
+ */
+export async function fill(context: SenderContext, { cursor, noncesSpent: nonce }: ChainView): Promise<boolean> {
+  const { store, operator, log } = context;
+  const fees = await readMarket(context, cursor.head);
+  const filler = await signCall(context, claimFor(zeroAddress), { nonce, gas: FILLER_GAS }, fees, cursor.head);
+
+  return store.write(async (db) => {
+    const [first] = await readInFlight(db, operator.address);
+    const isGap = first && nonce < first.nonce && nonce > (await lastResolvedNonce(db, operator.address));
+    if (!isGap || (await readCursor(db)).epoch !== cursor.epoch) return false;
+    await insertTransaction(db, filler);
     log.warn({ nonce }, "filling a nonce that a reorg gave back, with a call that will revert");
+    return true;
   });
 }
 
 /** Stores another attempt with higher fees. Returns false where the ceiling leaves no room for one. */
 export async function replace(context: SenderContext, transaction: InFlight, { head }: Cursor): Promise<boolean> {
   const { store, log, maxFeePerGas } = context;
+  const { sender, gameId, nonce } = transaction;
   const last = latestAttempt(transaction);
   const previous = { maxFeePerGas: BigInt(last.maxFeePerGas), maxPriorityFeePerGas: BigInt(last.maxPriorityFeePerGas) };
   const fees = replacementFees(previous, await readMarket(context, head), maxFeePerGas);
   if (!fees) return false;
+  const attempt = await signAttempt(context, transaction, last.ordinal + 1, fees, head);
 
   await store.write(async (db) => {
-    const [first] = await readInFlight(db, transaction.sender);
+    const [first] = await readInFlight(db, sender);
     if (!first || latestAttempt(first).hash !== last.hash) return;
-    await signAttempt(context, db, transaction, last.ordinal + 1, fees, head);
-    log.warn(
-      { gameId: transaction.gameId, nonce: transaction.nonce, maxFeePerGas: String(fees.maxFeePerGas) },
-      "replacing a stuck transaction",
-    );
+    await insertAttempt(db, attempt);
+    log.warn({ gameId, nonce, maxFeePerGas: attempt.maxFeePerGas }, "replacing a stuck transaction");
   });
   return true;
 }
 
-/** Sends the stored bytes. Returns false where the operator cannot pay for them. */
-export async function broadcast(context: SenderContext, transaction: InFlight): Promise<boolean> {
-  const { chain, store, log } = context;
-  const { gameId, cause, sender, nonce } = transaction;
+/** Sends the stored bytes. */
+export async function broadcast({ chain, clock, log }: SenderContext, transaction: InFlight): Promise<Broadcast> {
+  const { hash, raw, nonce } = latestAttempt(transaction);
   try {
-    await chain.client.request({ method: "eth_sendRawTransaction", params: [latestAttempt(transaction).raw] });
+    await chain.client.request({ method: "eth_sendRawTransaction", params: [raw] });
+    return { hash, at: clock.now() };
   } catch (error) {
     if (!chainErrorOf(error)) throw error;
-    log.debug({ nonce, reason: explain(error) }, "a broadcast was not accepted");
-    if (sendRefusalOf(error) !== "unfunded") return true;
-    if (gameId === null) return false;
-    const detail = `The operator ${sender} has too little ETH for gas. The game goes on once it is funded.`;
-    await store.write(async (db) => {
-      const facts = await readFacts(db, BigInt(gameId), escrowState(await readCursor(db)));
-      await recordFailure(context, db, facts, { cause, code: "operator_unfunded", detail, wallets: [sender] });
-    });
-    return false;
+    const words = explain(error);
+    log.debug({ nonce, reason: words }, "a broadcast was not accepted");
+    const kind = sendRefusalOf(error) ?? "provider";
+    return { hash, at: clock.now(), refusal: kind === "known" ? undefined : { kind, words } };
   }
-  return true;
 }

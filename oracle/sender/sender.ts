@@ -1,44 +1,48 @@
-// The loop around the sender's steps. One nonce is in flight at a time, and a signed call is always seen through.
-// What it remembers is only pacing: after a restart, everything that is due is tried at once.
+// The loop around the sender's plan: read the situation, ask the plan, do what it says.
 import { setImmediate } from "node:timers/promises";
-import type { Hex } from "viem";
-import { explain } from "../chain/errors.ts";
+import { chainErrorOf, explain } from "../chain/errors.ts";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
-import { sleep } from "../protocol/time.ts";
-import { type Cursor, readCursor } from "../store/cursor.ts";
-import { type InFlight, lastResolvedNonce, readInFlight } from "../store/transactions.ts";
+import { readCursor } from "../store/cursor.ts";
+import { lastResolvedNonce, readInFlight } from "../store/transactions.ts";
+import { commitTo } from "./commit.ts";
 import type { SenderContext } from "./context.ts";
-import { commitTo, readCallsDue } from "./decide.ts";
-import { isStuck } from "./fees.ts";
-import { broadcast, latestAttempt, reopen, replace, resolve } from "./follow.ts";
+import { readCallsDue } from "./due.ts";
+import { broadcast, fill, reopen, replace, resolve } from "./follow.ts";
+import { SignerError } from "./key.ts";
+import { Pacing } from "./pacing.ts";
+import { type Action, type ChainView, IDLE_MS, plan, type Stored } from "./plan.ts";
+import { type HoldUp, operatorUnfunded, providerFailed, reportHoldUp, SIGNER_FAILED } from "./problems.ts";
 
-const REBROADCAST_MS = 3_000;
-/** With nothing to wake it, the sender still looks this often, for work that another replica took in and left. */
-const IDLE_MS = 1_000;
-/** A head this recent is good enough to decide on. */
-const RECENT_MS = 500;
-/** How long a nonce must be spent, with no trace of our transaction, before it counts as lost to another. */
-const DISPLACED_MS = 5_000;
+/** The pause before a call that reverts in simulation is tried again. */
+const RETRY_MS = 60_000;
+const LOCAL_RETRY_MS = 10_000;
 
-type Cause = { gameId: bigint | string | null; cause: string };
-const keyOf = ({ gameId, cause }: Cause): string => `${gameId} ${cause}`;
+/** The same where no provider would simulate it. */
+const PROVIDER_RETRY_MS = 1_000;
+
+/** Nodes often lag for a moment, so the games are told of a chain that cannot be read only after this long. */
+const BLIND_MS = 3_000;
+
+/** After a step that throws, the pause doubles up to this. */
+const LONGEST_PAUSE_MS = 2_000;
 
 export class Sender {
   readonly #context: SenderContext;
   readonly #indexer: Indexer;
-  /** Calls that failed: when to try each again, and how often it has reverted on chain. */
-  readonly #deferred = new Map<string, { until: number; reverts: number }>();
-  #epoch = 0;
-  /** Since when every look has found this nonce spent. */
-  #spent: { nonce: number; since: number } | undefined;
-  #lastBroadcast: { hash: Hex; at: number; funded: boolean } | undefined;
+  readonly #pacing: Pacing;
+  #view: ChainView | undefined;
+  /** Since when every look at the chain has failed. */
+  #blindSince: number | undefined;
+  #isIdle = true;
   #alarm = new AbortController();
 
   constructor(context: SenderContext, indexer: Indexer) {
     this.#context = context;
     this.#indexer = indexer;
-    indexer.on("synced", (_, changed) => changed && !this.#lastBroadcast && this.wake());
+    this.#pacing = new Pacing(context.chain.network.name === "local" ? LOCAL_RETRY_MS : RETRY_MS);
+    // With a transaction in flight, the sender's own looks move the index, and each would wake it for the next.
+    indexer.on("synced", (_, changed) => changed && this.#isIdle && this.wake());
   }
 
   /** There may be new work. */
@@ -47,114 +51,158 @@ export class Sender {
   }
 
   async run(signal: AbortSignal): Promise<void> {
+    const { chain, clock, log } = this.#context;
     signal.addEventListener("abort", () => this.wake());
-    for (let complaint = ""; !signal.aborted;) {
+    let complaint = "";
+    let failures = 0;
+    while (!signal.aborted) {
       this.#alarm = new AbortController();
       try {
-        const pause = await this.#step();
-        complaint = "";
-        await (pause > 0 ? sleep(pause, this.#alarm.signal).catch(() => {}) : setImmediate());
+        const pauseMs = await this.#step();
+        failures = 0;
+        await (pauseMs > 0 ? clock.sleep(pauseMs, this.#alarm.signal).catch(() => {}) : setImmediate());
       } catch (error) {
         if (signal.aborted) return;
-        if (explain(error) !== complaint) this.#context.log.warn({ reason: explain(error) }, "the sender is held up");
+        if (failures === 0 || explain(error) !== complaint)
+          log.warn({ reason: explain(error) }, "the sender is held up");
         complaint = explain(error);
-        await sleep(this.#context.chain.network.blockMs, signal).catch(() => {});
+        const pauseMs = Math.min(chain.network.blockMs * 2 ** failures++, LONGEST_PAUSE_MS);
+        await clock.sleep(pauseMs, signal).catch(() => {});
       }
     }
   }
 
   /** Does one thing, and says how long to wait before the next. */
   async #step(): Promise<number> {
-    const { store, chain, operator } = this.#context;
+    const { chain, operator, clock } = this.#context;
     if (this.#indexer.syncedAt === 0) return IDLE_MS;
-    const { cursor, inFlight, resolved, calls } = await store.read(async (db) => {
+
+    const view = this.#view;
+    this.#view = undefined;
+    const stored = await this.#readStored();
+    const action = plan({
+      view,
+      stored,
+      pacing: this.#pacing,
+      keyRetryAt: operator.retryAt,
+      blockMs: chain.network.blockMs,
+      now: clock.now(),
+    });
+    try {
+      const hasChanged = await this.#perform(action, stored);
+      return hasChanged ? 0 : (action.orWaitMs ?? 0);
+    } catch (error) {
+      if (error instanceof SignerError) await this.#tellAll(SIGNER_FAILED);
+      throw error;
+    }
+  }
+
+  #readStored(): Promise<Stored> {
+    const { store, operator } = this.#context;
+    return store.read(async (db) => {
       const cursor = await readCursor(db);
       const inFlight = await readInFlight(db, operator.address);
-      const mayDecide = inFlight.length === 0 && cursor.whole && cursor.operator === operator.address;
-      return {
-        cursor,
-        inFlight,
-        resolved: await lastResolvedNonce(db, operator.address),
-        calls: mayDecide ? await readCallsDue(db, cursor) : undefined,
-      };
+      this.#isIdle = inFlight.length === 0;
+      const mayDecide = this.#isIdle && cursor.whole && cursor.operator === operator.address;
+      const due = mayDecide ? await readCallsDue(db, cursor) : [];
+      this.#pacing.enterEpoch(cursor.epoch);
+      if (mayDecide) this.#pacing.keepOnly(due);
+      return { inFlight, due, lastResolvedNonce: await lastResolvedNonce(db, operator.address) };
     });
-    // What failed on one fork says nothing about the next.
-    if (cursor.epoch !== this.#epoch) this.#deferred.clear();
-    this.#epoch = cursor.epoch;
-    const noncesSpentBy = ({ head }: Cursor): Promise<number> =>
-      chain.client.getTransactionCount({ address: operator.address, blockHash: head.hash });
+  }
 
-    const [first] = inFlight;
-    if (first) {
-      await this.#broadcast(first);
-      const latest = await this.#indexer.refresh();
-      const spent = await noncesSpentBy(latest);
-      if (spent > first.nonce) return this.#resolve(first, latest);
-      this.#spent = undefined;
-      if (spent === first.nonce) return this.#wait(first, latest);
-      await reopen(this.#context, spent, latest);
-      return chain.network.blockMs;
+  /** Returns whether anything has changed, so that there may be more to do at once. */
+  async #perform(action: Action, stored: Stored): Promise<boolean> {
+    const context = this.#context;
+    const pacing = this.#pacing;
+    const { chain, operator, clock } = context;
+    switch (action.kind) {
+      case "wait":
+        return false;
+      case "look":
+        return this.#look(action.oldestHeadMs, stored);
+      case "commit":
+        await this.#commit(action.call, action.view);
+        return true;
+      case "broadcast":
+        pacing.lastBroadcast = await broadcast(context, action.transaction);
+        return true;
+      case "report": {
+        const { kind, words } = action.refusal;
+        await this.#tellAll(kind === "unfunded" ? operatorUnfunded(operator.address) : providerFailed(words));
+        pacing.lastBroadcast &&= { ...pacing.lastBroadcast, isReported: true };
+        return true;
+      }
+      case "replace":
+        return replace(context, action.transaction, action.view.cursor);
+      case "resolve": {
+        const result = await resolve(context, action.transaction, action.view.cursor, action.isOverdue);
+        if (!result) return false;
+        if (result === "reverted") pacing.reverted(action.transaction, clock.now());
+        pacing.lastBroadcast = undefined;
+        pacing.sawSpent(undefined, clock.now());
+        return true;
+      }
+      case "reopen":
+        return reopen(context, action.view);
+      case "fill":
+        return fill(context, action.view);
+      case "testKey":
+        await operator.test(chain.network.chainId);
+        return true;
     }
-    this.#lastBroadcast = undefined;
+  }
 
-    const call = calls && this.#choose(calls);
-    if (!call) return IDLE_MS;
-    if (
-      Date.now() - this.#indexer.syncedAt > RECENT_MS &&
-      (await this.#indexer.refresh()).tip.serial !== cursor.tip.serial
-    )
-      return 0;
-    const latest = await store.read(readCursor);
-    if (!latest.whole) return chain.network.blockMs;
-    const nonce = await noncesSpentBy(latest);
-    if (nonce <= resolved) {
-      await reopen(this.#context, nonce, latest);
-      return chain.network.blockMs;
+  async #look(oldestHeadMs: number, { inFlight: [first] }: Stored): Promise<boolean> {
+    const { clock } = this.#context;
+    try {
+      this.#view = await this.#readChain(oldestHeadMs);
+      this.#blindSince = undefined;
+    } catch (error) {
+      this.#blindSince ??= clock.now();
+      const hasLasted = clock.now() - this.#blindSince >= BLIND_MS;
+      if (chainErrorOf(error) && hasLasted) await this.#tellAll(providerFailed(explain(error)));
+      throw error;
     }
-    if ((await commitTo(this.#context, call, latest, nonce)) === "failed") this.#defer(call, 0);
-    return 0;
+    if (!this.#view) return false;
+    const isSpent = first && first.nonce < this.#view.noncesSpent;
+    this.#pacing.sawSpent(isSpent ? first.nonce : undefined, clock.now());
+    return true;
   }
 
-  /** The most urgent call that has not just failed, so that one which never can succeed holds up no other. */
-  #choose(calls: Call[]): Call | undefined {
-    const due = new Set(calls.map(keyOf));
-    for (const key of this.#deferred.keys()) if (!due.has(key)) this.#deferred.delete(key);
-    return calls.find((call) => (this.#deferred.get(keyOf(call))?.until ?? 0) <= Date.now());
+  async #readChain(oldestHeadMs: number): Promise<ChainView | undefined> {
+    const { chain, store, operator, clock } = this.#context;
+    const readAt = clock.now();
+    const isRecent = this.#indexer.ageMs() < oldestHeadMs;
+    const cursor = await (isRecent ? store.read(readCursor) : this.#indexer.refresh());
+    if (!cursor.whole) return undefined;
+    const noncesSpent = await chain.client.getTransactionCount({
+      address: operator.address,
+      blockHash: cursor.head.hash,
+    });
+    return { cursor, noncesSpent, readAt };
   }
 
-  /** A revert on chain costs gas, so each one after the first doubles the pause. */
-  #defer(call: Cause, newReverts: number): void {
-    const reverts = (this.#deferred.get(keyOf(call))?.reverts ?? 0) + newReverts;
-    const retryMs = this.#context.chain.network.name === "local" ? 10_000 : 60_000;
-    const pause = newReverts === 0 ? retryMs : retryMs * (2 ** Math.min(reverts - 1, 6) - 1);
-    this.#deferred.set(keyOf(call), { until: Date.now() + pause, reverts });
+  async #commit(call: Call, view: ChainView): Promise<void> {
+    const { clock } = this.#context;
+    try {
+      if ((await commitTo(this.#context, call, view)) !== "reverts") return;
+    } catch (error) {
+      if (!chainErrorOf(error)) throw error;
+      // The providers may object to this call alone, so the others get their turn.
+      this.#pacing.defer(call, clock.now(), PROVIDER_RETRY_MS);
+      const isThis = ({ gameId, cause }: Call): boolean => gameId === call.gameId && cause === call.cause;
+      await reportHoldUp(this.#context, providerFailed(explain(error)), isThis);
+      throw error;
+    }
+    this.#pacing.defer(call, clock.now());
+    // These name deposits that the index holds, so a revert may mean that it has missed a refund.
+    if (call.kind === "refund" || call.kind === "lock") await this.#indexer.mend(call.args[0]);
   }
 
-  async #broadcast(transaction: InFlight): Promise<void> {
-    const { hash } = latestAttempt(transaction);
-    if (this.#lastBroadcast?.hash === hash && Date.now() - this.#lastBroadcast.at < REBROADCAST_MS) return;
-    this.#lastBroadcast = { hash, at: Date.now(), funded: await broadcast(this.#context, transaction) };
-  }
-
-  async #resolve(transaction: InFlight, cursor: Cursor): Promise<number> {
-    if (this.#spent?.nonce !== transaction.nonce) this.#spent = { nonce: transaction.nonce, since: Date.now() };
-    const overdue = this.#indexer.syncedAt - this.#spent.since > DISPLACED_MS;
-    const result = await resolve(this.#context, transaction, cursor, overdue);
-    if (!result) return this.#context.chain.network.blockMs;
-    if (result === "reverted") this.#defer(transaction, 1);
-    this.#lastBroadcast = this.#spent = undefined;
-    return 0;
-  }
-
-  async #wait(transaction: InFlight, cursor: Cursor): Promise<number> {
-    const attempt = latestAttempt(transaction);
-    // Higher fees would only raise the balance that an unfunded operator needs.
-    const stuck = this.#lastBroadcast?.funded && isStuck(attempt, cursor.head.number, Date.now());
-    if (stuck && (await replace(this.#context, transaction, cursor))) return 0;
-    // The longer it has waited, the less often it is looked for.
-    return Math.min(
-      Math.max((Date.now() - attempt.signedAt) / 10, this.#context.chain.network.blockMs),
-      REBROADCAST_MS,
-    );
+  /** A call that is deferred has a problem of its own, which stays. */
+  #tellAll(holdUp: HoldUp): Promise<void> {
+    const now = this.#context.clock.now();
+    return reportHoldUp(this.#context, holdUp, (call) => !this.#pacing.isDeferred(call, now));
   }
 }

@@ -5,6 +5,7 @@ import type { Chain } from "../chain/rpc.ts";
 import type { BuyInLimits } from "../games/admission.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
+import type { OperatorKey } from "../sender/key.ts";
 import type { Store } from "../store/store.ts";
 import type { Alert } from "./notify/notices.ts";
 
@@ -17,6 +18,8 @@ export interface Service {
   limits: BuyInLimits;
   /** The address of the operator key that this process holds, if it holds one. */
   operator: Address | undefined;
+  /** How that key is doing. */
+  key: Pick<OperatorKey, "isFailing" | "failures"> | undefined;
   /** How many deposits may be relayed. Undefined where the relay is off. */
   relay: { perGame: number; perDay: number } | undefined;
   /** The address that people and agents reach this oracle at, with no slash at its end. */

@@ -1,4 +1,5 @@
 import type { OracleStatus } from "../protocol/documents.ts";
+import { Problem } from "../protocol/problems.ts";
 import { readCursor } from "../store/cursor.ts";
 import { readInFlight } from "../store/transactions.ts";
 import type { Service } from "./context.ts";
@@ -23,7 +24,7 @@ export function getStatus(service: Service): Promise<OracleStatus> {
       ...limits,
       readOnly: service.operator !== operator,
       relay: service.relay !== undefined && service.operator === operator,
-      ready: cursor.whole && Date.now() - indexer.syncedAt < OUT_OF_TOUCH_MS,
+      ready: cursor.whole && indexer.ageMs() < OUT_OF_TOUCH_MS,
       index: {
         activityCount: cursor.tip.serial,
         block: cursor.head.number,
@@ -34,4 +35,15 @@ export function getStatus(service: Service): Promise<OracleStatus> {
       pendingTransactions: (await readInFlight(db, operator)).length,
     };
   });
+}
+
+/** Throws the reason why this oracle cannot do all of its work now. */
+export async function requireReady(service: Service): Promise<void> {
+  const { indexer, store, key } = service;
+  const { ready } = await getStatus(service);
+  // Reads can work while writes do not, as on a full disk.
+  if (store.failure !== null) throw new Problem("store_unavailable", "The oracle cannot use its database.");
+  if (!ready) throw new Problem("chain_unavailable", indexer.failure ?? "The index is still catching up.");
+  if (key?.isFailing)
+    throw new Problem("signer_unavailable", "The operator's key does not sign. The log has the reason.");
 }

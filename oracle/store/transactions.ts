@@ -48,8 +48,9 @@ export async function readInFlight(db: Db, sender: Address): Promise<InFlight[]>
   }));
 }
 
-export async function insertTransaction(db: Db, transaction: TransactionRow): Promise<void> {
+export async function insertTransaction(db: Db, { attempts, ...transaction }: InFlight): Promise<void> {
   await db.insertInto("transactions").values(transaction).execute();
+  for (const attempt of attempts) await insertAttempt(db, attempt);
 }
 
 export async function insertAttempt(db: Db, attempt: Attempt): Promise<void> {

@@ -20,6 +20,7 @@ export interface Readings {
   gas?: { operator: Address; wei: bigint };
   /** The transaction in flight. */
   waiting?: Pick<InFlight, "sender" | "nonce" | "kind"> & { ms: number };
+  isSignerFailing?: boolean;
   foreign: { escrow?: Finding; nonce?: Finding };
   games: Alert[];
   webhooksPending?: number;
@@ -46,6 +47,10 @@ export function alertsOf(readings: Readings, lagMs: number, lowGas: bigint, now:
   if (gas && gas.wei < lowGas) {
     const text = `The operator ${gas.operator} has ${formatEther(gas.wei)} ETH for gas, less than ${formatEther(lowGas)}.`;
     alerts.push({ code: "low_gas", cause: `${day}:${gas.operator}`, text });
+  }
+  if (readings.isSignerFailing) {
+    const text = "The operator's key does not sign, so no transaction can be made.";
+    alerts.push({ code: "signer_failing", cause: hour, text });
   }
   if (waiting && waiting.ms > LONGEST_WAIT_MS) {
     const { sender, nonce, kind, ms } = waiting;

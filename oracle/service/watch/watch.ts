@@ -45,7 +45,7 @@ export class Watch {
 
   async run(signal: AbortSignal): Promise<void> {
     const pauseMs = 2 * this.#service.chain.network.pollMs;
-    const ofChain = [() => this.#readFunds(), (at: Cursor) => this.#readGas(at), (at: Cursor) => this.#readNonce(at)];
+    const ofChain = [() => this.#checkFunds(), (at: Cursor) => this.#readGas(at), (at: Cursor) => this.#readNonce(at)];
     for (let turn = -1; !signal.aborted;) {
       // Nodes soon prune a block's state, so the chain is read just after a pass, while the index's head is new.
       const cursor = await this.#nextPass(pauseMs, signal);
@@ -123,21 +123,33 @@ export class Watch {
     this.readings.gas = { operator, wei };
   }
 
+  /** A refund that the index has missed looks just like a shortfall, so that is ruled out first. */
+  async #checkFunds(): Promise<void> {
+    let funds = await this.#readFunds();
+    try {
+      const isShort = funds && funds.balance < funds.owed;
+      if (isShort && (await this.#service.indexer.mend())) funds = await this.#readFunds();
+    } finally {
+      this.readings.funds = funds ?? this.readings.funds;
+    }
+  }
+
   /** The debts come from one snapshot, and the balance from that snapshot's block by its hash, so no lag can part them. */
-  async #readFunds(): Promise<void> {
+  async #readFunds(): Promise<Readings["funds"]> {
     const { chain, store, setup, deployment } = this.#service;
     const { whole, head, owed } = await store.read(async (db) => ({
       ...(await readCursor(db)),
       owed: await readOwed(db),
     }));
-    if (!whole) return;
+    if (!whole) return undefined;
     const balance = await balanceOf(chain, setup.token, deployment.escrow, head.hash);
-    this.readings.funds = { block: head.number, balance, owed };
+    return { block: head.number, balance, owed };
   }
 
   /** Logs each alert when it begins. It is queued each round, in case the database was down: the outbox drops repeats. */
   async #raise(): Promise<void> {
     const holding = new Set<string>();
+    this.readings.isSignerFailing = this.#service.key?.isFailing;
     for (const alert of alertsOf(this.readings, this.lagMs(), this.lowGas, Date.now())) {
       const { code, cause, gameId, text } = alert;
       const key = `${code} ${cause} ${gameId}`;

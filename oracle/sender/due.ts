@@ -1,0 +1,35 @@
+// The calls that the operator has to send, as the database has it.
+import type { EscrowState, GameFacts } from "../games/facts.ts";
+import { relaysDue } from "../games/relay.ts";
+import { byUrgency, type Call, callsDue, claimFor } from "../games/work.ts";
+import { type Cursor, escrowState } from "../store/cursor.ts";
+import { readFactsOfAll } from "../store/facts.ts";
+import { findWaitingRelays, readRelays } from "../store/relays.ts";
+import { findCreditedAccounts, findGamesWithWork } from "../store/search.ts";
+import type { Db } from "../store/store.ts";
+
+/** The games for which a call may be due. */
+export async function readGamesWithWork(db: Db, escrow: EscrowState): Promise<GameFacts[]> {
+  return readFactsOfAll(db, await findGamesWithWork(db, escrow), escrow);
+}
+
+/** Every call that is due, the most urgent first. */
+export async function readCallsDue(db: Db, cursor: Cursor): Promise<Call[]> {
+  const escrow = escrowState(cursor);
+  const steps = (await readGamesWithWork(db, escrow)).flatMap(callsDue);
+  const relays = await readRelaysDue(db, escrow);
+  const claims = (await findCreditedAccounts(db)).map(claimFor);
+  return [...steps, ...relays, ...claims].sort(byUrgency);
+}
+
+async function readRelaysDue(db: Db, escrow: EscrowState): Promise<Call[]> {
+  const waiting = Map.groupBy(await findWaitingRelays(db, escrow), ({ gameId }) => gameId);
+  const games = await readFactsOfAll(db, [...waiting.keys()], escrow);
+  return games.flatMap((facts) => relaysDue(facts, waiting.get(facts.gameId) ?? []));
+}
+
+/** The calls that are due of the same sort as `call`: a claim, a relay, or a step of its game. */
+export async function readCallsLike(db: Db, call: Call, facts: GameFacts | undefined): Promise<Call[]> {
+  if (!facts) return (await findCreditedAccounts(db)).map(claimFor);
+  return call.kind === "deposit" ? relaysDue(facts, await readRelays(db, facts.gameId)) : callsDue(facts);
+}

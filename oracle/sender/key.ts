@@ -1,0 +1,86 @@
+// The operator's key, which may be a service far away. It gets a time limit, and a rest after each failure.
+import {
+  type Address,
+  isAddressEqual,
+  type LocalAccount,
+  recoverTransactionAddress,
+  type TransactionSerializableEIP1559,
+  type TransactionSerialized,
+} from "viem";
+import { explain } from "../chain/errors.ts";
+import { printable } from "../protocol/text.ts";
+import type { Clock } from "../protocol/time.ts";
+
+const TIME_LIMIT_MS = 10_000;
+const FIRST_REST_MS = 1_000;
+const LONGEST_REST_MS = 15_000;
+
+/** Safe to log. It may name the signing service's account, so it is not for a reply. */
+export class SignerError extends Error {
+  override readonly name = "SignerError";
+}
+
+/** The signer is not our code, so its words may hold a URL or a key. */
+const withoutSecrets = (text: string): string =>
+  printable(text.replace(/\w+:\/\/\S+|(0x)?[0-9a-f]{64,}/gi, "[hidden]").slice(0, 300));
+
+export class OperatorKey {
+  readonly address: Address;
+  /** How many signatures have failed since the process began. */
+  failures = 0;
+  /** When to ask again. It is undefined while the key works. */
+  retryAt: number | undefined;
+
+  readonly #account: LocalAccount;
+  readonly #clock: Clock;
+  readonly #signal: AbortSignal;
+  #restMs = FIRST_REST_MS;
+
+  constructor(account: LocalAccount, clock: Clock, signal: AbortSignal) {
+    this.address = account.address;
+    this.#account = account;
+    this.#clock = clock;
+    this.#signal = signal;
+  }
+
+  get isFailing(): boolean {
+    return this.retryAt !== undefined;
+  }
+
+  /** Never call this inside a database transaction. */
+  async sign(transaction: TransactionSerializableEIP1559): Promise<TransactionSerialized> {
+    try {
+      const raw = await this.#signInTime(transaction);
+      // Bytes of another key would be stored, and would then hold our nonce for ever.
+      const signer = await recoverTransactionAddress({ serializedTransaction: raw });
+      if (!isAddressEqual(signer, this.address)) throw new Error(`It signed as ${signer}, not as ${this.address}.`);
+      this.retryAt = undefined;
+      this.#restMs = FIRST_REST_MS;
+      return raw;
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      this.failures += 1;
+      this.retryAt = this.#clock.now() + this.#restMs;
+      this.#restMs = Math.min(2 * this.#restMs, LONGEST_REST_MS);
+      throw new SignerError(`The operator's key did not sign. ${withoutSecrets(explain(error))}`);
+    }
+  }
+
+  /** Learns whether the key works again, from a transaction that has no gas and so can never be mined. */
+  async test(chainId: number): Promise<void> {
+    await this.sign({ type: "eip1559", chainId, to: this.address, nonce: 0, gas: 0n, maxFeePerGas: 0n });
+  }
+
+  async #signInTime(transaction: TransactionSerializableEIP1559): Promise<TransactionSerialized> {
+    const done = new AbortController();
+    const timeUp = async (): Promise<never> => {
+      await this.#clock.sleep(TIME_LIMIT_MS, AbortSignal.any([this.#signal, done.signal]));
+      throw new Error(`It gave no answer in ${TIME_LIMIT_MS / 1000} s.`);
+    };
+    try {
+      return (await Promise.race([this.#account.signTransaction(transaction), timeUp()])) as TransactionSerialized;
+    } finally {
+      done.abort();
+    }
+  }
+}

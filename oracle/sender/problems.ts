@@ -1,0 +1,83 @@
+// Why a call does not go out, written down as the `problem` of each game that waits for it. A problem is public.
+import type { Address } from "viem";
+import { explain } from "../chain/errors.ts";
+import type { Failure, GameFacts } from "../games/facts.ts";
+import { type Call, callsDue } from "../games/work.ts";
+import { inWords } from "../protocol/text.ts";
+import { escrowState, readCursor } from "../store/cursor.ts";
+import { insertFailure } from "../store/facts.ts";
+import type { Db } from "../store/store.ts";
+import type { SenderContext } from "./context.ts";
+import { readGamesWithWork } from "./due.ts";
+
+/** A failure that is no fault of the call, and that passes by itself or with the operator's help. */
+export type HoldUp = Omit<Failure, "cause">;
+
+export const SIGNER_FAILED: HoldUp = {
+  code: "signer_failed",
+  detail: "The operator's key does not sign. The game goes on once it does, and the oracle's log has the reason.",
+  wallets: [],
+};
+
+export const providerFailed = (words: string): HoldUp => ({
+  code: "provider_failed",
+  detail: `No provider gets the transaction out, and it will be tried again. ${words}`,
+  wallets: [],
+});
+
+export const operatorUnfunded = (operator: Address): HoldUp => ({
+  code: "operator_unfunded",
+  detail: `The operator ${operator} has too little ETH for gas. The game goes on once it is funded.`,
+  wallets: [operator],
+});
+
+/** The failure of a call that reverts in simulation. */
+export function failureOf(call: Call, { deposits }: GameFacts, revert: unknown): Failure {
+  const { cause } = call;
+  if (call.kind === "deposit") {
+    const [, wallet] = call.args;
+    const detail = `The deposit of ${wallet} is not relayed. ${explain(revert)}`;
+    return { cause, code: "relay_failed", detail, wallets: [wallet] };
+  }
+  const held = deposits.filter(({ status }) => status === "held").map(({ wallet }) => wallet);
+  const withdrawn = call.kind === "lock" ? call.args[1].filter((wallet) => !held.includes(wallet)) : [];
+  if (withdrawn.length > 0) {
+    const detail = `${inWords(withdrawn)} withdrew before the lock. Send a Roster with a higher revision.`;
+    return { cause, code: "not_a_depositor", detail, wallets: withdrawn };
+  }
+  const detail = `The ${call.kind} cannot be sent, and will be tried again. ${explain(revert)}`;
+  return { cause, code: "call_failed", detail, wallets: [] };
+}
+
+const isNews = ({ failures }: GameFacts, { cause, code }: Pick<Failure, "cause" | "code">): boolean =>
+  failures.findLast((failure) => failure.cause === cause)?.code !== code;
+
+/** Makes a failure the game's problem, unless it is that already. */
+export async function recordFailure({ log }: SenderContext, db: Db, facts: GameFacts, failure: Failure): Promise<void> {
+  if (!isNews(facts, failure)) return;
+  await insertFailure(db, facts.gameId, failure);
+  log.warn({ gameId: String(facts.gameId), code: failure.code, detail: failure.detail }, "a call cannot be made");
+}
+
+/** Tells the games whose calls are held up. A relayed deposit is never told, since any failure ends one for good. */
+export async function reportHoldUp(
+  context: SenderContext,
+  holdUp: HoldUp,
+  isHeldUp: (call: Call) => boolean,
+): Promise<void> {
+  async function findUntold(db: Db): Promise<[GameFacts, Failure][]> {
+    const cursor = await readCursor(db);
+    const games = cursor.whole ? await readGamesWithWork(db, escrowState(cursor)) : [];
+    return games.flatMap((facts) => {
+      const heldUp = callsDue(facts).filter(isHeldUp);
+      const failures = heldUp.map(({ cause }) => ({ cause, ...holdUp }));
+      return failures.filter((failure) => isNews(facts, failure)).map((failure) => [facts, failure] as const);
+    }) as [GameFacts, Failure][];
+  }
+
+  // A hold-up is reported again at every try, and most of those need no lock.
+  if ((await context.store.read(findUntold)).length === 0) return;
+  await context.store.write(async (db) => {
+    for (const [facts, failure] of await findUntold(db)) await recordFailure(context, db, facts, failure);
+  });
+}
