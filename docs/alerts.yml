@@ -33,6 +33,20 @@ groups:
         annotations:
           summary: A transaction has waited {{ $value | humanizeDuration }} to be mined.
 
+      - alert: IslandSignerFailing
+        expr: island_signer_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The operator's key does not sign.
+
+      - alert: IslandDatabaseDown
+        expr: island_database_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The database fails or does not answer.
+
       - alert: IslandLowGas
         expr: island_operator_balance_eth < island_operator_low_gas_eth
         labels: { severity: warning }

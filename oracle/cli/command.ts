@@ -20,9 +20,7 @@ import { table } from "./terminal.ts";
 /** The flags of a command. Those that are settings are read through `loadSettings`. */
 export type Flags<Own = object> = Own & { json?: boolean } & Record<string, unknown>;
 
-export const CHAIN_SETTINGS: SettingName[] = ["network", "rpcUrl", "escrow"];
-
-/** The same, for a command that cannot begin without its escrow. */
+/** For a command that cannot begin without its chain and its escrow. */
 export const CHAIN_NEEDS: Use[] = ["network", need("rpcUrl"), need("escrow")];
 
 /** A command whose help lists its settings, each with a flag unless it is a secret. It begins only if its needs are met. */

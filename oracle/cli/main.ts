@@ -11,6 +11,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
     deploy: async () => (await import("./deploy.ts")).deploy,
     verify: async () => (await import("./verify.ts")).verify,
     doctor: async () => (await import("./doctor.ts")).doctor,
+    address: async () => (await import("./address.ts")).address,
     serve: async () => (await import("./serve.ts")).serve,
     rotate: async () => (await import("./rotate.ts")).rotate,
     report: async () => (await import("./report.ts")).reportBooks,

@@ -60,13 +60,18 @@ async function readBooks(settings: Settings, period: Period): Promise<Report> {
     // The first pass may be long, and end at a head that the node has pruned meanwhile.
     await indexer.refresh();
     await indexer.refresh();
-    return await buildReport({ chain, store, escrow, token }, period);
+    const build = (): Promise<Report> => buildReport({ chain, store, escrow, token }, period);
+    const books = await build();
+    // A refund that the index has missed looks just like a shortfall.
+    const wasMended = books.reconciliation.surplus < 0n && (await indexer.mend());
+    return wasMended ? await build() : books;
   } finally {
     await store.close();
   }
 }
 
-function summaryOf({ escrow, network, period, final, opening, totals, closing, reconciliation }: Report): string[] {
+function summaryOf(books: Report): string[] {
+  const { escrow, network, period, final, opening, totals, closing, reconciliation, missingGas } = books;
   const { block, later, owed, balance, surplus } = reconciliation;
   const [start, end] = [period.start ? formatTime(period.start) : "deployment", period.end && formatTime(period.end)];
   return [
@@ -81,6 +86,10 @@ function summaryOf({ escrow, network, period, final, opening, totals, closing, r
       ["surplus", formatUsdc(surplus)],
       ["gas", `${formatEther(totals.gasWei)} ETH`],
     ]),
+    ...missingGas.map(
+      ({ wallet, firstNonce, lastNonce, fromBlock, toBlock, reason }) =>
+        `The gas may be incomplete: nonces ${firstNonce} to ${lastNonce} of ${wallet} were not found in blocks ${fromBlock} to ${toBlock}. ${reason}`,
+    ),
     ...(final ? [] : ["These figures may still change: the period is not over, or its last blocks are not finalized."]),
   ];
 }

@@ -11,8 +11,9 @@ import { findFirstCall } from "../chain/first-call.ts";
 import type { Network } from "../chain/networks.ts";
 import type { FullRecord } from "../protocol/deployment-record.ts";
 import { reportChecks } from "./checks.ts";
-import { CHAIN_SETTINGS, command, connectChain, type Flags, jsonOption, option } from "./command.ts";
+import { command, connectChain, type Flags, jsonOption, option } from "./command.ts";
 import { openRecord, recordOption } from "./deploy/record.ts";
+import { canWait, need, when } from "./needs.ts";
 import { note } from "./terminal.ts";
 import { blockscout } from "./verify/blockscout.ts";
 import { BASESCAN, etherscan, ETHERSCAN_URL } from "./verify/etherscan.ts";
@@ -29,7 +30,10 @@ export const publicServices = ({ explorer }: Network): Partial<Record<Service, s
   explorer ? { sourcify: "https://sourcify.dev/server", blockscout: `${explorer}/api` } : {};
 
 export const verify = command("verify", "Publish the escrow's source to Sourcify, Blockscout and Basescan.", [
-  ...CHAIN_SETTINGS,
+  "network",
+  need("rpcUrl"),
+  // The usual deployment record names the escrow too.
+  canWait(when((flags) => !flags.record, need("escrow"))),
   "sourcifyUrl",
   "blockscoutUrl",
   "etherscanUrl",

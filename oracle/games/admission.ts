@@ -164,9 +164,10 @@ function admitCancel(facts: GameFacts, signed: Signed, allowed: GameStatus[]): v
   }
 }
 
-/** The game is cancelled on chain, and no message here says why. */
-function isUnexplainedCancel({ chain, messages }: GameFacts): boolean {
-  return chain?.status === "cancelled" && !messages.some(({ type }) => type === "Cancel" || type === "Void");
+/** The game is cancelled on chain, and no message here says why. A replaced approver's Void may no longer say so. */
+function isUnexplainedCancel(facts: GameFacts): boolean {
+  const isVoided = messagesOf(facts, "Void").some(({ signer }) => signer === facts.escrow.approver);
+  return facts.chain?.status === "cancelled" && !isVoided && messagesOf(facts, "Cancel").length === 0;
 }
 
 function requireStatus(facts: GameFacts, { type }: Signed, allowed: GameStatus[]): void {

@@ -30,6 +30,7 @@ const problemSchema = z.object({
   recovered: z.string().nullish(),
   domain: z.looseObject({}).optional(),
   gameStatus: z.string().optional(),
+  reason: z.string().optional().describe("A cause that is finer than the code. More may be added."),
 } satisfies Record<keyof ProblemDocument, z.ZodType>);
 
 /** The schemas that are known by name. The rest are named after their routes. */

@@ -139,12 +139,9 @@ export interface ProblemMembers {
   recovered?: string | null;
   domain?: object;
   gameStatus?: string;
-  hint?: string;
-}
-
-/** A cause that is finer than its code. The codes are a closed list, and this one may grow. */
-export interface ProblemReason {
+  /** A cause that is finer than its code. The codes are a closed list, and this one may grow. */
   reason?: "wallet_not_deployed" | "wallet_not_updated" | "delegate_refuses" | "deposit_released";
+  hint?: string;
 }
 
 /** An RFC 9457 problem document. */
@@ -161,9 +158,9 @@ export interface ProblemDocument extends ProblemMembers {
 export class Problem extends Error {
   override readonly name = "Problem";
   readonly code: ProblemCode;
-  readonly document: ProblemDocument & ProblemReason;
+  readonly document: ProblemDocument;
 
-  constructor(code: ProblemCode, detail: string, members: ProblemMembers & ProblemReason = {}) {
+  constructor(code: ProblemCode, detail: string, members: ProblemMembers = {}) {
     super(detail);
     this.code = code;
     this.document = { type: `urn:island-escrow:${code}`, code, detail, ...PROBLEMS[code], ...members };

@@ -148,8 +148,8 @@ describe("an approver who is rotated out", () => {
     await overtake(old, "Void", message, rotate);
     await refunded(gameId, 2);
     await assertFaults(gameId, [late(old)]);
-    const confirmed = await signed(current, "Void", message);
-    await assertFaults(gameId, [], (messages) => [...messages, confirmed]);
+    await oracle.accept(current, "Void", message);
+    await assertFaults(gameId, []);
   });
 
   it("is not the approver of a later payout in its receipt", async () => {

@@ -204,7 +204,12 @@ describe("PostgreSQL", { ...needsPostgres, concurrency: true }, () => {
     line.goSilent();
     assertProblem(await oracle.get(`/v1/games/${gameId}`), 503, "store_unavailable");
     assertProblem(await oracle.send(approver, "Settlement", settlement), 503, "store_unavailable");
+    assertProblem(await oracle.get("/readyz"), 503, "store_unavailable");
+    const metrics = async () => (await fetch(`${oracle.url}/metrics`)).text();
+    assert.match(await metrics(), /^island_database_up 0$/m);
     line.mend();
+    await oracle.ready();
+    assert.match(await metrics(), /^island_database_up 1$/m);
     await oracle.reach(gameId, "awaiting_approval");
     await oracle.accept(approver, "Settlement", settlement);
     await oracle.reach(gameId, "settled");

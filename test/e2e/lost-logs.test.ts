@@ -9,12 +9,13 @@ import { LogWindow } from "../../oracle/chain/log-window.ts";
 import { connect } from "../../oracle/chain/rpc.ts";
 import { readHistory } from "../../oracle/chain/walk.ts";
 import { approver, house, operator, players, referee, startChain, USDC } from "../support/chain.ts";
+import { cli } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
 import { leaveOut } from "../support/faults.ts";
 import { tempFolder } from "../support/files.ts";
 import { assertIndexIsWhole } from "../support/history.ts";
 import { sign } from "../support/messages.ts";
-import { newGameId } from "../support/oracle.ts";
+import { chainSettings, newGameId } from "../support/oracle.ts";
 import { on, rpcError, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
 
@@ -173,6 +174,13 @@ describe("an oracle", () => {
     await assertIndexIsWhole(chain, oracle);
     await until(async () => (await (await fetch(`${oracle.url}/metrics`)).text()).includes("surplus_usdc 0\n"));
     assert.doesNotMatch(oracle.log.join(), /shortfall/);
+  });
+
+  it("mends it for `report` too", async (t) => {
+    const { chain } = await setUp(t);
+    const env = { ...chainSettings(chain), ISLAND_DATABASE: (await withHole(chain)).database };
+    const { code, stdout } = await cli(["report", "--json"], { env });
+    assert.deepEqual([code, JSON.parse(stdout).totals.refund], [0, "-3000000"]);
   });
 
   it("mends it when the refund reverts, where a donation hides the shortfall", async (t) => {

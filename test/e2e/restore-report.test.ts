@@ -249,7 +249,8 @@ describe("the report on a key that is also used by hand", () => {
     ["answers 0 for old state", pruned({ result: "0x0" })],
   ]) {
     it(`says what it cannot find on a node that ${node}`, async () => {
-      const { gas, missingGas, wholeBlocks } = await reportOf(chain, database, [fault], ["--from", "2040-03"]);
+      const { gas, missingGas, wholeBlocks, stderr } = await reportOf(chain, database, [fault], ["--from", "2040-03"]);
+      assert.match(stderr, /gas may be incomplete: nonces 3 to 3/);
       const [{ reason, ...missing }, ...others] = missingGas;
       const blocks = { fromBlock: gas[0].blockNumber + 1, toBlock: gas[1].blockNumber };
       assert.deepEqual([missing, others], [{ wallet: successor.address, firstNonce: 3, lastNonce: 3, ...blocks }, []]);
