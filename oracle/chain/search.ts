@@ -31,6 +31,12 @@ export async function searchSecond<Found>(
   second: number,
   read: (blocks: Blocks) => Promise<Found | undefined>,
 ): Promise<Found | undefined> {
+  /** An empty answer may be a lost log, so the next provider is asked at once. */
+  function readElsewhere(blocks: Blocks): Promise<Found | undefined> {
+    chain.failOver();
+    return read(blocks);
+  }
+
   const head = (await readBlock(chain, "latest")).number;
   const first = await firstWhere(
     BigInt(head),
@@ -38,7 +44,8 @@ export async function searchSecond<Found>(
   );
   for (let from = Number(first); from <= head; from += BLOCKS_AT_ONCE) {
     const to = Math.min(from + BLOCKS_AT_ONCE - 1, head);
-    const found = await read({ fromBlock: BigInt(from), toBlock: BigInt(to) });
+    const blocks = { fromBlock: BigInt(from), toBlock: BigInt(to) };
+    const found = (await read(blocks)) ?? (await readElsewhere(blocks));
     if (found) return found;
     if ((await readBlock(chain, to)).timestamp > second) break;
   }
