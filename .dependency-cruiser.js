@@ -1,20 +1,11 @@
 // The folders of oracle/, in order. Each imports only from those before it.
 const LAYERS = [
-  "protocol",
-  "rules",
-  "games",
-  "chain",
-  "client",
-  "audit",
-  "web",
-  "kms",
-  "store",
-  "indexer",
-  "sender",
-  "service",
-  "http",
-  "app",
-  "cli",
+  ...["protocol", "rules", "games"],
+  ...["rpc", "escrow"],
+  ...["client", "audit", "kms", "deployment", "web"],
+  ...["store", "indexer", "sender"],
+  ...["feed", "monitor", "reports", "service"],
+  ...["http", "app", "doctor", "demo", "cli"],
 ];
 
 const inside = (layers) => `^oracle/(${layers.join("|")})/`;
@@ -28,7 +19,7 @@ export default {
     forbid("every-folder-is-a-layer", { path: "^oracle/", pathNot: inside(LAYERS) }, {}),
     forbid(
       "runs-in-a-browser",
-      { path: inside(["protocol", "rules", "games", "chain", "client", "web"]) },
+      { path: inside(["protocol", "rules", "games", "rpc", "escrow", "client", "web"]) },
       { dependencyTypes: ["core"] },
     ),
     forbid(

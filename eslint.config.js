@@ -10,7 +10,7 @@ export default defineConfig(
     "coverage",
     "dist",
     "types",
-    "oracle/chain/generated",
+    "oracle/protocol/generated",
     "scripts/bench/peers/{generated,ponder-env.d.ts}",
     "subgraph/build",
     "subgraph/generated",

@@ -6,8 +6,8 @@ import { artifacts } from "hardhat";
 import { readRecord, releasedVersions, RELEASES, type StandardInput, writeRecord } from "./release/records.ts";
 
 const COPIES = [
-  { contract: "IslandEscrow", name: "escrow", file: "oracle/chain/generated/escrow.ts" },
-  { contract: "TestUSDC", name: "testUsdc", file: "oracle/chain/generated/test-usdc.ts" },
+  { contract: "IslandEscrow", name: "escrow", file: "oracle/protocol/generated/escrow.ts" },
+  { contract: "TestUSDC", name: "testUsdc", file: "oracle/protocol/generated/test-usdc.ts" },
 ];
 
 async function generate(file: string, origin: string, lines: string[]): Promise<void> {
@@ -49,7 +49,7 @@ if (process.argv.includes("--release") && !releases.some(({ creationCode }) => c
   console.log(`Recorded ${RELEASES}/${version}.`);
 }
 
-await generate("oracle/chain/generated/releases.ts", RELEASES, [
+await generate("oracle/protocol/generated/releases.ts", RELEASES, [
   `import type { Release } from "../release.ts";`,
   ``,
   `export const RELEASES: Release[] = [`,

@@ -4,11 +4,11 @@
 import { artifacts, globalOptions } from "hardhat";
 import { UsageError } from "../oracle/app/files.ts";
 import { loadSettings, readEnvFile } from "../oracle/app/settings.ts";
-import { explain } from "../oracle/chain/errors.ts";
-import { escrowBytecode } from "../oracle/chain/escrow.ts";
 import { deploy, DEPLOY_SETTINGS } from "../oracle/cli/deploy.ts";
 import { complaintOf, type Need } from "../oracle/cli/needs.ts";
 import { note } from "../oracle/cli/terminal.ts";
+import { escrowBytecode } from "../oracle/escrow/contract.ts";
+import { explain } from "../oracle/rpc/errors.ts";
 
 const FLAGS = {
   ISLAND_FEE_RECIPIENT: "--fee-recipient",

@@ -4,10 +4,10 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, program } from "commander";
 import { readJson } from "../oracle/app/files.ts";
-import { escrowAbi } from "../oracle/chain/generated/escrow.ts";
-import { NETWORKS } from "../oracle/chain/networks.ts";
 import { type DeploymentRecord, deploymentRecordSchema } from "../oracle/protocol/deployment-record.ts";
 import { decode } from "../oracle/protocol/fields.ts";
+import { escrowAbi } from "../oracle/protocol/generated/escrow.ts";
+import { NETWORKS } from "../oracle/rpc/networks.ts";
 
 /** The Graph calls them by the same names. */
 const GRAPH_NETWORKS = ["base", "base-sepolia"] as const;

@@ -2,21 +2,21 @@
 import { setMaxListeners } from "node:events";
 import { type Logger, pino } from "pino";
 import { type Address, getAddress, type LocalAccount, parseEther, parseGwei } from "viem";
-import { readSetup } from "../chain/escrow.ts";
-import type { Network } from "../chain/networks.ts";
-import { connect } from "../chain/rpc.ts";
-import { requireUsdc } from "../chain/token.ts";
+import { readSetup } from "../escrow/contract.ts";
+import { requireUsdc } from "../escrow/usdc/token.ts";
+import { raiseAlert, runNotifier } from "../feed/notifier.ts";
+import type { WebhookOptions } from "../feed/post.ts";
 import { createServer } from "../http/server.ts";
 import { Indexer } from "../indexer/indexer.ts";
+import { warnOfProviders } from "../monitor/providers.ts";
+import { Watch } from "../monitor/watch.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { SYSTEM_CLOCK } from "../protocol/time.ts";
+import { connect } from "../rpc/connection.ts";
+import type { Network } from "../rpc/networks.ts";
 import { OperatorKey } from "../sender/key.ts";
 import { Sender } from "../sender/sender.ts";
 import type { Service } from "../service/context.ts";
-import { raiseAlert, runNotifier } from "../service/notify/notifier.ts";
-import type { WebhookOptions } from "../service/notify/post.ts";
-import { warnOfProviders } from "../service/watch/providers.ts";
-import { Watch } from "../service/watch/watch.ts";
 import { openStore } from "../store/store.ts";
 
 export interface OracleOptions {

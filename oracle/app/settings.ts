@@ -4,11 +4,11 @@ import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { type Address, type LocalAccount, parseEther, parseGwei } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
-import { NETWORK_NAMES } from "../chain/networks.ts";
+import { WEBHOOK_FORMATS } from "../feed/formats.ts";
 import { parseKeyId } from "../kms/key-id.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { address } from "../protocol/fields.ts";
-import { WEBHOOK_FORMATS } from "../service/notify/formats.ts";
+import { NETWORK_NAMES } from "../rpc/networks.ts";
 import { readText, UsageError } from "./files.ts";
 
 function wrong(message: string): never {

@@ -1,13 +1,13 @@
 // The audit of a whole deployment. It believes the RPC, and nobody else.
 import type { Address } from "viem";
-import { readBlock } from "../chain/blocks.ts";
-import { readActivity } from "../chain/escrow.ts";
-import type { EscrowLog } from "../chain/logs.ts";
-import type { Chain } from "../chain/rpc.ts";
-import { balanceOf } from "../chain/token.ts";
 import type { OracleClient } from "../client/oracle.ts";
+import { readActivity } from "../escrow/contract.ts";
+import type { EscrowLog } from "../escrow/logs.ts";
+import { balanceOf } from "../escrow/usdc/token.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { Problem } from "../protocol/problems.ts";
+import { readBlock } from "../rpc/blocks.ts";
+import type { Chain } from "../rpc/connection.ts";
 import { type Books, replay } from "./books.ts";
 import { type Call, eventsNamed, gameOf, readCalls, readLogs, reorganised } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";

@@ -1,12 +1,12 @@
 // The escrow's calls, each with what the escrow said (its events) and what the token did (its transfers).
 import { type Address, getAddress, type Hex, isAddressEqual, type RpcLog, slice, toEventSelector } from "viem";
-import { type Block, readBlock } from "../chain/blocks.ts";
-import { ChainError } from "../chain/errors.ts";
-import type { Link } from "../chain/escrow.ts";
-import { LogWindow } from "../chain/log-window.ts";
-import { decodeLog, type EscrowLog, eventNameOf } from "../chain/logs.ts";
-import { readHistory } from "../chain/walk.ts";
+import type { Link } from "../escrow/contract.ts";
+import { decodeLog, type EscrowLog, eventNameOf } from "../escrow/logs.ts";
+import { readHistory } from "../escrow/walk.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
+import { type Block, readBlock } from "../rpc/blocks.ts";
+import { ChainError } from "../rpc/errors.ts";
+import { LogWindow } from "../rpc/log-window.ts";
 import type { Subject } from "./contract.ts";
 import { readTransactionReceipt } from "./transactions.ts";
 

@@ -1,10 +1,10 @@
 // Whether the contract is what it claims to be. Until that is shown, its events and its answers mean nothing.
 import type { Address, Hex } from "viem";
-import { BytecodeMismatch, checkBytecode, type Identity, type Subject } from "../chain/bytecode.ts";
-import { proveCreation } from "../chain/creation.ts";
-import { chainErrorOf } from "../chain/errors.ts";
-import type { Chain } from "../chain/rpc.ts";
-import { requireUsdc } from "../chain/token.ts";
+import { BytecodeMismatch, checkBytecode, type Identity, type Subject } from "../escrow/identity/bytecode.ts";
+import { proveCreation } from "../escrow/identity/creation.ts";
+import { requireUsdc } from "../escrow/usdc/token.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { chainErrorOf } from "../rpc/errors.ts";
 import { type Check, check, failed } from "./check.ts";
 
 export type { Subject };

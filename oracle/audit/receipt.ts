@@ -1,13 +1,13 @@
 // Checks one game's receipt against the chain. The file only says where to look: all that it states is found again.
 import { type Address, type Hex, sha256, stringify, zeroHash } from "viem";
-import { readBlock } from "../chain/blocks.ts";
-import { escrowAbi, readActivity, readGame } from "../chain/escrow.ts";
-import { decodeLog, eventNameOf } from "../chain/logs.ts";
-import { UnknownTransaction } from "../chain/mined.ts";
-import type { Chain } from "../chain/rpc.ts";
+import { escrowAbi, readActivity, readGame } from "../escrow/contract.ts";
+import { decodeLog, eventNameOf } from "../escrow/logs.ts";
 import { receiptOf } from "../games/receipt.ts";
 import type { Signed } from "../protocol/messages.ts";
 import type { Receipt } from "../protocol/receipt.ts";
+import { readBlock } from "../rpc/blocks.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { UnknownTransaction } from "../rpc/mined.ts";
 import { replay } from "./books.ts";
 import { type Call, eventsNamed, gameOf, readCalls, readLogs } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";

@@ -1,12 +1,12 @@
 // Which of a game's messages were really signed by the key that they need. The chain says whose keys those are.
 import type { Address } from "viem";
-import { chainErrorOf } from "../chain/errors.ts";
-import { calldata, checkSignature } from "../chain/escrow.ts";
-import { readTransaction } from "../chain/mined.ts";
+import { calldata, checkSignature } from "../escrow/contract.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { ROUTES, type Signed } from "../protocol/messages.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
+import { chainErrorOf } from "../rpc/errors.ts";
+import { readTransaction } from "../rpc/mined.ts";
 import { type Call, eventsNamed } from "./calls.ts";
 import type { Subject } from "./contract.ts";
 

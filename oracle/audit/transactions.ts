@@ -1,5 +1,5 @@
 // Reading many mined transactions.
-export { readTransaction, readTransactionReceipt } from "../chain/mined.ts";
+export { readTransaction, readTransactionReceipt } from "../rpc/mined.ts";
 
 const AT_ONCE = 8;
 

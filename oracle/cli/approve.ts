@@ -1,9 +1,9 @@
 import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
-import { readSetup } from "../chain/escrow.ts";
-import { unacknowledged } from "../client/approver.ts";
+import { unacknowledged } from "../client/approver/approver.ts";
+import { confirmEnd, confirmPayout, type Review, reviewProposal } from "../client/approver/review.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { confirmEnd, confirmPayout, type Review, reviewProposal } from "../client/review.ts";
+import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import {
   CHAIN_NEEDS,

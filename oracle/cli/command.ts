@@ -9,11 +9,11 @@ import {
   type Settings,
   variableOf,
 } from "../app/settings.ts";
-import { NETWORKS } from "../chain/networks.ts";
-import { type Chain, connect } from "../chain/rpc.ts";
 import { createOracleClient, type OracleClientOptions } from "../client/oracle.ts";
 import { uint256 } from "../protocol/fields.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
+import { type Chain, connect } from "../rpc/connection.ts";
+import { NETWORKS } from "../rpc/networks.ts";
 import { complaintOf, namesOf, need, type Use } from "./needs.ts";
 import { table } from "./terminal.ts";
 

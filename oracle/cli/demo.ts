@@ -1,4 +1,3 @@
-import { balanceOf } from "../chain/token.ts";
 import {
   type Approver,
   createApprover,
@@ -8,11 +7,12 @@ import {
   type Review,
   settlementHash,
 } from "../client/index.ts";
+import { castAgents, STARTING_BALANCE } from "../demo/agents.ts";
+import { type Agent, runGame } from "../demo/referee.ts";
+import { onStage, type Stage } from "../demo/stage.ts";
+import { balanceOf } from "../escrow/usdc/token.ts";
 import { obtainConsent } from "./approve.ts";
 import { command } from "./command.ts";
-import { castAgents, STARTING_BALANCE } from "./demo/agents.ts";
-import { type Agent, runGame } from "./demo/referee.ts";
-import { onStage, type Stage } from "./demo/stage.ts";
 import { describeReview } from "./describe.ts";
 import { Declined, hasTerminal, say, table, untilSignal } from "./terminal.ts";
 

@@ -1,11 +1,11 @@
 import { type Address, formatEther, getCreateAddress, type Hex, type LocalAccount, parseTransaction } from "viem";
 import { UsageError } from "../app/files.ts";
 import { loadSettings, parseAddress, type Settings } from "../app/settings.ts";
-import { deploymentData, finishDeployment, isLost, requireSoundSetup, signDeployment } from "../chain/deploy.ts";
-import type { EscrowSetup } from "../chain/escrow.ts";
-import type { Chain } from "../chain/rpc.ts";
-import { requireGas } from "../chain/transact.ts";
+import { deploymentData, finishDeployment, isLost, requireSoundSetup, signDeployment } from "../deployment/deploy.ts";
+import type { EscrowSetup } from "../escrow/contract.ts";
 import { type DeployedRecord, fullRecordSchema, type SignedRecord } from "../protocol/deployment-record.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { requireGas } from "../rpc/transact.ts";
 import { command, connectChain, type Flags, jsonOption, option } from "./command.ts";
 import { openRecord, type RecordFile, recordOption } from "./deploy/record.ts";
 import { makeTestSignature, requireTestSignature } from "./deploy/test-signature.ts";

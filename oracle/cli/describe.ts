@@ -1,6 +1,6 @@
 // Games and reviews, as a person reads them.
 import { z } from "zod";
-import type { Review } from "../client/review.ts";
+import type { Review } from "../client/approver/review.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { type Game, gameSchema } from "../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";

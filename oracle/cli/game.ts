@@ -5,7 +5,7 @@ import { z } from "zod";
 import { readJson, UsageError } from "../app/files.ts";
 import { loadSettings, oneOf, parseAddress, parseAs, wholeUpTo } from "../app/settings.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
-import { createReferee, type Referee, type ResultOptions } from "../client/referee.ts";
+import { createReferee, type Referee, type ResultOptions } from "../client/referee/referee.ts";
 import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
 import { type Game, GAME_STATUSES, gamePageSchema, type GameStatus } from "../protocol/documents.ts";
 import { decode, uint256 } from "../protocol/fields.ts";

@@ -1,8 +1,8 @@
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../app/files.ts";
-import { explain } from "../chain/errors.ts";
 import { description, version } from "../http/manifest.ts";
 import { Problem } from "../protocol/problems.ts";
+import { explain } from "../rpc/errors.ts";
 import { note } from "./terminal.ts";
 
 const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {

@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { Address } from "viem";
 import type { Settings } from "../app/settings.ts";
-import { createPlayer, type Player, type Transfer } from "../client/player.ts";
+import { createPlayer, type Player, type Transfer } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { CHAIN_NEEDS, command, connectChain, jsonOption } from "./command.ts";
 import { loadAccount, needKey } from "./keys.ts";

@@ -1,6 +1,6 @@
 import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
-import type { Collection } from "../client/player.ts";
+import type { Collection } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { type Flags, gameIdArgument } from "./command.ts";
 import { describeTransfer, playerCommand, playerOf } from "./player.ts";

@@ -2,14 +2,14 @@
 import { Option } from "commander";
 import type { Address, Hex } from "viem";
 import { parseAs, type Settings } from "../app/settings.ts";
-import { readSetup } from "../chain/escrow.ts";
 import {
   checkSignatures,
   type Connected,
   type Hashed,
   type SigningRequest,
   signingRequest,
-} from "../client/signing-request.ts";
+} from "../client/approver/signing-request.ts";
+import { readSetup } from "../escrow/contract.ts";
 import { signature } from "../protocol/fields.ts";
 import type { Typed } from "../protocol/messages.ts";
 import { type Deployment, typedData } from "../protocol/typed-data.ts";

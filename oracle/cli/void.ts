@@ -1,8 +1,8 @@
 import { zeroHash } from "viem";
 import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
+import { confirmEnd } from "../client/approver/review.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { confirmEnd } from "../client/review.ts";
 import { command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
 import { reportGame } from "./describe.ts";
 import { need } from "./needs.ts";

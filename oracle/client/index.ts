@@ -1,9 +1,9 @@
 // island-escrow: what referees, players and approvers import.
-export { BytecodeMismatch } from "../chain/bytecode.ts";
-export { ChainError } from "../chain/errors.ts";
-export { escrowAbi } from "../chain/escrow.ts";
-export { type Network, NETWORKS } from "../chain/networks.ts";
-export { type Chain, connect, type ConnectOptions } from "../chain/rpc.ts";
+export { BytecodeMismatch } from "../escrow/identity/bytecode.ts";
+export { ChainError } from "../rpc/errors.ts";
+export { escrowAbi } from "../escrow/contract.ts";
+export { type Network, NETWORKS } from "../rpc/networks.ts";
+export { type Chain, connect, type ConnectOptions } from "../rpc/connection.ts";
 export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
 export type { Game, GamePage, GameStatus, OracleStatus, Verdict, Warning, WarningCode } from "../protocol/documents.ts";
 export type { Ballot, Messages, Result } from "../protocol/messages.ts";
@@ -13,7 +13,7 @@ export type { Seat } from "../protocol/seats.ts";
 export { type Deployment, digestOf, typedData } from "../protocol/typed-data.ts";
 export { derivePayout, type Payout } from "../rules/payout.ts";
 export { ISLAND_RULES, type Recount, recount } from "../rules/recount.ts";
-export { type Approver, type ApproverOptions, createApprover } from "./approver.ts";
+export { type Approver, type ApproverOptions, createApprover } from "./approver/approver.ts";
 export {
   createGraphClient,
   type GraphClient,
@@ -22,9 +22,9 @@ export {
   type IndexedGame,
   type IndexedPayout,
 } from "./graphql.ts";
-export type { HeldDeposit, Holdings } from "./holdings.ts";
+export type { HeldDeposit, Holdings } from "./player/holdings.ts";
 export { checkJoin, type Join, type JoinClaim, type JoinVerdict, signJoin } from "./join.ts";
-export { checkOffer, type Offer, type OfferPins, type Terms } from "./offer.ts";
+export { checkOffer, type Offer, type OfferPins, type Terms } from "./player/offer.ts";
 export {
   createOracleClient,
   type OracleClient,
@@ -32,7 +32,7 @@ export {
   WaitError,
   type WaitOptions,
 } from "./oracle.ts";
-export { type Collection, createPlayer, type Player, type PlayerOptions, type Transfer } from "./player.ts";
+export { type Collection, createPlayer, type Player, type PlayerOptions, type Transfer } from "./player/player.ts";
 export {
   createReferee,
   houseBot,
@@ -40,7 +40,7 @@ export {
   type RefereeOptions,
   type ResultOptions,
   settlementHash,
-} from "./referee.ts";
-export { type Pins, ProposalMismatch, type Review } from "./review.ts";
+} from "./referee/referee.ts";
+export { type Pins, ProposalMismatch, type Review } from "./approver/review.ts";
 export type { Signer } from "./signer.ts";
-export type { PlayerWallet } from "./wallet.ts";
+export type { PlayerWallet } from "./player/wallet.ts";

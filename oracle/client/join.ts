@@ -1,9 +1,9 @@
 // The Join proof. Deposits are public, so only a signature shows that whoever asks for a seat owns the wallet they name.
 import type { Hex } from "viem";
-import type { Chain } from "../chain/rpc.ts";
-import { provesOwner } from "../chain/wallets.ts";
 import { address, decode, object, signature, text, uint256 } from "../protocol/fields.ts";
 import { type Deployment, digestOf, type Signables, typedData } from "../protocol/typed-data.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { provesOwner } from "../rpc/wallets.ts";
 import type { Signer } from "./signer.ts";
 
 /** `handle` is the name under which the referee hears from the player, such as an email address. */

@@ -2,8 +2,8 @@
 import type { FastifyInstance } from "fastify";
 import { format } from "ox/AbiItem";
 import { type Abi, erc20Abi } from "viem";
-import { AUTHORIZATION_TYPES } from "../chain/authorization.ts";
-import { escrowAbi } from "../chain/escrow.ts";
+import { escrowAbi } from "../escrow/contract.ts";
+import { AUTHORIZATION_TYPES } from "../escrow/usdc/authorization.ts";
 import { RELAY_GAS, RELAYS_PER_WALLET } from "../games/relay.ts";
 import { type Domain, DOMAIN_FIELDS, domainOf, TYPES, type WalletTypedData } from "../protocol/typed-data.ts";
 import { tokenDomain } from "../service/authorization.ts";

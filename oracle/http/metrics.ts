@@ -2,10 +2,10 @@
 import { Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
 import type { FastifyInstance } from "fastify";
 import { formatEther } from "viem";
+import { GAME_ALERTS } from "../monitor/alerts.ts";
+import type { Watch } from "../monitor/watch.ts";
 import { usdcDecimal } from "../protocol/amounts.ts";
 import type { Service } from "../service/context.ts";
-import { GAME_ALERTS } from "../service/watch/alerts.ts";
-import type { Watch } from "../service/watch/watch.ts";
 import { described } from "./route.ts";
 
 // Prometheus has only floats, so this is where amounts stop being exact. The surplus is taken before they do.

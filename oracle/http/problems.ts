@@ -1,8 +1,8 @@
 // Every failure leaves as a problem document, whoever raised it.
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
-import { chainErrorOf, explain } from "../chain/errors.ts";
 import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
+import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { StoreError } from "../store/store.ts";
 
 const RETRY_AFTER_SECONDS = 2;

@@ -1,10 +1,10 @@
 import cors from "@fastify/cors";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyRequest, LogController } from "fastify";
+import type { Watch } from "../monitor/watch.ts";
 import { parseJson } from "../protocol/fields.ts";
 import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
-import type { Watch } from "../service/watch/watch.ts";
 import { DEPOSIT_ROUTES } from "./deposits.ts";
 import { drainOnClose } from "./drain.ts";
 import { addGraphql } from "./graphql/route.ts";

@@ -1,9 +1,9 @@
 // When to sync: on a slow beat while idle, and at once for whoever needs the index to be current.
 import { EventEmitter } from "node:events";
-import { findBlock } from "../chain/blocks.ts";
-import { chainErrorOf, explain } from "../chain/errors.ts";
-import { LogWindow } from "../chain/log-window.ts";
 import { sleep } from "../protocol/time.ts";
+import { findBlock } from "../rpc/blocks.ts";
+import { chainErrorOf, explain } from "../rpc/errors.ts";
+import { LogWindow } from "../rpc/log-window.ts";
 import { type Cursor, START } from "../store/cursor.ts";
 import { mend } from "./mend.ts";
 import { type Finality, sync, type SyncContext } from "./sync.ts";

@@ -3,12 +3,12 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Address } from "viem";
-import { type Block, findBlock, readBlock } from "../chain/blocks.ts";
-import { ChainError } from "../chain/errors.ts";
-import { type Link, readActivity } from "../chain/escrow.ts";
-import { CALLS_PER_PAGE, type LogWindow } from "../chain/log-window.ts";
-import type { Chain } from "../chain/rpc.ts";
-import { type Page, readPage } from "../chain/walk.ts";
+import { type Link, readActivity } from "../escrow/contract.ts";
+import { type Page, readPage } from "../escrow/walk.ts";
+import { type Block, findBlock, readBlock } from "../rpc/blocks.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { ChainError } from "../rpc/errors.ts";
+import { CALLS_PER_PAGE, type LogWindow } from "../rpc/log-window.ts";
 import { type Cursor, moveCursor, Overtaken, readCursor } from "../store/cursor.ts";
 import { deleteEventsAfter, insertEvents, placeOfCall } from "../store/events.ts";
 import { project, rollBack } from "../store/projections.ts";

@@ -1,10 +1,10 @@
 // From a call that is due to a transaction that is stored.
 import { toHex } from "viem";
-import type { Block } from "../chain/blocks.ts";
-import { isContractsFault } from "../chain/errors.ts";
-import { calldata } from "../chain/escrow.ts";
+import { calldata } from "../escrow/contract.ts";
 import { RELAY_GAS } from "../games/relay.ts";
 import type { Call } from "../games/work.ts";
+import type { Block } from "../rpc/blocks.ts";
+import { isContractsFault } from "../rpc/errors.ts";
 import { escrowState, readCursor } from "../store/cursor.ts";
 import { readFacts } from "../store/facts.ts";
 import { type InFlight, insertTransaction, lastResolvedNonce, readInFlight } from "../store/transactions.ts";

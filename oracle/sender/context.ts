@@ -1,11 +1,11 @@
 // What the sender's steps work with, and the signing that they share.
 import type { Logger } from "pino";
 import { type Address, keccak256 } from "viem";
-import type { Block } from "../chain/blocks.ts";
-import { calldata } from "../chain/escrow.ts";
-import type { Chain } from "../chain/rpc.ts";
+import { calldata } from "../escrow/contract.ts";
 import type { Call } from "../games/work.ts";
 import type { Clock } from "../protocol/time.ts";
+import type { Block } from "../rpc/blocks.ts";
+import type { Chain } from "../rpc/connection.ts";
 import type { Store } from "../store/store.ts";
 import type { Attempt, InFlight, TransactionRow } from "../store/transactions.ts";
 import { type Fees, marketFees } from "./fees.ts";

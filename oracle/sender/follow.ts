@@ -1,9 +1,9 @@
 // From a transaction that is stored to its outcome. What a send answers is never believed: one can fail and be mined,
 // or succeed and be dropped. A nonce is spent when the chain says so, and a call succeeded when the index has its events.
 import { type Hex, type RpcTransactionReceipt, zeroAddress } from "viem";
-import { costOf } from "../chain/cost.ts";
-import { chainErrorOf, explain, sendRefusalOf } from "../chain/errors.ts";
 import { claimFor } from "../games/work.ts";
+import { costOf } from "../rpc/cost.ts";
+import { chainErrorOf, explain, sendRefusalOf } from "../rpc/errors.ts";
 import { type Cursor, readCursor } from "../store/cursor.ts";
 import {
   findIndexedAttempt,

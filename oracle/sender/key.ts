@@ -7,9 +7,9 @@ import {
   type TransactionSerializableEIP1559,
   type TransactionSerialized,
 } from "viem";
-import { explain } from "../chain/errors.ts";
 import { printable } from "../protocol/text.ts";
 import type { Clock } from "../protocol/time.ts";
+import { explain } from "../rpc/errors.ts";
 
 const TIME_LIMIT_MS = 10_000;
 const FIRST_REST_MS = 1_000;

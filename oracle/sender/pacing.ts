@@ -1,7 +1,7 @@
 // All that the sender remembers outside the database. It only spaces tries out, so a restart loses nothing by
 // forgetting it: everything that is due is then tried at once.
 import type { Hex } from "viem";
-import type { SendRefusal } from "../chain/errors.ts";
+import type { SendRefusal } from "../rpc/errors.ts";
 
 /** A call or a transaction, as far as it takes to know it again. */
 export interface Cause {

@@ -1,9 +1,9 @@
 // Why a call does not go out, written down as the `problem` of each game that waits for it. A problem is public.
 import type { Address } from "viem";
-import { explain } from "../chain/errors.ts";
 import type { Failure, GameFacts } from "../games/facts.ts";
 import { type Call, callsDue } from "../games/work.ts";
 import { inWords } from "../protocol/text.ts";
+import { explain } from "../rpc/errors.ts";
 import { escrowState, readCursor } from "../store/cursor.ts";
 import { insertFailure } from "../store/facts.ts";
 import type { Db } from "../store/store.ts";

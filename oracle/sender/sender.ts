@@ -1,8 +1,8 @@
 // The loop around the sender's plan: read the situation, ask the plan, do what it says.
 import { setImmediate } from "node:timers/promises";
-import { chainErrorOf, explain } from "../chain/errors.ts";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
+import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { readCursor } from "../store/cursor.ts";
 import { lastResolvedNonce, readInFlight } from "../store/transactions.ts";
 import { commitTo } from "./commit.ts";

@@ -1,12 +1,12 @@
 // What a player signs in order to deposit with no ETH.
 import { type Address, stringify } from "viem";
-import { authorizationIn, type DepositAuthorization, readTokenDomain } from "../chain/authorization.ts";
-import { isContractsFault } from "../chain/errors.ts";
+import { authorizationIn, type DepositAuthorization, readTokenDomain } from "../escrow/usdc/authorization.ts";
 import { unknownGame } from "../games/admission.ts";
 import { type GameFacts, termsOf } from "../games/facts.ts";
 import { requireRoom } from "../games/relay.ts";
 import { Problem } from "../protocol/problems.ts";
 import { type Domain, DOMAIN_FIELDS, type WalletTypedData } from "../protocol/typed-data.ts";
+import { isContractsFault } from "../rpc/errors.ts";
 import { escrowState } from "../store/cursor.ts";
 import { readFacts } from "../store/facts.ts";
 import type { Service } from "./context.ts";

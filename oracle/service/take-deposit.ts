@@ -1,7 +1,6 @@
 // Taking on a deposit that the operator will send.
 import { hashTypedData } from "viem";
-import type { Block } from "../chain/blocks.ts";
-import { balanceOf } from "../chain/token.ts";
+import { balanceOf } from "../escrow/usdc/token.ts";
 import {
   admitRelay,
   capReached,
@@ -16,6 +15,7 @@ import {
 import type { Game } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
+import type { Block } from "../rpc/blocks.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { insertFailure, readFacts } from "../store/facts.ts";
 import { countRelaysSent, findWaitingRelays, insertRelay, readRelays } from "../store/relays.ts";

@@ -1,13 +1,13 @@
 import type { Hex } from "viem";
-import { explain } from "../chain/errors.ts";
-import { checkSignature } from "../chain/escrow.ts";
-import { awaitsDeployment } from "../chain/wallets.ts";
+import { checkSignature } from "../escrow/contract.ts";
 import { admit, isRenewal, isRepeat } from "../games/admission.ts";
 import type { Game } from "../protocol/documents.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
 import { digestOf, domainOf } from "../protocol/typed-data.ts";
+import { explain } from "../rpc/errors.ts";
+import { awaitsDeployment } from "../rpc/wallets.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { insertMessage, readFacts, renewSignature } from "../store/facts.ts";
 import type { Db } from "../store/store.ts";

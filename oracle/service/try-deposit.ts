@@ -1,16 +1,16 @@
 // Whether a signed deposit would succeed on chain and, where it would not, the reason in the player's terms.
 import { type Address, type Hex, toHex } from "viem";
-import { type DepositAuthorization, isUsed } from "../chain/authorization.ts";
-import type { Block } from "../chain/blocks.ts";
-import { explain, isContractsFault } from "../chain/errors.ts";
-import { calldata } from "../chain/escrow.ts";
-import { balanceOf } from "../chain/token.ts";
-import { readRestriction } from "../chain/transferable.ts";
-import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../chain/wallets.ts";
+import { calldata } from "../escrow/contract.ts";
+import { type DepositAuthorization, isUsed } from "../escrow/usdc/authorization.ts";
+import { balanceOf } from "../escrow/usdc/token.ts";
+import { readRestriction } from "../escrow/usdc/transferable.ts";
 import { authorizationUsed, RELAY_GAS, relayCall, type RelayRequest } from "../games/relay.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { Problem } from "../protocol/problems.ts";
 import { isWrapped } from "../protocol/signatures.ts";
+import type { Block } from "../rpc/blocks.ts";
+import { explain, isContractsFault } from "../rpc/errors.ts";
+import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../rpc/wallets.ts";
 import type { Service } from "./context.ts";
 
 /** Well over the cap, so that a costly signature can be told from a wrong one. */

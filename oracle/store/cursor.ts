@@ -1,9 +1,9 @@
 // How far the index has come. Every change to the index moves the cursor by compare-and-swap, so any replica may sync.
 import { CompiledQuery } from "kysely";
 import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
-import type { Block } from "../chain/blocks.ts";
-import type { Link } from "../chain/escrow.ts";
+import type { Link } from "../escrow/contract.ts";
 import type { EscrowState } from "../games/facts.ts";
+import type { Block } from "../rpc/blocks.ts";
 import type { Db } from "./schema.ts";
 
 export interface Cursor {

@@ -1,6 +1,6 @@
 // The escrow's logs as the chain gave them. Those past the cursor's tip belong to a walk, and are not projected yet.
 import type { Hex } from "viem";
-import { decodeLog, type EscrowLog, eventNameOf, gameIdOf } from "../chain/logs.ts";
+import { decodeLog, type EscrowLog, eventNameOf, gameIdOf } from "../escrow/logs.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { Cursor } from "./cursor.ts";
 import { insertAll } from "./rows.ts";

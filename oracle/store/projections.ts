@@ -1,6 +1,6 @@
 // Events into the games, deposits and payments that queries read, and out again after a reorg.
 import type { Address } from "viem";
-import { type EscrowLog, gameIdOf } from "../chain/logs.ts";
+import { type EscrowLog, gameIdOf } from "../escrow/logs.ts";
 import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
 import { type Cursor, moveCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents } from "./events.ts";

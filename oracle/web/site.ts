@@ -1,6 +1,6 @@
 // What every page starts from: its pins, its oracle and its network.
-import { type Network, networkOf } from "../chain/networks.ts";
 import { createOracleClient, type OracleClient, type OracleClientOptions } from "../client/oracle.ts";
+import { type Network, networkOf } from "../rpc/networks.ts";
 import type { PageConfig } from "./config.ts";
 
 export interface Site extends PageConfig {

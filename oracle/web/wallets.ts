@@ -9,8 +9,8 @@ import {
   getAddress,
   type Hex,
 } from "viem";
-import { explain } from "../chain/errors.ts";
 import type { WalletTypedData } from "../protocol/typed-data.ts";
+import { explain } from "../rpc/errors.ts";
 
 export interface Wallet {
   name: string;

@@ -2,12 +2,6 @@
 import { encodeFunctionData, getAddress, type Address, type LocalAccount, parseEther } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { setBalance } from "viem/actions";
-import { deployEscrow } from "../../oracle/chain/deploy.ts";
-import { escrowAbi } from "../../oracle/chain/escrow.ts";
-import { testUsdcAbi, testUsdcBytecode } from "../../oracle/chain/generated/test-usdc.ts";
-import { connect } from "../../oracle/chain/rpc.ts";
-import { transact } from "../../oracle/chain/transact.ts";
-import { startAnvil } from "../../oracle/cli/demo/anvil.ts";
 import {
   createApprover,
   createReferee,
@@ -16,6 +10,12 @@ import {
   type Seat,
   typedData,
 } from "../../oracle/client/index.ts";
+import { startAnvil } from "../../oracle/demo/anvil.ts";
+import { deployEscrow } from "../../oracle/deployment/deploy.ts";
+import { escrowAbi } from "../../oracle/escrow/contract.ts";
+import { testUsdcAbi, testUsdcBytecode } from "../../oracle/protocol/generated/test-usdc.ts";
+import { connect } from "../../oracle/rpc/connection.ts";
+import { transact } from "../../oracle/rpc/transact.ts";
 import { startOracle } from "./contenders.ts";
 import { startProvider } from "./provider.ts";
 import { figure, median, percentile, target } from "./report.ts";

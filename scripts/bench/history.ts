@@ -14,10 +14,10 @@ import {
   publicActions,
 } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
-import { escrowAbi } from "../../oracle/chain/escrow.ts";
-import { connect } from "../../oracle/chain/rpc.ts";
-import { transact } from "../../oracle/chain/transact.ts";
-import { type LocalNode, startAnvil } from "../../oracle/cli/demo/anvil.ts";
+import { type LocalNode, startAnvil } from "../../oracle/demo/anvil.ts";
+import { escrowAbi } from "../../oracle/escrow/contract.ts";
+import { connect } from "../../oracle/rpc/connection.ts";
+import { transact } from "../../oracle/rpc/transact.ts";
 
 export const SEATS = 10;
 const GAS_LIMIT = 60_000_000n;

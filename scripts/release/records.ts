@@ -1,7 +1,7 @@
 // The released versions of the contract: one numbered folder each under contracts/releases, never changed once written.
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { format, resolveConfig } from "prettier";
-import type { Release } from "../../oracle/chain/release.ts";
+import type { Release } from "../../oracle/protocol/release.ts";
 
 export const RELEASES = "contracts/releases";
 

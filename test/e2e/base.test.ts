@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, describe, it } from "node:test";
 import { privateKeyToAccount } from "viem/accounts";
-import { connect } from "../../oracle/chain/rpc.ts";
+import { connect } from "../../oracle/rpc/connection.ts";
 import { operator, startChain, stranger } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { stoppedAt } from "../support/faults.ts";

@@ -4,7 +4,7 @@ import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import { toQuantity } from "ethers";
-import { connect } from "../../oracle/chain/rpc.ts";
+import { connect } from "../../oracle/rpc/connection.ts";
 import { players, startChain, stranger } from "../support/chain.ts";
 import { atFirst, hangUp, htmlPage, neverAnswer, rateLimit, sendDropped } from "../support/faults.ts";
 import { ROOT } from "../support/files.ts";
@@ -54,7 +54,7 @@ async function through(t, ...faultsOfEach) {
 }
 
 it("tries every method that the source names", () => {
-  const source = globSync("oracle/{chain,sender,service,indexer,audit}/**/*.ts", { cwd: ROOT })
+  const source = globSync("oracle/!(web)/**/*.ts", { cwd: ROOT })
     .map((file) => readFileSync(join(ROOT, file), "utf8"))
     .join();
   const named = new Set([...source.matchAll(/method: "(eth_\w+)"/g)].map(([, method]) => method));

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import Database from "better-sqlite3";
 import { keccak256 } from "ethers";
-import { escrowAbi, escrowBytecode } from "../../oracle/chain/generated/escrow.ts";
+import { escrowAbi, escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
 import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";

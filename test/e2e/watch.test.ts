@@ -7,7 +7,7 @@ import { json } from "node:stream/consumers";
 import { after, describe, it } from "node:test";
 import Database from "better-sqlite3";
 import { privateKeyToAccount } from "viem/accounts";
-import { NETWORKS } from "../../oracle/chain/networks.ts";
+import { NETWORKS } from "../../oracle/rpc/networks.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";

@@ -10,7 +10,7 @@ import { pino } from "pino";
 import { Webhook } from "standardwebhooks";
 import { privateKeyToAccount } from "viem/accounts";
 import { startOracle } from "../../oracle/app/oracle.ts";
-import { formatOf } from "../../oracle/service/notify/formats.ts";
+import { formatOf } from "../../oracle/feed/formats.ts";
 import { approver, operator, players, referee, startChain } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";

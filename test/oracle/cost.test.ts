@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { costOf } from "../../oracle/chain/cost.ts";
+import { costOf } from "../../oracle/rpc/cost.ts";
 
 // 21,001 gas at 1,000 wei.
 const PLAIN = { gasUsed: "0x5209", effectiveGasPrice: "0x3e8" };

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { it } from "node:test";
 import * as fc from "fast-check";
 import { bytesToHex, decodeEventLog, encodeAbiParameters, encodeEventTopics, getAddress, zeroHash } from "viem";
-import { escrowAbi } from "../../oracle/chain/escrow.ts";
-import { decodeLog } from "../../oracle/chain/logs.ts";
+import { escrowAbi } from "../../oracle/escrow/contract.ts";
+import { decodeLog } from "../../oracle/escrow/logs.ts";
 import { checksummed } from "../../oracle/protocol/checksum.ts";
 
 const bytes = (length) => fc.uint8Array({ minLength: length, maxLength: length }).map((value) => bytesToHex(value));

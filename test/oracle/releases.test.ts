@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
-import { escrowBytecode } from "../../oracle/chain/generated/escrow.ts";
-import { RELEASES } from "../../oracle/chain/generated/releases.ts";
+import { escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
+import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
 import { start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 

@@ -11,9 +11,9 @@ import {
   toQuantity,
   Wallet,
 } from "ethers";
-import { escrowAbi, escrowBytecode } from "../../oracle/chain/generated/escrow.ts";
-import { testUsdcAbi, testUsdcBytecode } from "../../oracle/chain/generated/test-usdc.ts";
-import { startAnvil } from "../../oracle/cli/demo/anvil.ts";
+import { startAnvil } from "../../oracle/demo/anvil.ts";
+import { escrowAbi, escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
+import { testUsdcAbi, testUsdcBytecode } from "../../oracle/protocol/generated/test-usdc.ts";
 import { until } from "./wait.ts";
 
 export const USDC = 1_000_000n;

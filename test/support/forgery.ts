@@ -1,6 +1,6 @@
 // Constructors that return the release's very code, after doing something of their own.
 import { AbiCoder, concat, dataLength, id, keccak256, toBeHex } from "ethers";
-import { escrowBytecode } from "../../oracle/chain/generated/escrow.ts";
+import { escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
 
 const [STOP, POP, MSTORE, SSTORE, JUMP, GAS, JUMPDEST, CALL] = ["00", "50", "52", "55", "56", "5a", "5b", "f1"];
 const push = (bytes, value) => (0x5f + bytes).toString(16) + toBeHex(value, bytes).slice(2);

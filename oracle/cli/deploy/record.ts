@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Option } from "commander";
-import type { Network } from "../../chain/networks.ts";
 import { type FullRecord, fullRecordSchema } from "../../protocol/deployment-record.ts";
+import type { Network } from "../../rpc/networks.ts";
 import { type JsonFile, jsonFile } from "../json-file.ts";
 
 export interface RecordFile extends JsonFile<FullRecord> {

@@ -2,10 +2,10 @@
 import type { Address, Hex } from "viem";
 import { UsageError } from "../../app/files.ts";
 import type { Settings } from "../../app/settings.ts";
-import type { EscrowSetup } from "../../chain/escrow.ts";
-import type { Chain } from "../../chain/rpc.ts";
-import { typedDataRequest } from "../../client/signing-request.ts";
+import { typedDataRequest } from "../../client/approver/signing-request.ts";
+import type { EscrowSetup } from "../../escrow/contract.ts";
 import { testMessage } from "../../protocol/test-signature.ts";
+import type { Chain } from "../../rpc/connection.ts";
 import type { Flags } from "../command.ts";
 import { hasKey, loadAccount } from "../keys.ts";
 import { collectSignature } from "../signing.ts";

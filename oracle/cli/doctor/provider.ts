@@ -1,14 +1,14 @@
 // The checks of one RPC URL. Each URL is checked alone, since a spare that is broken stays unnoticed until it is needed.
 import { type Address, toHex } from "viem";
 import { type Check, check, count, failed, skipped } from "../../audit/check.ts";
-import { type Block, readBlock } from "../../chain/blocks.ts";
-import { ChainError } from "../../chain/errors.ts";
-import { readActivity } from "../../chain/escrow.ts";
-import { LogWindow, statedRange } from "../../chain/log-window.ts";
-import { pinningFault } from "../../chain/pinning.ts";
-import { readProviderTime } from "../../chain/provider.ts";
-import type { Chain } from "../../chain/rpc.ts";
-import { ORIGIN, readPage } from "../../chain/walk.ts";
+import { readActivity } from "../../escrow/contract.ts";
+import { pinningFault } from "../../escrow/pinning.ts";
+import { ORIGIN, readPage } from "../../escrow/walk.ts";
+import { type Block, readBlock } from "../../rpc/blocks.ts";
+import type { Chain } from "../../rpc/connection.ts";
+import { ChainError } from "../../rpc/errors.ts";
+import { LogWindow, statedRange } from "../../rpc/log-window.ts";
+import { readProviderTime } from "../../rpc/provider.ts";
 import { OLDEST_HEAD_MS } from "../../service/freshness.ts";
 
 const LARGEST_SKEW_MS = 2_000;

@@ -2,12 +2,12 @@
 import type { Address } from "viem";
 import { z } from "zod";
 import type { Settings } from "../../app/settings.ts";
-import { readBlock } from "../../chain/blocks.ts";
-import { requireTwoKeys } from "../../chain/deploy.ts";
-import { escrowAbi, readSetup } from "../../chain/escrow.ts";
-import type { Chain } from "../../chain/rpc.ts";
-import type { Connected } from "../../client/signing-request.ts";
+import type { Connected } from "../../client/approver/signing-request.ts";
+import { requireTwoKeys } from "../../deployment/deploy.ts";
+import { escrowAbi, readSetup } from "../../escrow/contract.ts";
 import { address, object, signature, uint32, uint256 } from "../../protocol/fields.ts";
+import { readBlock } from "../../rpc/blocks.ts";
+import type { Chain } from "../../rpc/connection.ts";
 import { connectChain } from "../command.ts";
 import { type JsonFile, jsonFile } from "../json-file.ts";
 import { formatTime, table } from "../terminal.ts";

@@ -2,11 +2,11 @@
 // nothing of proofs: only these checks ask for them.
 import { Option } from "commander";
 import type { Address } from "viem";
-import { chainErrorOf, explain } from "../../chain/errors.ts";
-import { checkSignatures, type SigningRequest, typedDataRequest } from "../../client/signing-request.ts";
+import { checkSignatures, type SigningRequest, typedDataRequest } from "../../client/approver/signing-request.ts";
 import { keyProofMessage } from "../../protocol/key-proof.ts";
 import type { TestMessage } from "../../protocol/test-signature.ts";
 import { inWords } from "../../protocol/text.ts";
+import { chainErrorOf, explain } from "../../rpc/errors.ts";
 import { note } from "../terminal.ts";
 import { type Rotation, type Signer, SIGNERS, type Standing } from "./file.ts";
 

@@ -1,6 +1,6 @@
 // The parts of the panel in which the approver decides.
-import { type Preview, ProposalMismatch } from "../../client/review.ts";
-import { withHashes } from "../../client/signing-request.ts";
+import { type Preview, ProposalMismatch } from "../../client/approver/review.ts";
+import { withHashes } from "../../client/approver/signing-request.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import type { Game, GameStatus, Warning } from "../../protocol/documents.ts";
 import { LIMITS } from "../../protocol/messages.ts";

@@ -1,5 +1,4 @@
 // One game. Until a wallet is connected it shows what the referee signed; with one, the whole review, which can be signed.
-import { readSetup } from "../../chain/escrow.ts";
 import {
   confirmEnd,
   confirmPayout,
@@ -8,8 +7,9 @@ import {
   ProposalMismatch,
   type Review,
   reviewProposal,
-} from "../../client/review.ts";
-import { checkSignatures, signingRequest } from "../../client/signing-request.ts";
+} from "../../client/approver/review.ts";
+import { checkSignatures, signingRequest } from "../../client/approver/signing-request.ts";
+import { readSetup } from "../../escrow/contract.ts";
 import { type Game, isFinished } from "../../protocol/documents.ts";
 import type { Typed } from "../../protocol/messages.ts";
 import { sleep } from "../../protocol/time.ts";

@@ -1,6 +1,6 @@
 // A result: who is paid, who sat at the table, and what the referee signed.
 import { zeroHash } from "viem";
-import type { Preview } from "../../client/review.ts";
+import type { Preview } from "../../client/approver/review.ts";
 import { isStaked, type Seat, seatsNamed } from "../../protocol/seats.ts";
 import { type Child, h } from "../dom.ts";
 import { badge, card, facts, hex, muted, name, outLink, type Row, rows, usdc } from "./basics.ts";

@@ -1,9 +1,9 @@
 // The player's client on a browser wallet, which is both its account and its connection to the chain.
 import { custom, type Hex, toHex } from "viem";
 import { signTypedData } from "viem/actions";
-import { clientOf } from "../../chain/rpc.ts";
-import { createPlayer, type Player } from "../../client/player.ts";
-import type { PlayerWallet } from "../../client/wallet.ts";
+import { createPlayer, type Player } from "../../client/player/player.ts";
+import type { PlayerWallet } from "../../client/player/wallet.ts";
+import { clientOf } from "../../rpc/connection.ts";
 import { type Site, titleOf } from "../site.ts";
 import { type Connection, connectTo, isDeclined, type Wallet } from "../wallets.ts";
 

@@ -1,7 +1,7 @@
 // One game, as its players and anyone else see it.
 import { stringify } from "viem";
-import type { Transfer } from "../../client/player.ts";
-import { type Preview, previewProposal } from "../../client/review.ts";
+import { type Preview, previewProposal } from "../../client/approver/review.ts";
+import type { Transfer } from "../../client/player/player.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import { type Game, type GameStatus, isFinished } from "../../protocol/documents.ts";
 import { sleep } from "../../protocol/time.ts";

@@ -1,9 +1,9 @@
 // What the visitor's wallet has in a game, and what it can do there. Its own node decides, and not the oracle.
-import { readGame } from "../../chain/escrow.ts";
-import { type HeldDeposit, readCredit, readDeposit } from "../../client/holdings.ts";
-import type { Offer } from "../../client/offer.ts";
 import type { OracleClientOptions } from "../../client/oracle.ts";
-import type { Transfer } from "../../client/player.ts";
+import { type HeldDeposit, readCredit, readDeposit } from "../../client/player/holdings.ts";
+import type { Offer } from "../../client/player/offer.ts";
+import type { Transfer } from "../../client/player/player.ts";
+import { readGame } from "../../escrow/contract.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import { type Game, isFinished } from "../../protocol/documents.ts";
 import { button, facts, hex, muted, notice } from "../components/basics.ts";

@@ -1,5 +1,5 @@
 import { createConfig } from "ponder";
-import { escrowAbi } from "../../../oracle/chain/generated/escrow.ts";
+import { escrowAbi } from "../../../oracle/protocol/generated/escrow.ts";
 
 export default createConfig({
   database: { kind: "pglite", directory: process.env.BENCH_DATABASE },

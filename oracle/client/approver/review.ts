@@ -1,0 +1,245 @@
+// What an approver is asked to sign, worked out again from the referee's signature and the approver's own view of the
+// chain. The oracle only carries the signed Result here. Nothing else that it says is shown or signed.
+import {
+  type Address,
+  type Client,
+  getAddress,
+  type Hex,
+  isAddressEqual,
+  type Log,
+  parseEventLogs,
+  stringify,
+  TransactionReceiptNotFoundError,
+} from "viem";
+import { getChainId, getTransactionReceipt } from "viem/actions";
+import { escrowAbi, readGame, readStake } from "../../escrow/contract.ts";
+import { formatUsdc } from "../../protocol/amounts.ts";
+import type { Game, ProposalDocument, Warning } from "../../protocol/documents.ts";
+import type { Result, Typed } from "../../protocol/messages.ts";
+import { sameMembers, sameSeats, stakedWallets } from "../../protocol/seats.ts";
+import { recoverSigner } from "../../protocol/signatures.ts";
+import { inWords } from "../../protocol/text.ts";
+import { sleep } from "../../protocol/time.ts";
+import { type Deployment, digestOf, walletTypedData } from "../../protocol/typed-data.ts";
+import { approvalOf, derivePayout, type Payout } from "../../rules/payout.ts";
+import { ISLAND_RULES, type Recount, recount } from "../../rules/recount.ts";
+import { warningsOf } from "../../rules/warnings.ts";
+
+/** What the approver knows without the oracle. */
+export interface Pins extends Deployment {
+  referees: readonly Address[];
+  /** The approver's own RPC or wallet. */
+  client: Client;
+}
+
+export interface Review extends Payout {
+  gameId: bigint;
+  referee: Address;
+  result: Result;
+  resultHash: Hex;
+  buyIn: bigint;
+  pot: bigint;
+  deadline: number;
+  /** Null for rules that cannot be recounted. */
+  recount: Recount | null;
+  warnings: Warning[];
+  /** The message to sign. */
+  approval: Typed<"Settlement" | "Void">;
+}
+
+export type Preview = Omit<Review, "approval">;
+
+/** The oracle's proposal is not what the signed Result and the chain give. Sign nothing. */
+export class ProposalMismatch extends Error {
+  override readonly name = "ProposalMismatch";
+  readonly differences: string[];
+
+  constructor(differences: string[]) {
+    super(`The oracle's proposal does not hold up, so nothing may be signed. ${differences.join(" ")}`);
+    this.differences = differences;
+  }
+}
+
+/** Checks the oracle's document of game `gameId`, and throws `ProposalMismatch` on any difference. */
+export async function reviewProposal(pins: Pins, gameId: bigint, game: Game): Promise<Review> {
+  const signed = await checkResult(pins, gameId, game);
+  // A wallet can be switched to another network at any moment.
+  const chainId = await getChainId(pins.client);
+  if (chainId !== pins.chainId)
+    throw new Error(`Your connection is to chain ${chainId}, but the escrow is on chain ${pins.chainId}.`);
+  const terms = await checkSeats(pins, signed.result);
+  await checkReferee(pins, game, signed);
+  if (game.status === "cancelling")
+    throw new Error(`Game ${gameId} is being cancelled, so there is nothing to approve.`);
+
+  const preview = derive(pins, game, signed, terms);
+  return { ...preview, approval: approvalOf(gameId, preview.resultHash, preview) };
+}
+
+/** The part of the review that needs no chain. The buy-in and the deadline are the oracle's word, so it gives nothing to sign. */
+export async function previewProposal(pins: Omit<Pins, "client">, gameId: bigint, game: Game): Promise<Preview> {
+  return derive(pins, game, await checkResult(pins, gameId, game), { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
+}
+
+/** How often a node that lags behind the oracle's is asked. */
+const TRIES = 5;
+
+/** Throws unless the chain agrees with the oracle that a game has ended so. A node gets a moment to catch up. */
+export async function confirmEnd(
+  { client, escrow }: Omit<Pins, "referees">,
+  gameId: bigint,
+  claimed: "settled" | "cancelled",
+): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    const { status } = await readGame({ client, address: escrow }, gameId);
+    if (status === claimed) return;
+    if ((status !== "open" && status !== "locked") || tries === TRIES)
+      throw new Error(
+        `The oracle says that game ${gameId} is ${claimed}, but your own connection to the chain shows it ${status}.`,
+      );
+    await sleep(250 * tries);
+  }
+}
+
+/** Throws unless a settled game paid what is `shown`. The contract honours an approval of any revision of a result. */
+export async function confirmPayout(pins: Pins, game: Game, shown: Preview): Promise<void> {
+  const { gameId } = shown;
+  for (let tries = 1; tries <= TRIES; tries++) {
+    const logs = await logsOf(pins, game, "settle");
+    const paid = parseEventLogs({ abi: escrowAbi, eventName: "Settled", args: { gameId }, logs })[0]?.args;
+    if (paid) {
+      const { resultHash, prize, winners } = paid;
+      const due = shown.payouts.map(({ wallet }) => wallet);
+      if (resultHash === shown.resultHash && prize === shown.prize && sameMembers(winners, due)) return;
+      throw new Error(
+        `The chain does not have the payout that the oracle shows. Game ${gameId} was settled on the result ${resultHash}, and paid ${formatUsdc(prize)} to ${inWords(winners)}.`,
+      );
+    }
+    await sleep(250 * tries);
+  }
+  throw new Error(
+    `The oracle does not show the transaction that settled game ${gameId}, or your node does not have it.`,
+  );
+}
+
+/** The escrow's logs in one of a game's transactions. The oracle can point to an event, but cannot forge it. */
+async function logsOf({ client, escrow }: Pins, game: Game, kind: "open" | "settle"): Promise<Log[]> {
+  const hash = game.transactions.find((transaction) => transaction.kind === kind)?.hash;
+  const receipt =
+    hash &&
+    (await getTransactionReceipt(client, { hash }).catch((error: unknown) => {
+      if (!(error instanceof TransactionReceiptNotFoundError)) throw error;
+    }));
+  return receipt ? receipt.logs.filter((log) => isAddressEqual(log.address, escrow)) : [];
+}
+
+type SignedResult = Pick<Review, "gameId" | "referee" | "result" | "resultHash"> & { proposal: ProposalDocument };
+
+async function checkResult(
+  pins: Omit<Pins, "client">,
+  gameId: bigint,
+  { proposal, status }: Game,
+): Promise<SignedResult> {
+  if (!proposal) throw new Error(`Game ${gameId} is ${status}, and has no result to approve.`);
+  const result = proposal.result.message;
+  if (result.gameId !== gameId)
+    throw new ProposalMismatch([`The result is for game ${result.gameId}, not game ${gameId}.`]);
+
+  const resultHash = digestOf(pins, { type: "Result", message: result });
+  const signer = (await recoverSigner(resultHash, proposal.result.signature))?.signer;
+  if (!signer || !pins.referees.some((referee) => isAddressEqual(referee, signer))) {
+    throw new ProposalMismatch([
+      `For contract ${pins.escrow} on chain ${pins.chainId}, the result's signature recovers to ${signer ?? "nobody"}, who is not a referee that you trust.`,
+    ]);
+  }
+  return { gameId, referee: signer, result, resultHash, proposal };
+}
+
+function derive(
+  { chainId, escrow }: Deployment,
+  game: Game,
+  { proposal, ...signed }: SignedResult,
+  { buyIn, deadline }: Pick<Review, "buyIn" | "deadline">,
+): Preview {
+  const { result } = signed;
+  const preview = {
+    ...signed,
+    ...derivePayout(result, buyIn),
+    buyIn,
+    pot: buyIn * BigInt(stakedWallets(result.seats).length),
+    deadline,
+    recount: result.rules === ISLAND_RULES ? recount(result) : null,
+    warnings: warningsOf(result),
+  };
+  const differences = compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal);
+  if (differences.length > 0) throw new ProposalMismatch(differences);
+  return preview;
+}
+
+/** The contract only emits a game's referee. */
+async function checkReferee(pins: Pins, game: Game, { gameId, referee }: SignedResult): Promise<void> {
+  const logs = await logsOf(pins, game, "open");
+  const [opened] = parseEventLogs({ abi: escrowAbi, eventName: "Opened", args: { gameId }, logs });
+  if (opened?.args.referee === referee) return;
+  throw new ProposalMismatch([
+    opened
+      ? `The result is signed by ${referee}, but this game's referee is ${opened.args.referee}.`
+      : `The oracle does not show the transaction that opened game ${gameId}, or your node does not have it.`,
+  ]);
+}
+
+async function checkSeats(
+  { client, escrow: address }: Pins,
+  { gameId, seats }: Result,
+): Promise<{ buyIn: bigint; deadline: number }> {
+  const escrow = { client, address };
+  const staked = stakedWallets(seats);
+  const [onChain, stakes] = await Promise.all([
+    readGame(escrow, gameId),
+    Promise.all(staked.map((wallet) => readStake(escrow, gameId, wallet))),
+  ]);
+  if (onChain.status !== "locked")
+    throw new Error(`On chain, game ${gameId} is ${onChain.status}. Only a locked game can be approved.`);
+
+  const unseated = staked.filter((_, i) => stakes[i] !== "seated");
+  if (unseated.length > 0)
+    throw new ProposalMismatch([`The result seats ${inWords(unseated)}, but the chain does not.`]);
+  if (onChain.seats !== staked.length)
+    throw new ProposalMismatch([`The result has ${staked.length} staked seats, but the chain has ${onChain.seats}.`]);
+  return onChain;
+}
+
+function compare(deployment: Deployment, review: Preview, game: Game, proposal: ProposalDocument): string[] {
+  const payouts = ({ payouts }: Pick<Payout, "payouts">): string =>
+    inWords(payouts.map(({ name, wallet, amount }) => `${formatUsdc(amount)} to ${name} (${wallet})`)) || "none";
+  const codes = ({ warnings }: { warnings: Warning[] }): string =>
+    inWords(warnings.map(({ code }) => code).sort()) || "none";
+  const offered = proposal.typedData;
+  const built = walletTypedData(deployment, approvalOf(review.gameId, review.resultHash, review));
+
+  const pairs: [what: string, said: unknown, found: unknown][] = [
+    ["game", game.gameId, review.gameId],
+    ["referee", game.referee, review.referee],
+    ["buy-in", formatUsdc(game.buyIn), formatUsdc(review.buyIn)],
+    ["pot", formatUsdc(game.pot), formatUsdc(review.pot)],
+    ["result hash", proposal.resultHash, review.resultHash],
+    ["revision", proposal.revision, review.result.revision],
+    ["outcome", proposal.outcome, review.outcome],
+    ["winners' payouts", payouts(proposal), payouts(review)],
+    ["fee", formatUsdc(proposal.fee), formatUsdc(review.fee)],
+    ["warnings", codes(proposal), codes(review)],
+    ["typed data's type", offered.primaryType, built.primaryType],
+    ["typed data's domain", stringify(offered.domain), stringify(built.domain)],
+    ["typed data's fields", stringify(offered.types), stringify(built.types)],
+    ["typed data's message", stringify(offered.message), stringify(built.message)],
+  ];
+  const differences = pairs
+    .filter(([, said, found]) => said !== found)
+    .map(
+      ([what, said, found]) =>
+        `For the ${what}, the oracle says ${String(said)}, but your own check gives ${String(found)}.`,
+    );
+  if (!sameSeats(game.seats, review.result.seats))
+    differences.push("The oracle shows other seats than those that the referee signed.");
+  return differences;
+}

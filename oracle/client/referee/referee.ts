@@ -1,0 +1,70 @@
+import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
+import type { Game } from "../../protocol/documents.ts";
+import type { Ballot, Messages, MessageType } from "../../protocol/messages.ts";
+import type { Seat } from "../../protocol/seats.ts";
+import type { Deployment } from "../../protocol/typed-data.ts";
+import type { Chain } from "../../rpc/connection.ts";
+import { checkJoin, type JoinClaim, type JoinVerdict } from "../join.ts";
+import { createOracleClient, type OracleClient, type OracleClientOptions } from "../oracle.ts";
+import { signAndSubmit, type Signer } from "../signer.ts";
+
+export interface RefereeOptions extends OracleClientOptions, Deployment {
+  account: Signer;
+  /** Lets `checkJoin` ask a smart wallet about its signature. Nothing else needs it. */
+  chain?: Chain;
+}
+
+export interface ResultOptions {
+  gameId: bigint;
+  /** 1 by default. A higher one replaces the proposal, until that is approved. */
+  revision?: number;
+  /** `island-v0` is recounted from its ballots. Any other label is taken on the referee's word. */
+  rules: string;
+  seats: readonly Seat[];
+  /** Names of seats. With none, the game is void and everyone is refunded. */
+  winners: readonly string[];
+  ballots?: readonly Ballot[];
+  /** The SHA-256 of the published transcript. */
+  transcriptHash?: Hex;
+  transcriptUri?: string;
+}
+
+/** A call that sends a message resolves once the oracle has stored it, and throws a `Problem` where it is refused. */
+export interface Referee extends OracleClient {
+  /** Opens a game. Announce it once it is `open`. */
+  open(message: Messages["Open"]): Promise<Game>;
+  /** Whether `wallet` signed `Join` for this handle. Pass the handle that you heard from, not one that the JOIN states. */
+  checkJoin(claim: JoinClaim): Promise<JoinVerdict>;
+  /** Gives one deposit back while the game is open. `depositTransaction` is the `transactionHash` in its verdict. */
+  release(message: { gameId: bigint; wallet: Address; depositTransaction: Hex }): Promise<Game>;
+  /** Sends the Roster, revision 1 by default. Start play once the game is `locked`. */
+  lock(message: { gameId: bigint; revision?: number; seats: readonly Seat[] }): Promise<Game>;
+  /** Sends the Result. Announce the `resultHash` of its proposal, so that the approver can compare it. */
+  result(message: ResultOptions): Promise<Game>;
+  /** Cancels a game that is not locked yet. Everyone is refunded. */
+  cancel(message: { gameId: bigint; reason: string }): Promise<Game>;
+}
+
+export function createReferee(options: RefereeOptions): Referee {
+  const oracle = createOracleClient(options);
+  const send = (type: MessageType, message: object): Promise<Game> =>
+    signAndSubmit(oracle, options, options.account, type, message);
+
+  return {
+    ...oracle,
+    open: (message) => send("Open", message),
+    checkJoin: (claim) => checkJoin(options, claim),
+    release: (message) => send("Release", message),
+    lock: ({ revision = 1, ...message }) => send("Roster", { revision, ...message }),
+    result: ({ revision = 1, ballots = [], transcriptHash = zeroHash, transcriptUri = "", ...message }) =>
+      send("Result", { revision, ballots, transcriptHash, transcriptUri, ...message }),
+    cancel: (message) => send("Cancel", message),
+  };
+}
+
+export const houseBot = (name: string): Seat => ({ name, kind: "house", wallet: zeroAddress });
+
+/** The hash of a settled game's `settle` transaction: the one to announce. */
+export function settlementHash({ transactions }: Game): Hex | null {
+  return transactions.find(({ kind, hash }) => kind === "settle" && hash)?.hash ?? null;
+}

@@ -1,0 +1,172 @@
+// The walk back along the activity chain. It skips every quiet stretch, and believes no reply that it cannot check:
+// a call counts only when its `Activity` has the serial and the block that the call after it points to.
+import { type Address, type RpcLog, toHex } from "viem";
+import { sleep } from "../protocol/time.ts";
+import { readBlock } from "../rpc/blocks.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { ChainError } from "../rpc/errors.ts";
+import { CALLS_PER_PAGE, type LogWindow } from "../rpc/log-window.ts";
+import type { Link } from "./contract.ts";
+import { activityOf, type EscrowLog, logsOf } from "./logs.ts";
+import { keepWhole } from "./whole.ts";
+
+export interface Walker {
+  chain: Chain;
+  escrow: Address;
+  window: LogWindow;
+  /** Up to this block there is only one fork, so no hash needs checking. */
+  finalizedBlock: number;
+}
+
+export interface Page {
+  /** The events of consecutive calls, oldest first, without their `Activity`. */
+  logs: EscrowLog[];
+  /** The call before the oldest of them. */
+  next: Link;
+}
+
+/** What comes before the constructor. */
+export const ORIGIN: Link = { serial: 0, block: 0 };
+
+/** How many incomplete replies in a row are put down to a lagging node before the walk gives up for now. */
+const PATIENCE = 6;
+const HEADERS_AT_ONCE = 8;
+
+/** Reads the call at `link`, and as many before it as one reply holds, down to but not including `floor`. */
+export async function readPage(walker: Walker, link: Link, floor: Link): Promise<Page> {
+  const { chain, escrow, window } = walker;
+  const blocksLeft = link.block - floor.block;
+  if (blocksLeft <= 0)
+    throw new ChainError("behind", `Call ${link.serial} does not come after the calls already read.`);
+  const evenSpan = Math.ceil((blocksLeft * CALLS_PER_PAGE) / (link.serial - floor.serial));
+
+  // One block can hold more logs than a provider will list, and then only its receipts will do.
+  let byReceipts = false;
+  for (let misses = 0; ;) {
+    const span = Math.min(window.span, blocksLeft, evenSpan);
+    let why = "left it out";
+    try {
+      const reply: RpcLog[] = byReceipts
+        ? await logsInReceipts(chain, link.block)
+        : await logsInRange(walker, link.block - span + 1, link.block);
+      const logs = logsOf(reply, escrow);
+      // A reply without the link's block gives no page, so it is not worth the calls that check it.
+      const needsCheck = !byReceipts && logs.at(-1)?.blockNumber === link.block;
+      const page = linkUp(needsCheck ? await keepWhole(walker, logs) : logs, link, floor);
+      if (page.logs.length > 0 && (await isCanonical(walker, page))) {
+        if (!byReceipts) window.succeeded(span, link.serial - page.next.serial);
+        await addTimestamps(chain, page.logs);
+        return page;
+      }
+      // Once may be lag. A reply that keeps stopping short has met a cap that the provider does not mention.
+      const cutShort = reply.length > 0 && misses > 0;
+      if (cutShort && span > 1) window.failed(span);
+      byReceipts = !byReceipts && cutShort && (span === 1 || misses === PATIENCE - 2);
+    } catch (error) {
+      if (!(error instanceof ChainError) || (error.fault !== "refused" && error.fault !== "timeout")) throw error;
+      if (span > 1 && !byReceipts) {
+        window.failed(span, error.message);
+        continue;
+      }
+      byReceipts = !byReceipts;
+      why = `said: ${error.message}`;
+    }
+    if (++misses === PATIENCE)
+      throw new ChainError("behind", `Call ${link.serial} is in block ${link.block}, but the provider ${why}.`);
+    chain.failOver();
+    await sleep((misses - 1) * chain.network.blockMs);
+  }
+}
+
+/** Every event from the constructor to the call at `top`, oldest first. */
+export async function readHistory(
+  walker: Walker,
+  top: Link,
+  onProgress?: (callsLeft: number) => void,
+): Promise<EscrowLog[]> {
+  const pages: EscrowLog[][] = [];
+  for (let link = top; link.serial > 0; onProgress?.(link.serial)) {
+    const page = await readPage(walker, link, ORIGIN);
+    pages.push(page.logs);
+    link = page.next;
+  }
+  return pages.reverse().flat();
+}
+
+async function logsInRange({ chain, escrow }: Walker, from: number, to: number): Promise<RpcLog[]> {
+  return (
+    (await chain.client.request({
+      method: "eth_getLogs",
+      params: [{ address: escrow, fromBlock: toHex(from), toBlock: toHex(to) }],
+    })) ?? []
+  );
+}
+
+async function logsInReceipts({ client }: Chain, block: number): Promise<RpcLog[]> {
+  const receipts = await client.request({ method: "eth_getBlockReceipts", params: [toHex(block)] });
+  return receipts?.flatMap((receipt) => receipt.logs) ?? [];
+}
+
+interface LoggedCall {
+  block: number;
+  previousBlock: number;
+  logs: EscrowLog[];
+}
+
+/** The calls in the escrow's `ordered` logs, by serial. Each event is given its call's serial. */
+export function groupIntoCalls(ordered: EscrowLog[]): Map<number, LoggedCall> {
+  const calls = new Map<number, LoggedCall>();
+  let logs: EscrowLog[] = [];
+  for (const log of ordered) {
+    if (logs[0]?.transactionHash !== log.transactionHash) logs = [];
+    const activity = activityOf(log);
+    if (!activity) {
+      logs.push(log);
+      continue;
+    }
+    const { serial, previousBlock } = activity;
+    for (const event of logs) event.serial = serial;
+    // Every call has an event of its own, so a bare Activity has lost it.
+    if (logs.length > 0) calls.set(serial, { block: log.blockNumber, previousBlock, logs });
+    logs = [];
+  }
+  return calls;
+}
+
+/** Takes the unbroken run of calls that ends at `link`. It is empty where that call is missing. */
+function linkUp(ordered: EscrowLog[], link: Link, floor: Link): Page {
+  const calls = groupIntoCalls(ordered);
+  const run: EscrowLog[][] = [];
+  let next = link;
+  while (next.serial > floor.serial) {
+    const call = calls.get(next.serial);
+    if (call?.block !== next.block) break;
+    run.push(call.logs);
+    next = { serial: next.serial - 1, block: call.previousBlock };
+  }
+  return { logs: run.reverse().flat(), next };
+}
+
+/** Two forks can show the same serials in the same blocks. A reply is of one fork, so its newest block decides. */
+async function isCanonical({ chain, finalizedBlock }: Walker, { logs }: Page): Promise<boolean> {
+  const { blockNumber, blockHash } = logs.at(-1) as EscrowLog;
+  return blockNumber <= finalizedBlock || (await readBlock(chain, blockNumber)).hash === blockHash;
+}
+
+/** Older nodes put no time on a log. */
+async function addTimestamps(chain: Chain, logs: EscrowLog[]): Promise<void> {
+  const blocks = [
+    ...Map.groupBy(
+      logs.filter((log) => log.timestamp === 0),
+      (log) => log.blockNumber,
+    ),
+  ];
+  for (let i = 0; i < blocks.length; i += HEADERS_AT_ONCE) {
+    await Promise.all(
+      blocks.slice(i, i + HEADERS_AT_ONCE).map(async ([number, inBlock]) => {
+        const { timestamp } = await readBlock(chain, number);
+        for (const log of inBlock) log.timestamp = timestamp;
+      }),
+    );
+  }
+}

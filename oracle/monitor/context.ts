@@ -1,0 +1,26 @@
+import type { Logger } from "pino";
+import type { Address } from "viem";
+import type { EscrowSetup } from "../escrow/contract.ts";
+import type { Alert } from "../feed/notices.ts";
+import type { Indexer } from "../indexer/indexer.ts";
+import type { Deployment } from "../protocol/typed-data.ts";
+import type { Chain } from "../rpc/connection.ts";
+import type { OperatorKey } from "../sender/key.ts";
+import type { Store } from "../store/store.ts";
+
+/** The parts of a running oracle. */
+export interface Running {
+  deployment: Deployment;
+  /** As read at the start. The keys can be rotated since: the cursor has the current ones. */
+  setup: EscrowSetup;
+  /** The address of the operator key that this process holds, if it holds one. */
+  operator: Address | undefined;
+  /** How that key is doing. */
+  key: Pick<OperatorKey, "isFailing" | "failures"> | undefined;
+  chain: Chain;
+  store: Store;
+  indexer: Indexer;
+  log: Logger;
+  /** Queues an alert for the webhook, if there is one. Raising it again does nothing, and it never rejects. */
+  alert: (alert: Alert) => Promise<void>;
+}
