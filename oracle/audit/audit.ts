@@ -9,7 +9,7 @@ import { Problem } from "../protocol/problems.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { type Books, replay } from "./books.ts";
-import { type Call, eventsNamed, gameOf, readCalls, readLogs, reorganised } from "./calls.ts";
+import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs, reorganised } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
@@ -100,7 +100,7 @@ export async function auditEscrow({ chain, escrow, oracle, onProgress }: AuditOp
 }
 
 /** The logs show that no call is missing. The receipts show each call whole, with the token's transfers. */
-async function readAllCalls(subject: Subject, logs: EscrowLog[], onProgress?: OnProgress): Promise<Call[]> {
+async function readAllCalls(subject: Subject, logs: EscrowLog[], onProgress?: OnProgress): Promise<MinedCall[]> {
   const byTransaction = await inBatches(
     [...Map.groupBy(logs, (log) => log.transactionHash)],
     async ([hash, inTransaction]) => {
@@ -123,7 +123,7 @@ function checkBalance(balance: bigint, { deposits, credits }: Books["owed"]): Ch
 
 async function checkOperator(
   subject: Subject,
-  calls: Call[],
+  calls: MinedCall[],
   oracle: Pick<OracleClient, "receipt">,
   onProgress?: OnProgress,
 ): Promise<Check[]> {

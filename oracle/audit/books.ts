@@ -4,7 +4,7 @@ import { emptyLedger, enter, type Ledger } from "../games/ledger.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { inWords } from "../protocol/text.ts";
 import { splitPot } from "../rules/payout.ts";
-import type { Call, Transfer } from "./calls.ts";
+import type { MinedCall, TokenTransfer } from "./calls.ts";
 import { type Check, check, count } from "./check.ts";
 import type { Subject } from "./contract.ts";
 
@@ -15,7 +15,7 @@ export interface Books {
   transfers: Check;
 }
 
-export function replay(subject: Subject, calls: Call[]): Books {
+export function replay(subject: Subject, calls: MinedCall[]): Books {
   const ledger = emptyLedger();
   const failures = calls.flatMap((call) => {
     const due = enterCall(subject.escrow, ledger, call);
@@ -28,27 +28,27 @@ export function replay(subject: Subject, calls: Call[]): Books {
     ledger,
     owed: {
       deposits: sum([...ledger.games.values()].map(({ buyIn, unpaid }) => buyIn * BigInt(unpaid))),
-      credits: sum(ledger.payments.filter(({ delivered }) => !delivered).map(({ amount }) => amount)),
+      credits: sum(ledger.payouts.filter(({ delivered }) => !delivered).map(({ amount }) => amount)),
     },
     transfers: check("transfers", failures, `The token made exactly the ${count(moved, "transfer")} due.`),
   };
 }
 
 /** Enters a call's events, and returns the transfers that they call for. */
-function enterCall(escrow: Address, ledger: Ledger, { events }: Call): Transfer[] {
-  const paidBefore = ledger.payments.length;
-  const due: Transfer[] = [];
+function enterCall(escrow: Address, ledger: Ledger, { events }: MinedCall): TokenTransfer[] {
+  const paidBefore = ledger.payouts.length;
+  const due: TokenTransfer[] = [];
   for (const event of events) {
     enter(ledger, event);
     if (event.name === "Deposited") due.push({ from: event.wallet, to: escrow, amount: event.amount });
     if (event.name === "Claimed") due.push({ from: escrow, to: event.account, amount: event.amount });
   }
-  for (const { wallet, amount, credited } of ledger.payments.slice(paidBefore))
+  for (const { wallet, amount, credited } of ledger.payouts.slice(paidBefore))
     if (amount > 0n && !credited) due.push({ from: escrow, to: wallet, amount });
   return due;
 }
 
-function checkSplit({ feeRecipient }: Subject, { games }: Ledger, { events: [event] }: Call): string[] {
+function checkSplit({ feeRecipient }: Subject, { games }: Ledger, { events: [event] }: MinedCall): string[] {
   const game = event?.name === "Settled" && games.get(event.gameId);
   if (!game) return [];
   const { prize, fee } = splitPot(game.buyIn * BigInt(game.seated.length));
@@ -59,8 +59,8 @@ function checkSplit({ feeRecipient }: Subject, { games }: Ledger, { events: [eve
   ];
 }
 
-function compareTransfers({ transactionHash, transfers }: Call, due: Transfer[]): string[] {
-  const spell = ({ from, to, amount }: Transfer): string => `${formatUsdc(amount)} from ${from} to ${to}`;
+function compareTransfers({ transactionHash, transfers }: MinedCall, due: TokenTransfer[]): string[] {
+  const spell = ({ from, to, amount }: TokenTransfer): string => `${formatUsdc(amount)} from ${from} to ${to}`;
   const made = transfers.map(spell);
   const missing = due.map(spell).filter((transfer) => {
     const at = made.indexOf(transfer);

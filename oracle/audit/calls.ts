@@ -2,7 +2,7 @@
 import { type Address, getAddress, type Hex, isAddressEqual, type RpcLog, slice, toEventSelector } from "viem";
 import type { Link } from "../escrow/contract.ts";
 import { decodeLog, type EscrowLog, eventNameOf } from "../escrow/logs.ts";
-import { readHistory } from "../escrow/walk.ts";
+import { readAllLogs } from "../escrow/walk.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { type Block, readBlock } from "../rpc/blocks.ts";
 import { ChainError } from "../rpc/errors.ts";
@@ -12,13 +12,13 @@ import { readTransactionReceipt } from "./transactions.ts";
 
 const TRANSFER = toEventSelector("Transfer(address,address,uint256)");
 
-export interface Transfer {
+export interface TokenTransfer {
   from: Address;
   to: Address;
   amount: bigint;
 }
 
-export interface Call {
+export interface MinedCall {
   serial: number;
   transactionHash: Hex;
   blockHash: Hex;
@@ -27,7 +27,7 @@ export interface Call {
   to: Address | null;
   events: EscrowEvent[];
   /** Those into or out of the escrow during this call. A donation beside it is none of them. */
-  transfers: Transfer[];
+  transfers: TokenTransfer[];
 }
 
 /** Every event up to the call at `top`, the latest as of `head`. */
@@ -37,7 +37,7 @@ export async function readLogs(
   top: Link,
   onProgress?: (callsLeft: number) => void,
 ): Promise<EscrowLog[]> {
-  const logs = await readHistory({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, top, onProgress);
+  const logs = await readAllLogs({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, top, onProgress);
   if ((await readBlock(chain, head.number)).hash !== head.hash) throw reorganised(head.number);
   return logs;
 }
@@ -46,7 +46,7 @@ export const reorganised = (block: number): ChainError =>
   new ChainError("behind", `Block ${block} changed while the history was being read. Try again.`);
 
 /** The escrow's calls in one transaction. Without the time of its block, that is read too. */
-export async function readCalls({ chain, escrow, token }: Subject, hash: Hex, time?: number): Promise<Call[]> {
+export async function readCalls({ chain, escrow, token }: Subject, hash: Hex, time?: number): Promise<MinedCall[]> {
   const receipt = await readTransactionReceipt(chain, hash);
   const { blockHash } = receipt;
   const blockNumber = Number(receipt.blockNumber);
@@ -54,8 +54,8 @@ export async function readCalls({ chain, escrow, token }: Subject, hash: Hex, ti
   const ends = { from: getAddress(receipt.from), to: receipt.to ? getAddress(receipt.to) : null };
 
   // Every call emits an event before it moves a token, and ends with its Activity.
-  const calls: Call[] = [];
-  let [logs, transfers]: [RpcLog[], Transfer[]] = [[], []];
+  const calls: MinedCall[] = [];
+  let [logs, transfers]: [RpcLog[], TokenTransfer[]] = [[], []];
   for (const log of receipt.logs) {
     if (!isAddressEqual(log.address, escrow)) {
       const transfer = logs.length > 0 && isAddressEqual(log.address, token) && transferIn(log);
@@ -74,14 +74,14 @@ export async function readCalls({ chain, escrow, token }: Subject, hash: Hex, ti
   return calls;
 }
 
-function transferIn({ topics: [selector, from, to], data }: RpcLog): Transfer | undefined {
+function transferIn({ topics: [selector, from, to], data }: RpcLog): TokenTransfer | undefined {
   if (selector !== TRANSFER || !from || !to) return undefined;
   return { from: getAddress(slice(from, 12)), to: getAddress(slice(to, 12)), amount: BigInt(data) };
 }
 
 /** The events of one name. */
 export function eventsNamed<Name extends EscrowEvent["name"]>(
-  calls: Call[],
+  calls: MinedCall[],
   name: Name,
 ): (EscrowEvent & { name: Name })[] {
   return calls.flatMap(({ events }) => events.filter((event) => event.name === name)) as (EscrowEvent & {
@@ -90,5 +90,5 @@ export function eventsNamed<Name extends EscrowEvent["name"]>(
 }
 
 /** The game that a call is about. No call touches two. */
-export const gameOf = ({ events: [first] }: Call): bigint | undefined =>
+export const gameOf = ({ events: [first] }: MinedCall): bigint | undefined =>
   first && "gameId" in first ? first.gameId : undefined;

@@ -7,7 +7,7 @@ import type { MessageType, Signed } from "../protocol/messages.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
 import { derivePayout } from "../rules/payout.ts";
-import type { Call } from "./calls.ts";
+import type { MinedCall } from "./calls.ts";
 import type { Subject } from "./contract.ts";
 import { trackReleases } from "./releases.ts";
 import { type GameRecord, keysAt, mayDecide, type Rotated } from "./signatures.ts";
@@ -25,7 +25,7 @@ export async function unexplainedSteps(subject: Subject, record: GameRecord, mes
 
   async function faultOfRefund(
     { wallet, timestamp }: Refunded,
-    call: Call,
+    call: MinedCall,
     game: ChainGame,
   ): Promise<string | undefined> {
     // Once a game is no longer open, whatever can be refunded is due.
@@ -121,7 +121,7 @@ function faultOfRevision(end: string, revision: number, results: Signed<"Result"
 async function isWithdrawal(
   { chain, escrow }: Subject,
   { rotations }: GameRecord,
-  { serial, from, to }: Call,
+  { serial, from, to }: MinedCall,
   wallet: Address,
 ): Promise<boolean> {
   if (from === wallet) return true;

@@ -9,7 +9,7 @@ import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { UnknownTransaction } from "../rpc/mined.ts";
 import { replay } from "./books.ts";
-import { type Call, eventsNamed, gameOf, readCalls, readLogs } from "./calls.ts";
+import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
@@ -89,7 +89,7 @@ async function* stages({ chain, receipt, escrow, transcript }: ReceiptOptions): 
 }
 
 /** What shows that a transaction was left out: the ledger cannot enter a step without the one before it. */
-function gapsIn(calls: Call[]): string[] {
+function gapsIn(calls: MinedCall[]): string[] {
   const held = new Set<Address>();
   const gaps = eventsNamed(calls, "Settled").length > eventsNamed(calls, "Locked").length ? ["the lock"] : [];
   for (const event of calls.flatMap(({ events }) => events)) {

@@ -7,7 +7,7 @@ import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
 import { readTransaction } from "../rpc/mined.ts";
-import { type Call, eventsNamed } from "./calls.ts";
+import { type MinedCall, eventsNamed } from "./calls.ts";
 import type { Subject } from "./contract.ts";
 
 export type Rotated = Extract<EscrowEvent, { name: "Rotated" }>;
@@ -15,7 +15,7 @@ export type Rotated = Extract<EscrowEvent, { name: "Rotated" }>;
 /** One game as the chain shows it. */
 export interface GameRecord {
   opened: Extract<EscrowEvent, { name: "Opened" }>;
-  calls: Call[];
+  calls: MinedCall[];
   /** All of the escrow's, from the deployment on. */
   rotations: Rotated[];
 }

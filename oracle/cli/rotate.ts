@@ -18,8 +18,8 @@ import {
   requireLive,
   type Rotation,
   rotationFile,
-  type Signer,
-  SIGNERS,
+  type KeyRole,
+  KEY_ROLES,
   type Standing,
 } from "./rotate/file.ts";
 import { reportProgress, unsigned } from "./rotate/progress.ts";
@@ -29,7 +29,7 @@ import { SIGNER_NEEDS } from "./rotate/signer.ts";
 import { collectSignature, externalOption, isElsewhere, signatureOption, type SigningFlags } from "./signing.ts";
 import { hasTerminal, note, report, requireYes } from "./terminal.ts";
 
-type SignFlags = Flags<SigningFlags & { as?: Signer; yes?: boolean; requireProof?: boolean }>;
+type SignFlags = Flags<SigningFlags & { as?: KeyRole; yes?: boolean; requireProof?: boolean }>;
 
 /** Whether this run will ask a person. A script that was started from a terminal has one too, but gives its answers as flags. */
 const isAttended = ({ yes, signature, external, json }: SignFlags): boolean =>
@@ -40,7 +40,7 @@ const signable = ({ message }: Rotation): Signable => ({
   message: { ...message, deadline: BigInt(message.deadline) },
 });
 
-async function checkedSignature(role: Signer, rotation: Rotation, standing: Standing): Promise<Hex> {
+async function checkedSignature(role: KeyRole, rotation: Rotation, standing: Standing): Promise<Hex> {
   const request = await signingRequest(standing.pins, standing[role], signable(rotation));
   return checkSignatures(standing.pins, request, [rotation.signatures[role] ?? "0x"], role);
 }
@@ -51,7 +51,7 @@ const propose = command("propose", "Write a rotation to a new file. It needs no 
   .addOption(option("--approver <address>", "the new approver (default: the current one)", parseAddress))
   .addOption(option("--hours <number>", "how long its signatures are good for", wholeUpTo(720)).default(24))
   .addOption(jsonOption())
-  .action(async (path: string, flags: Flags<Partial<Record<Signer, Address>> & { hours: number }>) => {
+  .action(async (path: string, flags: Flags<Partial<Record<KeyRole, Address>> & { hours: number }>) => {
     if (!flags.operator && !flags.approver) throw new UsageError("Give --operator, --approver, or both.");
     if (flags.hours === 0) throw new UsageError("--hours must be at least 1.");
     const standing = await readStanding(loadSettings(flags));
@@ -75,7 +75,7 @@ const sign = command("sign", "Check a rotation, and add the operator's or the ap
   ...SIGNER_NEEDS,
 ])
   .argument("<file>", "the rotation")
-  .addOption(option("--as <role>", "operator or approver (default: the one whose key is set)", oneOf(SIGNERS)))
+  .addOption(option("--as <role>", "operator or approver (default: the one whose key is set)", oneOf(KEY_ROLES)))
   .addOption(externalOption())
   .addOption(signatureOption())
   .option("--yes", "sign without asking")
@@ -85,7 +85,7 @@ const sign = command("sign", "Check a rotation, and add the operator's or the ap
     const settings = loadSettings(flags);
     const file = rotationFile(path);
     const rotation = file.read();
-    const [held, alsoHeld] = isElsewhere(flags) ? [] : SIGNERS.filter((role) => hasKey(settings, role));
+    const [held, alsoHeld] = isElsewhere(flags) ? [] : KEY_ROLES.filter((role) => hasKey(settings, role));
     const role = flags.as ?? (alsoHeld ? undefined : held);
     if (!role) throw new UsageError("Say who signs, with --as operator or --as approver.");
 
@@ -109,7 +109,7 @@ const sign = command("sign", "Check a rotation, and add the operator's or the ap
 
 async function signElsewhere(
   flags: SignFlags,
-  role: Signer,
+  role: KeyRole,
   rotation: Rotation,
   standing: Standing,
   unproven: Unproven[],
@@ -123,7 +123,7 @@ async function signElsewhere(
 async function signHere(
   settings: Settings,
   flags: SignFlags,
-  role: Signer,
+  role: KeyRole,
   rotation: Rotation,
   standing: Standing,
 ): Promise<Hex> {
@@ -183,7 +183,7 @@ const send = command("send", "Send a rotation that both have signed, with the de
 async function calldataOf(rotation: Rotation, standing: Standing): Promise<Hex> {
   const missing = unsigned(rotation);
   if (missing.length > 0) throw new Error(`It still needs the signature of ${inWords(missing)}. Nothing was sent.`);
-  const checked = (role: Signer): Promise<Hex> => checkedSignature(role, rotation, standing);
+  const checked = (role: KeyRole): Promise<Hex> => checkedSignature(role, rotation, standing);
   const { operator, approver, deadline } = rotation.message;
   return encodeFunctionData({
     abi: escrowAbi,

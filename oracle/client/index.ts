@@ -11,7 +11,7 @@ export { Problem, type ProblemCode, type ProblemDocument } from "../protocol/pro
 export type { Receipt } from "../protocol/receipt.ts";
 export type { Seat } from "../protocol/seats.ts";
 export { type Deployment, digestOf, typedData } from "../protocol/typed-data.ts";
-export { derivePayout, type Payout } from "../rules/payout.ts";
+export { derivePayout, type Division as Payout } from "../rules/payout.ts";
 export { ISLAND_RULES, type Recount, recount } from "../rules/recount.ts";
 export { type Approver, type ApproverOptions, createApprover } from "./approver/approver.ts";
 export {

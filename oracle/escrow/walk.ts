@@ -79,7 +79,7 @@ export async function readPage(walker: Walker, link: Link, floor: Link): Promise
 }
 
 /** Every event from the constructor to the call at `top`, oldest first. */
-export async function readHistory(
+export async function readAllLogs(
   walker: Walker,
   top: Link,
   onProgress?: (callsLeft: number) => void,

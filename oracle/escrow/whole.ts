@@ -1,7 +1,7 @@
 // Whether a reply has all the logs of each transaction in it. Providers do drop single logs.
 //
 // Most calls are one event and then their `Activity`, so a loss shows. A settlement or a refund has one event or more
-// for each payment, and nothing in it says how many. There a second source must agree: the transaction's receipt, or
+// for each payout, and nothing in it says how many. There a second source must agree: the transaction's receipt, or
 // the token's own record of what the escrow sent.
 import { type Address, type Hex, pad, toEventSelector, toHex } from "viem";
 import type { Chain } from "../rpc/connection.ts";
@@ -25,7 +25,7 @@ type Logs = [EscrowLog, ...EscrowLog[]];
 /** Yields the whole logs of each transaction that it can vouch for. */
 type Witness = (source: Source, doubtful: Logs[]) => AsyncGenerator<Logs>;
 
-const isPayment = ({ topics }: EscrowLog): boolean => {
+const isPayout = ({ topics }: EscrowLog): boolean => {
   const name = eventNameOf(topics);
   return name === "Settled" || name === "Refunded";
 };
@@ -65,7 +65,7 @@ function isPlain(logs: Logs, serials: Set<number | undefined>): boolean {
 }
 
 const isLoneEvent = (log: EscrowLog): boolean =>
-  !isPayment(log) && !["Activity", "Credited"].includes(eventNameOf(log.topics) ?? "");
+  !isPayout(log) && !["Activity", "Credited"].includes(eventNameOf(log.topics) ?? "");
 
 /** Logs are numbered through their block, so a run of them has no gap where its ends are as far apart as it is long. */
 const hasNoGap = (logs: EscrowLog[]): boolean =>
@@ -92,7 +92,7 @@ export async function readByReceipt({ chain, escrow }: Source, known: Logs): Pro
 }
 
 const byTransfers: Witness = async function* ({ chain: { client }, escrow }, doubtful) {
-  const paying = doubtful.filter((logs) => logs.some(isPayment));
+  const paying = doubtful.filter((logs) => logs.some(isPayout));
   const [first, last] = [paying[0], paying.at(-1)];
   if (!first || !last) return;
 
@@ -110,7 +110,7 @@ const byTransfers: Witness = async function* ({ chain: { client }, escrow }, dou
 };
 
 /**
- * Whether the escrow's logs and the token's transfers make whole calls. A payment ends in a transfer or a `Credited`,
+ * Whether the escrow's logs and the token's transfers make whole calls. A payout ends in a transfer or a `Credited`,
  * so a call that pays begins with its event and has no gap.
  */
 function fitTogether(logs: EscrowLog[]): boolean {
@@ -120,9 +120,7 @@ function fitTogether(logs: EscrowLog[]): boolean {
     if (!activityOf(log)) continue;
     const first = call[0] as EscrowLog;
     const events = call.filter(({ topics }) => topics[0] !== TRANSFER);
-    const isWhole = isPayment(first)
-      ? hasNoGap(call)
-      : events.length === 2 && events[0] === first && isLoneEvent(first);
+    const isWhole = isPayout(first) ? hasNoGap(call) : events.length === 2 && events[0] === first && isLoneEvent(first);
     if (!isWhole) return false;
     call = [];
   }

@@ -41,9 +41,9 @@ export function entriesOf(events: EscrowEvent[]): Entry[] {
         transactionHash,
       });
 
-    const paidBefore = ledger.payments.length;
+    const paidBefore = ledger.payouts.length;
     enter(ledger, event);
-    for (const { kind, wallet, amount } of ledger.payments.slice(paidBefore)) book(kind, wallet, amount);
+    for (const { kind, wallet, amount } of ledger.payouts.slice(paidBefore)) book(kind, wallet, amount);
     if (event.name === "Deposited") book("deposit", event.wallet, event.amount);
     if (event.name === "Credited") book("credit", event.account, event.amount);
     if (event.name === "Claimed") book("claim", event.account, event.amount);

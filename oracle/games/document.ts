@@ -5,14 +5,14 @@ import { approvalOf, derivePayout } from "../rules/payout.ts";
 import { warningsOf } from "../rules/warnings.ts";
 import { unknownGame } from "./admission.ts";
 import { type GameFacts, rejectionOf, resultOf, rosterOf, termsOf } from "./facts.ts";
-import type { Payment } from "./ledger.ts";
+import type { Payout } from "./ledger.ts";
 import { finalityOf, statusOf } from "./status.ts";
 import { depositDocument } from "./verdict.ts";
 import { problemOf } from "./work.ts";
 
 /** What has happened to a game's money. It is shown, but decides nothing. */
 export interface GameHistory {
-  payments: Payment[];
+  payouts: Payout[];
   /** Those that were mined, in order, and then those on their way. */
   transactions: { kind: TransactionDocument["kind"]; hash: Hex | null; blockNumber: number | null }[];
 }
@@ -34,7 +34,7 @@ export function gameDocument(deployment: Deployment, facts: GameFacts, history: 
     deposits: facts.deposits.map((deposit) => depositDocument(deposit, escrow)),
     seats,
     proposal: proposalOf(deployment, facts, terms.buyIn),
-    payouts: history.payments.map(({ wallet, amount, kind, delivered, transactionHash }) => ({
+    payouts: history.payouts.map(({ wallet, amount, kind, delivered, transactionHash }) => ({
       name: (kind !== "fee" && seats.find((seat) => seat.wallet === wallet)?.name) || null,
       wallet,
       amount,

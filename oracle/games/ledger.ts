@@ -60,7 +60,7 @@ export interface Deposit {
   transactionHash: Hex;
 }
 
-export interface Payment {
+export interface Payout {
   gameId: bigint;
   wallet: Address;
   amount: bigint;
@@ -70,7 +70,7 @@ export interface Payment {
   /** False from the credit until its claim. */
   delivered: boolean;
   serial: number;
-  /** Its place among the payments of its call, from 0. */
+  /** Its place among the payouts of its call, from 0. */
   ordinal: number;
   blockNumber: number;
   timestamp: number;
@@ -81,10 +81,10 @@ export interface Ledger {
   games: Map<bigint, ChainGame>;
   /** By `depositKey`. */
   deposits: Map<string, Deposit>;
-  payments: Payment[];
+  payouts: Payout[];
 }
 
-export const emptyLedger = (): Ledger => ({ games: new Map(), deposits: new Map(), payments: [] });
+export const emptyLedger = (): Ledger => ({ games: new Map(), deposits: new Map(), payouts: [] });
 
 export const depositKey = (gameId: bigint, wallet: Address): string => `${gameId}-${wallet.toLowerCase()}`;
 
@@ -94,11 +94,11 @@ function known<Value>(value: Value | undefined, event: EscrowEvent): Value {
 }
 
 /** Enters one event. The ledger need hold only the games and deposits that the event names. */
-export function enter({ games, deposits, payments }: Ledger, event: EscrowEvent): void {
+export function enter({ games, deposits, payouts }: Ledger, event: EscrowEvent): void {
   const { serial, blockNumber, timestamp, transactionHash } = event;
   if (event.name === "Rotated") return;
   if (event.name === "Claimed") {
-    for (const payment of payments) if (payment.wallet === event.account) payment.delivered = true;
+    for (const payout of payouts) if (payout.wallet === event.account) payout.delivered = true;
     return;
   }
 
@@ -123,10 +123,10 @@ export function enter({ games, deposits, payments }: Ledger, event: EscrowEvent)
 
   const game = known(games.get(gameId), event);
   const depositOf = (wallet: Address): Deposit => known(deposits.get(depositKey(gameId, wallet)), event);
-  const pay = (kind: Payment["kind"], wallet: Address, amount: bigint): void => {
-    const previous = payments.at(-1);
+  const pay = (kind: Payout["kind"], wallet: Address, amount: bigint): void => {
+    const previous = payouts.at(-1);
     const ordinal = previous?.serial === serial ? previous.ordinal + 1 : 0;
-    payments.push({
+    payouts.push({
       gameId,
       wallet,
       amount,
@@ -180,12 +180,12 @@ export function enter({ games, deposits, payments }: Ledger, event: EscrowEvent)
       game.unpaid -= 1;
       break;
     case "Credited": {
-      const refused = (payment: Payment): boolean =>
-        payment.serial === serial &&
-        payment.wallet === event.account &&
-        payment.amount === event.amount &&
-        !payment.credited;
-      Object.assign(known(payments.findLast(refused), event), { credited: true, delivered: false });
+      const refused = (payout: Payout): boolean =>
+        payout.serial === serial &&
+        payout.wallet === event.account &&
+        payout.amount === event.amount &&
+        !payout.credited;
+      Object.assign(known(payouts.findLast(refused), event), { credited: true, delivered: false });
     }
   }
 }

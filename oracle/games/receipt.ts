@@ -59,7 +59,7 @@ export function receiptOf({ chainId, escrow, token, gameId, events, messages, ti
         ? { wallet: event.wallet, amount: event.amount, transactionHash: event.transactionHash }
         : [],
     ),
-    payouts: ledger.payments.map(({ kind, wallet, amount, credited, transactionHash }) => ({
+    payouts: ledger.payouts.map(({ kind, wallet, amount, credited, transactionHash }) => ({
       kind,
       name: (kind !== "fee" && seats?.find((seat) => seat.wallet === wallet)?.name) || null,
       wallet,

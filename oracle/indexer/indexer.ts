@@ -6,7 +6,7 @@ import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { LogWindow } from "../rpc/log-window.ts";
 import { type Cursor, START } from "../store/cursor.ts";
 import { mend } from "./mend.ts";
-import { type Finality, sync, type SyncContext } from "./sync.ts";
+import { type FinalBlocks, sync, type SyncContext } from "./sync.ts";
 
 /** Off `local`, a head older than this has stopped, or comes from a node that has. */
 const STALLED_MS = 10_000;
@@ -102,7 +102,7 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   }
 
   /** Read every other beat, and only while some call is not final yet. A node without these tags finalizes nothing. */
-  async #readFinality(): Promise<Finality | undefined> {
+  async #readFinality(): Promise<FinalBlocks | undefined> {
     const { chain } = this.#context;
     const allFinal = this.#cursor.whole && this.#cursor.tip.block <= this.#cursor.finalizedBlock;
     if (allFinal || Date.now() - this.#finalityReadAt < 2 * chain.network.pollMs) return undefined;

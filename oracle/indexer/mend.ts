@@ -1,6 +1,6 @@
 // The last defence against a lost log. The walk checks each call before it is stored, but it can be fooled by a
 // provider that loses a refund and its transfer together, and a database may be older than that check. So where the
-// contract's state contradicts the index, the payments in question are read again from their receipts.
+// contract's state contradicts the index, the payouts in question are read again from their receipts.
 import type { EscrowLog } from "../escrow/logs.ts";
 import { groupIntoCalls } from "../escrow/walk.ts";
 import { readByReceipt } from "../escrow/whole.ts";

@@ -23,7 +23,7 @@ export interface SyncContext {
   signal: AbortSignal;
 }
 
-export type Finality = Pick<Cursor, "safeBlock" | "finalizedBlock">;
+export type FinalBlocks = Pick<Cursor, "safeBlock" | "finalizedBlock">;
 
 type Walk = NonNullable<Cursor["walk"]>;
 
@@ -34,7 +34,7 @@ const HEAD_TRIES = 4;
 class Forked extends Error {}
 
 /** Resolves once the index is whole as of a head that was read after this call, or a later one. */
-export async function sync(context: SyncContext, finality?: Finality): Promise<Cursor> {
+export async function sync(context: SyncContext, finality?: FinalBlocks): Promise<Cursor> {
   for (let forks = 0; ;) {
     context.signal.throwIfAborted();
     let head: Block | undefined;
@@ -62,7 +62,7 @@ async function advance(
   context: SyncContext,
   seen: Cursor,
   head: Block,
-  finality: Finality | undefined,
+  finality: FinalBlocks | undefined,
 ): Promise<Cursor> {
   const { chain, escrow, store } = context;
   // A lower block that is also newer cannot be an ancestor of the indexed head. That is a reorg; the rest is lag.

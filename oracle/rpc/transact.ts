@@ -16,15 +16,15 @@ import { chainErrorOf, explain, sendRefusalOf } from "./errors.ts";
 const PATIENCE_MS = 120_000;
 const REBROADCAST_MS = 5_000;
 
-interface Call {
+interface CallRequest {
   to?: Address;
   data: Hex;
 }
 
-type Draft = Call & FeeValuesEIP1559 & { type: "eip1559"; chainId: number; gas: bigint; nonce: number };
+type Draft = CallRequest & FeeValuesEIP1559 & { type: "eip1559"; chainId: number; gas: bigint; nonce: number };
 
 /** Simulates a call, and prices it. */
-async function draft({ client }: Chain, from: Address, call: Call): Promise<Draft> {
+async function draft({ client }: Chain, from: Address, call: CallRequest): Promise<Draft> {
   const [gas, nonce, fees] = await Promise.all([
     client.estimateGas({ account: from, ...call, prepare: false }),
     client.getTransactionCount({ address: from, blockTag: "pending" }),
@@ -42,7 +42,7 @@ async function draft({ client }: Chain, from: Address, call: Call): Promise<Draf
 }
 
 /** The most that a call's gas can cost now, in wei, without Base's L1 data fee. Throws where `from` has less. */
-export async function requireGas(chain: Chain, from: Address, call: Call): Promise<bigint> {
+export async function requireGas(chain: Chain, from: Address, call: CallRequest): Promise<bigint> {
   const { gas, maxFeePerGas } = await draft(chain, from, call);
   const [cost, balance] = [gas * maxFeePerGas, await chain.client.getBalance({ address: from })];
   if (balance >= cost) return cost;
@@ -52,7 +52,7 @@ export async function requireGas(chain: Chain, from: Address, call: Call): Promi
 }
 
 /** Simulates a call, and signs it. Nothing is sent. */
-export async function prepare(chain: Chain, account: LocalAccount, call: Call): Promise<Hex> {
+export async function prepare(chain: Chain, account: LocalAccount, call: CallRequest): Promise<Hex> {
   return account.signTransaction(await draft(chain, account.address, call));
 }
 
@@ -81,6 +81,6 @@ export async function seeThrough({ client, network }: Chain, raw: Hex): Promise<
   );
 }
 
-export async function transact(chain: Chain, account: LocalAccount, call: Call): Promise<TransactionReceipt> {
+export async function transact(chain: Chain, account: LocalAccount, call: CallRequest): Promise<TransactionReceipt> {
   return seeThrough(chain, await prepare(chain, account, call));
 }

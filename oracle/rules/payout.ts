@@ -2,7 +2,7 @@ import type { Address, Hex } from "viem";
 import type { Result, Typed } from "../protocol/messages.ts";
 import { isStaked, seatsNamed } from "../protocol/seats.ts";
 
-export interface Payout {
+export interface Division {
   outcome: "settle" | "void";
   /** In ascending address order, as the contract takes its winners. */
   payouts: { name: string; wallet: Address; amount: bigint }[];
@@ -22,7 +22,7 @@ export function shareOf(prize: bigint, winners: number, index: number): bigint {
 }
 
 /** Who is paid what. A house bot is never paid: where only bots won, every staked seat shares the prize. */
-export function derivePayout({ seats, winners }: Pick<Result, "seats" | "winners">, buyIn: bigint): Payout {
+export function derivePayout({ seats, winners }: Pick<Result, "seats" | "winners">, buyIn: bigint): Division {
   if (winners.length === 0) return { outcome: "void", payouts: [], prize: 0n, fee: 0n };
 
   const staked = seats.filter(isStaked);
@@ -39,7 +39,7 @@ export function derivePayout({ seats, winners }: Pick<Result, "seats" | "winners
 export function approvalOf(
   gameId: bigint,
   resultHash: Hex,
-  { outcome, payouts, prize, fee }: Payout,
+  { outcome, payouts, prize, fee }: Division,
 ): Typed<"Settlement" | "Void"> {
   return outcome === "void"
     ? { type: "Void", message: { gameId, resultHash } }

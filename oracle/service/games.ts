@@ -3,7 +3,7 @@ import { statusOf } from "../games/status.ts";
 import type { Game, GamePage, GameStatus } from "../protocol/documents.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { readFacts, readFactsOfAll } from "../store/facts.ts";
-import { readHistory } from "../store/history.ts";
+import { readGameHistory } from "../store/history.ts";
 import { findGames } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
 import type { Service } from "./context.ts";
@@ -12,17 +12,17 @@ import { withIndex } from "./freshness.ts";
 /** While someone is reading, the index follows the chain this closely. */
 export const WATCHED_MS = 2_000;
 
-export async function readGame({ deployment }: Service, db: Db, cursor: Cursor, gameId: bigint): Promise<Game> {
+export async function readGameDocument({ deployment }: Service, db: Db, cursor: Cursor, gameId: bigint): Promise<Game> {
   return gameDocument(
     deployment,
     await readFacts(db, gameId, escrowState(cursor)),
-    await readHistory(db, gameId, cursor),
+    await readGameHistory(db, gameId, cursor),
   );
 }
 
 export function getGame(service: Service, gameId: bigint): Promise<Game> {
   service.indexer.nudge(WATCHED_MS);
-  return withIndex(service, "read", (db, cursor) => readGame(service, db, cursor, gameId));
+  return withIndex(service, "read", (db, cursor) => readGameDocument(service, db, cursor, gameId));
 }
 
 export interface GameQuery {
@@ -52,7 +52,7 @@ export function listGames(
         searched = candidates[i]?.position as number;
         if (status && statusOf(facts) !== status) continue;
         if (games.length === limit) return { games, next: last };
-        games.push(gameDocument(service.deployment, facts, await readHistory(db, facts.gameId, cursor)));
+        games.push(gameDocument(service.deployment, facts, await readGameHistory(db, facts.gameId, cursor)));
         last = searched;
       }
     }

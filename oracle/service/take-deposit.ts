@@ -23,7 +23,7 @@ import type { Db } from "../store/store.ts";
 import { authorizationFor, timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
 import { catchUp, withIndex } from "./freshness.ts";
-import { getGame, readGame } from "./games.ts";
+import { getGame, readGameDocument } from "./games.ts";
 import { requireOperator } from "./take-message.ts";
 import { tryDeposit } from "./try-deposit.ts";
 
@@ -66,7 +66,7 @@ export async function takeDeposit(service: Service, given: RelayRequest): Promis
       admitRelay(facts, request, caps, timeOf(facts.game));
       await insertRelay(db, request);
     }
-    return { repeat, game: await readGame(service, db, cursor, gameId) };
+    return { repeat, game: await readGameDocument(service, db, cursor, gameId) };
   });
   if (!taken.repeat) {
     service.log.info({ gameId: String(gameId), wallet }, "accepted a deposit to relay");

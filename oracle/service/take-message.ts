@@ -14,7 +14,7 @@ import type { Db } from "../store/store.ts";
 import { readInFlight } from "../store/transactions.ts";
 import type { Service } from "./context.ts";
 import { catchUp, withIndex } from "./freshness.ts";
-import { readGame } from "./games.ts";
+import { readGameDocument } from "./games.ts";
 
 /** Checks a signed message and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
 export async function takeMessage(
@@ -35,7 +35,7 @@ export async function takeMessage(
   if (byReferee) {
     const known = await withIndex(service, "read", async (db, cursor) =>
       isRepeat(await readFacts(db, gameId, escrowState(cursor)), signed)
-        ? readGame(service, db, cursor, gameId)
+        ? readGameDocument(service, db, cursor, gameId)
         : undefined,
     );
     if (known) return { repeat: true, game: known };
@@ -54,7 +54,7 @@ export async function takeMessage(
       if (signed.type === "Settlement") await requireNoCancel(db, cursor, gameId);
       await (renewal ? renewSignature : insertMessage)(db, signed);
     }
-    return { repeat, game: await readGame(service, db, cursor, gameId) };
+    return { repeat, game: await readGameDocument(service, db, cursor, gameId) };
   });
   if (!taken.repeat) {
     service.log.info(

@@ -2,7 +2,7 @@ import type { GameHistory } from "../games/document.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { TransactionDocument } from "../protocol/documents.ts";
 import type { Cursor } from "./cursor.ts";
-import { toPayment } from "./rows.ts";
+import { toPayout } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
 const KINDS = {
@@ -14,10 +14,10 @@ const KINDS = {
   Deposited: "deposit",
 } as const satisfies Partial<Record<EscrowEvent["name"], TransactionDocument["kind"]>>;
 
-/** A game's payments and transactions. A deposit that a player sent for themselves is among its deposits instead. */
-export async function readHistory(db: Db, gameId: bigint, cursor: Cursor): Promise<GameHistory> {
+/** A game's payouts and transactions. A deposit that a player sent for themselves is among its deposits instead. */
+export async function readGameHistory(db: Db, gameId: bigint, cursor: Cursor): Promise<GameHistory> {
   const id = String(gameId);
-  const payments = await db
+  const payouts = await db
     .selectFrom("payments")
     .selectAll()
     .where("gameId", "=", id)
@@ -50,7 +50,7 @@ export async function readHistory(db: Db, gameId: bigint, cursor: Cursor): Promi
   );
 
   return {
-    payments: payments.map(toPayment),
+    payouts: payouts.map(toPayout),
     transactions: [
       ...mined.map(({ name, transactionHash, blockNumber }) => ({
         kind: KINDS[name as keyof typeof KINDS],

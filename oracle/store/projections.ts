@@ -1,10 +1,10 @@
-// Events into the games, deposits and payments that queries read, and out again after a reorg.
+// Events into the games, deposits and payouts that queries read, and out again after a reorg.
 import type { Address } from "viem";
 import { type EscrowLog, gameIdOf } from "../escrow/logs.ts";
 import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
 import { type Cursor, moveCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents } from "./events.ts";
-import { CREDITED, depositRow, gameRow, inChunks, insertAll, paymentRow, toDeposit, toGame } from "./rows.ts";
+import { CREDITED, depositRow, gameRow, inChunks, insertAll, payoutRow, toDeposit, toGame } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { forgetOutcomesAfter } from "./transactions.ts";
 
@@ -119,7 +119,7 @@ async function enterAndSave(db: Db, ledger: Ledger, events: EscrowEvent[]): Prom
         })),
       ),
   );
-  await insertAll(db, ledger.payments.map(paymentRow), (rows) => db.insertInto("payments").values(rows));
+  await insertAll(db, ledger.payouts.map(payoutRow), (rows) => db.insertInto("payments").values(rows));
 }
 
 /** A claim delivers all of an account's earlier credits, whichever games they came from. */

@@ -1,7 +1,7 @@
 // The ledger's values, to and from their rows.
 import { type Compilable, CompiledQuery, sql } from "kysely";
 import type { Address } from "viem";
-import type { ChainGame, Deposit, Payment } from "../games/ledger.ts";
+import type { ChainGame, Deposit, Payout } from "../games/ledger.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** A partial index is used only where the query has its condition as a literal. */
@@ -35,15 +35,15 @@ export const toDeposit = (row: Tables["deposits"]): Deposit => ({
   amount: BigInt(row.amount),
 });
 
-export const paymentRow = (payment: Payment): Tables["payments"] => ({
-  ...payment,
-  gameId: String(payment.gameId),
-  amount: String(payment.amount),
-  credited: Number(payment.credited),
-  delivered: Number(payment.delivered),
+export const payoutRow = (payout: Payout): Tables["payments"] => ({
+  ...payout,
+  gameId: String(payout.gameId),
+  amount: String(payout.amount),
+  credited: Number(payout.credited),
+  delivered: Number(payout.delivered),
 });
 
-export const toPayment = (row: Tables["payments"]): Payment => ({
+export const toPayout = (row: Tables["payments"]): Payout => ({
   ...row,
   gameId: BigInt(row.gameId),
   amount: BigInt(row.amount),

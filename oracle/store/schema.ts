@@ -3,7 +3,7 @@
 import type { Kysely } from "kysely";
 import type { Address, Hex } from "viem";
 import type { CallKind } from "../games/facts.ts";
-import type { ChainGame, Deposit, EscrowEvent, Payment } from "../games/ledger.ts";
+import type { ChainGame, Deposit, EscrowEvent, Payout } from "../games/ledger.ts";
 import type { MessageType } from "../protocol/messages.ts";
 
 /** A value as a row holds it: bigints as decimal text, booleans as 0 or 1, lists as JSON. */
@@ -116,7 +116,8 @@ export interface Tables {
   // Projections of the events.
   games: Row<ChainGame>;
   deposits: Row<Deposit>;
-  payments: Row<Payment>;
+  /** The table keeps the name that migration 1 gave it. */
+  payments: Row<Payout>;
 }
 
 /** A connection inside a transaction. Other folders only pass it on to the queries here. */

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 
-interface Call {
+interface RpcCall {
   id: number;
   method: string;
   params: Record<string, string>[];
@@ -12,10 +12,10 @@ interface Call {
 /** A provider in front of a node. `inspect` sees each call, and may return an error to answer it with. */
 export async function startProvider(
   nodeUrl: string,
-  inspect: (call: Call) => object | undefined,
+  inspect: (call: RpcCall) => object | undefined,
 ): Promise<{ url: string; stop: () => void }> {
   async function answer(body: string): Promise<string> {
-    const call = JSON.parse(body) as Call;
+    const call = JSON.parse(body) as RpcCall;
     const error = inspect(call);
     if (error) return JSON.stringify({ jsonrpc: "2.0", id: call.id, error });
     return (await fetch(nodeUrl, { method: "POST", headers: { "content-type": "application/json" }, body })).text();

@@ -5,7 +5,7 @@ import { after, describe, it } from "node:test";
 import Database from "better-sqlite3";
 import { id, zeroPadValue } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
-import { readHistory } from "../../oracle/escrow/walk.ts";
+import { readAllLogs } from "../../oracle/escrow/walk.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { LogWindow } from "../../oracle/rpc/log-window.ts";
 import { approver, house, operator, players, referee, startChain, USDC } from "../support/chain.ts";
@@ -86,7 +86,7 @@ describe("the walk", async () => {
   async function assertWalk(top, faults) {
     Object.assign(proxy, { faults, calls: [] });
     const walker = { chain: connection, escrow: chain.address, window: new LogWindow(), finalizedBlock: 0 };
-    const logs = await readHistory(walker, { serial: Number(top.count), block: Number(top.lastBlock) });
+    const logs = await readAllLogs(walker, { serial: Number(top.count), block: Number(top.lastBlock) });
     assert.deepEqual(logs.map(placeOf), eventsUpTo(top).map(placeOf));
   }
   const losing = (lost) => leaveOut((log) => placeOf(log) === placeOf(lost));

@@ -12,8 +12,8 @@ import { connectChain } from "../command.ts";
 import { type JsonFile, jsonFile } from "../json-file.ts";
 import { formatTime, table } from "../terminal.ts";
 
-export const SIGNERS = ["operator", "approver"] as const;
-export type Signer = (typeof SIGNERS)[number];
+export const KEY_ROLES = ["operator", "approver"] as const;
+export type KeyRole = (typeof KEY_ROLES)[number];
 
 export const rotationSchema = object({
   version: z.literal(1, "must be 1 (a number), the only version that this release knows"),
@@ -32,7 +32,7 @@ export type Rotation = z.output<typeof rotationSchema>;
 export const rotationFile = (path: string): JsonFile<Rotation> => jsonFile(path, "The rotation file", rotationSchema);
 
 /** The escrow of this machine's own settings, as it stands. */
-export interface Standing extends Record<Signer, Address> {
+export interface Standing extends Record<KeyRole, Address> {
   chain: Chain;
   pins: Connected;
   nonce: bigint;
@@ -56,7 +56,7 @@ const isHere = ({ chainId, escrow }: Rotation, { pins }: Standing): boolean =>
   chainId === pins.chainId && escrow === pins.escrow;
 
 const hasItsKeys = ({ message }: Rotation, standing: Standing): boolean =>
-  SIGNERS.every((role) => message[role] === standing[role]);
+  KEY_ROLES.every((role) => message[role] === standing[role]);
 
 export const isDone = (rotation: Rotation, standing: Standing): boolean =>
   isHere(rotation, standing) && rotation.message.nonce < standing.nonce && hasItsKeys(rotation, standing);
@@ -81,7 +81,7 @@ export function describeRotation({ escrow, message }: Rotation, standing: Standi
   return [
     `A rotation of ${escrow} on ${standing.chain.network.name}, good until ${formatTime(message.deadline)}:`,
     ...table(
-      SIGNERS.map((role) => [
+      KEY_ROLES.map((role) => [
         role,
         standing[role],
         message[role] === standing[role] ? "stays" : `becomes ${message[role]}`,

@@ -1,11 +1,11 @@
 import { inWords } from "../../protocol/text.ts";
 import type { Flags } from "../command.ts";
 import { report } from "../terminal.ts";
-import { type Rotation, rotationSchema, SIGNERS } from "./file.ts";
+import { type Rotation, rotationSchema, KEY_ROLES } from "./file.ts";
 import { describeUnproven, type Unproven } from "./proofs.ts";
 
 export const unsigned = ({ signatures }: Rotation): string[] =>
-  SIGNERS.filter((role) => !signatures[role]).map((role) => `the ${role}`);
+  KEY_ROLES.filter((role) => !signatures[role]).map((role) => `the ${role}`);
 
 /** Says what is left to do, in the order to do it. */
 export function reportProgress(flags: Flags, path: string, rotation: Rotation, unproven: Unproven[]): void {

@@ -8,10 +8,10 @@ import type { TestMessage } from "../../protocol/test-signature.ts";
 import { inWords } from "../../protocol/text.ts";
 import { chainErrorOf, explain } from "../../rpc/errors.ts";
 import { note } from "../terminal.ts";
-import { type Rotation, type Signer, SIGNERS, type Standing } from "./file.ts";
+import { type Rotation, type KeyRole, KEY_ROLES, type Standing } from "./file.ts";
 
 export interface Unproven {
-  role: Signer;
+  role: KeyRole;
   address: Address;
   /** What its holder runs. */
   command: string;
@@ -20,20 +20,20 @@ export interface Unproven {
 export const requireProofOption = (): Option =>
   new Option("--require-proof", "fail, and not just warn, where a new key has not signed its proof");
 
-export const newRoles = ({ message }: Rotation, standing: Standing): Signer[] =>
-  SIGNERS.filter((role) => message[role] !== standing[role]);
+export const newRoles = ({ message }: Rotation, standing: Standing): KeyRole[] =>
+  KEY_ROLES.filter((role) => message[role] !== standing[role]);
 
-export const proofMessage = ({ chainId, escrow, message }: Rotation, role: Signer): TestMessage =>
+export const proofMessage = ({ chainId, escrow, message }: Rotation, role: KeyRole): TestMessage =>
   keyProofMessage({ chainId, escrow }, { nonce: message.nonce, role, account: message[role] });
 
-export const proofRequest = (rotation: Rotation, { pins }: Standing, role: Signer): Promise<SigningRequest> =>
+export const proofRequest = (rotation: Rotation, { pins }: Standing, role: KeyRole): Promise<SigningRequest> =>
   typedDataRequest(pins, rotation.message[role], proofMessage(rotation, role));
 
-const commandFor = (path: string, role: Signer): string => `island-escrow rotate prove ${path} --as ${role}`;
+const commandFor = (path: string, role: KeyRole): string => `island-escrow rotate prove ${path} --as ${role}`;
 
 /** The new keys that have no proof in the file. Throws where a proof is there, and wrong. */
 export async function checkProofs(path: string, rotation: Rotation, standing: Standing): Promise<Unproven[]> {
-  for (const role of SIGNERS) {
+  for (const role of KEY_ROLES) {
     const proof = rotation.proofs?.[role];
     if (!proof) continue;
     const request = await proofRequest(rotation, standing, role);

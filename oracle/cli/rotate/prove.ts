@@ -11,21 +11,21 @@ import {
   requireLive,
   type Rotation,
   rotationFile,
-  type Signer,
-  SIGNERS,
+  type KeyRole,
+  KEY_ROLES,
 } from "./file.ts";
 import { reportProgress } from "./progress.ts";
 import { checkProofs, newRoles, proofMessage, proofRequest } from "./proofs.ts";
 import { SIGNER_NEEDS } from "./signer.ts";
 
-type ProveFlags = Flags<SigningFlags & { as?: Signer }>;
+type ProveFlags = Flags<SigningFlags & { as?: KeyRole }>;
 
 export const prove = command("prove", "Sign with a new key, to prove that someone holds it. This comes before sign.", [
   ...CHAIN_NEEDS,
   ...SIGNER_NEEDS,
 ])
   .argument("<file>", "the rotation")
-  .addOption(option("--as <role>", "operator or approver (default: the one that is new)", oneOf(SIGNERS)))
+  .addOption(option("--as <role>", "operator or approver (default: the one that is new)", oneOf(KEY_ROLES)))
   .addOption(externalOption())
   .addOption(signatureOption())
   .addOption(jsonOption())
@@ -50,7 +50,7 @@ export const prove = command("prove", "Sign with a new key, to prove that someon
     reportProgress(flags, path, proven, await checkProofs(path, proven, standing));
   });
 
-function chooseRole(settings: Settings, flags: ProveFlags, changing: Signer[]): Signer {
+function chooseRole(settings: Settings, flags: ProveFlags, changing: KeyRole[]): KeyRole {
   if (flags.as && !changing.includes(flags.as))
     throw new UsageError(`This rotation keeps the ${flags.as}, so that key has nothing to prove.`);
   const held = isElsewhere(flags) ? [] : changing.filter((role) => hasKey(settings, role));
@@ -60,7 +60,7 @@ function chooseRole(settings: Settings, flags: ProveFlags, changing: Signer[]): 
   return role;
 }
 
-async function proveHere(settings: Settings, rotation: Rotation, role: Signer): Promise<Hex> {
+async function proveHere(settings: Settings, rotation: Rotation, role: KeyRole): Promise<Hex> {
   const account = await loadNearestAccount(settings, role);
   if (account.address !== rotation.message[role]) {
     throw new Error(

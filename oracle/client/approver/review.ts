@@ -21,7 +21,7 @@ import { recoverSigner } from "../../protocol/signatures.ts";
 import { inWords } from "../../protocol/text.ts";
 import { sleep } from "../../protocol/time.ts";
 import { type Deployment, digestOf, walletTypedData } from "../../protocol/typed-data.ts";
-import { approvalOf, derivePayout, type Payout } from "../../rules/payout.ts";
+import { approvalOf, derivePayout, type Division } from "../../rules/payout.ts";
 import { ISLAND_RULES, type Recount, recount } from "../../rules/recount.ts";
 import { warningsOf } from "../../rules/warnings.ts";
 
@@ -32,7 +32,7 @@ export interface Pins extends Deployment {
   client: Client;
 }
 
-export interface Review extends Payout {
+export interface Review extends Division {
   gameId: bigint;
   referee: Address;
   result: Result;
@@ -210,7 +210,7 @@ async function checkSeats(
 }
 
 function compare(deployment: Deployment, review: Preview, game: Game, proposal: ProposalDocument): string[] {
-  const payouts = ({ payouts }: Pick<Payout, "payouts">): string =>
+  const payouts = ({ payouts }: Pick<Division, "payouts">): string =>
     inWords(payouts.map(({ name, wallet, amount }) => `${formatUsdc(amount)} to ${name} (${wallet})`)) || "none";
   const codes = ({ warnings }: { warnings: Warning[] }): string =>
     inWords(warnings.map(({ code }) => code).sort()) || "none";

@@ -3,7 +3,7 @@ import type { Address } from "viem";
 import { readContract } from "viem/actions";
 import { type Escrow, escrowAbi, type GameOnChain, readActivity, readGame, readStake } from "../../escrow/contract.ts";
 import { decodeLog } from "../../escrow/logs.ts";
-import { readHistory } from "../../escrow/walk.ts";
+import { readAllLogs } from "../../escrow/walk.ts";
 import { emptyLedger, enter } from "../../games/ledger.ts";
 import { readBlock } from "../../rpc/blocks.ts";
 import type { Chain } from "../../rpc/connection.ts";
@@ -44,7 +44,7 @@ export async function findHoldings(chain: Chain, address: Address, wallet: Addre
   const escrow = { client: chain.client, address };
   const top = await readActivity(escrow, (await readBlock(chain, "latest")).hash);
   const ledger = emptyLedger();
-  for (const log of await readHistory({ chain, escrow: address, window: new LogWindow(), finalizedBlock: 0 }, top))
+  for (const log of await readAllLogs({ chain, escrow: address, window: new LogWindow(), finalizedBlock: 0 }, top))
     enter(ledger, decodeLog(log));
 
   const deposits: HeldDeposit[] = [];

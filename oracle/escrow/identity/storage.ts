@@ -6,7 +6,7 @@ import { ChainError, chainErrorOf, explain } from "../../rpc/errors.ts";
 import { LogWindow } from "../../rpc/log-window.ts";
 import type { Link } from "../contract.ts";
 import { decodeLog } from "../logs.ts";
-import { readHistory } from "../walk.ts";
+import { readAllLogs } from "../walk.ts";
 import { BytecodeMismatch, type Subject } from "./bytecode.ts";
 import { storageRoot } from "./trie.ts";
 
@@ -33,7 +33,7 @@ export async function checkStorage(subject: Subject, hash: Hex, block: number): 
       const detail = `A contract created ${escrow} with a plain CREATE. Checking that takes eth_getProof, so try another provider. ${explain(error)}`;
       throw new ChainError(chainErrorOf(error)?.fault ?? "refused", detail);
     });
-  const events = (await readHistory({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, top)).map(decodeLog);
+  const events = (await readAllLogs({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, top)).map(decodeLog);
 
   // A constructor can emit any event. So the creation may have only the one that the release's constructor emits.
   const [first, ...later] = events;
