@@ -1,5 +1,6 @@
 // Replays calls into books of the auditor's own, and holds each against what the token really moved.
 import type { Address } from "viem";
+import { type Owed, owedBy } from "../games/books.ts";
 import { emptyLedger, enter, type Ledger } from "../games/ledger.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { inWords } from "../protocol/text.ts";
@@ -10,8 +11,7 @@ import type { Subject } from "./contract.ts";
 
 export interface Books {
   ledger: Ledger;
-  /** The deposits still in the escrow, and the credits not yet claimed. */
-  owed: { deposits: bigint; credits: bigint };
+  owed: Pick<Owed, "deposits" | "credits">;
   transfers: Check;
 }
 
@@ -22,14 +22,11 @@ export function replay(subject: Subject, calls: MinedCall[]): Books {
     return [...checkSplit(subject, ledger, call), ...compareTransfers(call, due)];
   });
 
-  const sum = (amounts: bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
+  const { deposits, credits } = owedBy(ledger);
   const moved = calls.flatMap(({ transfers }) => transfers).length;
   return {
     ledger,
-    owed: {
-      deposits: sum([...ledger.games.values()].map(({ buyIn, unpaid }) => buyIn * BigInt(unpaid))),
-      credits: sum(ledger.payouts.filter(({ delivered }) => !delivered).map(({ amount }) => amount)),
-    },
+    owed: { deposits, credits },
     transfers: check("transfers", failures, `The token made exactly the ${count(moved, "transfer")} due.`),
   };
 }

@@ -2,6 +2,7 @@
 // player's own transaction or signature, a claim can pay only its creditor, and the contract checks a rotation's keys.
 import { type Address, zeroHash } from "viem";
 import { type ChainGame, type Deposit, depositKey, emptyLedger, enter, type EscrowEvent } from "../games/ledger.ts";
+import { chainStatusAt } from "../games/status.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { MessageType, Signed } from "../protocol/messages.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
@@ -29,7 +30,7 @@ export async function unexplainedSteps(subject: Subject, record: GameRecord, mes
     game: ChainGame,
   ): Promise<string | undefined> {
     // Once a game is no longer open, whatever can be refunded is due.
-    if (game.status !== "open" || timestamp > game.deadline) return undefined;
+    if (chainStatusAt(game, timestamp) !== "open") return undefined;
     const deposit = ledger.deposits.get(depositKey(gameId, wallet)) as Deposit;
     if (await isWithdrawal(subject, record, call, wallet)) releases.withdrawn(deposit);
     else if (!releases.spend(deposit)) return `was open, and the operator refunded ${wallet} with no Release`;

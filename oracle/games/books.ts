@@ -1,6 +1,6 @@
-// The escrow's events as entries in its books, and the sums of those entries.
+// The escrow's events as entries in its books, and what it owes.
 import type { Address, Hex } from "viem";
-import { emptyLedger, enter, type EscrowEvent } from "./ledger.ts";
+import { emptyLedger, enter, type EscrowEvent, type Ledger } from "./ledger.ts";
 
 /**
  * What each kind of entry does to what the escrow owes. A credit follows the prize, fee or refund that the token
@@ -61,8 +61,11 @@ export interface Owed {
   total: bigint;
 }
 
-/** What the escrow owes after `entries`, which are all of them up to some moment. */
-export function owedAfter(entries: Entry[]): Owed {
-  const [total, credits] = [sumOf(entries), sumOf(entries, ["credit", "claim"])];
-  return { deposits: total - credits, credits, total };
+/** The least that the escrow must hold: the deposits that are neither refunded nor paid out, and the unclaimed credits. */
+export function owedBy({ games, payouts }: Ledger): Owed {
+  let deposits = 0n;
+  for (const { buyIn, unpaid } of games.values()) deposits += buyIn * BigInt(unpaid);
+  let credits = 0n;
+  for (const { amount, delivered } of payouts) if (!delivered) credits += amount;
+  return { deposits, credits, total: deposits + credits };
 }

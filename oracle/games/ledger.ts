@@ -189,3 +189,9 @@ export function enter({ games, deposits, payouts }: Ledger, event: EscrowEvent):
     }
   }
 }
+
+export function ledgerOf(events: EscrowEvent[]): Ledger {
+  const ledger = emptyLedger();
+  for (const event of events) enter(ledger, event);
+  return ledger;
+}

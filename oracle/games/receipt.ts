@@ -5,7 +5,8 @@ import { type Receipt, RECEIPT_VERSION } from "../protocol/receipt.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { unknownGame } from "./admission.ts";
-import { emptyLedger, enter, type EscrowEvent } from "./ledger.ts";
+import { type EscrowEvent, ledgerOf } from "./ledger.ts";
+import { chainStatusAt } from "./status.ts";
 
 const KINDS: Partial<Record<EscrowEvent["name"], Receipt["transactions"][number]["kind"]>> = {
   Opened: "open",
@@ -27,14 +28,12 @@ export interface ReceiptFacts extends Deployment {
 }
 
 export function receiptOf({ chainId, escrow, token, gameId, events, messages, timestamp }: ReceiptFacts): Receipt {
-  const ledger = emptyLedger();
-  for (const event of events) enter(ledger, event);
+  const ledger = ledgerOf(events);
   const game = ledger.games.get(gameId);
   const open = messages.find((signed) => signed.type === "Open");
   const terms = game ?? (open && { referee: open.signer, buyIn: open.message.buyIn });
   if (!terms) throw unknownGame(gameId);
 
-  const live = game?.status === "open" || game?.status === "locked";
   const tables = messages.filter((signed) => signed.type === "Roster" || signed.type === "Result");
   // Nothing proves the order of the messages, so the chain picks the table where it can.
   const table =
@@ -51,7 +50,7 @@ export function receiptOf({ chainId, escrow, token, gameId, events, messages, ti
     gameId,
     referee: terms.referee,
     buyIn: terms.buyIn,
-    status: live && timestamp > game.deadline ? "expired" : (game?.status ?? "opening"),
+    status: game ? chainStatusAt(game, timestamp) : "opening",
     pot: game?.pot ?? 0n,
     resultHash: game?.resultHash ?? null,
     deposits: events.flatMap((event) =>

@@ -95,16 +95,16 @@ function refunds(facts: GameFacts): Call | undefined {
   const { gameId, chain } = facts;
   const status = statusOf(facts);
   const calledOff = status === "cancelled" || status === "expired";
-  const owed = facts.deposits.filter((deposit) => {
+  const returning = facts.deposits.filter((deposit) => {
     if (deposit.status === "refunded") return false;
     if (calledOff) return true;
     return deposit.status === "held" && (chain?.status !== "open" || isReleased(facts, deposit));
   });
-  const wallets = owed.slice(0, REFUNDS_PER_CALL).map((deposit) => deposit.wallet);
+  const wallets = returning.slice(0, REFUNDS_PER_CALL).map((deposit) => deposit.wallet);
   return (
-    owed[0] && {
+    returning[0] && {
       gameId,
-      cause: `refund:${owed[0].serial}`,
+      cause: `refund:${returning[0].serial}`,
       kind: "refund",
       functionName: "refundFor",
       args: [gameId, wallets],

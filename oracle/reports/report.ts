@@ -2,8 +2,9 @@
 // carried on to the newest block, and held against the balance there.
 import type { Address } from "viem";
 import { balanceOf } from "../escrow/usdc/token.ts";
-import { entriesOf, type Entry, ENTRY_KINDS, type EntryKind, type Owed, owedAfter, sumOf } from "../games/books.ts";
+import { entriesOf, type Entry, ENTRY_KINDS, type EntryKind, type Owed, owedBy, sumOf } from "../games/books.ts";
 import { resultOf, rosterOf } from "../games/facts.ts";
+import { ledgerOf } from "../games/ledger.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
 import { readEvents } from "../store/events.ts";
@@ -73,12 +74,14 @@ export async function buildReport({ chain, store, escrow, token }: ReportSource,
   const nameOf = ({ kind, gameId, wallet }: Entry): string | null =>
     (kind !== "fee" && gameId !== null && seats.get(gameId)?.find((seat) => seat.wallet === wallet)?.name) || null;
 
-  const all = entriesOf(events);
-  const entries = all.filter(inPeriod).map((entry) => ({ ...entry, name: nameOf(entry) }));
+  const entries = entriesOf(events)
+    .filter(inPeriod)
+    .map((entry) => ({ ...entry, name: nameOf(entry) }));
   const history = { chain, escrow, head: momentOf(head), events, attempts, terms, spent };
   const { gas, missingGas } = await readGas(history, { start, end });
-  const owedAt = (time: number): Owed => owedAfter(all.filter(({ timestamp }) => timestamp < time));
-  const [closing, owed] = [owedAt(end), sumOf(all)];
+  const owedAt = (time: number): Owed => owedBy(ledgerOf(events.filter(({ timestamp }) => timestamp < time)));
+  const closing = owedAt(end);
+  const owed = owedAt(Infinity).total;
 
   return {
     network: chain.network.name,

@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import type { Address } from "viem";
 import type { EscrowState } from "../games/facts.ts";
 import { type QueuedRelay, type Relay, relayCause, type RelayRequest } from "../games/relay.ts";
+import { isLive } from "./conditions.ts";
 import { nextId } from "./facts.ts";
 import type { Db } from "./schema.ts";
 
@@ -36,7 +37,7 @@ export async function findWaitingRelays(db: Db, { timestamp }: EscrowState): Pro
     .selectFrom("relays")
     .select([...COLUMNS, sql<string>`(select "buyIn" from games where games."gameId" = relays."gameId")`.as("buyIn")])
     .where(
-      sql<boolean>`"gameId" in (select "gameId" from games where status = 'open' and deadline >= ${timestamp})
+      sql<boolean>`"gameId" in (select "gameId" from games where ${isLive(timestamp, "open")})
         and not exists (select 1 from messages where messages."gameId" = relays."gameId" and type = 'Cancel')
         and not exists (select 1 from deposits where deposits."gameId" = relays."gameId" and deposits.wallet = relays.wallet)
         and ${STATE} = 'waiting'`,

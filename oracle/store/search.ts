@@ -5,7 +5,8 @@ import type { EscrowState } from "../games/facts.ts";
 import type { ChainGame, Deposit } from "../games/ledger.ts";
 import type { GameStatus } from "../protocol/documents.ts";
 import type { MessageType } from "../protocol/messages.ts";
-import { CREDITED, toDeposit, toGame } from "./rows.ts";
+import { isExpired, isLive, UNCLAIMED } from "./conditions.ts";
+import { toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** Games that are not on chain yet are listed first, so their positions are past any serial. */
@@ -14,32 +15,26 @@ const UNOPENED = 2 ** 40;
 const hasMessage = (...types: MessageType[]): RawBuilder<boolean> =>
   sql`exists (select 1 from messages where messages."gameId" = games."gameId" and messages.type in (${sql.join(types.map((type) => sql.lit(type)))}))`;
 
-const live = (now: number, ...statuses: ChainGame["status"][]): RawBuilder<boolean> =>
-  sql`(games.status in (${sql.join(statuses.map((status) => sql.lit(status)))}) and games.deadline >= ${now})`;
-
-const expired = (now: number): RawBuilder<boolean> =>
-  sql`(games.status in ('open', 'locked') and games.deadline < ${now})`;
-
 function mayHave(status: GameStatus, now: number): RawBuilder<boolean> {
   switch (status) {
     case "opening":
       return sql`false`;
     case "open":
     case "locked":
-      return live(now, status);
+      return isLive(now, status);
     case "locking":
-      return sql`${live(now, "open")} and ${hasMessage("Roster")}`;
+      return sql`${isLive(now, "open")} and ${hasMessage("Roster")}`;
     case "awaiting_approval":
     case "rejected":
     case "settling":
-      return sql`${live(now, "locked")} and ${hasMessage("Result")}`;
+      return sql`${isLive(now, "locked")} and ${hasMessage("Result")}`;
     case "cancelling":
-      return sql`${live(now, "open", "locked")} and ${hasMessage("Cancel", "Void")}`;
+      return sql`${isLive(now)} and ${hasMessage("Cancel", "Void")}`;
     case "settled":
     case "cancelled":
       return sql`games.status = ${status}`;
     case "expired":
-      return expired(now);
+      return isExpired(now);
   }
 }
 
@@ -81,24 +76,18 @@ export async function findGames(
 export async function findGamesWithWork(db: Db, { timestamp: now }: EscrowState): Promise<bigint[]> {
   const { rows } = await sql<{ gameId: string }>`
     select "gameId", serial from games
-      where ${live(now, "open")} and ${hasMessage("Release", "Roster", "Cancel", "Void")}
+      where ${isLive(now, "open")} and ${hasMessage("Release", "Roster", "Cancel", "Void")}
     union select "gameId", serial from games
-      where ${live(now, "locked")} and (${hasMessage("Settlement", "Cancel", "Void")} or exists (
+      where ${isLive(now, "locked")} and (${hasMessage("Settlement", "Cancel", "Void")} or exists (
         select 1 from deposits where deposits."gameId" = games."gameId" and deposits.status = 'held'))
     union select "gameId", serial from games where unpaid > 0 and status in ('settled', 'cancelled')
-    union select "gameId", serial from games where unpaid > 0 and ${expired(now)}
+    union select "gameId", serial from games where unpaid > 0 and ${isExpired(now)}
     order by serial`.execute(db);
   return [...rows.map(({ gameId }) => BigInt(gameId)), ...(await unopened(db)).map(({ gameId }) => gameId)];
 }
 
 export async function findCreditedAccounts(db: Db): Promise<Address[]> {
-  const rows = await db
-    .selectFrom("payments")
-    .select("wallet")
-    .distinct()
-    .where(CREDITED)
-    .where("delivered", "=", 0)
-    .execute();
+  const rows = await db.selectFrom("payments").select("wallet").distinct().where(UNCLAIMED).execute();
   return rows.map(({ wallet }) => wallet);
 }
 
@@ -132,8 +121,7 @@ export async function findDeposits(
       exists (select 1 from messages where messages."gameId" = games."gameId" and type <> 'Open') as "hasMessages"
     from deposits cross join games
     where wallet = cast(${wallet} as text) and games."gameId" = deposits."gameId"
-      and (games.status in ('open', 'locked') and deadline >= cast(${timestamp} as bigint)
-        or games."gameId" = cast(${String(gameId ?? "")} as text))
+      and (${isLive(timestamp)} or games."gameId" = cast(${String(gameId ?? "")} as text))
   `.execute(db);
   return rows
     .sort((a, b) => b.depositSerial - a.depositSerial)

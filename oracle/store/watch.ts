@@ -2,22 +2,22 @@
 import { sql } from "kysely";
 import type { Address, Hex } from "viem";
 import type { EscrowEvent } from "../games/ledger.ts";
-import { CREDITED } from "./rows.ts";
+import { isLive, UNCLAIMED } from "./conditions.ts";
 import type { Db, Tables } from "./schema.ts";
 
-/** Unspent deposits and unclaimed credits: the least that the escrow must hold. */
+/** The total of `owedBy`, without reading the whole ledger. */
 export async function readOwed(db: Db): Promise<bigint> {
   const { rows } = await sql<{ amount: string; times: number }>`
     select "buyIn" as amount, sum(unpaid) as times from games where unpaid > 0 group by "buyIn"
-    union all select amount, count(*) from payments where ${CREDITED} and delivered = 0 group by amount`.execute(db);
+    union all select amount, count(*) from payments where ${UNCLAIMED} group by amount`.execute(db);
   return rows.reduce((owed, { amount, times }) => owed + BigInt(amount) * BigInt(times), 0n);
 }
 
 /** The games that are on at chain time `now`, and either have a Result or expire within `seconds`. */
 export async function findGamesNearAnEnd(db: Db, now: number, seconds: number): Promise<bigint[]> {
   const { rows } = await sql<{ gameId: string }>`
-    select "gameId" from games where status in ('open', 'locked') and deadline between ${now} and ${now + seconds}
-    union select "gameId" from games where status = 'locked' and deadline >= ${now}
+    select "gameId" from games where ${isLive(now)} and deadline <= ${now + seconds}
+    union select "gameId" from games where ${isLive(now, "locked")}
       and exists (select 1 from messages where messages."gameId" = games."gameId" and type = 'Result')`.execute(db);
   return rows.map(({ gameId }) => BigInt(gameId));
 }
