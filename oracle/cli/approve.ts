@@ -2,6 +2,7 @@ import { UsageError } from "../app/files.ts";
 import { loadSettings } from "../app/settings.ts";
 import { unacknowledged } from "../client/approver/approver.ts";
 import { confirmEnd, confirmPayout, type Review, reviewProposal } from "../client/approver/review.ts";
+import { confirmUnchanged } from "../client/approver/revisions.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
@@ -83,6 +84,8 @@ export const approve = command("approve", "Check a game's payout for yourself, a
     if (game.proposal?.rejection)
       note(`The oracle says that this result was rejected: ${game.proposal.rejection.reason}`);
     await obtainConsent(review, flags);
+    // A person takes their time, and the referee may have revised the result meanwhile.
+    await confirmUnchanged(pins, await oracle.game(gameId), review);
 
     const signature = await sign(review.approval);
     if (!signature) return;

@@ -12,7 +12,7 @@ export type { Receipt } from "../protocol/receipt.ts";
 export type { Seat } from "../protocol/seats.ts";
 export { type Deployment, digestOf, typedData } from "../protocol/typed-data.ts";
 export { derivePayout, type Division as Payout } from "../rules/payout.ts";
-export { ISLAND_RULES, type Recount, recount } from "../rules/recount.ts";
+export { ISLAND_RULES, type Recount, recount } from "../rules/sets/island-v0.ts";
 export { type Approver, type ApproverOptions, createApprover } from "./approver/approver.ts";
 export {
   createGraphClient,

@@ -3,7 +3,7 @@ import type { Warning, WarningCode } from "../protocol/documents.ts";
 import type { Result } from "../protocol/messages.ts";
 import { nameKey, sameMembers, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
-import { ISLAND_RULES, recount } from "./recount.ts";
+import { RULE_SETS, tallyOf } from "./registry.ts";
 
 const BALLOTS_SPELLED_OUT = 5;
 
@@ -14,8 +14,9 @@ export function warningsOf(result: Result): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: WarningCode, detail: string): void => void warnings.push({ code, detail });
 
-  if (result.rules === ISLAND_RULES) {
-    const { winners, dropped } = recount(result);
+  const tally = tallyOf(result);
+  if (tally) {
+    const { winners, dropped } = tally;
     if (!sameMembers(winners.map(nameKey), result.winners.map(nameKey))) {
       warn("ballots_disagree", `The referee names ${named(result.winners)}, but the ballots give ${named(winners)}.`);
     }
@@ -27,7 +28,9 @@ export function warningsOf(result: Result): Warning[] {
       warn("invalid_ballot", `Dropped from the recount: ${inWords(reasons)}.`);
     }
   } else {
-    warn("not_recounted", `Nothing was recounted: the rules are "${result.rules}", and only ${ISLAND_RULES} is known.`);
+    const labels = RULE_SETS.map(({ label }) => label);
+    const known = `${inWords(labels)} ${labels.length === 1 ? "is" : "are"} known`;
+    warn("not_recounted", `Nothing was recounted: the rules are "${result.rules}", and only ${known}.`);
   }
 
   if (result.revision > 1) warn("revised", `This is revision ${result.revision}: the referee has changed its result.`);

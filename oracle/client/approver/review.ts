@@ -10,6 +10,7 @@ import {
   parseEventLogs,
   stringify,
   TransactionReceiptNotFoundError,
+  withRetry,
 } from "viem";
 import { getChainId, getTransactionReceipt } from "viem/actions";
 import { escrowAbi, readGame, readStake } from "../../escrow/contract.ts";
@@ -19,10 +20,9 @@ import type { Result, Typed } from "../../protocol/messages.ts";
 import { sameMembers, sameSeats, stakedWallets } from "../../protocol/seats.ts";
 import { recoverSigner } from "../../protocol/signatures.ts";
 import { inWords } from "../../protocol/text.ts";
-import { sleep } from "../../protocol/time.ts";
 import { type Deployment, digestOf, walletTypedData } from "../../protocol/typed-data.ts";
 import { approvalOf, derivePayout, type Division } from "../../rules/payout.ts";
-import { ISLAND_RULES, type Recount, recount } from "../../rules/recount.ts";
+import { islandRecountOf, type Recount } from "../../rules/sets/island-v0.ts";
 import { warningsOf } from "../../rules/warnings.ts";
 
 /** What the approver knows without the oracle. */
@@ -40,7 +40,7 @@ export interface Review extends Division {
   buyIn: bigint;
   pot: bigint;
   deadline: number;
-  /** Null for rules that cannot be recounted. */
+  /** The recount in The Island's own terms, and null under other rules. `warnings` cover every rule set. */
   recount: Recount | null;
   warnings: Warning[];
   /** The message to sign. */
@@ -81,8 +81,16 @@ export async function previewProposal(pins: Omit<Pins, "client">, gameId: bigint
   return derive(pins, game, await checkResult(pins, gameId, game), { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
 }
 
-/** How often a node that lags behind the oracle's is asked. */
-const TRIES = 5;
+/** The approver's node lacks something that it may yet show, if it only lags behind the oracle's. */
+class NotShownYet extends Error {}
+
+/** Five tries, over two and a half seconds. */
+const untilCaughtUp = <Value>(read: () => Promise<Value>): Promise<Value> =>
+  withRetry(read, {
+    retryCount: 4,
+    delay: ({ count }) => 250 * (count + 1),
+    shouldRetry: ({ error }) => error instanceof NotShownYet,
+  });
 
 /** Throws unless the chain agrees with the oracle that a game has ended so. A node gets a moment to catch up. */
 export async function confirmEnd(
@@ -90,35 +98,29 @@ export async function confirmEnd(
   gameId: bigint,
   claimed: "settled" | "cancelled",
 ): Promise<void> {
-  for (let tries = 1; ; tries++) {
+  await untilCaughtUp(async () => {
     const { status } = await readGame({ client, address: escrow }, gameId);
     if (status === claimed) return;
-    if ((status !== "open" && status !== "locked") || tries === TRIES)
-      throw new Error(
-        `The oracle says that game ${gameId} is ${claimed}, but your own connection to the chain shows it ${status}.`,
-      );
-    await sleep(250 * tries);
-  }
+    const difference = `The oracle says that game ${gameId} is ${claimed}, but your own connection to the chain shows it ${status}.`;
+    throw status === "open" || status === "locked" ? new NotShownYet(difference) : new Error(difference);
+  });
 }
 
 /** Throws unless a settled game paid what is `shown`. The contract honours an approval of any revision of a result. */
 export async function confirmPayout(pins: Pins, game: Game, shown: Preview): Promise<void> {
   const { gameId } = shown;
-  for (let tries = 1; tries <= TRIES; tries++) {
+  const { resultHash, prize, winners } = await untilCaughtUp(async () => {
     const logs = await logsOf(pins, game, "settle");
-    const paid = parseEventLogs({ abi: escrowAbi, eventName: "Settled", args: { gameId }, logs })[0]?.args;
-    if (paid) {
-      const { resultHash, prize, winners } = paid;
-      const due = shown.payouts.map(({ wallet }) => wallet);
-      if (resultHash === shown.resultHash && prize === shown.prize && sameMembers(winners, due)) return;
-      throw new Error(
-        `The chain does not have the payout that the oracle shows. Game ${gameId} was settled on the result ${resultHash}, and paid ${formatUsdc(prize)} to ${inWords(winners)}.`,
-      );
-    }
-    await sleep(250 * tries);
-  }
+    const [settled] = parseEventLogs({ abi: escrowAbi, eventName: "Settled", args: { gameId }, logs });
+    if (settled) return settled.args;
+    throw new NotShownYet(
+      `The oracle does not show the transaction that settled game ${gameId}, or your node does not have it.`,
+    );
+  });
+  const due = shown.payouts.map(({ wallet }) => wallet);
+  if (resultHash === shown.resultHash && prize === shown.prize && sameMembers(winners, due)) return;
   throw new Error(
-    `The oracle does not show the transaction that settled game ${gameId}, or your node does not have it.`,
+    `The chain does not have the payout that the oracle shows. Game ${gameId} was settled on the result ${resultHash}, and paid ${formatUsdc(prize)} to ${inWords(winners)}.`,
   );
 }
 
@@ -168,7 +170,7 @@ function derive(
     buyIn,
     pot: buyIn * BigInt(stakedWallets(result.seats).length),
     deadline,
-    recount: result.rules === ISLAND_RULES ? recount(result) : null,
+    recount: islandRecountOf(result),
     warnings: warningsOf(result),
   };
   const differences = compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal);

@@ -5,15 +5,16 @@ import {
   type Preview,
   previewProposal,
   ProposalMismatch,
-  type Review,
   reviewProposal,
 } from "../../client/approver/review.ts";
+import { latestOf, refuseEarlier, type Revision } from "../../client/approver/revisions.ts";
 import { checkSignatures, signingRequest } from "../../client/approver/signing-request.ts";
 import { readSetup } from "../../escrow/contract.ts";
 import { type Game, isFinished } from "../../protocol/documents.ts";
 import type { Typed } from "../../protocol/messages.ts";
 import { sleep } from "../../protocol/time.ts";
 import { walletTypedData } from "../../protocol/typed-data.ts";
+import { tallyOf } from "../../rules/registry.ts";
 import { button, card, facts, muted, notice, statusBadge, timeLeft, usdc } from "../components/basics.ts";
 import { payoutCard, seatsCard, sourceCard } from "../components/result.ts";
 import { votesCard } from "../components/votes.ts";
@@ -31,10 +32,19 @@ const isUndecided = ({ status }: Game): boolean => status === "awaiting_approval
 const stateOf = ({ status, proposal, problem }: Game): string =>
   [status, proposal?.resultHash, proposal?.rejection?.reason, problem?.code].join();
 
+/** A connection, with the wallet that it came through. */
+type Connected = Connection & { wallet: Wallet };
+
+/** What holds up in the oracle's document, and what the approver can do next. */
+interface Findings {
+  checked?: Preview;
+  controls: Child;
+}
+
 export async function showGame(site: Site, main: HTMLElement, gameId: bigint): Promise<void> {
   let game = await site.oracle.game(gameId);
   let drawings = 0;
-  let latestSeen: Preview | undefined;
+  let latestSeen: Revision | undefined;
 
   const [heading, summary, details] = [
     h("div", { className: "heading" }),
@@ -47,18 +57,18 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
   const offline = h("div", { ariaLive: "polite" });
   document.title = `Game ${gameId} · Island Escrow`;
 
-  async function submit(chosen: Wallet, { account, client }: Connection, typed: Typed): Promise<void> {
+  async function submit({ wallet, account, client }: Connected, typed: Typed): Promise<void> {
     const pins = { ...site, client };
     const request = await signingRequest(pins, account, typed);
-    const signature = await signWith(chosen, account, walletTypedData(site, typed));
+    const signature = await signWith(wallet, account, walletTypedData(site, typed));
     game = await site.oracle.submit(typed, await checkSignatures(pins, request, [signature]));
     await draw();
     panel.focus();
   }
 
   /** Says what to switch to, unless the wallet is the approver's and on the escrow's network. */
-  async function wrongWallet(chosen: Wallet, { account, chainId, client }: Connection): Promise<Child> {
-    if (chainId !== site.chainId) return session.wrongNetwork(chosen, chainId);
+  async function wrongWallet({ wallet, account, chainId, client }: Connected): Promise<Child> {
+    if (chainId !== site.chainId) return session.wrongNetwork(wallet, chainId);
     const { approver } = await readSetup({ client, address: site.escrow });
     return (
       account !== approver &&
@@ -70,57 +80,78 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
     );
   }
 
-  /** The approver compares the hash once. An oracle must not be able to put an earlier Result under the button after that. */
-  function refuseEarlier(preview: Preview): void {
-    const { result, resultHash } = latestSeen ?? preview;
-    if (preview.resultHash !== resultHash && preview.result.revision <= result.revision) {
-      throw new ProposalMismatch([
-        `The oracle showed revision ${result.revision} of the result, and now shows another with revision ${preview.result.revision}.`,
-      ]);
-    }
-    latestSeen = preview;
+  const send = (connected: Connected, typed: Typed): void => act(() => submit(connected, typed));
+
+  const preview = async (shown: Game): Promise<Preview | undefined> =>
+    shown.proposal ? previewProposal(site, gameId, shown) : undefined;
+
+  /** Says why a check failed. `others` are the controls that are still of use. */
+  function failure(error: unknown, ...others: Child[]): Findings {
+    const retry = !(error instanceof ProposalMismatch) && button("quiet", () => act(draw), "Check again");
+    return { controls: [refusal(error), retry, others] };
   }
 
-  /** Checks `shown` as far as the wallet allows. Returns what holds up, and what the approver can do next. */
-  async function examine(shown: Game): Promise<{ checked?: Preview | Review; controls: Child }> {
-    const chooser = session.chooser();
-    let checked: Preview | undefined;
-    let rejection: Child;
-    let way: Child = isUndecided(shown) && chooser;
+  /** A game that needs no decision. Any wallet on the escrow's network can confirm how it ended. */
+  async function examineProgress(shown: Game): Promise<Findings> {
+    const connected = await session.current();
+    const checked = await preview(shown);
+    const { status } = shown;
+    const hasEnded = status === "settled" || status === "cancelled";
+    if (!hasEnded || connected?.chainId !== site.chainId) return { checked, controls: progress(site, shown, false) };
+
+    const pins = { ...site, client: connected.client };
+    await confirmEnd(pins, gameId, status);
+    if (checked && status === "settled") await confirmPayout(pins, shown, checked);
+    return { checked, controls: progress(site, shown, true) };
+  }
+
+  /** The approver compares the hash once. An oracle must not be able to put an earlier Result under the button after that. */
+  async function previewLatest(shown: Game): Promise<Preview | undefined> {
+    const checked = await preview(shown);
+    if (!checked) return undefined;
+    refuseEarlier(latestSeen, checked);
+    latestSeen = latestOf(latestSeen, checked);
+    return checked;
+  }
+
+  /** Without the approver's wallet, there is only something to look at. `nextStep` leads to that wallet. */
+  async function examineUnconnected(shown: Game, nextStep: Child): Promise<Findings> {
     try {
-      const connection = await session.current();
-      const chosen = connection?.wallet;
-      const wrong = connection && isUndecided(shown) && (await wrongWallet(connection.wallet, connection));
-      const ready = connection?.chainId === site.chainId && !wrong && connection;
-      const resultHash = shown.proposal?.resultHash;
-      const send = (typed: Typed): void => act(() => submit(chosen as Wallet, ready as Connection, typed));
-      if (wrong) way = [wrong, session.hasChoice() && chooser];
-      if (ready && resultHash && isUndecided(shown)) {
-        way = false;
-        rejection = rejectionForm((reason) => send({ type: "Rejection", message: { gameId, resultHash, reason } }));
-      }
-
-      if (resultHash) checked = await previewProposal(site, gameId, shown);
-      if (!isUndecided(shown)) {
-        const end = shown.status === "settled" || shown.status === "cancelled" ? shown.status : undefined;
-        if (ready && end) {
-          const pins = { ...site, client: ready.client };
-          await confirmEnd(pins, gameId, end);
-          if (checked && end === "settled") await confirmPayout(pins, shown, checked);
-        }
-        return { checked, controls: progress(site, shown, Boolean(ready && end)) };
-      }
-      if (checked) refuseEarlier(checked);
-      if (!ready) return { checked, controls: [progress(site, shown, false), approvalForm(site, checked), way] };
-
-      const review = await reviewProposal({ ...site, client: ready.client }, gameId, shown);
-      return {
-        checked: review,
-        controls: [progress(site, shown, false), approvalForm(site, review, () => send(review.approval)), rejection],
-      };
+      const checked = await previewLatest(shown);
+      return { checked, controls: [progress(site, shown, false), approvalForm(site, checked), nextStep] };
     } catch (error) {
-      const retry = !(error instanceof ProposalMismatch) && button("quiet", () => act(draw), "Check again");
-      return { controls: [refusal(error), retry, way, rejection] };
+      return failure(error, nextStep);
+    }
+  }
+
+  /** With it, a result that holds up can be approved, and any result can be rejected. */
+  async function examineAsApprover(shown: Game, connected: Connected): Promise<Findings> {
+    const resultHash = shown.proposal?.resultHash;
+    const rejection =
+      resultHash &&
+      rejectionForm((reason) => send(connected, { type: "Rejection", message: { gameId, resultHash, reason } }));
+    try {
+      await previewLatest(shown);
+      const review = await reviewProposal({ ...site, client: connected.client }, gameId, shown);
+      const approval = approvalForm(site, review, () => send(connected, review.approval));
+      return { checked: review, controls: [progress(site, shown, false), approval, rejection] };
+    } catch (error) {
+      return failure(error, rejection);
+    }
+  }
+
+  /** Checks `shown` as far as the wallet allows. */
+  async function examine(shown: Game): Promise<Findings> {
+    if (!isUndecided(shown)) return examineProgress(shown).catch(failure);
+    const chooser = session.chooser();
+    try {
+      const connected = await session.current();
+      if (!connected) return await examineUnconnected(shown, chooser);
+      const wrong = await wrongWallet(connected);
+      if (wrong) return await examineUnconnected(shown, [wrong, session.hasChoice() && chooser]);
+      return await examineAsApprover(shown, connected);
+    } catch (error) {
+      return failure(error, chooser);
     }
   }
 
@@ -144,7 +175,7 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
     fill(
       details,
       checked && [
-        votesCard(checked.recount),
+        votesCard(tallyOf(checked.result)),
         seatsCard(checked.result.seats, checked.result.winners),
         sourceCard(checked),
       ],

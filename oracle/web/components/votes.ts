@@ -1,48 +1,44 @@
 // The recount as a picture: for each stage, a bar for each candidate, made of the votes against or for them.
-import { explainEnding, explainStage } from "../../rules/explain.ts";
-import { type Recount, type Stage, votesFor } from "../../rules/recount.ts";
+import type { Candidate, TalliedStage, Tally } from "../../rules/rule-set.ts";
 import { h } from "../dom.ts";
 import { card, muted, name } from "./basics.ts";
 
-function stagePicture(stage: Stage, longest: number): HTMLElement {
-  const { candidates, votes, leaders, left } = stage;
-  const isRound = stage.stage !== "finale" && stage.stage !== "jury";
+const TONES: Record<Candidate["fate"], string> = { leads: "good", leaves: "bad", stays: "plain" };
+
+function bar(candidate: Candidate): HTMLElement {
+  const voters = candidate.voters.map((voter) =>
+    h("li", { className: TONES[candidate.fate], title: voter.name }, name(voter.silent ? "no ballot" : voter.name)),
+  );
+  return h(
+    "div",
+    { className: "bar" },
+    name(candidate.name),
+    h("ul", { ariaLabel: "Voters" }, voters),
+    h("b", {}, String(voters.length)),
+  );
+}
+
+function stagePicture({ summary, candidates }: TalliedStage, longest: number): HTMLElement {
   const bars = candidates
-    .filter((candidate) => votesFor(candidate, votes) > 0)
-    .toSorted((a, b) => votesFor(b, votes) - votesFor(a, votes))
-    .map((candidate) => {
-      const tone = left.some((leaver) => leaver.name === candidate)
-        ? "bad"
-        : !isRound && leaders.includes(candidate)
-          ? "good"
-          : "plain";
-      const voters = votes
-        .filter(({ target }) => target === candidate)
-        .map(({ voter, silent }) => h("li", { className: tone, title: voter }, name(silent ? "no ballot" : voter)));
-      return h(
-        "div",
-        { className: "bar" },
-        name(candidate),
-        h("ul", { ariaLabel: "Voters" }, voters),
-        h("b", {}, String(voters.length)),
-      );
-    });
-  const picture = h("li", {}, h("p", {}, explainStage(stage)), bars);
+    .filter(({ voters }) => voters.length > 0)
+    .toSorted((a, b) => b.voters.length - a.voters.length)
+    .map(bar);
+  const picture = h("li", {}, h("p", {}, summary), bars);
   picture.style.setProperty("--columns", String(Math.min(longest, 6)));
   return picture;
 }
 
-export function votesCard(recount: Recount | null): HTMLElement {
-  if (!recount)
-    return card("Votes", muted("These rules cannot be recounted here. The winners are the referee's word."));
-  const longest = Math.max(1, ...recount.stages.map(({ leaders, votes }) => votesFor(leaders[0] ?? "", votes)));
+export function votesCard(tally: Tally | null): HTMLElement {
+  if (!tally) return card("Votes", muted("These rules cannot be recounted here. The winners are the referee's word."));
+  const candidates = tally.stages.flatMap((stage) => stage.candidates);
+  const longest = Math.max(1, ...candidates.map(({ voters }) => voters.length));
   return card(
     "Votes, recounted",
     h(
       "ol",
       { className: "stages" },
-      recount.stages.map((stage) => stagePicture(stage, longest)),
+      tally.stages.map((stage) => stagePicture(stage, longest)),
     ),
-    h("p", { className: "ending" }, explainEnding(recount)),
+    h("p", { className: "ending" }, tally.conclusion),
   );
 }

@@ -5,6 +5,7 @@ import type { Transfer } from "../../client/player/player.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import { type Game, type GameStatus, isFinished } from "../../protocol/documents.ts";
 import { sleep } from "../../protocol/time.ts";
+import { tallyOf } from "../../rules/registry.ts";
 import { card, muted, name, notice, statusBadge } from "../components/basics.ts";
 import { payoutCard, seatsCard, sourceCard } from "../components/result.ts";
 import { votesCard } from "../components/votes.ts";
@@ -89,7 +90,7 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
     fill(
       details,
       dispute && notice("warn", "The ballots name other winners", h("p", {}, dispute.detail)),
-      result && votesCard(result.recount),
+      result && votesCard(tallyOf(result.result)),
       seats.length > 0 && seatsCard(seats, result?.result.winners ?? []),
       depositsCard(game),
       result && sourceCard(result),
