@@ -11,7 +11,7 @@ import { Indexer } from "../indexer/indexer.ts";
 import { warnOfProviders } from "../monitor/providers.ts";
 import { Watch } from "../monitor/watch.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
-import { SYSTEM_CLOCK } from "../protocol/time.ts";
+import { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 import { connect } from "../rpc/connection.ts";
 import type { Network } from "../rpc/networks.ts";
 import { OperatorKey } from "../sender/key.ts";
@@ -50,6 +50,8 @@ export interface OracleOptions {
   trustProxy?: number;
   /** Relays deposits at the operator's cost, up to so many for one game and in 24 hours. */
   relay?: { perGame?: number; perDay?: number };
+  /** What paces the index, the sender and the watch. A test can hurry it. */
+  clock?: Clock;
   log?: Logger;
 }
 
@@ -76,7 +78,7 @@ export const DEFAULTS = {
 
 /** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
 export async function startOracle(options: OracleOptions): Promise<Oracle> {
-  const { webhook, log = pino() } = options;
+  const { webhook, clock = SYSTEM_CLOCK, log = pino() } = options;
   // viem leaves a custom account's address as it was typed, and addresses are compared in their checksummed form.
   const operator = options.operator && { ...options.operator, address: getAddress(options.operator.address) };
   const escrow = getAddress(options.escrow);
@@ -99,9 +101,8 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
 
   const deployment = { chainId: chain.network.chainId, escrow };
   const store = await openStore(options.database ?? DEFAULTS.database, deployment);
-  const indexer = new Indexer({ chain, escrow, store, log, signal });
+  const indexer = new Indexer({ chain, escrow, store, log, signal }, clock);
   const maxFeePerGas = options.maxFeePerGas ?? DEFAULTS.maxFeePerGas;
-  const clock = SYSTEM_CLOCK;
   const key = operator && new OperatorKey(operator, clock, signal);
   const sender = key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, clock, log }, indexer);
   const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
@@ -128,6 +129,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     chain,
     store,
     indexer,
+    clock,
     log,
     onMessage: () => sender?.wake(),
     alert: async (alert) => notifier && raiseAlert(notifier, alert),

@@ -1,6 +1,7 @@
 // The walk back along the activity chain. It skips every quiet stretch, and believes no reply that it cannot check:
 // a call counts only when its `Activity` has the serial and the block that the call after it points to.
-import { type Address, type RpcLog, toHex } from "viem";
+import pMap from "p-map";
+import { type Address, toHex } from "viem";
 import { sleep } from "../protocol/time.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
@@ -34,7 +35,7 @@ const HEADERS_AT_ONCE = 8;
 
 /** Reads the call at `link`, and as many before it as one reply holds, down to but not including `floor`. */
 export async function readPage(walker: Walker, link: Link, floor: Link): Promise<Page> {
-  const { chain, escrow, window } = walker;
+  const { chain, window } = walker;
   const blocksLeft = link.block - floor.block;
   if (blocksLeft <= 0)
     throw new ChainError("behind", `Call ${link.serial} does not come after the calls already read.`);
@@ -42,28 +43,27 @@ export async function readPage(walker: Walker, link: Link, floor: Link): Promise
 
   // One block can hold more logs than a provider will list, and then only its receipts will do.
   let byReceipts = false;
-  for (let misses = 0; ;) {
+  let misses = 0;
+  for (;;) {
     const span = Math.min(window.span, blocksLeft, evenSpan);
     let why = "left it out";
     try {
-      const reply: RpcLog[] = byReceipts
-        ? await logsInReceipts(chain, link.block)
-        : await logsInRange(walker, link.block - span + 1, link.block);
-      const logs = logsOf(reply, escrow);
-      // A reply without the link's block gives no page, so it is not worth the calls that check it.
-      const needsCheck = !byReceipts && logs.at(-1)?.blockNumber === link.block;
-      const page = linkUp(needsCheck ? await keepWhole(walker, logs) : logs, link, floor);
+      const { page, isEmpty }: Reading = await (byReceipts
+        ? pageInReceipts(walker, link, floor)
+        : pageInRange(walker, link, floor, span));
       if (page.logs.length > 0 && (await isCanonical(walker, page))) {
         if (!byReceipts) window.succeeded(span, link.serial - page.next.serial);
         await addTimestamps(chain, page.logs);
         return page;
       }
       // Once may be lag. A reply that keeps stopping short has met a cap that the provider does not mention.
-      const cutShort = reply.length > 0 && misses > 0;
-      if (cutShort && span > 1) window.failed(span);
-      byReceipts = !byReceipts && cutShort && (span === 1 || misses === PATIENCE - 2);
+      const isCutShort: boolean = !isEmpty && misses > 0;
+      if (isCutShort && span > 1) window.failed(span);
+      const isLastResort = span === 1 || misses === PATIENCE - 2;
+      const hasTriedReceipts: boolean = byReceipts;
+      byReceipts = isCutShort && isLastResort && !hasTriedReceipts;
     } catch (error) {
-      if (!(error instanceof ChainError) || (error.fault !== "refused" && error.fault !== "timeout")) throw error;
+      if (!mayBeTooLarge(error)) throw error;
       if (span > 1 && !byReceipts) {
         window.failed(span, error.message);
         continue;
@@ -71,12 +71,16 @@ export async function readPage(walker: Walker, link: Link, floor: Link): Promise
       byReceipts = !byReceipts;
       why = `said: ${error.message}`;
     }
-    if (++misses === PATIENCE)
+    misses += 1;
+    if (misses === PATIENCE)
       throw new ChainError("behind", `Call ${link.serial} is in block ${link.block}, but the provider ${why}.`);
     chain.failOver();
     await sleep((misses - 1) * chain.network.blockMs);
   }
 }
+
+const mayBeTooLarge = (error: unknown): error is ChainError =>
+  error instanceof ChainError && (error.fault === "refused" || error.fault === "timeout");
 
 /** Every event from the constructor to the call at `top`, oldest first. */
 export async function readAllLogs(
@@ -93,18 +97,28 @@ export async function readAllLogs(
   return pages.reverse().flat();
 }
 
-async function logsInRange({ chain, escrow }: Walker, from: number, to: number): Promise<RpcLog[]> {
-  return (
-    (await chain.client.request({
-      method: "eth_getLogs",
-      params: [{ address: escrow, fromBlock: toHex(from), toBlock: toHex(to) }],
-    })) ?? []
-  );
+/** A page, which may have no calls, and whether the reply behind it had no logs at all. */
+interface Reading {
+  page: Page;
+  isEmpty: boolean;
 }
 
-async function logsInReceipts({ client }: Chain, block: number): Promise<RpcLog[]> {
-  const receipts = await client.request({ method: "eth_getBlockReceipts", params: [toHex(block)] });
-  return receipts?.flatMap((receipt) => receipt.logs) ?? [];
+async function pageInRange(walker: Walker, link: Link, floor: Link, span: number): Promise<Reading> {
+  const { chain, escrow } = walker;
+  const filter = { address: escrow, fromBlock: toHex(link.block - span + 1), toBlock: toHex(link.block) };
+  const reply = await chain.client.request({ method: "eth_getLogs", params: [filter] });
+  const logs = logsOf(reply ?? [], escrow);
+  // A reply without the link's block gives no page, so it is not worth the calls that check it.
+  const whole = logs.at(-1)?.blockNumber === link.block ? await keepWhole(walker, logs) : [];
+  return { page: linkUp(whole, link, floor), isEmpty: logs.length === 0 };
+}
+
+async function pageInReceipts({ chain, escrow }: Walker, link: Link, floor: Link): Promise<Reading> {
+  const receipts = await chain.client.request({ method: "eth_getBlockReceipts", params: [toHex(link.block)] });
+  const reply = receipts?.flatMap((receipt) => receipt.logs) ?? [];
+  // A block's logs are numbered from 0, so a lost one shows.
+  const isWhole = logsOf(reply).every(({ logIndex }, i) => logIndex === i);
+  return { page: linkUp(isWhole ? logsOf(reply, escrow) : [], link, floor), isEmpty: reply.length === 0 };
 }
 
 interface LoggedCall {
@@ -155,18 +169,11 @@ async function isCanonical({ chain, finalizedBlock }: Walker, { logs }: Page): P
 
 /** Older nodes put no time on a log. */
 async function addTimestamps(chain: Chain, logs: EscrowLog[]): Promise<void> {
-  const blocks = [
-    ...Map.groupBy(
-      logs.filter((log) => log.timestamp === 0),
-      (log) => log.blockNumber,
-    ),
-  ];
-  for (let i = 0; i < blocks.length; i += HEADERS_AT_ONCE) {
-    await Promise.all(
-      blocks.slice(i, i + HEADERS_AT_ONCE).map(async ([number, inBlock]) => {
-        const { timestamp } = await readBlock(chain, number);
-        for (const log of inBlock) log.timestamp = timestamp;
-      }),
-    );
+  const undated = logs.filter((log) => log.timestamp === 0);
+  async function dateBlock([number, inBlock]: [number, EscrowLog[]]): Promise<void> {
+    const { timestamp } = await readBlock(chain, number);
+    for (const log of inBlock) log.timestamp = timestamp;
   }
+  const byBlock = Map.groupBy(undated, (log) => log.blockNumber);
+  await pMap(byBlock, dateBlock, { concurrency: HEADERS_AT_ONCE });
 }

@@ -3,6 +3,7 @@
 // Most calls are one event and then their `Activity`, so a loss shows. A settlement or a refund has one event or more
 // for each payout, and nothing in it says how many. There a second source must agree: the transaction's receipt, or
 // the token's own record of what the escrow sent.
+import { pMapIterable } from "p-map";
 import { type Address, type Hex, pad, toEventSelector, toHex } from "viem";
 import type { Chain } from "../rpc/connection.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
@@ -72,11 +73,8 @@ const hasNoGap = (logs: EscrowLog[]): boolean =>
   (logs.at(-1) as EscrowLog).logIndex - (logs[0] as EscrowLog).logIndex === logs.length - 1;
 
 const byReceipts: Witness = async function* (source, doubtful) {
-  for (let i = 0; i < doubtful.length; i += RECEIPTS_AT_ONCE) {
-    const batch = doubtful.slice(i, i + RECEIPTS_AT_ONCE);
-    const found = await Promise.all(batch.map((known) => readByReceipt(source, known)));
-    yield* found.filter((logs) => logs !== undefined);
-  }
+  const found = pMapIterable(doubtful, (known) => readByReceipt(source, known), { concurrency: RECEIPTS_AT_ONCE });
+  for await (const logs of found) if (logs) yield logs;
 };
 
 /** All the escrow's logs in the transaction of the `known` ones. Undefined where the node has no sound receipt of it. */

@@ -1,6 +1,6 @@
 // When to sync: on a slow beat while idle, and at once for whoever needs the index to be current.
 import { EventEmitter } from "node:events";
-import { sleep } from "../protocol/time.ts";
+import { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 import { findBlock } from "../rpc/blocks.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { LogWindow } from "../rpc/log-window.ts";
@@ -19,14 +19,16 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   failure: string | null = null;
 
   readonly #context: SyncContext;
+  readonly #clock: Clock;
   #cursor = START;
   #startedAt = 0;
   #finalityReadAt = 0;
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<Cursor> | undefined;
 
-  constructor(context: Omit<SyncContext, "window">) {
+  constructor(context: Omit<SyncContext, "window">, clock = SYSTEM_CLOCK) {
     super();
+    this.#clock = clock;
     this.#context = { ...context, window: new LogWindow() };
   }
 
@@ -35,8 +37,8 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
     const { chain, signal } = this.#context;
     for (let failures = 0; !signal.aborted;) {
       const pause = Math.min(chain.network.pollMs, failures > 0 ? RETRY_MS * 2 ** (failures - 1) : Infinity);
-      const wait = this.#startedAt + pause - Date.now();
-      if (wait > 0) await sleep(wait, signal).catch(() => {});
+      const wait = this.#startedAt + pause - this.#clock.now();
+      if (wait > 0) await this.#clock.sleep(wait, signal).catch(() => {});
       else
         failures = await this.refresh().then(
           () => 0,
@@ -53,8 +55,8 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   refresh(): Promise<Cursor> {
     if (!this.#next) {
       this.#next = this.#running.then(async () => {
-        const wait = this.#startedAt + this.#context.chain.network.blockMs - Date.now();
-        if (wait > 0) await sleep(wait);
+        const wait = this.#startedAt + this.#context.chain.network.blockMs - this.#clock.now();
+        if (wait > 0) await this.#clock.sleep(wait);
         this.#next = undefined;
         return this.#pass();
       });
@@ -65,12 +67,12 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
 
   /** Starts a pass unless one began in the last `ms`. It is for a reader who would like fresh news, but won't wait. */
   nudge(ms: number): void {
-    if (Date.now() - this.#startedAt > ms) this.refresh().catch(() => {});
+    if (this.#clock.now() - this.#startedAt > ms) this.refresh().catch(() => {});
   }
 
   /** How long ago the last pass that succeeded began. */
   ageMs(): number {
-    return Date.now() - this.syncedAt;
+    return this.#clock.now() - this.syncedAt;
   }
 
   /** For a caller who finds that the contract disagrees with the index. Returns whether the index had lacked a log. */
@@ -80,7 +82,7 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
 
   async #pass(): Promise<Cursor> {
     const { chain, log, signal } = this.#context;
-    const startedAt = (this.#startedAt = Date.now());
+    const startedAt = (this.#startedAt = this.#clock.now());
     let cursor: Cursor;
     try {
       cursor = await sync(this.#context, await this.#readFinality());
@@ -105,8 +107,8 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   async #readFinality(): Promise<FinalBlocks | undefined> {
     const { chain } = this.#context;
     const allFinal = this.#cursor.whole && this.#cursor.tip.block <= this.#cursor.finalizedBlock;
-    if (allFinal || Date.now() - this.#finalityReadAt < 2 * chain.network.pollMs) return undefined;
-    this.#finalityReadAt = Date.now();
+    if (allFinal || this.#clock.now() - this.#finalityReadAt < 2 * chain.network.pollMs) return undefined;
+    this.#finalityReadAt = this.#clock.now();
     const numberOf = (tag: "safe" | "finalized"): Promise<number> =>
       findBlock(chain, tag).then(
         (block) => block?.number ?? 0,

@@ -3,6 +3,7 @@ import type { Address } from "viem";
 import type { EscrowSetup } from "../escrow/contract.ts";
 import type { Alert } from "../feed/notices.ts";
 import type { Indexer } from "../indexer/indexer.ts";
+import type { Clock } from "../protocol/time.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import type { Chain } from "../rpc/connection.ts";
 import type { OperatorKey } from "../sender/key.ts";
@@ -20,6 +21,7 @@ export interface Running {
   chain: Chain;
   store: Store;
   indexer: Indexer;
+  clock: Clock;
   log: Logger;
   /** Queues an alert for the webhook, if there is one. Raising it again does nothing, and it never rejects. */
   alert: (alert: Alert) => Promise<void>;

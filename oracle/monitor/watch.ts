@@ -4,7 +4,6 @@ import { once } from "node:events";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { alertNotices } from "../feed/notices.ts";
 import { printable } from "../protocol/text.ts";
-import { sleep } from "../protocol/time.ts";
 import { explain } from "../rpc/errors.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
@@ -58,14 +57,14 @@ export class Watch {
         turn = (turn + 1) % ofChain.length;
       }
       await this.#raise();
-      await sleep(pauseMs, signal).catch(() => {});
+      await this.#oracle.clock.sleep(pauseMs, signal).catch(() => {});
     }
   }
 
   async #nextPass(patienceMs: number, signal: AbortSignal): Promise<Cursor | undefined> {
     const done = new AbortController();
     const passed = once(this.#oracle.indexer, "synced", done).then(([cursor]) => cursor as Cursor);
-    const late = sleep(patienceMs, AbortSignal.any([signal, done.signal])).then(() => undefined);
+    const late = this.#oracle.clock.sleep(patienceMs, AbortSignal.any([signal, done.signal])).then(() => undefined);
     return Promise.race([passed, late])
       .catch(() => undefined)
       .finally(() => done.abort());

@@ -52,6 +52,18 @@ function together(errors: ChainError[]): ChainError {
   return new ChainError(fault, errors.map(({ message }) => message).join("; "));
 }
 
+/** How long the other providers are waited for, once one has judged the transaction itself. */
+const GRACE_MS = 1_000;
+
+/** Rejects with a refusal such as "already known", so that a provider that hangs holds nothing up. Otherwise it never ends. */
+function lastWordOf(sending: Promise<unknown>, until: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => {
+    sending.catch((error: Error) => {
+      if (sendRefusalOf(error)) sleep(GRACE_MS, until).then(() => reject(error), reject);
+    });
+  });
+}
+
 /** How a URL is named to people, since the URL itself holds a key. */
 export const labelOf = (rpcUrls: string[], i: number): string =>
   rpcUrls.length > 1 ? `RPC URL ${i + 1}` : "The RPC URL";
@@ -59,7 +71,9 @@ export const labelOf = (rpcUrls: string[], i: number): string =>
 /** Connects, and refuses a URL of another chain. One that is down now is checked when it first answers. */
 export async function connect({ rpcUrls, network: name, signal }: ConnectOptions): Promise<Chain> {
   let network = name && NETWORKS[name];
-  let [current, asked] = [0, 0];
+  /** The URL to ask first, and the one that was asked last, as places in the list. */
+  let current = 0;
+  let asked = 0;
   const checked = new Set<number>();
 
   function accept(i: number, chainId: number): void {
@@ -120,15 +134,19 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
 
   /** Gives a transaction to every provider at once, since one can answer with its hash and then drop it. */
   async function send(body: RpcRequest): Promise<unknown> {
-    const taken = new AbortController();
-    const until = signal ? AbortSignal.any([signal, taken.signal]) : taken.signal;
+    const done = new AbortController();
+    const until = signal ? AbortSignal.any([signal, done.signal]) : done.signal;
+    const sends = rpcUrls.map((_, i) => insist(body, [i], ask, until));
+    const firstHash = Promise.any(sends).catch(({ errors }: AggregateError) => {
+      throw together(errors as ChainError[]);
+    });
     try {
-      return await Promise.any(rpcUrls.map((_, i) => insist(body, [i], ask, until)));
+      return await Promise.race([firstHash, ...sends.map((sending) => lastWordOf(sending, until))]);
     } catch (error) {
       signal?.throwIfAborted();
-      throw together((error as AggregateError).errors as ChainError[]);
+      throw error;
     } finally {
-      taken.abort();
+      done.abort();
     }
   }
 

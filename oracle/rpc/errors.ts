@@ -113,7 +113,7 @@ export function isContractsFault(error: unknown): boolean {
 /** The refusals of a send that are about the transaction, and not about the provider. The first that fits counts. */
 const SEND_REFUSALS = {
   /** The node has this transaction, or another with its nonce. */
-  known: /already (known|imported|exists)|known transaction|nonce (is )?too low|replacement transaction/i,
+  known: /already ?(known|imported|exists)|known transaction|nonce (is )?too low|replacement transaction/i,
   unfunded: /insufficient funds|enough funds/i,
   underpriced: /underpriced|less than block base fee|(fee|tip|price).* (too low|below)/i,
 };

@@ -34,6 +34,7 @@ const ANSWERS: Record<string, (result: unknown) => boolean> = {
   eth_getBlockReceipts: isListOrNull,
   eth_getCode: isHex,
   eth_getLogs: isListOrNull,
+  eth_getProof: isRecordOrNull,
   eth_getTransactionByHash: isRecordOrNull,
   eth_getTransactionCount: isQuantity,
   eth_getTransactionReceipt: isRecordOrNull,

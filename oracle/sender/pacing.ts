@@ -18,6 +18,15 @@ export interface Broadcast {
   isReported?: boolean;
 }
 
+/** A call that has failed: when to try it again, and how often it has failed in each way. */
+interface Deferral {
+  until: number;
+  reverts: number;
+  unanswered: number;
+}
+
+const FIRST_PAUSE_MS = 1_000;
+
 const keyOf = ({ gameId, cause }: Cause): string => `${gameId} ${cause}`;
 
 /** After this many reverts, the pause stops growing. */
@@ -26,8 +35,7 @@ const MOST_DOUBLINGS = 6;
 export class Pacing {
   lastBroadcast: Broadcast | undefined;
 
-  /** Calls that failed: when to try each again, and how often it has reverted on chain. */
-  readonly #deferred = new Map<string, { until: number; reverts: number }>();
+  readonly #deferred = new Map<string, Deferral>();
   readonly #retryMs: number;
   #epoch = 0;
   #spent: { nonce: number; since: number } | undefined;
@@ -41,16 +49,22 @@ export class Pacing {
     return now < (this.#deferred.get(keyOf(call))?.until ?? 0);
   }
 
-  /** Lets other calls go first, for as long as a failed simulation would, or for `pauseMs`. */
-  defer(call: Cause, now: number, pauseMs = this.#retryMs): void {
-    this.#deferred.set(keyOf(call), { until: now + pauseMs, reverts: this.#revertsOf(call) });
+  failedSimulation(call: Cause, now: number): void {
+    this.#deferralOf(call).until = now + this.#retryMs;
+  }
+
+  /** No provider would simulate it. The pause doubles, so that several such calls cannot take all the turns. */
+  unanswered(call: Cause, now: number): void {
+    const deferral = this.#deferralOf(call);
+    deferral.until = now + Math.min(FIRST_PAUSE_MS * 2 ** deferral.unanswered, this.#retryMs);
+    deferral.unanswered += 1;
   }
 
   /** A revert on chain costs gas. The first is tried again at once, and each one after it doubles the pause. */
   reverted(call: Cause, now: number): void {
-    const earlier = this.#revertsOf(call);
-    const pauseMs = this.#retryMs * (2 ** Math.min(earlier, MOST_DOUBLINGS) - 1);
-    this.#deferred.set(keyOf(call), { until: now + pauseMs, reverts: earlier + 1 });
+    const deferral = this.#deferralOf(call);
+    deferral.until = now + this.#retryMs * (2 ** Math.min(deferral.reverts, MOST_DOUBLINGS) - 1);
+    deferral.reverts += 1;
   }
 
   /** What failed on one fork says nothing about the next. */
@@ -75,7 +89,9 @@ export class Pacing {
     return this.#spent?.nonce === nonce ? this.#spent.since : undefined;
   }
 
-  #revertsOf(call: Cause): number {
-    return this.#deferred.get(keyOf(call))?.reverts ?? 0;
+  #deferralOf(call: Cause): Deferral {
+    const deferral = this.#deferred.get(keyOf(call)) ?? { until: 0, reverts: 0, unanswered: 0 };
+    this.#deferred.set(keyOf(call), deferral);
+    return deferral;
   }
 }

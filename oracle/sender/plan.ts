@@ -53,7 +53,7 @@ type Step =
   | { kind: "look"; oldestHeadMs: number }
   | { kind: "commit"; call: Call; view: ChainView }
   | { kind: "broadcast"; transaction: InFlight }
-  | { kind: "report"; refusal: NonNullable<Broadcast["refusal"]> }
+  | { kind: "report"; refusal: NonNullable<Broadcast["refusal"]>; view: ChainView }
   | { kind: "replace"; transaction: InFlight; view: ChainView }
   | { kind: "resolve"; transaction: InFlight; view: ChainView; isOverdue: boolean }
   | { kind: "reopen"; view: ChainView }
@@ -114,14 +114,14 @@ function awaitMining(transaction: InFlight, broadcast: Broadcast, view: ChainVie
   const { blockMs, now } = situation;
   const { refusal, isReported } = broadcast;
   // A send can fail and still be mined, so a refusal counts only once the chain shows the nonce unspent.
-  if (refusal && !isReported) return { kind: "report", refusal };
+  if (refusal && !isReported) return { kind: "report", refusal, view };
 
   // The longer it has waited, the less often it is looked for.
   const attempt = latestAttempt(transaction);
   const pauseMs = Math.min(Math.max((now - attempt.signedAt) / 10, blockMs), REBROADCAST_MS);
 
-  // Higher fees do not move a provider that refuses all sends, and only raise what an unfunded operator needs.
-  const feesMayHelp = !refusal || refusal.kind === "underpriced";
+  // Higher fees would only raise the balance that an unfunded operator needs. Any other words may hide a low bid.
+  const feesMayHelp = refusal?.kind !== "unfunded";
   const mayReplace = feesMayHelp && restOfKey(situation) === 0 && isStuck(attempt, view.cursor.head.number, now);
   return mayReplace ? { kind: "replace", transaction, view, orWaitMs: pauseMs } : wait(pauseMs);
 }

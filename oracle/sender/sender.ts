@@ -18,14 +18,14 @@ import { type HoldUp, operatorUnfunded, providerFailed, reportHoldUp, SIGNER_FAI
 const RETRY_MS = 60_000;
 const LOCAL_RETRY_MS = 10_000;
 
-/** The same where no provider would simulate it. */
-const PROVIDER_RETRY_MS = 1_000;
-
 /** Nodes often lag for a moment, so the games are told of a chain that cannot be read only after this long. */
 const BLIND_MS = 3_000;
 
 /** After a step that throws, the pause doubles up to this. */
 const LONGEST_PAUSE_MS = 2_000;
+
+/** How often the log repeats one reason for a hold-up. */
+const REMIND_MS = 60_000;
 
 export class Sender {
   readonly #context: SenderContext;
@@ -34,6 +34,7 @@ export class Sender {
   #view: ChainView | undefined;
   /** Since when every look at the chain has failed. */
   #blindSince: number | undefined;
+  #complaint: { reason: string; at: number } | undefined;
   #isIdle = true;
   #alarm = new AbortController();
 
@@ -51,9 +52,8 @@ export class Sender {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { chain, clock, log } = this.#context;
+    const { chain, clock } = this.#context;
     signal.addEventListener("abort", () => this.wake());
-    let complaint = "";
     let failures = 0;
     while (!signal.aborted) {
       this.#alarm = new AbortController();
@@ -63,13 +63,18 @@ export class Sender {
         await (pauseMs > 0 ? clock.sleep(pauseMs, this.#alarm.signal).catch(() => {}) : setImmediate());
       } catch (error) {
         if (signal.aborted) return;
-        if (failures === 0 || explain(error) !== complaint)
-          log.warn({ reason: explain(error) }, "the sender is held up");
-        complaint = explain(error);
+        this.#complain(explain(error));
         const pauseMs = Math.min(chain.network.blockMs * 2 ** failures++, LONGEST_PAUSE_MS);
         await clock.sleep(pauseMs, signal).catch(() => {});
       }
     }
+  }
+
+  #complain(reason: string): void {
+    const { clock, log } = this.#context;
+    if (reason === this.#complaint?.reason && clock.now() - this.#complaint.at < REMIND_MS) return;
+    this.#complaint = { reason, at: clock.now() };
+    log.warn({ reason }, "the sender is held up");
   }
 
   /** Does one thing, and says how long to wait before the next. */
@@ -131,6 +136,8 @@ export class Sender {
         const { kind, words } = action.refusal;
         await this.#tellAll(kind === "unfunded" ? operatorUnfunded(operator.address) : providerFailed(words));
         pacing.lastBroadcast &&= { ...pacing.lastBroadcast, isReported: true };
+        // Nothing on chain has changed. With a slow provider, another look would never get past the next broadcast.
+        this.#view = action.view;
         return true;
       }
       case "replace":
@@ -190,12 +197,12 @@ export class Sender {
     } catch (error) {
       if (!chainErrorOf(error)) throw error;
       // The providers may object to this call alone, so the others get their turn.
-      this.#pacing.defer(call, clock.now(), PROVIDER_RETRY_MS);
+      this.#pacing.unanswered(call, clock.now());
       const isThis = ({ gameId, cause }: Call): boolean => gameId === call.gameId && cause === call.cause;
       await reportHoldUp(this.#context, providerFailed(explain(error)), isThis);
       throw error;
     }
-    this.#pacing.defer(call, clock.now());
+    this.#pacing.failedSimulation(call, clock.now());
     // These name deposits that the index holds, so a revert may mean that it has missed a refund.
     if (call.kind === "refund" || call.kind === "lock") await this.#indexer.mend(call.args[0]);
   }

@@ -4,11 +4,12 @@ import { after, describe, it } from "node:test";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { operator, startChain, stranger } from "../support/chain.ts";
+import { newClock } from "../support/clock.ts";
 import { embed } from "../support/embedded.ts";
 import { stoppedAt } from "../support/faults.ts";
 import { assertProblem } from "../support/oracle.ts";
 import { startProxy } from "../support/proxy.ts";
-import { sleep, until } from "../support/wait.ts";
+import { until } from "../support/wait.ts";
 
 const chain = await startChain({ network: "base", anvilArgs: ["--block-time", "1", "--mixed-mining"] });
 after(chain.stop);
@@ -30,12 +31,13 @@ async function stall(proxy) {
 
 describe("on Base", { concurrency: true }, () => {
   it("an idle oracle makes at most 20 calls in a minute, even with a game that is not final yet", async (t) => {
-    const { proxy, oracle } = await behindProxy(t, { operator: privateKeyToAccount(operator.privateKey) });
+    const clock = newClock();
+    const { proxy, oracle } = await behindProxy(t, { operator: privateKeyToAccount(operator.privateKey), clock });
     const { game } = await oracle.settledGame();
     assert.equal(game.transactions[2].finality, "latest");
     await until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
     proxy.calls = [];
-    await sleep(60_000);
+    await clock.pass(60_000);
     assert.ok(proxy.calls.length > 0 && proxy.calls.length <= 20, String(proxy.calls.map(({ method }) => method)));
   });
 

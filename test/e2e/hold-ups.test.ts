@@ -8,6 +8,7 @@ import { buildReport } from "../../oracle/reports/report.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { openStore } from "../../oracle/store/store.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { newClock } from "../support/clock.ts";
 import { embed } from "../support/embedded.ts";
 import { atFirst, htmlPage, neverAnswer } from "../support/faults.ts";
 import { toJson } from "../support/messages.ts";
@@ -131,9 +132,12 @@ describe("a settlement", { concurrency: 4 }, () => {
   };
   for (const [name, [reason, sign]] of Object.entries(BROKEN_SIGNERS)) {
     it(`whose signer ${name} shows that in its problem, the metrics and /readyz, until it recovers`, async (t) => {
-      const { signer, oracle, gameId, approve, problemOf, settled, metric } = await setUp(t);
+      const clock = newClock();
+      const { signer, oracle, gameId, approve, problemOf, settled, metric } = await setUp(t, { clock });
       signer.sign = sign;
       await approve();
+      await until(() => signer.asked > 0);
+      if (sign === neverAnswer) clock.jump(10_000);
 
       const problem = await problemOf(gameId);
       const ready = assertProblem(await oracle.get("/readyz"), 503, "signer_unavailable");
@@ -143,12 +147,22 @@ describe("a settlement", { concurrency: 4 }, () => {
       assert.doesNotMatch(toJson([problem, ready]), reason);
 
       signer.sign = account.signTransaction;
+      await until(() => clock.pass(500).then(async () => (await metric("island_signer_up")) === 1));
       await settled();
       assert.equal((await oracle.get("/readyz")).status, 200);
-      assert.equal(await metric("island_signer_up"), 1);
       assert.equal(await metric("island_signer_failures_total"), signer.asked - 1);
     });
   }
+});
+
+it("calls that no provider will simulate do not take all the turns", async (t) => {
+  const { proxies, oracle } = await setUp(t);
+  const [first, second, third] = [newGameId(), newGameId(), newGameId()];
+  const isBlocked = ({ params: [{ data }] }) => BigInt(`0x${data.slice(10, 74)}`) !== third;
+  for (const proxy of proxies)
+    proxy.faults = [on("eth_estimateGas", (call, next) => (isBlocked(call) ? rpcError(-32000, "no") : next(call)))];
+  for (const gameId of [first, second, third]) await oracle.accept(referee, "Open", { gameId, buyIn: USDC });
+  await oracle.reach(third, "open");
 });
 
 it("what was signed for a call that is no longer wanted is never sent", async (t) => {

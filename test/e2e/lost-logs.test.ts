@@ -121,11 +121,20 @@ describe("the walk", async () => {
 
   it("does not believe a receipt that lacks the log too", async () => {
     const refund = all.find((log) => log.topics[0] === REFUNDED && names(log, players[1]));
-    const alsoInReceipts = on("eth_getTransactionReceipt", async (call, next) => {
-      const { result } = await next(call);
-      return { result: { ...result, logs: result.logs.filter((log) => placeOf(log) !== placeOf(refund)) } };
+    const withoutIt = (receipt) => ({
+      ...receipt,
+      logs: receipt.logs.filter((log) => placeOf(log) !== placeOf(refund)),
     });
+    const alsoInReceipts = on("eth_getTransactionReceipt", async (call, next) => ({
+      result: withoutIt((await next(call)).result),
+    }));
     await assertWalk(fewPayments, [losing(refund), alsoInReceipts]);
+
+    const alsoInBlocks = on("eth_getBlockReceipts", async (call, next) => {
+      const { result } = await next(call);
+      return { result: result.map(withoutIt) };
+    });
+    await assert.rejects(assertWalk(fewPayments, [losing(refund), alsoInReceipts, alsoInBlocks]), /left it out/);
   });
 });
 

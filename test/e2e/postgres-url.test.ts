@@ -223,6 +223,11 @@ describe("a PostgreSQL URL", needsPostgres, async () => {
     it(`as the pg package spells it: ${name}`, () => assertSame(given, libpqUrl, expected));
   }
 
+  it("checks the certificate in full where the URL names a root and no sslmode", async () => {
+    await assertSame(at("localhost", `?${root}`), at("localhost", `?sslmode=verify-full&${root}`), TLS);
+    await assertSame(at("localhost", `?${wrongRoot}`), at("localhost", `?sslmode=verify-full&${wrongRoot}`), REFUSED);
+  });
+
   it("trusts the machine's authorities for sslrootcert=system, and for verify-full with no root", async () => {
     const backUp = (database) =>
       cli(["backup", "copy"], { env: { ISLAND_DATABASE: database, SSL_CERT_FILE: file("server.crt") } });

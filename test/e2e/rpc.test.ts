@@ -25,6 +25,7 @@ const READS = {
   eth_getBlockReceipts: ["0x1"],
   eth_getCode: [chain.address, "latest"],
   eth_getLogs: [{ address: chain.address, fromBlock: "0x0", toBlock: "0x5" }],
+  eth_getProof: [chain.address, [], "latest"],
   eth_getTransactionByHash: [mined],
   eth_getTransactionCount: [stranger.address, "latest"],
   eth_getTransactionReceipt: [mined],
@@ -129,6 +130,14 @@ describe("a transaction", () => {
       assert.equal(receipt.status, "0x1");
     });
   }
+
+  it("that one provider has already is not held up by another that hangs", async (t) => {
+    const raw = await signed();
+    await chain.receiptOf(await chain.rpc("eth_sendRawTransaction", raw));
+    const { proxies, ask } = await through(t, [], onSend(neverAnswer));
+    await assert.rejects(ask("eth_sendRawTransaction", [raw]), { fault: "refused", message: /nonce too low/ });
+    assert.ok(proxies[1].calls.length < 5, "it waited for every round of the one that hangs");
+  });
 
   it("is sent again after a passing fault, but not where the node objects to the transaction itself", async (t) => {
     const raw = await signed();

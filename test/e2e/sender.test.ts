@@ -5,12 +5,13 @@ import { Contract, MaxUint256, parseUnits, toQuantity, Transaction, ZeroHash } f
 import { privateKeyToAccount } from "viem/accounts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, otherReferee, players, referee, startChain, USDC } from "../support/chain.ts";
+import { newClock } from "../support/clock.ts";
 import { embed } from "../support/embedded.ts";
 import { baseRules, seeded, sendDropped, sendErrs } from "../support/faults.ts";
 import { digestOf, pathOf, sign } from "../support/messages.ts";
 import { assertProblem, newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
-import { sleep, until } from "../support/wait.ts";
+import { until } from "../support/wait.ts";
 
 const gwei = (amount) => parseUnits(String(amount), "gwei");
 
@@ -19,7 +20,9 @@ async function setUp(t, { oracleOptions, ...chainOptions } = {}) {
   const chain = await startChain({ network: "base", ...chainOptions });
   const proxy = await startProxy(chain.url);
   proxy.faults = [baseRules];
+  const clock = newClock();
   const oracle = await embed(chain, {
+    clock,
     rpcUrls: [proxy.url],
     operator: privateKeyToAccount(operator.privateKey),
     ...oracleOptions,
@@ -33,6 +36,8 @@ async function setUp(t, { oracleOptions, ...chainOptions } = {}) {
     chain,
     proxy,
     oracle,
+    /** Waits as `until` does, while the oracle's clock runs ten times as fast. */
+    hurry: (probe) => until(() => clock.pass(500).then(probe)),
     ...table,
     approve: () => oracle.accept(approver, "Settlement", table.settlement),
     /** Each different transaction that was broadcast, in order. */
@@ -51,22 +56,22 @@ async function setUp(t, { oracleOptions, ...chainOptions } = {}) {
   };
 }
 
-/** Mines blocks whose base fee is `baseFee`, until `done`. */
-const mineAt = (chain, baseFee, done) =>
-  until(async () => {
-    await chain.rpc("anvil_setNextBlockBaseFeePerGas", toQuantity(baseFee));
-    await chain.rpc("evm_mine");
-    await sleep(200);
-    return done();
-  });
+/** Mines a block whose base fee is `baseFee`. */
+async function mineAt(chain, baseFee) {
+  await chain.rpc("anvil_setNextBlockBaseFeePerGas", toQuantity(baseFee));
+  await chain.rpc("evm_mine");
+}
 
 describe("the sender", { concurrency: 6 }, () => {
   it("replaces a stuck transaction, with both fees at least 10% higher", async (t) => {
-    const { chain, approve, sent, settled } = await setUp(t);
+    const { hurry, chain, approve, sent, settled } = await setUp(t);
     await chain.rpc("evm_setAutomine", false);
     await approve();
     await until(() => sent().length === 1);
-    await mineAt(chain, gwei(20), async () => (await chain.provider.getTransactionCount(operator.address)) === 3);
+    await hurry(() => mineAt(chain, gwei(20)).then(() => sent().length === 2));
+    await until(() =>
+      mineAt(chain, gwei(20)).then(async () => (await chain.provider.getTransactionCount(operator.address)) === 3),
+    );
 
     const [first, second, ...more] = sent();
     assert.deepEqual([second.nonce, second.data, more], [first.nonce, first.data, []]);
@@ -75,10 +80,12 @@ describe("the sender", { concurrency: 6 }, () => {
   });
 
   it("never bids past its ceiling, and reports an earlier attempt if that is the one mined", async (t) => {
-    const { chain, proxy, approve, sent, settled } = await setUp(t, { oracleOptions: { maxFeePerGas: gwei(5) } });
+    const { hurry, chain, proxy, approve, sent, settled } = await setUp(t, {
+      oracleOptions: { maxFeePerGas: gwei(5) },
+    });
     proxy.faults = [sendDropped];
     await approve();
-    await mineAt(chain, gwei(20), () => sent().length === 2);
+    await hurry(() => mineAt(chain, gwei(20)).then(() => sent().length === 2));
     assert.equal(sent()[1].maxFeePerGas, gwei(5));
 
     await chain.rpc("anvil_setNextBlockBaseFeePerGas", "0x1");
@@ -87,13 +94,11 @@ describe("the sender", { concurrency: 6 }, () => {
   });
 
   it("sits out a two-hour halt of the chain without raising its fees", async (t) => {
-    const { chain, proxy, approve, sent, settled } = await setUp(t);
+    const { hurry, chain, proxy, approve, sent, settled } = await setUp(t);
     await chain.rpc("evm_setAutomine", false);
     await approve();
-    await until(
-      () => proxy.callsTo("eth_sendRawTransaction").length === 5,
-      "broadcasts for longer than makes a transaction stuck",
-    );
+    // These broadcasts take longer than makes a transaction stuck.
+    await hurry(() => proxy.callsTo("eth_sendRawTransaction").length >= 5);
     // A sequencer that restarts has lost its pool.
     await chain.rpc("anvil_dropAllTransactions");
     await chain.rpc("evm_increaseTime", 2 * 3600);
@@ -139,12 +144,13 @@ describe("the sender", { concurrency: 6 }, () => {
   });
 
   it("takes the next nonce when someone else has used its own", async (t) => {
-    const { chain, proxy, approve, sent, settled } = await setUp(t);
+    const { hurry, chain, proxy, approve, sent, settled } = await setUp(t);
     proxy.faults = [sendDropped];
     await approve();
     await until(() => sent().length === 1);
     await chain.send(operator, chain.usdc, "approve", operator.address, 0);
     proxy.faults = [];
+    await hurry(() => sent().length === 2);
     assert.equal(await settled(), sent()[1].hash);
     assert.deepEqual(
       sent().map(({ nonce }) => nonce),
@@ -211,13 +217,13 @@ describe("the sender", { concurrency: 6 }, () => {
   });
 
   it("fills the gap where a reorg takes out a transaction that someone else had sent with its key", async (t) => {
-    const { chain, approve, settled } = await setUp(t);
+    const { hurry, chain, approve, settled } = await setUp(t);
     await chain.send(operator, chain.usdc, "approve", operator.address, 0);
     await approve();
     const hash = await settled();
     await chain.rpc("anvil_reorg", 2, []);
 
-    await chain.receiptOf(hash);
+    await hurry(() => chain.rpc("eth_getTransactionReceipt", hash));
     assert.equal(await settled(), hash);
   });
 
@@ -272,7 +278,7 @@ describe("the sender", { concurrency: 6 }, () => {
 
   it("settles with a Safe's new signature once the Safe has disowned the one that it holds", async (t) => {
     let safe;
-    const { chain, oracle, gameId, settlement, settled } = await setUp(t, {
+    const { hurry, chain, oracle, gameId, settlement, settled } = await setUp(t, {
       network: "local",
       approverOf: async (signer) => (safe = await deploySafe(signer)).address,
     });
@@ -289,6 +295,7 @@ describe("the sender", { concurrency: 6 }, () => {
 
     assert.equal((await approveBy(safe.owners)).status, 202);
     assert.equal((await approveBy(safe.owners)).status, 200);
+    await hurry(async () => (await oracle.game(gameId)).status === "settled");
     await settled();
   });
 

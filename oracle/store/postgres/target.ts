@@ -77,7 +77,9 @@ function tlsOf({ sslmode, sslrootcert, sslnegotiation }: Parameters): Pick<Targe
 export function readTarget(url: string): Target {
   const inUrl: Parameters = splitUrl(url);
   const sslmode = MODE_OF_SSL[inUrl.ssl ?? ""];
-  const given = { ...defaultFiles(), ...readVariables(), ...(sslmode && { sslmode }), ...inUrl };
+  // libpq would take `prefer`, and so answer a certificate that fails its check by going on in the clear.
+  const implied = inUrl.sslrootcert ? { sslmode: "verify-full" } : {};
+  const given = { ...defaultFiles(), ...implied, ...readVariables(), ...(sslmode && { sslmode }), ...inUrl };
   const fault = findFault(given);
   if (fault) refuse(fault);
 
