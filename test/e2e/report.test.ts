@@ -169,9 +169,11 @@ describe("report", { concurrency: 2 }, () => {
     [["--escrow", stranger.address], /no island-escrow\.sqlite in this folder\. Run this where serve runs/],
     [["--escrow", stranger.address, "--database", "mistyped.sqlite"], /no database where ISLAND_DATABASE says/],
   ]) {
-    it(`refuses ${args.join(" ")}`, async () => {
-      const { code, stdout, stderr } = await cli(["report", ...args]);
-      assert.deepEqual([code, stdout], [2, ""]);
+    it(`refuses ${args.join(" ")}, before it asks the chain`, async () => {
+      const provider = await startProxy("");
+      const env = { ISLAND_RPC_URL: provider.url, ISLAND_ESCROW: stranger.address };
+      const { code, stdout, stderr } = await cli(["report", ...args], { env }).finally(provider.stop);
+      assert.deepEqual([code, stdout, provider.calls], [2, "", []]);
       assert.match(stderr, complaint);
     });
   }
