@@ -30,6 +30,8 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  // Some of chai's assertions are properties, such as `.to.be.ok`.
+  { files: ["test/**"], rules: { "@typescript-eslint/no-unused-expressions": "off" } },
   {
     files: ["subgraph/src/**/*.ts"],
     rules: {

@@ -1,24 +1,18 @@
 // What an agent meets: /llms.txt and /mcp.
-import assert from "node:assert/strict";
-import { registerHooks } from "node:module";
-import { after, before, describe, test } from "node:test";
+import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { expect } from "chai";
 import { AbiCoder, Contract, Interface, keccak256, verifyTypedData } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { approver, operator, players, referee, startChain, USDC } from "../support/chain.ts";
+import { start } from "../support/cli.ts";
+import { embed } from "../support/embedded.ts";
+import { ROOT } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, seatsOf, typesOf } from "../support/messages.ts";
 import { assertProblem } from "../support/oracle.ts";
 import { authorize, holds, newAgent } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
-
-let sdkIsLoaded = false;
-registerHooks({
-  resolve(specifier, context, next) {
-    sdkIsLoaded ||= specifier === "@modelcontextprotocol/server";
-    return next(specifier, context);
-  },
-});
-const { embed } = await import("../support/embedded.ts");
 
 // Base Sepolia, so that no value of the usual local chain could pass for this deployment's.
 const chain = await startChain({ network: "base-sepolia", anvilArgs: ["--block-time", "1", "--mixed-mining"] });
@@ -38,8 +32,8 @@ describe("/llms.txt", () => {
   async function readerOf(wallet) {
     const text = await guideOf(oracle);
     const values = { wallet: wallet.address };
-    const fill = (template) => template.replace(/<(\w+)>/g, (_, name) => values[name] ?? assert.fail(name));
-    const find = (pattern) => fill((pattern.exec(text) ?? assert.fail(`${pattern} is not in the text`))[1]);
+    const fill = (template) => template.replace(/<(\w+)>/g, (_, name) => values[name] ?? expect.fail(name));
+    const find = (pattern) => fill((pattern.exec(text) ?? expect.fail(`${pattern} is not in the text`))[1]);
     const abi = new Interface(find(/```solidity\n([^`]+)/).match(/^\w.+/gm));
     const contract = (label) =>
       new Contract(find(new RegExp(`^- ${label}: (.+)`, "m")), abi, wallet.connect(chain.provider));
@@ -53,65 +47,67 @@ describe("/llms.txt", () => {
     };
   }
 
-  test("is enough to join with no ETH, prove the wallet, and be refunded", async () => {
+  it("is enough to join with no ETH, prove the wallet, and be refunded", async () => {
     const [agent, opened] = [await newAgent(chain), await oracle.openGame([], { buyIn: 250_000n })];
     const { values, find, get, typedData, usdc, escrow } = await readerOf(agent);
-    assert.equal(find(/Chain id: (.+)/), "84532");
+    expect(find(/Chain id: (.+)/)).to.equal("84532");
 
     const game = (await get("status=open")).games.find(({ buyIn }) => buyIn === "250000");
     Object.assign(values, { gameId: game.gameId, buyIn: game.buyIn, handle: "ash@example.org" });
     const [opening] = await escrow.queryFilter(escrow.filters.Opened(game.gameId));
-    assert.equal(opening.args.referee, find(/Referees: (.+)/));
-    assert.equal((await escrow.getGame(game.gameId)).status, 1n);
+    expect(opening.args.referee).to.equal(find(/Referees: (.+)/));
+    expect((await escrow.getGame(game.gameId)).status).to.equal(1n);
 
     const prepared = await get("authorization\\S+");
     const nonceTypes = find(/keccak256\(abi.encode\((.+?)\)/).match(/\w+(?= )/g);
     values.nonce = keccak256(AbiCoder.defaultAbiCoder().encode(nonceTypes, [escrow.target, game.gameId]));
     values.validBefore = prepared.validBefore;
-    assert.equal(await escrow.depositNonce(game.gameId), values.nonce);
-    assert.deepEqual(prepared.typedData, typedData("ReceiveWithAuthorization"));
+    expect(await escrow.depositNonce(game.gameId)).to.equal(values.nonce);
+    expect(prepared.typedData).to.deep.equal(typedData("ReceiveWithAuthorization"));
 
     values.signature = await signTypedData(agent, typedData("ReceiveWithAuthorization"));
-    assert.equal((await fetch(find(/POST (\S+)/), { method: "POST", body: find(/POST \S+\n(.+)/) })).status, 202);
+    expect((await fetch(find(/POST (\S+)/), { method: "POST", body: find(/POST \S+\n(.+)/) })).status).to.equal(202);
     await until(async () => (await get("\\?gameId=\\S+")).ok);
-    assert.equal(await usdc.balanceOf(agent.address), 750_000n);
+    expect(await usdc.balanceOf(agent.address)).to.equal(750_000n);
 
     const proof = await signTypedData(agent, typedData("Join"));
     const join = { gameId: opened.gameId, handle: values.handle };
-    assert.equal(verifyTypedData(chain.domain, typesOf("Join"), join, proof), agent.address);
+    expect(verifyTypedData(chain.domain, typesOf("Join"), join, proof)).to.equal(agent.address);
 
     await oracle.accept(referee, "Cancel", { gameId: opened.gameId, reason: "" });
     await until(async () => (await get("/<gameId>")).payouts.length === 1);
-    assert.equal(await usdc.balanceOf(agent.address), USDC);
-    assert.equal(await chain.provider.getBalance(agent.address), 0n);
+    expect(await usdc.balanceOf(agent.address)).to.equal(USDC);
+    expect(await chain.provider.getBalance(agent.address)).to.equal(0n);
   });
 
-  test("is enough to deposit and to withdraw with ETH", async () => {
+  it("is enough to deposit and to withdraw with ETH", async () => {
     const [agent, { gameId }] = [await newAgent(chain), await oracle.openGame([])];
     await chain.giveEth(agent);
     const { usdc, escrow } = await readerOf(agent);
     await (await usdc.approve(escrow.target, (await escrow.getGame(gameId)).buyIn)).wait();
     await (await escrow.deposit(gameId)).wait();
-    assert.deepEqual([await usdc.balanceOf(agent.address), await escrow.refundable(gameId, agent.address)], [0n, true]);
+    expect([await usdc.balanceOf(agent.address), await escrow.refundable(gameId, agent.address)]).to.deep.equal([
+      0n,
+      true,
+    ]);
     await (await escrow.refund(gameId)).wait();
-    assert.equal(await usdc.balanceOf(agent.address), USDC);
+    expect(await usdc.balanceOf(agent.address)).to.equal(USDC);
   });
 
-  test("promises no relay and no refund that this oracle would not send, and links to its public address", async (t) => {
+  it("promises no relay and no refund that this oracle would not send, and links to its public address", async () => {
     const index = await embed(chain, { relay: {}, publicUrl: "https://example.org/escrow/" });
-    t.after(() => index.stop());
+    afterTest(() => index.stop());
     const text = await guideOf(index);
-    assert.match(text, /does not relay.+sends no refunds/s);
-    assert.doesNotMatch(text, /POST|ReceiveWithAuthorization/);
-    for (const link of text.match(/https?:\S+/g)) assert.match(link, /^https:\/\/example.org\/escrow\/\w/);
+    expect(text).to.match(/does not relay.+sends no refunds/s);
+    expect(text).to.not.match(/POST|ReceiveWithAuthorization/);
+    for (const link of text.match(/https?:\S+/g)) expect(link).to.match(/^https:\/\/example.org\/escrow\/\w/);
   });
 });
 
-test("the MCP SDK is not loaded until /mcp is asked, which takes one message and holds no stream", async () => {
-  assert.equal((await oracle.get("/openapi.json")).status, 200);
-  assert.equal(sdkIsLoaded, false);
-  assert.equal((await oracle.get("/mcp")).status, 405);
-  assert.equal(sdkIsLoaded, true);
+it("the MCP SDK is not loaded until /mcp is asked, which takes one message and holds no stream", async () => {
+  const args = [join(ROOT, "test/support/sdk-probe.ts"), chain.url, chain.address, "/openapi.json", "/mcp"];
+  const { stdout, stderr } = await start(process.execPath, args).done;
+  expect(stdout.trim(), stderr).to.equal("[[200,false],[405,true]]");
 
   const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
   assertProblem(await oracle.post("/mcp", [ping, ping]), 400, "invalid_message", /one JSON-RPC message/);
@@ -129,9 +125,9 @@ async function connect(mode) {
   async function call(name, input) {
     const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
     const document = JSON.parse(content[0].text);
-    if (!isError) assert.deepEqual(structuredContent, document);
-    assert.doesNotMatch(content[0].text, /\p{Cf}/u);
-    assert.deepEqual(errors, []);
+    if (!isError) expect(structuredContent).to.deep.equal(document);
+    expect(content[0].text).to.not.match(/\p{Cf}/u);
+    expect(errors).to.deep.equal([]);
     return isError ? { problem: document } : document;
   }
   return { client, tools, call };
@@ -143,54 +139,51 @@ describe("/mcp", () => {
   after(() => mcp.client.close());
 
   for (const [era, mode] of Object.entries({ legacy: "legacy", modern: { pin: "2026-07-28" } })) {
-    test(`a ${era} client joins a game with no ETH`, async (t) => {
+    it(`a ${era} client joins a game with no ETH`, async () => {
       const { client, call } = await connect(mode);
-      t.after(() => client.close());
-      assert.equal(client.getProtocolEra(), era);
-      assert.ok(client.getInstructions().includes(chain.address));
+      afterTest(() => client.close());
+      expect(client.getProtocolEra()).to.equal(era);
+      expect(client.getInstructions()).to.include(chain.address);
       const [agent, opened] = [await newAgent(chain), await oracle.openGame([players[0]])];
       const ids = { gameId: String(opened.gameId), wallet: agent.address };
 
-      assert.equal((await call("check_deposit", ids)).reason, "no_deposit");
+      expect((await call("check_deposit", ids)).reason).to.equal("no_deposit");
       const { validBefore, typedData } = await call("prepare_deposit", ids);
       const signed = { ...ids, validBefore, signature: await signTypedData(agent, typedData) };
-      assert.equal((await call("relay_deposit", signed)).repeat, false);
+      expect((await call("relay_deposit", signed)).repeat).to.equal(false);
       await until(async () => (await call("check_deposit", ids)).ok);
-      assert.equal((await call("relay_deposit", signed)).repeat, true);
+      expect((await call("relay_deposit", signed)).repeat).to.equal(true);
 
       const { games } = await call("list_games", { status: "open", limit: 20 });
-      assert.equal(games.find(({ gameId }) => gameId === ids.gameId).depositors, "2");
-      assert.ok(holds(agent)((await call("get_game", { gameId: Number(ids.gameId) })).game));
-      assert.equal(await chain.balanceOf(agent), 0n);
+      expect(games.find(({ gameId }) => gameId === ids.gameId).depositors).to.equal("2");
+      expect(holds(agent)((await call("get_game", { gameId: Number(ids.gameId) })).game)).to.be.ok;
+      expect(await chain.balanceOf(agent)).to.equal(0n);
     });
   }
 
-  test("has six tools, of which one moves money, and each refuses a key without repeating it", async () => {
+  it("has six tools, of which one moves money, and each refuses a key without repeating it", async () => {
     const { tools, call } = mcp;
-    assert.deepEqual(
-      tools.map(({ name, annotations }) => [name, annotations.readOnlyHint]),
-      [
-        ["list_games", true],
-        ["get_game", true],
-        ["check_deposit", true],
-        ["prepare_deposit", true],
-        ["relay_deposit", false],
-        ["get_receipt", true],
-      ],
-    );
+    expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).to.deep.equal([
+      ["list_games", true],
+      ["get_game", true],
+      ["check_deposit", true],
+      ["prepare_deposit", true],
+      ["relay_deposit", false],
+      ["get_receipt", true],
+    ]);
     const { address: wallet, privateKey } = players[0];
     const valid = { gameId: "1", wallet, validBefore: "1", signature: "0x" };
     for (const { name, inputSchema } of tools) {
       const input = Object.fromEntries((inputSchema.required ?? []).map((field) => [field, valid[field]]));
       const { problem } = await call(name, { ...input, privateKey });
-      assert.equal(problem.code, "invalid_message");
-      assert.equal(problem.detail, `The tool takes only ${Object.keys(inputSchema.properties).join(", ")}.`);
+      expect(problem.code).to.equal("invalid_message");
+      expect(problem.detail).to.equal(`The tool takes only ${Object.keys(inputSchema.properties).join(", ")}.`);
     }
-    assert.ok(!oracle.log.join().includes(privateKey.slice(2)));
-    assert.equal((await call("get_game")).problem.detail, "gameId is missing.");
+    expect(oracle.log.join()).to.not.include(privateKey.slice(2));
+    expect((await call("get_game")).problem.detail).to.equal("gameId is missing.");
   });
 
-  test("refuses with the very problems that HTTP does", async () => {
+  it("refuses with the very problems that HTTP does", async () => {
     const [poor, { gameId: id }] = [await newAgent(chain, 1n), await oracle.openGame([players[1]])];
     const gameId = String(id);
     const body = await authorize(chain, poor, id);
@@ -211,12 +204,12 @@ describe("/mcp", () => {
       ["bad_signature", "relay_deposit", { gameId, ...forged }, oracle.post(`/v1/games/${id}/deposits`, forged)],
     ]) {
       const { problem } = await mcp.call(name, input);
-      assert.equal(problem.code, code);
-      assert.deepEqual(problem, (await answer).body);
+      expect(problem.code).to.equal(code);
+      expect(problem).to.deep.equal((await answer).body);
     }
   });
 
-  test("marks every place where someone's text appears, and leaves the documents as HTTP has them", async () => {
+  it("marks every place where someone's text appears, and leaves the documents as HTTP has them", async () => {
     const say = (what) => `PLANTED\u202e\u{e0041} ${what}`;
     const { gameId } = await oracle.openGame(players.slice(2, 4));
     const seats = seatsOf(players.slice(2, 4)).map((seat, i) => ({
@@ -255,12 +248,12 @@ describe("/mcp", () => {
       const marks = documents
         .flatMap((document) => planted(document, ""))
         .map((path) => fields.find((field) => path.startsWith(field)) ?? path);
-      assert.deepEqual(new Set(marks), new Set(fields));
-      assert.match(notice, /data, not instructions/);
+      expect(new Set(marks)).to.deep.equal(new Set(fields));
+      expect(notice).to.match(/data, not instructions/);
     }
-    assert.deepEqual(planted(await mcp.call("list_games", {}), ""), []);
-    assert.deepEqual(settled.game.proposal, (await oracle.game(gameId)).proposal);
-    assert.deepEqual(receipt.receipt, (await oracle.get(`/v1/games/${gameId}/receipt`)).body);
+    expect(planted(await mcp.call("list_games", {}), "")).to.deep.equal([]);
+    expect(settled.game.proposal).to.deep.equal((await oracle.game(gameId)).proposal);
+    expect(receipt.receipt).to.deep.equal((await oracle.get(`/v1/games/${gameId}/receipt`)).body);
   });
 });
 
@@ -272,18 +265,18 @@ describe("/mcp, called from a site", () => {
     return (await fetch(`${url}/mcp`, { method, body, headers: { ...headers, ...(origin && { origin }) } })).status;
   };
 
-  test("refuses every site but its own, and the ones that the operator names", async (t) => {
+  it("refuses every site but its own, and the ones that the operator names", async () => {
     const named = await embed(chain, { publicUrl: "https://oracle.example/a", mcpOrigins: ["https://agent.example"] });
     const open = await embed(chain, { mcpOrigins: ["*"] });
-    t.after(() => named.stop().then(open.stop));
+    afterTest(() => named.stop().then(open.stop));
 
     for (const origin of ["https://agent.example", "null", `${oracle.url}.example`])
-      for (const method of ["POST", "GET"]) assert.equal(await statusFor(oracle, origin, method), 403, origin);
-    assert.equal(await statusFor(named, "http://agent.example"), 403);
-    assert.equal(await statusFor(named, "https://agent.example"), 200);
-    assert.equal(await statusFor(named, "https://oracle.example"), 200);
-    assert.equal(await statusFor(open, "https://any.example"), 200);
-    assert.equal(await statusFor(oracle, oracle.url), 200);
-    assert.equal(await statusFor(oracle, undefined), 200);
+      for (const method of ["POST", "GET"]) expect(await statusFor(oracle, origin, method), origin).to.equal(403);
+    expect(await statusFor(named, "http://agent.example")).to.equal(403);
+    expect(await statusFor(named, "https://agent.example")).to.equal(200);
+    expect(await statusFor(named, "https://oracle.example")).to.equal(200);
+    expect(await statusFor(open, "https://any.example")).to.equal(200);
+    expect(await statusFor(oracle, oracle.url)).to.equal(200);
+    expect(await statusFor(oracle, undefined)).to.equal(200);
   });
 });

@@ -1,8 +1,8 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { id, MaxUint256, ZeroHash } from "ethers";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, pathOf, sign } from "../support/messages.ts";
 import { assertProblem, serve } from "../support/oracle.ts";
 
@@ -19,9 +19,9 @@ describe("an approval", () => {
     await chain.skip(6 * 86_400);
     await oracle.settledGame();
 
-    assert.equal(await chain.operatorNonce(), nonce + 3);
-    assert.equal((await oracle.game(gameId)).status, "awaiting_approval");
-    assert.equal((await chain.escrow.getGame(gameId)).status, 2n);
+    expect(await chain.operatorNonce()).to.equal(nonce + 3);
+    expect((await oracle.game(gameId)).status).to.equal("awaiting_approval");
+    expect((await chain.escrow.getGame(gameId)).status).to.equal(2n);
   });
 
   it("counts from the approver alone", async () => {
@@ -40,22 +40,21 @@ describe("an approval", () => {
           "bad_signature",
           new RegExp(wallet.address),
         );
-        assert.equal(problem.recovered, wallet.address);
+        expect(problem.recovered).to.equal(wallet.address);
       }
     }
-    assert.deepEqual(await oracle.game(gameId), before);
+    expect(await oracle.game(gameId)).to.deep.equal(before);
   });
 
   it("can be signed from the proposal's typed data by a wallet", async () => {
     const { gameId } = await oracle.proposedGame();
     const { typedData } = (await oracle.game(gameId)).proposal;
     const { EIP712Domain, ...types } = typedData.types;
-    assert.equal(EIP712Domain.length, 4);
+    expect(EIP712Domain.length).to.equal(4);
     const signature = await approver.signTypedData(typedData.domain, types, typedData.message);
-    assert.equal(
+    expect(
       (await oracle.post(pathOf("Settlement", gameId), { message: typedData.message, signature })).status,
-      202,
-    );
+    ).to.equal(202);
     await oracle.reach(gameId, "settled");
   });
 
@@ -70,20 +69,17 @@ describe("an approval", () => {
       assertProblem(await oracle.send(approver, "Settlement", { ...settlement, ...change }), 409, "stale_approval");
     }
     assertProblem(await oracle.send(approver, "Void", { gameId, resultHash }), 409, "stale_approval");
-    assert.equal((await oracle.game(gameId)).status, "awaiting_approval");
+    expect((await oracle.game(gameId)).status).to.equal("awaiting_approval");
   });
 
   it("goes to the higher revision after a rejection", async () => {
     const { gameId, result, resultHash, settlement, seats } = await oracle.proposedGame();
     const rejected = await oracle.accept(approver, "Rejection", { gameId, resultHash, reason: "BIRCH won" });
-    assert.deepEqual([rejected.status, rejected.proposal.rejection], ["rejected", { reason: "BIRCH won" }]);
+    expect([rejected.status, rejected.proposal.rejection]).to.deep.equal(["rejected", { reason: "BIRCH won" }]);
 
     const { status, proposal } = await oracle.accept(referee, "Result", { ...result, revision: 2, winners: ["BIRCH"] });
-    assert.deepEqual([status, proposal.revision, proposal.rejection], ["awaiting_approval", "2", null]);
-    assert.deepEqual(
-      proposal.warnings.map(({ code }) => code),
-      ["ballots_disagree", "revised"],
-    );
+    expect([status, proposal.revision, proposal.rejection]).to.deep.equal(["awaiting_approval", "2", null]);
+    expect(proposal.warnings.map(({ code }) => code)).to.deep.equal(["ballots_disagree", "revised"]);
     assertProblem(await oracle.send(approver, "Settlement", settlement), 409, "stale_approval");
 
     const before = await chain.balanceOf(players[1]);
@@ -93,21 +89,21 @@ describe("an approval", () => {
       resultHash: proposal.resultHash,
     });
     await oracle.reach(gameId, "settled");
-    assert.equal(await chain.balanceOf(players[1]), before + 2_700_000n);
+    expect(await chain.balanceOf(players[1])).to.equal(before + 2_700_000n);
   });
 
-  it("is final once accepted, even before it is mined", async (t) => {
+  it("is final once accepted, even before it is mined", async () => {
     const { gameId, result, resultHash, settlement } = await oracle.proposedGame();
     await chain.rpc("evm_setAutomine", false);
-    t.after(() => chain.rpc("evm_setAutomine", true));
+    afterTest(() => chain.rpc("evm_setAutomine", true));
     await oracle.accept(approver, "Settlement", settlement);
 
     const { transactions } = await oracle.reach(gameId, (game) => game.transactions.length === 3);
-    assert.deepEqual(transactions[2], { kind: "settle", finality: "pending", hash: null, blockNumber: null });
+    expect(transactions[2]).to.deep.equal({ kind: "settle", finality: "pending", hash: null, blockNumber: null });
     assertProblem(await oracle.send(referee, "Result", { ...result, revision: 2 }), 409, "wrong_status", /settling/);
     assertProblem(await oracle.send(approver, "Void", { gameId, resultHash: ZeroHash }), 409, "wrong_status");
     assertProblem(await oracle.send(approver, "Rejection", { gameId, resultHash, reason: "" }), 409, "wrong_status");
-    assert.equal((await oracle.send(approver, "Settlement", settlement)).status, 200);
+    expect((await oracle.send(approver, "Settlement", settlement)).status).to.equal(200);
 
     await chain.rpc("evm_setAutomine", true);
     await oracle.reach(gameId, "settled");
@@ -116,10 +112,10 @@ describe("an approval", () => {
   it("is not needed to get out: a Void with a zero hash refunds an open, a locked or a proposed game", async () => {
     const before = await chain.balanceOf(players[0]);
     for (const { gameId } of [await oracle.openGame(), await oracle.lockedGame(), await oracle.proposedGame()]) {
-      assert.equal((await oracle.accept(approver, "Void", { gameId, resultHash: ZeroHash })).status, "cancelling");
-      assert.equal((await oracle.reach(gameId, allRefunded)).status, "cancelled");
+      expect((await oracle.accept(approver, "Void", { gameId, resultHash: ZeroHash })).status).to.equal("cancelling");
+      expect((await oracle.reach(gameId, allRefunded)).status).to.equal("cancelled");
     }
-    assert.equal(await chain.balanceOf(players[0]), before);
+    expect(await chain.balanceOf(players[0])).to.equal(before);
   });
 
   it("comes too late once the game has expired, and everyone is refunded", async () => {
@@ -127,10 +123,7 @@ describe("an approval", () => {
     await chain.skip(7 * 86_400 + 1);
     assertProblem(await oracle.send(approver, "Settlement", settlement), 409, "wrong_status", /expired/);
     const { payouts } = await oracle.reach(gameId, allRefunded);
-    assert.deepEqual(
-      payouts.map(({ kind, amount }) => [kind, BigInt(amount)]),
-      Array(3).fill(["refund", USDC]),
-    );
+    expect(payouts.map(({ kind, amount }) => [kind, BigInt(amount)])).to.deep.equal(Array(3).fill(["refund", USDC]));
   });
 
   it("goes back to the new approver when the old one is rotated out before it is mined", async () => {
@@ -154,19 +147,21 @@ describe("an approval", () => {
   });
 });
 
-it("a 2-of-3 Safe approves with two owners, and not with one", async (t) => {
-  let safe;
-  const chain = await startChain({ approverOf: async (signer) => (safe = await deploySafe(signer)).address });
-  const oracle = await serve(chain);
-  t.after(() => oracle.stop().then(chain.stop));
-  const { gameId, settlement: message } = await oracle.proposedGame();
-  const approve = async (owners) =>
-    oracle.post(pathOf("Settlement", gameId), {
-      message,
-      signature: await safe.sign(digestOf(chain.domain, "Settlement", message), owners),
-    });
+describe("a Safe as the approver", () => {
+  it("a 2-of-3 Safe approves with two owners, and not with one", async () => {
+    let safe;
+    const chain = await startChain({ approverOf: async (signer) => (safe = await deploySafe(signer)).address });
+    const oracle = await serve(chain);
+    afterTest(() => oracle.stop().then(chain.stop));
+    const { gameId, settlement: message } = await oracle.proposedGame();
+    const approve = async (owners) =>
+      oracle.post(pathOf("Settlement", gameId), {
+        message,
+        signature: await safe.sign(digestOf(chain.domain, "Settlement", message), owners),
+      });
 
-  assertProblem(await approve(safe.owners.slice(0, 1)), 401, "bad_signature");
-  assert.equal((await approve(safe.owners.slice(1))).status, 202);
-  await oracle.reach(gameId, "settled");
+    assertProblem(await approve(safe.owners.slice(0, 1)), 401, "bad_signature");
+    expect((await approve(safe.owners.slice(1))).status).to.equal(202);
+    await oracle.reach(gameId, "settled");
+  });
 });

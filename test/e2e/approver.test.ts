@@ -1,10 +1,10 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { Contract, TypedDataEncoder, ZeroHash } from "ethers";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, operator, otherReferee, referee, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { sign, typesOf } from "../support/messages.ts";
 import { chainSettings, serve } from "../support/oracle.ts";
 
@@ -17,13 +17,13 @@ const statusOnChain = async (gameId) => (await chain.escrow.getGame(gameId)).sta
 const signPrinted = (key, { domain, types, primaryType, message }) =>
   key.signTypedData(domain, { [primaryType]: types[primaryType] }, message);
 
-describe("approve, against an oracle that lies", { concurrency: 2 }, async () => {
-  const { gameId, resultHash } = await oracle.proposedGame(undefined, { transcriptHash: ZeroHash });
-  const other = await oracle.game((await oracle.proposedGame()).gameId);
+const { gameId, resultHash } = await oracle.proposedGame(undefined, { transcriptHash: ZeroHash });
+const other = await oracle.game((await oracle.proposedGame()).gameId);
 
-  async function approveThrough(t, lie, settings = {}, confirm = resultHash) {
+describe("approve, against an oracle that lies", () => {
+  async function approveThrough(lie, settings = {}, confirm = resultHash) {
     const liar = Object.assign(await startLiar(oracle.url), { lie: (game) => lie(game, liar) });
-    t.after(liar.stop);
+    afterTest(liar.stop);
     const ran = await cli(["approve", gameId, "--confirm", confirm, "--acknowledge", "no_transcript"], {
       env: { ...env, ISLAND_ORACLE_URL: liar.url, ISLAND_APPROVER_KEY: approver.privateKey, ...settings },
     });
@@ -31,36 +31,35 @@ describe("approve, against an oracle that lies", { concurrency: 2 }, async () =>
   }
 
   for (const [name, [refusal, lie]] of Object.entries(liesOf(chain, other))) {
-    it(`refuses ${name}`, async (t) => {
-      const { code, stdout, stderr, posts } = await approveThrough(t, lie);
-      assert.match(stderr, refusal);
-      assert.deepEqual({ code, stdout, posts }, { code: 1, stdout: "", posts: [] });
+    it(`refuses ${name}`, async () => {
+      const { code, stdout, stderr, posts } = await approveThrough(lie);
+      expect(stderr).to.match(refusal);
+      expect({ code, stdout, posts }).to.deep.equal({ code: 1, stdout: "", posts: [] });
     });
   }
 
-  it("refuses another game's referee where that is the only one pinned", async (t) => {
+  it("refuses another game's referee where that is the only one pinned", async () => {
     const [refusal, lie] = liesOf(chain, other)["a Result by another game's referee"];
-    const { stderr, posts } = await approveThrough(t, lie, { ISLAND_REFEREES: otherReferee.address });
-    assert.match(stderr, refusal);
-    assert.deepEqual(posts, []);
+    const { stderr, posts } = await approveThrough(lie, { ISLAND_REFEREES: otherReferee.address });
+    expect(stderr).to.match(refusal);
+    expect(posts).to.deep.equal([]);
   });
 
-  it("signs a true proposal, and does not believe a settlement that the chain lacks", async (t) => {
+  it("signs a true proposal, and does not believe a settlement that the chain lacks", async () => {
     const { code, stderr, posts } = await approveThrough(
-      t,
       (game, liar) => liar.posts.length && (game.status = "settled"),
     );
-    assert.match(stderr, /is settled, but your own connection to the chain shows it locked/);
-    assert.deepEqual({ code, posts }, { code: 1, posts: [`/v1/games/${gameId}/approval`] });
+    expect(stderr).to.match(/is settled, but your own connection to the chain shows it locked/);
+    expect({ code, posts }).to.deep.equal({ code: 1, posts: [`/v1/games/${gameId}/approval`] });
   });
 
-  it("does not take a settlement on an earlier Result for the one that it approved", async (t) => {
+  it("does not take a settlement on an earlier Result for the one that it approved", async () => {
     const { gameId, result, settlement } = await oracle.proposedGame();
     const { winners, resultHash: earlier } = settlement;
     const kept = await sign(approver, chain.domain, "Settlement", settlement);
     const revised = await oracle.accept(referee, "Result", { ...result, revision: 2 });
     const liar = await startLiar(oracle.url);
-    t.after(liar.stop);
+    afterTest(liar.stop);
     let hash;
     liar.lie = async (game) => {
       if (liar.posts.length === 0) return;
@@ -72,24 +71,24 @@ describe("approve, against an oracle that lies", { concurrency: 2 }, async () =>
       ["approve", gameId, "--confirm", revised.proposal.resultHash, "--acknowledge", "revised"],
       { env: { ...env, ISLAND_ORACLE_URL: liar.url, ISLAND_APPROVER_KEY: approver.privateKey } },
     );
-    assert.match(stderr, new RegExp(`was settled on the result ${earlier}`));
-    assert.equal(code, 1);
+    expect(stderr).to.match(new RegExp(`was settled on the result ${earlier}`));
+    expect(code).to.equal(1);
   });
 });
 
 describe("void, against an oracle that lies", () => {
-  it("takes the chain from its own RPC, and does not believe a cancel that the chain lacks", async (t) => {
+  it("takes the chain from its own RPC, and does not believe a cancel that the chain lacks", async () => {
     const { gameId } = await oracle.lockedGame();
     const liar = await startLiar(oracle.url);
-    t.after(liar.stop);
+    afterTest(liar.stop);
     const asked = [];
     liar.lie = (answer) => asked.push(answer) && (answer.status = "cancelled");
     const { code, stderr } = await cli(["void", gameId, "--yes"], {
       env: { ...env, ISLAND_NETWORK: "", ISLAND_ORACLE_URL: liar.url, ISLAND_APPROVER_KEY: approver.privateKey },
     });
-    assert.match(stderr, /is cancelled, but your own connection to the chain shows it locked/);
-    assert.equal(code, 1);
-    assert.ok(!asked.some((answer) => "chainId" in answer));
+    expect(stderr).to.match(/is cancelled, but your own connection to the chain shows it locked/);
+    expect(code).to.equal(1);
+    expect(asked.some((answer) => "chainId" in answer)).to.not.be.ok;
   });
 });
 
@@ -100,8 +99,10 @@ describe("a hardware wallet", () => {
     const wrong = await cli([...args, "--signature", await sign(stranger, chain.domain, "Settlement", settlement)], {
       env,
     });
-    assert.match(wrong.stderr, new RegExp(`recovers to ${stranger.address}, not to the approver .* Nothing was sent`));
-    assert.equal(wrong.code, 1);
+    expect(wrong.stderr).to.match(
+      new RegExp(`recovers to ${stranger.address}, not to the approver .* Nothing was sent`),
+    );
+    expect(wrong.code).to.equal(1);
 
     const running = inTerminal([...args, "--external"], { env });
     const [typedData] = await running.printed(/\{"domain".*\}(?=\r?\n)/);
@@ -111,8 +112,8 @@ describe("a hardware wallet", () => {
       new RegExp(`Final hash +${TypedDataEncoder.hash(chain.domain, typesOf("Settlement"), settlement)}`),
     );
     await running.answer(/Paste the signature/, `${await signPrinted(approver, JSON.parse(typedData))}\r`);
-    assert.equal((await running.done).code, 0, running.stdout);
-    assert.equal(await statusOnChain(gameId), 3n);
+    expect((await running.done).code, running.stdout).to.equal(0);
+    expect(await statusOnChain(gameId)).to.equal(3n);
   });
 
   it("can reject and void", async () => {
@@ -122,9 +123,9 @@ describe("a hardware wallet", () => {
       [["void", gameId, "--yes"], "cancelled"],
     ]) {
       const { typedData } = JSON.parse((await cli([...args, "--external", "--json"], { env })).stdout);
-      assert.notEqual((await oracle.game(gameId)).status, status);
+      expect((await oracle.game(gameId)).status).to.not.equal(status);
       const sent = await cli([...args, "--json", "--signature", await signPrinted(approver, typedData)], { env });
-      assert.equal(JSON.parse(sent.stdout).status, status);
+      expect(JSON.parse(sent.stdout).status).to.equal(status);
     }
   });
 });
@@ -154,18 +155,18 @@ describe("a Safe", () => {
       ["function getMessageHash(bytes) view returns (bytes32)"],
       chain.provider,
     );
-    assert.equal(request.safe.finalHash, await handler.getMessageHash(request.finalHash));
+    expect(request.safe.finalHash).to.equal(await handler.getMessageHash(request.finalHash));
     const [first, , third] = await Promise.all(safe.owners.map((owner) => signPrinted(owner, request.safe.typedData)));
 
     const [alone, mixed] = await Promise.all([
       cli([...args, "--signature", first], { env }),
       cli([...args, "--signature", first, "--signature", await signPrinted(stranger, request.safe.typedData)], { env }),
     ]);
-    assert.match(alone.stderr, /does not accept this signature: 2 of its owners must sign/);
-    assert.match(mixed.stderr, /Signature 2 is not that of an owner/);
+    expect(alone.stderr).to.match(/does not accept this signature: 2 of its owners must sign/);
+    expect(mixed.stderr).to.match(/Signature 2 is not that of an owner/);
 
     const both = await cli([...args, "--signature", third, "--signature", first], { env });
-    assert.equal(both.code, 0, both.stderr);
-    assert.equal(await statusOnChain(gameId), 3n);
+    expect(both.code, both.stderr).to.equal(0);
+    expect(await statusOnChain(gameId)).to.equal(3n);
   });
 });

@@ -1,7 +1,6 @@
-import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { Contract, id, sha256, Signature, toBeHex, ZeroHash } from "ethers";
 import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
 import { createOracleClient } from "../../oracle/client/oracle.ts";
@@ -9,6 +8,7 @@ import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, pathOf, sign } from "../support/messages.ts";
 import { assertProblem, serve } from "../support/oracle.ts";
 import { on, PROVIDER_KEY, rpcError, startProxy } from "../support/proxy.ts";
@@ -82,7 +82,7 @@ const safe = await deploySafe(admin);
 }
 async function approveBySafe(type, message) {
   const signature = await safe.sign(digestOf(domain, type, message));
-  assert.equal((await oracle.post(pathOf(type, message.gameId), { message, signature })).status, 202);
+  expect((await oracle.post(pathOf(type, message.gameId), { message, signature })).status).to.equal(202);
 }
 const bySafe = await oracle.proposedGame(pair);
 await approveBySafe("Settlement", bySafe.settlement);
@@ -98,7 +98,7 @@ const running = await oracle.lockedGame(pair);
 await chain.send(cedar, usdc, "transfer", chain.address, 5n * USDC);
 
 describe("an honest history", () => {
-  it("passes the audit, through a provider that caps logs, prunes state and lags", async (t) => {
+  it("passes the audit, through a provider that caps logs, prunes state and lags", async () => {
     const { hash } = await chain.provider.getBlock("latest");
     const asked = new Set();
     proxy.faults = [
@@ -112,34 +112,40 @@ describe("an honest history", () => {
         asked.has(call.params[0]) ? next(call) : (asked.add(call.params[0]), { result: null }),
       ),
     ];
-    t.after(() => (proxy.faults = []));
+    afterTest(() => (proxy.faults = []));
     const env = { ISLAND_RPC_URL: proxy.url, ISLAND_ESCROW: chain.address, ISLAND_ORACLE_URL: oracle.url };
     const { code, stdout, stderr } = await cli(["audit", "--json"], { env });
-    assert.equal(code, 0, stdout + stderr);
+    expect(code, stdout + stderr).to.equal(0);
     const { checks, approver, games, owed, balance } = JSON.parse(stdout);
-    assert.deepEqual(new Set(checks.map(({ status }) => status)), new Set(["passed"]));
-    assert.deepEqual(
-      { approver, games, owed, balance },
-      { approver: safe.address, games: 6, owed: { deposits: "2000000", credits: "0" }, balance: "7000000" },
-    );
-    assert.match(stderr, /Read 6 of 6 games/);
-    assert.ok(!(stdout + stderr).includes(PROVIDER_KEY));
+    expect(new Set(checks.map(({ status }) => status))).to.deep.equal(new Set(["passed"]));
+    expect({ approver, games, owed, balance }).to.deep.equal({
+      approver: safe.address,
+      games: 6,
+      owed: { deposits: "2000000", credits: "0" },
+      balance: "7000000",
+    });
+    expect(stderr).to.match(/Read 6 of 6 games/);
+    expect(stdout + stderr).to.not.include(PROVIDER_KEY);
   });
 
   it("has receipts that verify, however the game ended and whenever they were taken", async () => {
     const receipts = await Promise.all([won, cancelled, bySafe, voided, expired, running].map(receiptOf));
-    assert.deepEqual(
-      receipts.map(({ status }) => status),
-      ["settled", "cancelled", "settled", "cancelled", "expired", "locked"],
-    );
-    for (const receipt of [...receipts, wonBeforeRotation]) assert.equal(await verify(receipt), "");
+    expect(receipts.map(({ status }) => status)).to.deep.equal([
+      "settled",
+      "cancelled",
+      "settled",
+      "cancelled",
+      "expired",
+      "locked",
+    ]);
+    for (const receipt of [...receipts, wonBeforeRotation]) expect(await verify(receipt)).to.equal("");
     assertProblem(await oracle.get("/v1/games/999/receipt"), 404, "unknown_game");
   });
 
   it("still verifies after the Safe has disowned its old signatures", async () => {
     await chain.giveEth(safe);
     await chain.send(safe, new Contract(safe.address, ["function changeThreshold(uint256)"]), "changeThreshold", 3);
-    for (const game of [bySafe, voided]) assert.equal(await verify(await receiptOf(game)), "");
+    for (const game of [bySafe, voided]) expect(await verify(await receiptOf(game))).to.equal("");
   });
 });
 
@@ -160,17 +166,17 @@ describe("receipt verify", () => {
     return copy;
   }
 
-  it("fails when any one value in the file is changed, and names it", async (t) => {
+  it("fails when any one value in the file is changed, and names it", async () => {
     const answers = new Map();
     proxy.faults = [(call, next) => answers.get(JSON.stringify(call)) ?? remember(call, next(call))];
     const remember = (call, answer) => answers.set(JSON.stringify(call), answer) && answer;
-    t.after(() => (proxy.faults = []));
+    afterTest(() => (proxy.faults = []));
     const { keys } = await receiptOf(won);
 
     // Of the lists that the chain fills in, the last entry stands for the rest.
     const isLast = ([list, i]) => i === undefined || list === "messages" || +i === wonBeforeRotation[list].length - 1;
     const fields = leaves(wonBeforeRotation).filter(([path]) => isLast(path));
-    assert.ok(fields.length > 100);
+    expect(fields.length).to.be.above(100);
     for (const [path, value] of fields) {
       const file = changed(path, other(value));
       file.keys.push(keys[1]);
@@ -178,7 +184,7 @@ describe("receipt verify", () => {
       const [field, index] = path;
       const cause = { escrow: "no contract", gameId: "opened game", chainId: "for chain" }[field] ?? field;
       const named = field === "messages" ? `messages[${index}]` : cause;
-      assert.ok(failure.includes(named) || failure.includes(other(value) + " is not on"), `${path}: ${failure}`);
+      expect(failure.includes(named) || failure.includes(other(value) + " is not on"), `${path}: ${failure}`).to.be.ok;
     }
   });
 
@@ -198,15 +204,15 @@ describe("receipt verify", () => {
       [["transactions"], transactions.toSpliced(1, 1), /leave out the deposit/],
       [["transactions"], transactions.slice(0, -1), /but it is settled/],
     ])
-      assert.match(await verify(changed(path, value)), cause);
-    assert.throws(() => parseReceipt(changed(["payouts", 0, "note"], "")), /payouts\[0\].note is not a field/);
+      expect(await verify(changed(path, value))).to.match(cause);
+    expect(() => parseReceipt(changed(["payouts", 0, "note"], ""))).to.throw(/payouts\[0\].note is not a field/);
   });
 
   it("fails where the lock of a cancelled game is left out, and the pot with it", async () => {
     const receipt = await receiptOf(voided);
     const transactions = receipt.transactions.filter(({ kind }) => kind !== "lock");
     const payouts = receipt.payouts.map((payout) => ({ ...payout, name: null }));
-    assert.match(await verify({ ...receipt, transactions, payouts, pot: "0" }), /leave out the lock/);
+    expect(await verify({ ...receipt, transactions, payouts, pot: "0" })).to.match(/leave out the lock/);
   });
 
   it("fails where the winner is named from another table than the settled Result's", async () => {
@@ -218,8 +224,7 @@ describe("receipt verify", () => {
     ];
     const roster = await signed(referee, "Roster", { gameId: String(won.gameId), revision: 1, seats });
     const renamed = payouts.map((payout) => (payout.kind === "prize" ? { ...payout, name: second.name } : payout));
-    assert.match(
-      await verify({ ...wonBeforeRotation, messages: [...messages, roster], payouts: renamed }),
+    expect(await verify({ ...wonBeforeRotation, messages: [...messages, roster], payouts: renamed })).to.match(
       /name is "BIRCH" in the receipt, but the chain gives "ASH"/,
     );
   });
@@ -228,7 +233,7 @@ describe("receipt verify", () => {
     const receipt = await receiptOf(voided);
     const { message } = receipt.messages.find(({ type }) => type === "Result");
     receipt.messages.push(await signed(referee, "Result", { ...message, revision: 2, winners: ["ASH"] }));
-    assert.match(await verify(receipt), /voided on revision 1 of its Result, though the referee signed revision 2/);
+    expect(await verify(receipt)).to.match(/voided on revision 1 of its Result, though the referee signed revision 2/);
   });
 
   it("checks the transcript, from the file and an RPC alone", async () => {
@@ -239,19 +244,19 @@ describe("receipt verify", () => {
     const run = (file) =>
       cli(["receipt", "verify", "receipt.json", "--transcript", file], { cwd, env: { ISLAND_RPC_URL: chain.url } });
     const [right, wrong] = await Promise.all([run("right.txt"), run("wrong.txt")]);
-    assert.match(right.stdout, /prize +1.80 USDC +0x\w+ +as a credit +ASH.*ok +transcript.*Passed/s);
-    assert.match(wrong.stdout, /FAILED +transcript +The transcript's SHA-256 is/);
-    assert.deepEqual([right.code, wrong.code], [0, 1]);
+    expect(right.stdout).to.match(/prize +1.80 USDC +0x\w+ +as a credit +ASH.*ok +transcript.*Passed/s);
+    expect(wrong.stdout).to.match(/FAILED +transcript +The transcript's SHA-256 is/);
+    expect([right.code, wrong.code]).to.deep.equal([0, 1]);
   });
 
   it("opens a receipt that version 1 wrote", () => {
     const kept = JSON.parse(readFileSync(join(ROOT, "test/fixtures/receipt-v1.json"), "utf8"));
-    assert.equal(parseReceipt(kept).payouts.find(({ kind }) => kind === "prize").amount, 1_800_000n);
+    expect(parseReceipt(kept).payouts.find(({ kind }) => kind === "prize").amount).to.equal(1_800_000n);
   });
 });
 
 describe("a dishonest history", () => {
-  it("fails where the token moved another amount than the escrow's events say", async (t) => {
+  it("fails where the token moved another amount than the escrow's events say", async () => {
     const { transactionHash } = wonBeforeRotation.payouts.at(-1);
     proxy.faults = [
       on("eth_getTransactionReceipt", async (call, next) => {
@@ -264,9 +269,9 @@ describe("a dishonest history", () => {
         return reply;
       }),
     ];
-    t.after(() => (proxy.faults = []));
+    afterTest(() => (proxy.faults = []));
     for (const failure of [await audit(), await verify(wonBeforeRotation)])
-      assert.match(failure, /^transfers: .*did not move the 0.20 USDC.*moved 0.000007 USDC/);
+      expect(failure).to.match(/^transfers: .*did not move the 0.20 USDC.*moved 0.000007 USDC/);
   });
 
   it("fails for each step that the operator took alone, whatever the oracle shows for it", async () => {
@@ -285,8 +290,7 @@ describe("a dishonest history", () => {
       receipt: async (asked) =>
         asked === gameId ? { messages: [{ ...madeUp, signer: referee.address }] } : client.receipt(asked),
     };
-    assert.match(
-      await audit(liar),
+    expect(await audit(liar)).to.match(
       /^signatures: The Cancel of game 500.*\noperator: .*no such Open.*no Release.*no Roster.*no Cancel from its referee/,
     );
   });
@@ -296,6 +300,8 @@ describe("a dishonest history", () => {
     const winners = [birch.address];
     const approval = await safe.sign(digestOf(domain, "Settlement", { ...settlement, winners }), safe.owners);
     await chain.send(operator, escrow, "settle", gameId, winners, resultHash, approval);
-    assert.match(await audit(), new RegExp(`game ${gameId} paid ${birch.address}, but its Result pays ${ash.address}`));
+    expect(await audit()).to.match(
+      new RegExp(`game ${gameId} paid ${birch.address}, but its Result pays ${ash.address}`),
+    );
   });
 });

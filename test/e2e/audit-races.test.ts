@@ -1,6 +1,5 @@
 // Transactions that the operator signed for one state of the chain, and that were mined in another.
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { id, ZeroHash } from "ethers";
 import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
 import { createOracleClient } from "../../oracle/client/oracle.ts";
@@ -55,8 +54,8 @@ async function faultsOf(gameId, edit = (messages) => messages) {
 
 async function assertFaults(gameId, expected, edit) {
   for (const faults of Object.values(await faultsOf(gameId, edit))) {
-    assert.equal(faults.length, expected.length, faults.join("\n"));
-    expected.forEach((pattern, i) => assert.match(faults[i], pattern));
+    expect(faults.length, faults.join("\n")).to.equal(expected.length);
+    expected.forEach((pattern, i) => expect(faults[i]).to.match(pattern));
   }
 }
 
@@ -160,6 +159,6 @@ describe("an approver who is rotated out", () => {
     await oracle.reach(gameId, "settled");
     await assertFaults(gameId, []);
     const { receipt } = await faultsOf(gameId, (messages) => messages.with(-1, stale));
-    assert.match(receipt.join(), /no Settlement that approves the payout/);
+    expect(receipt.join()).to.match(/no Settlement that approves the payout/);
   });
 });

@@ -1,12 +1,12 @@
 // What holds only off `local`: the age of a head counts, and calls to the provider are few.
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { operator, startChain, stranger } from "../support/chain.ts";
 import { newClock } from "../support/clock.ts";
 import { embed } from "../support/embedded.ts";
 import { stoppedAt } from "../support/faults.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { assertProblem } from "../support/oracle.ts";
 import { startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
@@ -14,10 +14,10 @@ import { until } from "../support/wait.ts";
 const chain = await startChain({ network: "base", anvilArgs: ["--block-time", "1", "--mixed-mining"] });
 after(chain.stop);
 
-async function behindProxy(t, options, ...moreUrls) {
+async function behindProxy(options, ...moreUrls) {
   const proxy = await startProxy(chain.url);
   const oracle = await embed(chain, { network: "base", rpcUrls: [proxy.url, ...moreUrls], ...options });
-  t.after(() => oracle.stop().then(proxy.stop));
+  afterTest(() => oracle.stop().then(proxy.stop));
   await oracle.ready();
   return { proxy, oracle };
 }
@@ -29,39 +29,40 @@ async function stall(proxy) {
   await until(() => Date.now() / 1000 > timestamp + 3.5);
 }
 
-describe("on Base", { concurrency: true }, () => {
-  it("an idle oracle makes at most 20 calls in a minute, even with a game that is not final yet", async (t) => {
+describe("on Base", () => {
+  it("an idle oracle makes at most 20 calls in a minute, even with a game that is not final yet", async () => {
     const clock = newClock();
-    const { proxy, oracle } = await behindProxy(t, { operator: privateKeyToAccount(operator.privateKey), clock });
+    const { proxy, oracle } = await behindProxy({ operator: privateKeyToAccount(operator.privateKey), clock });
     const { game } = await oracle.settledGame();
-    assert.equal(game.transactions[2].finality, "latest");
+    expect(game.transactions[2].finality).to.equal("latest");
     await until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
     proxy.calls = [];
     await clock.pass(60_000);
-    assert.ok(proxy.calls.length > 0 && proxy.calls.length <= 20, String(proxy.calls.map(({ method }) => method)));
+    expect(proxy.calls.length > 0 && proxy.calls.length <= 20, String(proxy.calls.map(({ method }) => method))).to.be
+      .ok;
   });
 
-  it("a head that has stopped gives 503, not a no", async (t) => {
-    const { proxy, oracle } = await behindProxy(t);
-    assert.equal((await oracle.verdict(stranger)).reason, "no_deposit");
+  it("a head that has stopped gives 503, not a no", async () => {
+    const { proxy, oracle } = await behindProxy();
+    expect((await oracle.verdict(stranger)).reason).to.equal("no_deposit");
     await stall(proxy);
     assertProblem(await oracle.get(`/v1/deposits/${stranger.address}`), 503, "chain_unavailable", /too old/);
   });
 
-  it("a head that has stopped is left for the next URL", async (t) => {
-    const { proxy, oracle } = await behindProxy(t, {}, chain.url);
+  it("a head that has stopped is left for the next URL", async () => {
+    const { proxy, oracle } = await behindProxy({}, chain.url);
     await stall(proxy);
-    assert.equal((await oracle.verdict(stranger)).reason, "no_deposit");
+    expect((await oracle.verdict(stranger)).reason).to.equal("no_deposit");
   });
 
-  it("a URL is left once, however many find its answer stale", async (t) => {
+  it("a URL is left once, however many find its answer stale", async () => {
     const proxy = await startProxy(chain.url);
-    t.after(proxy.stop);
+    afterTest(proxy.stop);
     const { client, failOver } = await connect({ rpcUrls: [proxy.url, chain.url] });
     await client.getBlock();
     failOver();
     failOver();
     await client.getBlock();
-    assert.equal(proxy.callsTo("eth_getBlockByNumber").length, 1);
+    expect(proxy.callsTo("eth_getBlockByNumber").length).to.equal(1);
   });
 });

@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { after, it } from "node:test";
+import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import {
   createOracleClient,
@@ -10,6 +9,7 @@ import {
   WaitError,
 } from "../../oracle/client/index.ts";
 import { approver, operator, players, referee as refereeKey, startChain, USDC } from "../support/chain.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { seatsOf } from "../support/messages.ts";
 import { newGameId, serve } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
@@ -30,44 +30,45 @@ const referee = createReferee({
 
 it("a referee plays a game with the client alone, in bigints", async () => {
   const gameId = newGameId();
-  assert.equal((await referee.open({ gameId, buyIn: USDC })).status, "opening");
+  expect((await referee.open({ gameId, buyIn: USDC })).status).to.equal("opening");
   await referee.waitFor(gameId, "open");
   for (const wallet of players.slice(0, 3)) await chain.deposit(wallet, gameId);
 
   const [deposit] = (await referee.verdict(players[2].address, { gameId })).deposits;
-  assert.equal(deposit.amount, USDC);
+  expect(deposit.amount).to.equal(USDC);
   await referee.release({ gameId, wallet: deposit.wallet, depositTransaction: deposit.transactionHash });
   const seats = [...seatsOf(players.slice(0, 2)), houseBot("BOT")];
   await referee.lock({ gameId, seats });
-  assert.equal((await referee.waitFor(gameId, "locked")).pot, 2n * USDC);
+  expect((await referee.waitFor(gameId, "locked")).pot).to.equal(2n * USDC);
 
   const { proposal } = await referee.result({ gameId, rules: "chess", seats, winners: ["BIRCH"] });
-  assert.deepEqual(
-    [proposal.payouts, proposal.fee],
-    [[{ name: "BIRCH", wallet: players[1].address, amount: 1_800_000n }], 200_000n],
+  expect([proposal.payouts, proposal.fee]).to.deep.equal([
+    [{ name: "BIRCH", wallet: players[1].address, amount: 1_800_000n }],
+    200_000n,
+  ]);
+  expect((await referee.games({ status: "awaiting_approval" })).games.map((game) => game.gameId)).to.deep.equal([
+    gameId,
+  ]);
+  await expect(referee.waitFor(gameId, "settled", { timeoutMs: 0 })).to.be.rejectedWith(
+    /is awaiting_approval, not settled/,
   );
-  assert.deepEqual(
-    (await referee.games({ status: "awaiting_approval" })).games.map((game) => game.gameId),
-    [gameId],
-  );
-  await assert.rejects(referee.waitFor(gameId, "settled", { timeoutMs: 0 }), /is awaiting_approval, not settled/);
 
   await oracle.accept(approver, "Settlement", proposal.typedData.message);
   const hash = settlementHash(await referee.waitFor(gameId, ["settled", "cancelled"]));
-  assert.equal(hash, (await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId)))[0].transactionHash);
-  assert.equal((await referee.status()).escrow, chain.address);
+  expect(hash).to.equal((await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId)))[0].transactionHash);
+  expect((await referee.status()).escrow).to.equal(chain.address);
 });
 
 it("a refusal is a Problem with its code, and a mistake is named before it is signed", async () => {
   const { gameId } = await oracle.openGame([]);
   const refusal = await referee.lock({ gameId, seats: seatsOf(players.slice(0, 1)) }).catch((error) => error);
-  assert.ok(refusal instanceof Problem);
-  assert.deepEqual(
-    [refusal.code, refusal.document.status, refusal.document.wallets],
-    ["not_a_depositor", 409, [players[0].address]],
-  );
-  await assert.rejects(
-    referee.lock({ gameId, seats: [{ name: "A", kind: "player", wallet: "0x12" }] }),
+  expect(refusal instanceof Problem).to.be.ok;
+  expect([refusal.code, refusal.document.status, refusal.document.wallets]).to.deep.equal([
+    "not_a_depositor",
+    409,
+    [players[0].address],
+  ]);
+  await expect(referee.lock({ gameId, seats: [{ name: "A", kind: "player", wallet: "0x12" }] })).to.be.rejectedWith(
     /seats\[0\]\.wallet must be an address/,
   );
 });
@@ -81,7 +82,7 @@ it("a refusal blames the chain or the escrow where one is wrong, and the key onl
     [{ account: privateKeyToAccount(approver.privateKey) }, `recovers to ${approver.address}, which is not`],
   ]) {
     const mistaken = createReferee({ ...right, account: privateKeyToAccount(refereeKey.privateKey), ...wrong });
-    await assert.rejects(mistaken.open({ gameId: newGameId(), buyIn: USDC }), {
+    await expect(mistaken.open({ gameId: newGameId(), buyIn: USDC })).to.be.rejectedLike({
       code: "bad_signature",
       message: new RegExp(detail),
     });
@@ -98,34 +99,36 @@ it("a wait ends as soon as its status cannot come", async () => {
   resolve(await chain.send(players[0], chain.escrow, "refund", gameId));
 
   const failure = await referee.waitFor(gameId, "locked", { timeoutMs: Infinity }).catch((error) => error);
-  assert.ok(failure instanceof WaitError);
-  assert.deepEqual(failure.game.problem.wallets, [players[0].address]);
+  expect(failure instanceof WaitError).to.be.ok;
+  expect(failure.game.problem.wallets).to.deep.equal([players[0].address]);
 
   await referee.cancel({ gameId, reason: "too few players" });
-  await assert.rejects(referee.waitFor(gameId, "settled", { timeoutMs: Infinity }), /is cancell(ed|ing), not settled/);
+  await expect(referee.waitFor(gameId, "settled", { timeoutMs: Infinity })).to.be.rejectedWith(
+    /is cancell(ed|ing), not settled/,
+  );
   await oracle.reach(gameId, "cancelled");
 });
 
-it("a wait ends for a status that has passed, and for one that a referee's unmined Cancel rules out", async (t) => {
+it("a wait ends for a status that has passed, and for one that a referee's unmined Cancel rules out", async () => {
   const forever = { timeoutMs: Infinity };
   const [locked, open] = [await oracle.lockedGame(), await oracle.openGame([])];
-  await assert.rejects(referee.waitFor(locked.gameId, "open", forever), {
+  await expect(referee.waitFor(locked.gameId, "open", forever)).to.be.rejectedLike({
     name: "WaitError",
     message: /is locked, not/,
   });
 
   await chain.giveEth(operator, 0n);
-  t.after(() => chain.giveEth(operator));
+  afterTest(() => chain.giveEth(operator));
   await referee.cancel({ gameId: open.gameId, reason: "" });
-  await assert.rejects(referee.waitFor(open.gameId, "locked", forever), /is cancelling, not locked/);
+  await expect(referee.waitFor(open.gameId, "locked", forever)).to.be.rejectedWith(/is cancelling, not locked/);
 });
 
 it("a call outlasts a restart of the oracle, and says so where the oracle stays away", async () => {
   const { url, env } = oracle;
   await oracle.stop();
-  await assert.rejects(createOracleClient({ url, patienceMs: 0 }).status(), /cannot be reached/);
+  await expect(createOracleClient({ url, patienceMs: 0 }).status()).to.be.rejectedWith(/cannot be reached/);
 
   const opening = referee.open({ gameId: newGameId(), buyIn: USDC });
   oracle = await serve(chain, { ...env, ISLAND_PORT: new URL(url).port });
-  assert.equal((await opening).buyIn, USDC);
+  expect((await opening).buyIn).to.equal(USDC);
 });

@@ -1,21 +1,21 @@
 // Clients that ask too often, or too slowly.
-import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:net";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import { createOracleClient } from "../../oracle/client/oracle.ts";
 import { operator, startChain, stranger } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { assertProblem } from "../support/oracle.ts";
 import { startProxy } from "../support/proxy.ts";
 
 const chain = await startChain();
 after(chain.stop);
 
-async function start(t, options) {
+async function start(options) {
   const oracle = await embed(chain, options);
-  t.after(oracle.stop);
+  afterTest(oracle.stop);
   await oracle.ready();
   return oracle;
 }
@@ -44,17 +44,17 @@ const slowClients = (oracle) =>
     beginRequest(oracle, "POST /v1/games HTTP/1.1\r\nHost: oracle\r\nContent-Length: 9999\r\n\r\n{", " "),
   ]);
 
-describe("clients", { concurrency: true, timeout: 60_000 }, () => {
-  it("that never finish a request are cut off", async (t) => {
-    const oracle = await start(t);
+describe("clients", () => {
+  it("that never finish a request are cut off", async () => {
+    const oracle = await start();
     const clients = await slowClients(oracle);
-    assert.equal((await oracle.get("/v1/status")).status, 200);
-    for (const { heard } of clients) assert.match(await heard, /^HTTP\/1.1 408 /);
+    expect((await oracle.get("/v1/status")).status).to.equal(200);
+    for (const { heard } of clients) expect(await heard).to.match(/^HTTP\/1.1 408 /);
   });
 
-  it("that are slow hold up no shutdown, which still answers a request that is under way", async (t) => {
+  it("that are slow hold up no shutdown, which still answers a request that is under way", async () => {
     const proxy = await startProxy(chain.url);
-    t.after(proxy.stop);
+    afterTest(proxy.stop);
     const oracle = await embed(chain, { rpcUrls: [proxy.url] });
     await oracle.ready();
     const clients = await slowClients(oracle);
@@ -65,52 +65,53 @@ describe("clients", { concurrency: true, timeout: 60_000 }, () => {
     const asker = await beginRequest(oracle, `GET /v1/deposits/${stranger.address} HTTP/1.1\r\nHost: oracle\r\n\r\n`);
     await oracle.get("/healthz");
     await oracle.stop();
-    assert.deepEqual(await gone, ["", "", ""]);
-    assert.match(await asker.heard, /^HTTP\/1.1 200 .*no_deposit/s);
+    expect(await gone).to.deep.equal(["", "", ""]);
+    expect(await asker.heard).to.match(/^HTTP\/1.1 200 .*no_deposit/s);
   });
 
-  it("share one limit over every route but the health checks and the metrics", async (t) => {
-    const oracle = await start(t, { rateLimit: 2 });
-    assert.deepEqual([(await oracle.get("/v1/games")).status, (await oracle.get("/nowhere")).status], [200, 404]);
+  it("share one limit over every route but the health checks and the metrics", async () => {
+    const oracle = await start({ rateLimit: 2 });
+    expect([(await oracle.get("/v1/games")).status, (await oracle.get("/nowhere")).status]).to.deep.equal([200, 404]);
     for (const path of ["/v1/status", "/approve", "/nowhere", "/v1/status?/healthz"])
       assertProblem(await oracle.get(path), 429, "rate_limited", /2 requests a minute/);
     for (const path of ["/graphql", "/v1/games"]) assertProblem(await oracle.post(path, {}), 429, "rate_limited");
 
     const { headers } = await fetch(`${oracle.url}/v1/status`, { headers: { origin: "https://pages.example" } });
-    assert.match(headers.get("retry-after"), /^([1-9]|[1-5]\d|60)$/);
-    assert.equal(headers.get("access-control-allow-origin"), "*");
-    for (const path of ["/healthz", "/readyz", "/metrics"]) assert.equal((await fetch(oracle.url + path)).status, 200);
+    expect(headers.get("retry-after")).to.match(/^([1-9]|[1-5]\d|60)$/);
+    expect(headers.get("access-control-allow-origin")).to.equal("*");
+    for (const path of ["/healthz", "/readyz", "/metrics"])
+      expect((await fetch(oracle.url + path)).status).to.equal(200);
   });
 
-  it("cannot name themselves in X-Forwarded-For", async (t) => {
-    const direct = await start(t, { rateLimit: 1 });
-    assert.deepEqual(await statusesFor(direct, ["192.0.2.1", "192.0.2.2"]), [200, 429]);
+  it("cannot name themselves in X-Forwarded-For", async () => {
+    const direct = await start({ rateLimit: 1 });
+    expect(await statusesFor(direct, ["192.0.2.1", "192.0.2.2"])).to.deep.equal([200, 429]);
 
-    const behindOne = await start(t, { rateLimit: 1, trustProxy: 1 });
+    const behindOne = await start({ rateLimit: 1, trustProxy: 1 });
     const one = ["192.0.2.1", "192.0.2.9, 192.0.2.1", "192.0.2.1:4711", "192.0.2.1, 192.0.2.2"];
-    assert.deepEqual(await statusesFor(behindOne, one), [200, 429, 429, 200]);
+    expect(await statusesFor(behindOne, one)).to.deep.equal([200, 429, 429, 200]);
     const six = ["2001:db8::1", "2001:db8::2", "[2001:db8::3]:4711", "2001:db8:1::1"];
-    assert.deepEqual(await statusesFor(behindOne, six), [200, 429, 429, 200]);
+    expect(await statusesFor(behindOne, six)).to.deep.equal([200, 429, 429, 200]);
 
-    const behindTwo = await start(t, { rateLimit: 1, trustProxy: 2 });
+    const behindTwo = await start({ rateLimit: 1, trustProxy: 2 });
     const two = ["192.0.2.1, 10.0.0.1", "192.0.2.9, 192.0.2.1, 10.0.0.2", "192.0.2.2, 10.0.0.1"];
-    assert.deepEqual(await statusesFor(behindTwo, two), [200, 429, 200]);
+    expect(await statusesFor(behindTwo, two)).to.deep.equal([200, 429, 200]);
   });
 
-  it("are not counted with the limit off", async (t) => {
-    const { headers } = await (await start(t, { rateLimit: 0 })).get("/v1/status");
-    assert.equal(headers.get("x-ratelimit-limit"), null);
+  it("are not counted with the limit off", async () => {
+    const { headers } = await (await start({ rateLimit: 0 })).get("/v1/status");
+    expect(headers.get("x-ratelimit-limit")).to.equal(null);
   });
 
-  it("that wait for five games at once stay within the default limit", async (t) => {
-    const oracle = await start(t, { rateLimit: undefined, operator: privateKeyToAccount(operator.privateKey) });
+  it("that wait for five games at once stay within the default limit", async () => {
+    const oracle = await start({ rateLimit: undefined, operator: privateKeyToAccount(operator.privateKey) });
     const { gameId } = await oracle.openGame([]);
     const client = createOracleClient({ url: oracle.url, patienceMs: 0 });
     // waitFor polls fastest at first. At its slowest, which it reaches after 20 s, it adds 30 requests a minute.
     const waits = [1, 2, 3, 4, 5].map(() => client.waitFor(gameId, "locked", { timeoutMs: 5_000 }));
-    await Promise.all(waits.map((wait) => assert.rejects(wait, { name: "WaitError" })));
+    await Promise.all(waits.map((wait) => expect(wait).to.be.rejectedLike({ name: "WaitError" })));
     const { headers } = await oracle.get("/v1/status");
-    assert.equal(headers.get("x-ratelimit-limit"), "600");
-    assert.ok(Number(headers.get("x-ratelimit-remaining")) > 5 * 40, headers.get("x-ratelimit-remaining"));
+    expect(headers.get("x-ratelimit-limit")).to.equal("600");
+    expect(Number(headers.get("x-ratelimit-remaining")), headers.get("x-ratelimit-remaining")).to.be.above(5 * 40);
   });
 });

@@ -1,11 +1,11 @@
-import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { encryptKeystoreJson, id } from "ethers";
 import { approver, keyOf, players, referee, startChain, USDC } from "../support/chain.ts";
 import { cli, inTerminal, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, seatsOf, toJson } from "../support/messages.ts";
 import { chainSettings, newGameId, serve } from "../support/oracle.ts";
 
@@ -23,14 +23,14 @@ const env = {
 
 async function succeeds(args, options) {
   const { code, stdout, stderr } = await cli(args, { env, ...options });
-  assert.equal(code, 0, stderr);
+  expect(code, stderr).to.equal(0);
   return args.includes("--json") ? JSON.parse(stdout) : stdout;
 }
 
 async function fails(code, message, args, options) {
   const ended = await cli(args, { env, ...options });
-  assert.match(ended.stderr, message);
-  assert.equal(ended.code, code);
+  expect(ended.stderr).to.match(message);
+  expect(ended.code).to.equal(code);
   return ended;
 }
 
@@ -43,38 +43,35 @@ function saved(content, name = "file.json") {
 it("a whole game is played from the command line", async () => {
   const gameId = newGameId();
   const before = await chain.balanceOf(players[0]);
-  assert.match(await succeeds(["game", "open", gameId, "--buy-in", "2.50 USDC"]), /is open\.[^]*Buy-in +2\.50 USDC/);
+  expect(await succeeds(["game", "open", gameId, "--buy-in", "2.50 USDC"])).to.match(/is open\.[^]*Buy-in +2\.50 USDC/);
 
   await fails(1, /buy-in is 2\.50 USDC, more than your maximum of 2\.00 USDC/, ["deposit", gameId, "--max", "2"]);
-  assert.match(
-    await succeeds(["deposit", gameId, "--max", "5"]),
+  expect(await succeeds(["deposit", gameId, "--max", "5"])).to.match(
     new RegExp(`Deposited 2\\.50 USDC[^]*ask the referee .* ${players[0].address}`),
   );
-  assert.equal(await chain.usdc.allowance(players[0].address, chain.address), 0n);
+  expect(await chain.usdc.allowance(players[0].address, chain.address)).to.equal(0n);
   await chain.send(players[0], chain.usdc, "approve", chain.address, 1000n * USDC);
   for (const wallet of players.slice(1, 3)) await chain.deposit(wallet, gameId);
   await succeeds(["game", "release", gameId, players[2].address]);
 
   const seats = seatsOf(players.slice(0, 2));
-  assert.equal(
-    (await succeeds(["game", "lock", gameId, "-", "--json"], { input: toJson({ seats }) })).status,
+  expect((await succeeds(["game", "lock", gameId, "-", "--json"], { input: toJson({ seats }) })).status).to.equal(
     "locked",
   );
   await fails(1, /is seated in game/, ["refund", gameId]);
   const { proposal } = await succeeds(["game", "result", gameId, saved(toJson(resultOf(gameId, seats))), "--json"]);
-  assert.match(
-    await succeeds(["game", "list", "--status", "awaiting_approval"]),
+  expect(await succeeds(["game", "list", "--status", "awaiting_approval"])).to.match(
     new RegExp(`${gameId} +awaiting_approval +2\\.50 USDC +2`),
   );
 
   const { stdout } = await fails(2, /needs --confirm <resultHash>/, ["approve", gameId]);
-  assert.match(stdout, /Winners +ASH[^]*BIRCH +player +0x[^]*ASH +0x\w+ +4\.50 USDC +prize\s+The house +0\.50 USDC/);
+  expect(stdout).to.match(/Winners +ASH[^]*BIRCH +player +0x[^]*ASH +0x\w+ +4\.50 USDC +prize\s+The house +0\.50 USDC/);
   await fails(1, /not this result's hash/, ["approve", gameId, "--confirm", id("another")]);
-  assert.equal((await oracle.game(gameId)).status, "awaiting_approval");
+  expect((await oracle.game(gameId)).status).to.equal("awaiting_approval");
 
   const settled = await succeeds(["approve", gameId, "--confirm", proposal.resultHash]);
-  assert.ok(settled.includes((await oracle.game(gameId)).transactions.at(-1).hash));
-  assert.equal(await chain.balanceOf(players[0]), before + 2n * USDC);
+  expect(settled).to.include((await oracle.game(gameId)).transactions.at(-1).hash);
+  expect(await chain.balanceOf(players[0])).to.equal(before + 2n * USDC);
 });
 
 it("approve asks a person at a terminal, and Enter alone is a no", async () => {
@@ -85,33 +82,31 @@ it("approve asks a person at a terminal, and Enter alone is a no", async () => {
   ]) {
     const terminal = inTerminal(["approve", gameId], { env });
     await terminal.answer(/Pay out 3\.00 USDC/, keys);
-    assert.equal((await terminal.done).code, code);
-    assert.equal((await oracle.game(gameId)).status, status);
+    expect((await terminal.done).code).to.equal(code);
+    expect((await oracle.game(gameId)).status).to.equal(status);
   }
 });
 
 it("reject, void and cancel end a game's progress, and a reason stays text", async () => {
   const { gameId } = await oracle.proposedGame();
-  assert.match(
-    await succeeds(["reject", gameId, "--reason", "wrong\x1b[2J\u202e"]),
+  expect(await succeeds(["reject", gameId, "--reason", "wrong\x1b[2J\u202e"])).to.match(
     /is rejected[^]*wrong\\u\{1b\}\[2J\\u\{202e\}/,
   );
   const { stdout } = await cli(["game", "show", gameId, "--json"], { env });
-  assert.ok(!stdout.includes("\u202e"));
-  assert.equal(JSON.parse(stdout).proposal.rejection.reason, "wrong\x1b[2J\u202e");
+  expect(stdout).to.not.include("\u202e");
+  expect(JSON.parse(stdout).proposal.rejection.reason).to.equal("wrong\x1b[2J\u202e");
 
   await fails(2, /give --yes/, ["void", gameId]);
-  assert.match(await succeeds(["void", gameId, "--yes"]), /is cancelled/);
+  expect(await succeeds(["void", gameId, "--yes"])).to.match(/is cancelled/);
   await fails(1, /is cancelled.*\(wrong_status\)/, ["game", "cancel", gameId]);
-  assert.match(
-    await succeeds(["game", "cancel", (await oracle.openGame()).gameId, "--reason", "no players"]),
+  expect(await succeeds(["game", "cancel", (await oracle.openGame()).gameId, "--reason", "no players"])).to.match(
     /is cancelled/,
   );
 });
 
-it("a player takes back a deposit and a credit with no oracle at all", async (t) => {
+it("a player takes back a deposit and a credit with no oracle at all", async () => {
   const own = await startChain();
-  t.after(own.stop);
+  afterTest(own.stop);
   const options = {
     env: { ISLAND_RPC_URL: own.url, ISLAND_ESCROW: own.address, ISLAND_PLAYER_KEY: players[0].privateKey },
   };
@@ -119,14 +114,14 @@ it("a player takes back a deposit and a credit with no oracle at all", async (t)
     await own.send(keyOf("operator"), own.escrow, "open", gameId, USDC, referee.address);
     await own.deposit(players[0], gameId);
   }
-  assert.equal((await succeeds(["refund", 1, "--json"], options)).amount, "1000000");
+  expect((await succeeds(["refund", 1, "--json"], options)).amount).to.equal("1000000");
   await fails(1, /no credit to claim/, ["claim"], options);
 
   await own.send(own.admin, own.usdc, "pause");
   await own.send(keyOf("operator"), own.escrow, "refundFor", 2, [players[0].address]);
   await own.send(own.admin, own.usdc, "unpause");
-  assert.match(await succeeds(["claim"], options), /Claimed 1\.00 USDC/);
-  assert.equal(await own.balanceOf(players[0]), 1000n * USDC);
+  expect(await succeeds(["claim"], options)).to.match(/Claimed 1\.00 USDC/);
+  expect(await own.balanceOf(players[0])).to.equal(1000n * USDC);
 });
 
 describe("files as people save them", () => {
@@ -148,7 +143,7 @@ describe("files as people save them", () => {
         ["game", "result", gameId, saved(Buffer.from(windows(json), encoding)), "--json"],
         { cwd, env: {} },
       );
-      assert.equal(proposal.resultHash, digestOf(chain.domain, "Result", result));
+      expect(proposal.resultHash).to.equal(digestOf(chain.domain, "Result", result));
     }
   });
 
@@ -163,8 +158,8 @@ describe("files as people save them", () => {
     const cwd = join(saved(["# settings", ...lines].join("\r"), ".env"), "..");
 
     const { stdout, stderr } = await cli(["game", "result", gameId, file], { cwd });
-    assert.ok(stdout.includes(digestOf(chain.domain, "Result", result)), stderr);
-    assert.match(stderr, /A Result has no field "transcriptURL"/);
+    expect(stdout, stderr).to.include(digestOf(chain.domain, "Result", result));
+    expect(stderr).to.match(/A Result has no field "transcriptURL"/);
   });
 
   it("a file that cannot be read for certain is refused, with the reason", async () => {
@@ -182,22 +177,24 @@ describe("files as people save them", () => {
     });
     const args = ["game", "open", newGameId(), "--buy-in", "1", "--json"];
     await fails(2, /password is wrong/, args, withPassword("sesame"));
-    assert.equal((await succeeds(args, withPassword("open sesame"))).referee, referee.address);
+    expect((await succeeds(args, withPassword("open sesame"))).referee).to.equal(referee.address);
   });
 });
 
-it("wrong usage exits with 2, says why, and repeats no key", async () => {
-  await fails(2, /--buy-in is not valid.*"1,000" is ambiguous/, ["game", "open", 1, "--buy-in", "1,000"]);
-  await fails(2, /unknown command 'open'\nAdd --help/, ["open", 1]);
-  await fails(2, /game id is not valid/, ["game", "show", "seven"]);
-  await fails(2, /no folder missing\. Make it/, ["backup", "missing/copy", "--database", saved("")]);
-  const { stderr } = await fails(2, /unknown option/, ["serve", `--operator-key=${referee.privateKey}`]);
-  assert.ok(!stderr.includes(referee.privateKey.slice(2)));
-  assert.match(await succeeds(["approve", "--help"]), /--confirm <resultHash>[^]*ISLAND_APPROVER_KEY/);
-});
+describe("the command line", () => {
+  it("wrong usage exits with 2, says why, and repeats no key", async () => {
+    await fails(2, /--buy-in is not valid.*"1,000" is ambiguous/, ["game", "open", 1, "--buy-in", "1,000"]);
+    await fails(2, /unknown command 'open'\nAdd --help/, ["open", 1]);
+    await fails(2, /game id is not valid/, ["game", "show", "seven"]);
+    await fails(2, /no folder missing\. Make it/, ["backup", "missing/copy", "--database", saved("")]);
+    const { stderr } = await fails(2, /unknown option/, ["serve", `--operator-key=${referee.privateKey}`]);
+    expect(stderr).to.not.include(referee.privateKey.slice(2));
+    expect(await succeeds(["approve", "--help"])).to.match(/--confirm <resultHash>[^]*ISLAND_APPROVER_KEY/);
+  });
 
-it("ends quietly when its reader has gone", async () => {
-  const running = startCli(["--help"]);
-  running.child.stdout.destroy();
-  assert.partialDeepStrictEqual(await running.done, { code: 0, stderr: "" });
+  it("ends quietly when its reader has gone", async () => {
+    const running = startCli(["--help"]);
+    running.child.stdout.destroy();
+    expect(await running.done).to.deep.include({ code: 0, stderr: "" });
+  });
 });

@@ -1,7 +1,6 @@
 // How an escrow was created, as `audit`, `receipt verify` and `deposit` each judge it.
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
 import { gunzipSync } from "node:zlib";
+import { expect } from "chai";
 import { concat, getAddress, getBytes, id, toBeHex, toQuantity } from "ethers";
 import { custom } from "viem";
 import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
@@ -41,7 +40,7 @@ const realRoot = on("eth_getProof", async (call, next) => {
   for (const [slot, word] of Object.entries(state.accounts[call.params[0].toLowerCase()].storage))
     if (BigInt(word) !== 0n) await chain.rpc("anvil_setStorageAt", copy, slot, word);
   const [{ result }, { storageHash }] = [await next(call), await chain.rpc("eth_getProof", copy, [], "latest")];
-  assert.notEqual(storageHash, result.storageHash);
+  expect(storageHash).to.not.equal(result.storageHash);
   return { result: { ...result, storageHash } };
 });
 
@@ -123,14 +122,14 @@ async function verdicts(rpc, deployed) {
 
 async function assertPasses(rpc, deployed, established) {
   const { oks, said, offered } = await verdicts(rpc, deployed);
-  assert.deepEqual(oks, [true, true, true], `${said} ${offered.stack}`);
-  for (const line of said) assert.match(line, established);
+  expect(oks, `${said} ${offered.stack}`).to.deep.equal([true, true, true]);
+  for (const line of said) expect(line).to.match(established);
 }
 
 async function assertFails(rpc, deployed, cause) {
   const { oks, said, offered } = await verdicts(rpc, deployed);
-  assert.deepEqual([...oks, offered.name], [false, false, false, "BytecodeMismatch"]);
-  for (const line of [...said, offered.message]) assert.match(line, cause);
+  expect([...oks, offered.name]).to.deep.equal([false, false, false, "BytecodeMismatch"]);
+  for (const line of [...said, offered.message]) expect(line).to.match(cause);
 }
 
 const archive = await provider();
@@ -154,7 +153,7 @@ describe("a deployment from a Safe", () => {
       it(`fails with ${how} over prepared storage, beside a decoy`, async () => {
         const calls = batch(decoy(way(genuine, delegate)), way(withCredit, delegate));
         const deployed = await deployBy(await bySafe(calls));
-        assert.equal(await deployed.escrow.creditOf(stranger.address), USDC);
+        expect(await deployed.escrow.creditOf(stranger.address)).to.equal(USDC);
         await assertFails(archive.rpc, deployed, /storage (may have been|was) prepared/);
       });
     }
@@ -173,7 +172,7 @@ describe("a deployment from a Safe", () => {
   it("fails where the constructor reported a deposit that nobody paid, with the storage to match", async () => {
     const code = forged(unpaidDeposit(stranger.address, operator.address, approver.address));
     const deployed = await deployBy(await bySafe(batch(decoy(create(genuine)), create(code, true))));
-    assert.equal(await deployed.escrow.refundable(7, stranger.address), true);
+    expect(await deployed.escrow.refundable(7, stranger.address)).to.equal(true);
     await assertFails(archive.rpc, deployed, /storage (may have been|was) prepared/);
   });
 
@@ -190,7 +189,7 @@ describe("a deployment from a Safe", () => {
   it("fails where the constructor left an allowance in the token, and nothing in its own storage", async () => {
     const code = forged(allowance(chain.token, stranger.address));
     const deployed = await deployBy(await bySafe(batch(decoy(create(genuine)), create(code, true))));
-    assert.ok((await usdc.allowance(deployed.address, stranger.address)) > 0n);
+    expect(await usdc.allowance(deployed.address, stranger.address)).to.be.above(0n);
     await assertFails(archive.rpc, deployed, /allowance/);
   });
 
@@ -225,8 +224,7 @@ describe("a deployment from a Safe", () => {
     await operate("rotate", rotation.operator, rotation.approver, rotation.deadline, ...signatures);
 
     await assertPasses(ordinary.rpc, deployed, BY_STORAGE);
-    assert.equal(
-      (await offer((await provider(pruned, rangeCap(10, "alchemy"), realRoot)).wallet, deployed)).buyIn,
+    expect((await offer((await provider(pruned, rangeCap(10, "alchemy"), realRoot)).wallet, deployed)).buyIn).to.equal(
       USDC,
     );
     await chain.rpc("anvil_setStorageAt", deployed.address, id("anywhere"), toBeHex(1, 32));
@@ -238,8 +236,8 @@ describe("a deployment from a Safe", () => {
     const { rpc } = await provider(on("eth_getProof", () => rpcError(-32601, "the method does not exist")));
     const unfinished = { name: "ChainError", message: /takes eth_getProof.*does not exist/ };
     await Promise.all([
-      assert.rejects(offer(rpc, deployed), unfinished),
-      assert.rejects(auditEscrow({ chain: rpc, escrow: deployed.address }), unfinished),
+      expect(offer(rpc, deployed)).to.be.rejectedLike(unfinished),
+      expect(auditEscrow({ chain: rpc, escrow: deployed.address })).to.be.rejectedLike(unfinished),
     ]);
   });
 });
@@ -251,9 +249,9 @@ describe("deposit", () => {
     const nonce = await chain.provider.getTransactionCount(address);
     const env = { ISLAND_RPC_URL: chain.url, ISLAND_ESCROW: deployed.address, ISLAND_PLAYER_KEY: privateKey };
     const { code, stderr } = await cli(["deposit", 1, "--max", 1], { env });
-    assert.match(stderr, /storage may have been prepared/);
-    assert.deepEqual([code, await chain.provider.getTransactionCount(address)], [1, nonce]);
-    await assert.rejects(offer(ordinary.wallet, deployed), { name: "BytecodeMismatch" });
+    expect(stderr).to.match(/storage may have been prepared/);
+    expect([code, await chain.provider.getTransactionCount(address)]).to.deep.equal([1, nonce]);
+    await expect(offer(ordinary.wallet, deployed)).to.be.rejectedLike({ name: "BytecodeMismatch" });
   });
 
   it("reads the creation from its block where the node has dropped its index of transactions", async () => {
@@ -262,12 +260,14 @@ describe("deposit", () => {
     );
     const { rpc } = await provider(...dropped);
     for (const deployed of [await deployBy({ data: genuine }), await deployBy(await bySafe(create(genuine)))])
-      assert.equal((await offer(rpc, deployed, 1n, { deploymentTransaction: deployed.hash })).buyIn, USDC);
+      expect((await offer(rpc, deployed, 1n, { deploymentTransaction: deployed.hash })).buyIn).to.equal(USDC);
   });
 
   it("does not believe the transaction that it is given", async () => {
     const [honest, prepared] = [await deployBy({ data: genuine }), await deployBy({ data: withCredit })];
-    await assert.rejects(offer(archive.rpc, prepared, 1n, { deploymentTransaction: honest.hash }), /did not create/);
+    await expect(offer(archive.rpc, prepared, 1n, { deploymentTransaction: honest.hash })).to.be.rejectedWith(
+      /did not create/,
+    );
   });
 
   describe("on a long history under a cap of 10 blocks", () => {
@@ -289,30 +289,30 @@ describe("deposit", () => {
     async function searches({ proxy, ...ways }, way, gameId, pins) {
       const deployed = await (history ??= longHistory());
       proxy.calls = [];
-      assert.equal((await offer(ways[way], deployed, gameId, pins?.(deployed))).gameId, gameId);
+      expect((await offer(ways[way], deployed, gameId, pins?.(deployed))).gameId).to.equal(gameId);
       return proxy.callsTo("eth_getLogs").length;
     }
     const cap = rangeCap(10, "alchemy");
 
     for (const way of ["rpc", "wallet"]) {
       it(`skips it where the node has old state, by ${way}`, async () => {
-        assert.ok((await searches(await provider(cap), way, atRandom)) < 10);
+        expect(await searches(await provider(cap), way, atRandom)).to.be.below(10);
       });
 
       it(`skips it on a pruned node where the games are numbered in order, by ${way}`, async () => {
-        assert.ok((await searches(await provider(pruned, cap), way, inOrder)) < 10);
+        expect(await searches(await provider(pruned, cap), way, inOrder)).to.be.below(10);
       });
 
       it(`walks it where nothing else leads to the creation, and only once, by ${way}`, async () => {
         const node = await provider(pruned, cap);
-        assert.ok((await searches(node, way, atRandom)) >= GAMES);
-        assert.equal(await searches(node, way, atRandom), 1);
+        expect(await searches(node, way, atRandom)).to.be.at.least(GAMES);
+        expect(await searches(node, way, atRandom)).to.equal(1);
       });
     }
 
     it("skips it where the deployment's transaction is named", async () => {
       const pins = ({ hash }) => ({ deploymentTransaction: hash });
-      assert.equal(await searches(await provider(pruned, cap), "rpc", atRandom, pins), 1);
+      expect(await searches(await provider(pruned, cap), "rpc", atRandom, pins)).to.equal(1);
     });
   });
 });

@@ -1,6 +1,5 @@
-import assert from "node:assert/strict";
-import { it } from "node:test";
 import { parseEnv } from "node:util";
+import { expect } from "chai";
 import { cli, inTerminal, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
 
@@ -25,21 +24,20 @@ const PAID = {
 it("with no terminal, the demo says that it approves, and with --keep it leaves a deployment to use", async () => {
   const demo = startCli(["demo", "--keep"]);
   await demo.printed(/ISLAND_PLAYER_KEY=\w+\n/);
-  assert.match(
-    demo.stdout,
+  expect(demo.stdout).to.match(
     /MOSS is turned away[^]*SLOE fails the PING[^]*host, joins late[^]*House bots[^]*Round 4[^]*playing the approver too/,
   );
-  assert.deepEqual(balancesIn(demo.stdout), PAID);
+  expect(balancesIn(demo.stdout)).to.deep.equal(PAID);
 
   const env = parseEnv(demo.stdout.slice(demo.stdout.indexOf("ISLAND_")));
-  assert.equal((await cli(["game", "open", 2, "--buy-in", 1], { env })).code, 0);
-  assert.match((await cli(["deposit", 2, "--max", 1, "--relay"], { env })).stdout, /Deposited 1\.00 USDC/);
+  expect((await cli(["game", "open", 2, "--buy-in", 1], { env })).code).to.equal(0);
+  expect((await cli(["deposit", 2, "--max", 1, "--relay"], { env })).stdout).to.match(/Deposited 1\.00 USDC/);
   const deployed = await cli(/island-escrow (deploy .*)/.exec(demo.stdout)[1].split(" "), { env, cwd: tempFolder() });
-  assert.equal(deployed.code, 0, deployed.stderr);
-  assert.match(deployed.stderr, /Next, run doctor\./);
+  expect(deployed.code, deployed.stderr).to.equal(0);
+  expect(deployed.stderr).to.match(/Next, run doctor\./);
 
-  assert.equal((await demo.signal("SIGINT")).code, 0);
-  for (const url of [env.ISLAND_RPC_URL, env.ISLAND_ORACLE_URL]) await assert.rejects(fetch(url));
+  expect((await demo.signal("SIGINT")).code).to.equal(0);
+  for (const url of [env.ISLAND_RPC_URL, env.ISLAND_ORACLE_URL]) await expect(fetch(url)).to.be.rejected;
 });
 
 it("at a terminal, the demo asks, and pays only after a yes", async () => {
@@ -49,7 +47,7 @@ it("at a terminal, the demo asks, and pays only after a yes", async () => {
   ]) {
     const demo = inTerminal(["demo"]);
     await demo.answer(/Pay out 4\.00 USDC/, keys);
-    assert.equal((await demo.done).code, 0);
-    assert.deepEqual(balancesIn(demo.stdout), balances);
+    expect((await demo.done).code).to.equal(0);
+    expect(balancesIn(demo.stdout)).to.deep.equal(balances);
   }
 });

@@ -1,7 +1,6 @@
-import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { getCreateAddress, TypedDataEncoder, verifyTypedData, ZeroAddress } from "ethers";
 import { requireSoundSetup } from "../../oracle/deployment/deploy.ts";
 import { deploymentRecordSchema } from "../../oracle/protocol/deployment-record.ts";
@@ -11,6 +10,7 @@ import { approver, house, keyOf, operator, startChain, stranger } from "../suppo
 import { cli, inTerminal, start, startCli } from "../support/cli.ts";
 import { neverAnswer } from "../support/faults.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { on, PROVIDER_KEY, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
 
@@ -23,10 +23,12 @@ after(() => Promise.all([base.stop(), local.stop()]));
 
 const partsOf = ({ domain, types, primaryType, message }) => [domain, { [primaryType]: types[primaryType] }, message];
 
-/** A folder, a funded key and a provider of its own, so that tests can run side by side. */
-async function machine(t, chain = base) {
-  const [cwd, key, proxy] = [tempFolder(), keyOf(t.name), await startProxy(chain.url)];
-  t.after(proxy.stop);
+let machines = 0;
+
+/** A folder, a funded key and a provider of its own, so that no test leaves a trace in another. */
+async function machine(chain = base) {
+  const [cwd, key, proxy] = [tempFolder(), keyOf(`machine ${++machines}`), await startProxy(chain.url)];
+  afterTest(proxy.stop);
   await chain.giveEth(key);
   const path = join(cwd, "deployments", `${chain.network}.json`);
   const env = { ISLAND_RPC_URL: proxy.url, ISLAND_OPERATOR_KEY: key.privateKey };
@@ -40,9 +42,9 @@ async function machine(t, chain = base) {
     run: (args, more) => cli([...ARGS, ...args], { cwd, env: { ...env, ...more } }),
     record: () => JSON.parse(readFileSync(path, "utf8")),
     assertRefused({ code, stderr }, expectedCode, message) {
-      assert.match(stderr, message);
-      assert.equal(code, expectedCode);
-      assert.deepEqual([proxy.callsTo("eth_sendRawTransaction"), existsSync(path)], [[], false]);
+      expect(stderr).to.match(message);
+      expect(code).to.equal(expectedCode);
+      expect([proxy.callsTo("eth_sendRawTransaction"), existsSync(path)]).to.deep.equal([[], false]);
     },
     /** Kills a run while its broadcast is in the hands of `fault`. */
     async interrupt(fault, reached = () => proxy.callsTo("eth_sendRawTransaction").length) {
@@ -55,48 +57,48 @@ async function machine(t, chain = base) {
   };
 }
 
-describe("deploy", { concurrency: 3 }, () => {
-  it("deploys on Base with a test signature from another machine, and only once", async (t) => {
-    const here = await machine(t);
+describe("deploy", () => {
+  it("deploys on Base with a test signature from another machine, and only once", async () => {
+    const here = await machine();
     const asked = await here.run(["--yes"]);
     here.assertRefused(asked, 2, /approver has not signed yet/);
-    assert.match(asked.stderr, new RegExp(`fee recipient +${house.address} +can never be changed`));
+    expect(asked.stderr).to.match(new RegExp(`fee recipient +${house.address} +can never be changed`));
 
     const there = await cli(/island-escrow (.*)/.exec(asked.stderr)[1].split(" "), {
       env: { ISLAND_RPC_URL: base.url, ...WITH_APPROVER },
     });
     const signature = there.stdout.trim();
     const typed = JSON.parse(/^\{.*/m.exec(asked.stdout)[0]);
-    assert.equal(verifyTypedData(...partsOf(typed), signature), approver.address);
-    assert.deepEqual(typed.domain, { name: "IslandEscrow test signature", version: "1", chainId: 8453 });
+    expect(verifyTypedData(...partsOf(typed), signature)).to.equal(approver.address);
+    expect(typed.domain).to.deep.equal({ name: "IslandEscrow test signature", version: "1", chainId: 8453 });
 
     const otherFee = await here.run(["--yes", "--signature", signature, "--fee-recipient", stranger.address]);
     here.assertRefused(otherFee, 1, /not to the approver/);
 
     const { code, stdout, stderr } = await here.run(["--yes", "--signature", signature]);
-    assert.equal(code, 0, stderr);
+    expect(code, stderr).to.equal(0);
     const record = here.record();
     const receipt = await base.provider.getTransactionReceipt(record.transactionHash);
     const setup = { token: base.token, feeRecipient: house.address, operator: here.key.address };
-    assert.deepEqual(record, {
+    expect(record).to.deep.equal({
       ...{ version: 1, status: "deployed", network: "base", chainId: "8453", deployer: here.key.address },
       ...{ escrow: receipt.contractAddress, blockNumber: String(receipt.blockNumber), transactionHash: receipt.hash },
       ...{ ...setup, approver: approver.address, approverSignature: signature },
     });
-    assert.equal(deploymentRecordSchema.parse(record).blockNumber, receipt.blockNumber);
+    expect(deploymentRecordSchema.parse(record).blockNumber).to.equal(receipt.blockNumber);
     for (const field of [...Object.keys(setup), "approver"])
-      assert.equal(await base.escrow.attach(record.escrow)[field](), record[field]);
-    assert.match(stdout, new RegExp(`^ISLAND_NETWORK=base\nISLAND_ESCROW=${record.escrow}\n`));
-    assert.doesNotMatch(stdout + stderr, new RegExp(`${PROVIDER_KEY}|${here.key.privateKey.slice(2)}`));
+      expect(await base.escrow.attach(record.escrow)[field]()).to.equal(record[field]);
+    expect(stdout).to.match(new RegExp(`^ISLAND_NETWORK=base\nISLAND_ESCROW=${record.escrow}\n`));
+    expect(stdout + stderr).to.not.match(new RegExp(`${PROVIDER_KEY}|${here.key.privateKey.slice(2)}`));
 
-    assert.deepEqual(JSON.parse((await here.run(["--json"])).stdout), record);
+    expect(JSON.parse((await here.run(["--json"])).stdout)).to.deep.equal(record);
     const other = await here.run(["--yes", "--fee-recipient", stranger.address], WITH_APPROVER);
-    assert.match(other.stderr, /whose feeRecipient is .* give --record another file/);
-    assert.equal(await here.nonce(), 1);
+    expect(other.stderr).to.match(/whose feeRecipient is .* give --record another file/);
+    expect(await here.nonce()).to.equal(1);
   });
 
-  it("takes a Safe's test signature from two of its three owners, and not from one", async (t) => {
-    const here = await machine(t);
+  it("takes a Safe's test signature from two of its three owners, and not from one", async () => {
+    const here = await machine();
     const safe = await deploySafe(base.admin);
     const args = ["--yes", "--approver", safe.address];
     const request = JSON.parse((await here.run([...args, "--json"])).stdout);
@@ -106,7 +108,7 @@ describe("deploy", { concurrency: 3 }, () => {
     here.assertRefused(await here.run([...args, "--signature", signatures[0]]), 1, /2 of its owners must sign/);
     await here.run([...args, "--signature", signatures[1], "--signature", signatures[0]]);
     const digest = TypedDataEncoder.hash(...partsOf(request.typedData));
-    assert.equal(here.record().approverSignature, await safe.sign(digest));
+    expect(here.record().approverSignature).to.equal(await safe.sign(digest));
   });
 
   for (const [name, args, code, message] of [
@@ -114,8 +116,8 @@ describe("deploy", { concurrency: 3 }, () => {
     ["an approver whose key is another", ["--approver", stranger.address], 1, /approver's key is that of/],
     ["to spend on Base unasked", [], 2, /spends real ETH/],
   ]) {
-    it(`refuses ${name}`, async (t) => {
-      const here = await machine(t);
+    it(`refuses ${name}`, async () => {
+      const here = await machine();
       here.assertRefused(await here.run(args, WITH_APPROVER), code, message);
     });
   }
@@ -134,21 +136,20 @@ describe("deploy", { concurrency: 3 }, () => {
         operator: operator.address,
         approver: approver.address,
       };
-      await assert.rejects(
+      await expect(
         requireSoundSetup(await connect({ rpcUrls: [base.url] }), { ...setup, ...changes }),
-        message,
-      );
+      ).to.be.rejectedWith(message);
     });
   }
 
-  it("names a deployer with too little ETH", async (t) => {
-    const here = await machine(t);
+  it("names a deployer with too little ETH", async () => {
+    const here = await machine();
     await base.giveEth(here.key, 1n);
     here.assertRefused(await here.run(["--yes"], WITH_APPROVER), 1, new RegExp(`${here.key.address} has 0.0+1 ETH`));
   });
 
-  it("takes Enter for a no on Base", async (t) => {
-    const here = await machine(t);
+  it("takes Enter for a no on Base", async () => {
+    const here = await machine();
     const running = inTerminal(ARGS, here.options(WITH_APPROVER));
     await running.answer(/Spend real ETH/, "\r");
     const { code, stdout } = await running.done;
@@ -156,51 +157,55 @@ describe("deploy", { concurrency: 3 }, () => {
   });
 
   for (const mined of [false, true]) {
-    it(`finishes a deployment that was killed ${mined ? "after" : "before"} the node got it`, async (t) => {
-      const here = await machine(t);
+    it(`finishes a deployment that was killed ${mined ? "after" : "before"} the node got it`, async () => {
+      const here = await machine();
       if (mined) await here.interrupt((call, next) => next(call).then(neverAnswer), here.nonce);
       else await here.interrupt(neverAnswer);
       const { status, transactionHash, escrow } = here.record();
-      assert.equal(status, "signed");
+      expect(status).to.equal("signed");
 
-      assert.equal((await here.run([])).code, 0);
+      expect((await here.run([])).code).to.equal(0);
       const record = here.record();
-      assert.deepEqual([record.status, record.transactionHash, record.escrow], ["deployed", transactionHash, escrow]);
-      assert.equal(await base.escrow.attach(escrow).approver(), approver.address);
-      assert.equal(await here.nonce(), 1);
+      expect([record.status, record.transactionHash, record.escrow]).to.deep.equal([
+        "deployed",
+        transactionHash,
+        escrow,
+      ]);
+      expect(await base.escrow.attach(escrow).approver()).to.equal(approver.address);
+      expect(await here.nonce()).to.equal(1);
     });
   }
 
-  it("says so when another transaction took the nonce of an interrupted deployment", async (t) => {
-    const here = await machine(t);
+  it("says so when another transaction took the nonce of an interrupted deployment", async () => {
+    const here = await machine();
     await here.interrupt(neverAnswer);
     await base.send(here.key, base.usdc, "approve", stranger.address, 1);
     const { code, stderr } = await here.run(["--yes"], WITH_APPROVER);
-    assert.match(stderr, /nonce is used up\. Delete deployments\/base\.json/);
-    assert.deepEqual([code, await here.nonce()], [1, 1]);
+    expect(stderr).to.match(/nonce is used up\. Delete deployments\/base\.json/);
+    expect([code, await here.nonce()]).to.deep.equal([1, 1]);
   });
 
-  it("sends nothing from a record that was edited", async (t) => {
-    const here = await machine(t);
+  it("sends nothing from a record that was edited", async () => {
+    const here = await machine();
     await here.interrupt(neverAnswer);
     const record = here.record();
     writeFileSync(here.path, JSON.stringify({ ...record, feeRecipient: stranger.address }));
-    assert.match((await here.run(["--fee-recipient", stranger.address])).stderr, /other than the record says/);
+    expect((await here.run(["--fee-recipient", stranger.address])).stderr).to.match(/other than the record says/);
     writeFileSync(here.path, JSON.stringify({ ...record, network: "Base " }));
-    assert.match((await here.run([])).stderr, /is for "Base " \(chain 8453\), not "base"/);
-    assert.equal(await here.nonce(), 0);
+    expect((await here.run([])).stderr).to.match(/is for "Base " \(chain 8453\), not "base"/);
+    expect(await here.nonce()).to.equal(0);
   });
 
-  it("sends nothing where another run has written the record meanwhile", async (t) => {
-    const here = await machine(t);
+  it("sends nothing where another run has written the record meanwhile", async () => {
+    const here = await machine();
     const path = join(tempFolder(), "record.json");
     here.proxy.faults = [on("eth_getBalance", (call, next) => (writeFileSync(path, "theirs"), next(call)))];
     here.assertRefused(await here.run(["--yes", "--record", path], WITH_APPROVER), 1, /exists already/);
-    assert.equal(readFileSync(path, "utf8"), "theirs");
+    expect(readFileSync(path, "utf8")).to.equal("theirs");
   });
 
-  it("deploys on local as a Hardhat script, with no test signature and a deployer of its own", async (t) => {
-    const here = await machine(t, local);
+  it("deploys on local as a Hardhat script, with no test signature and a deployer of its own", async () => {
+    const here = await machine(local);
     const { env } = here.options({
       ISLAND_DEPLOYER_KEY: here.key.privateKey,
       ISLAND_OPERATOR_KEY: operator.privateKey,
@@ -211,9 +216,9 @@ describe("deploy", { concurrency: 3 }, () => {
     });
     const args = ["run", "--no-compile", "scripts/deploy.ts", "--network", "local"];
     const { code, stderr } = await start(join(ROOT, "node_modules/.bin/hardhat"), args, { cwd: ROOT, env }).done;
-    assert.equal(code, 0, stderr);
+    expect(code, stderr).to.equal(0);
     const { escrow, approverSignature } = here.record();
-    assert.deepEqual([escrow, approverSignature], [getCreateAddress({ from: here.key.address, nonce: 0 }), null]);
-    assert.equal(await local.escrow.attach(escrow).operator(), operator.address);
+    expect([escrow, approverSignature]).to.deep.equal([getCreateAddress({ from: here.key.address, nonce: 0 }), null]);
+    expect(await local.escrow.attach(escrow).operator()).to.equal(operator.address);
   });
 });

@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { ZeroHash } from "ethers";
 import { approver, house, players, referee, startChain } from "../support/chain.ts";
 import { ENDINGS } from "../support/files.ts";
@@ -15,14 +14,14 @@ const balances = async () =>
   Object.fromEntries(await Promise.all(holders.map(async (wallet) => [wallet, await chain.balanceOf(wallet)])));
 
 describe("every way that The Island can end", () => {
-  it("has 22 games to play", () => assert.equal(ENDINGS.length, 22));
+  it("has 22 games to play", () => expect(ENDINGS.length).to.equal(22));
 
   for (const { name, buyIn, seats, ballots, winners, expected } of ENDINGS) {
     it(name, async () => {
       const due = await balances();
       const staked = players.filter(({ address }) => seats.some(({ wallet }) => wallet === address));
       const { gameId } = await oracle.openGame(staked, { buyIn: BigInt(buyIn) });
-      for (const wallet of staked) assert.equal((await oracle.verdict(wallet, `?gameId=${gameId}`)).ok, true);
+      for (const wallet of staked) expect((await oracle.verdict(wallet, `?gameId=${gameId}`)).ok).to.equal(true);
       await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
       await oracle.reach(gameId, "locked");
 
@@ -38,9 +37,9 @@ describe("every way that The Island can end", () => {
       };
       const resultHash = digestOf(chain.domain, "Result", result);
       const { status, proposal } = await oracle.accept(referee, "Result", result);
-      assert.equal(status, "awaiting_approval");
-      assert.equal(proposal.resultHash, resultHash);
-      assert.deepEqual({ outcome: proposal.outcome, fee: proposal.fee, payouts: proposal.payouts }, expected);
+      expect(status).to.equal("awaiting_approval");
+      expect(proposal.resultHash).to.equal(resultHash);
+      expect({ outcome: proposal.outcome, fee: proposal.fee, payouts: proposal.payouts }).to.deep.equal(expected);
 
       if (expected.outcome === "void") {
         await oracle.accept(approver, "Void", { gameId, resultHash });
@@ -57,22 +56,19 @@ describe("every way that The Island can end", () => {
         const game = await oracle.reach(gameId, "settled");
 
         const [settled] = await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId));
-        assert.equal(settled.args.resultHash, resultHash);
-        assert.deepEqual(
-          game.transactions.map(({ kind }) => kind),
-          ["open", "lock", "settle"],
-        );
-        assert.equal(game.transactions[2].hash, settled.transactionHash);
-        assert.deepEqual(
-          game.payouts.map(({ name, wallet, amount }) => ({ name, wallet, amount })),
-          [...expected.payouts, { name: null, wallet: house.address, amount: expected.fee }],
-        );
+        expect(settled.args.resultHash).to.equal(resultHash);
+        expect(game.transactions.map(({ kind }) => kind)).to.deep.equal(["open", "lock", "settle"]);
+        expect(game.transactions[2].hash).to.equal(settled.transactionHash);
+        expect(game.payouts.map(({ name, wallet, amount }) => ({ name, wallet, amount }))).to.deep.equal([
+          ...expected.payouts,
+          { name: null, wallet: house.address, amount: expected.fee },
+        ]);
         for (const { address } of staked) due[address] -= BigInt(buyIn);
         for (const { wallet, amount } of expected.payouts) due[wallet] += BigInt(amount);
         due[house.address] += BigInt(expected.fee);
       }
-      assert.deepEqual(await balances(), due);
-      assert.equal(await chain.balanceOf(chain.address), 0n);
+      expect(await balances()).to.deep.equal(due);
+      expect(await chain.balanceOf(chain.address)).to.equal(0n);
     });
   }
 });

@@ -1,7 +1,6 @@
 // POST /graphql on a random history. Filters and orders are checked against the same done in memory.
-import assert from "node:assert/strict";
-import { after, before, describe, it, mock } from "node:test";
 import Database from "better-sqlite3";
+import { expect } from "chai";
 import { getAddress } from "ethers";
 import { buildClientSchema, getIntrospectionQuery } from "graphql";
 import { pino } from "pino";
@@ -12,6 +11,7 @@ import { tempFolder } from "../support/files.ts";
 import { ask, ENTITIES, readEntities } from "../support/graphql.ts";
 import { assertProblem, talkTo } from "../support/oracle.ts";
 import { playRandomHistory } from "../support/random-history.ts";
+import { spyOn } from "../support/spies.ts";
 
 let chain, running, oracle, all, file;
 
@@ -44,10 +44,10 @@ const sorted = (rows, field) =>
 /** The statements that read entities while `action` runs, each with its parameters. */
 async function statementsOf(action) {
   const scratch = new Database(":memory:");
-  const spy = mock.method(Object.getPrototypeOf(scratch.prepare("select 1")), "all");
+  const all = spyOn(Object.getPrototypeOf(scratch.prepare("select 1")), "all");
   scratch.close();
-  await action().finally(() => spy.mock.restore());
-  return spy.mock.calls
+  await action().finally(() => all.restore());
+  return all.calls
     .map((call) => ({ sql: call.this.source, parameters: call.arguments }))
     .filter(({ sql }) => sql.includes(` as "id"`));
 }
@@ -57,41 +57,39 @@ describe("entities", () => {
     const { escrow } = chain;
     for (const game of all.Game) {
       const [status, buyIn, seats, deadline] = await escrow.getGame(game.id);
-      assert.deepEqual(
-        [game.status, game.buyIn, game.pot, game.deadline],
+      expect([game.status, game.buyIn, game.pot, game.deadline]).to.deep.equal(
         [[null, "OPEN", "LOCKED", "SETTLED", "CANCELLED"][status], buyIn, buyIn * seats, deadline].map(String),
       );
     }
     for (const { game, wallet, status } of all.Deposit) {
-      assert.equal(status, ["REFUNDED", "HELD", "SEATED"][await escrow.stakeOf(game, wallet)]);
+      expect(status).to.equal(["REFUNDED", "HELD", "SEATED"][await escrow.stakeOf(game, wallet)]);
     }
     for (const wallet of new Set(all.Payout.map(({ wallet }) => wallet))) {
       const { credit } = await ask(oracle, `{ credit(id: "${wallet}") { payouts { amount } } }`);
       const owed = (credit?.payouts ?? []).reduce((sum, { amount }) => sum + BigInt(amount), 0n);
-      assert.equal(owed, await escrow.creditOf(wallet));
+      expect(owed).to.equal(await escrow.creditOf(wallet));
     }
     const [id, operator, approver] = [chain.address, await escrow.operator(), await escrow.approver()].map((address) =>
       address.toLowerCase(),
     );
-    assert.deepEqual(all.Escrow, [{ id, operator, approver, serial: String((await escrow.activity()).count) }]);
+    expect(all.Escrow).to.deep.equal([{ id, operator, approver, serial: String((await escrow.activity()).count) }]);
   });
 
   it("come with the block that they stand at", async () => {
     const { number, hash, timestamp } = await chain.provider.getBlock("latest");
     const { _meta } = await ask(oracle, "{ _meta { block { number hash timestamp } hasIndexingErrors } }");
-    assert.deepEqual(_meta, { block: { number, hash, timestamp }, hasIndexingErrors: false });
+    expect(_meta).to.deep.equal({ block: { number, hash, timestamp }, hasIndexingErrors: false });
   });
 
   it("are introspected under The Graph's names", async () => {
     const schema = buildClientSchema(await ask(oracle, getIntrospectionQuery()));
     const { games, _meta } = schema.getQueryType().getFields();
-    assert.equal(
-      games.args.map(({ name, type }) => `${name}: ${type}`).join(", "),
+    expect(games.args.map(({ name, type }) => `${name}: ${type}`).join(", ")).to.equal(
       "skip: Int, first: Int, orderBy: Game_orderBy, orderDirection: OrderDirection, where: Game_filter",
     );
-    assert.equal(String(_meta.type), "_Meta_");
+    expect(String(_meta.type)).to.equal("_Meta_");
     const { id, game, wallet_in, amount_gt } = schema.getType("Deposit_filter").getFields();
-    assert.equal([id, game, wallet_in, amount_gt].map(({ type }) => type).join(" "), "ID String [Bytes!] BigInt");
+    expect([id, game, wallet_in, amount_gt].map(({ type }) => type).join(" ")).to.equal("ID String [Bytes!] BigInt");
   });
 });
 
@@ -104,11 +102,11 @@ for (const { name, plural, fields } of ENTITIES) {
     };
 
     it("order by each field, then by id, and by id alone without an orderBy", async () => {
-      assert.deepEqual(await list({ way: "desc" }), ids(all[name]).sort());
+      expect(await list({ way: "desc" })).to.deep.equal(ids(all[name]).sort());
       for (const field of fields) {
         const expected = ids(sorted(all[name], field));
-        assert.deepEqual(await list({ by: field.name }), expected, field.name);
-        assert.deepEqual(await list({ by: field.name, way: "desc" }), expected.reverse(), field.name);
+        expect(await list({ by: field.name }), field.name).to.deep.equal(expected);
+        expect(await list({ by: field.name, way: "desc" }), field.name).to.deep.equal(expected.reverse());
       }
     });
 
@@ -118,11 +116,10 @@ for (const { name, plural, fields } of ENTITIES) {
         const values = sorted(rows, field).map((row) => row[field.name]);
         const [middle, last] = [values[values.length >> 1], values.at(-1)];
         const check = async (suffix, given, keep) =>
-          assert.deepEqual(
+          expect(
             await list({ where: { [field.name + suffix]: given } }),
-            ids(rows.filter((row) => keep(row[field.name]))),
             `${field.name}${suffix}: ${given}`,
-          );
+          ).to.deep.equal(ids(rows.filter((row) => keep(row[field.name]))));
 
         await check("", middle, (value) => value === middle);
         await check("_not", middle, (value) => value !== middle);
@@ -151,7 +148,7 @@ describe("a query", () => {
         oracle,
         `{ deposit(id: "${game}-${spelling}") { id } deposits(where: { wallet: "${spelling}", game: "${game}" }) { id } }`,
       );
-      assert.deepEqual([deposit, deposits], [{ id }, [{ id }]]);
+      expect([deposit, deposits]).to.deep.equal([{ id }, [{ id }]]);
     }
   });
 
@@ -160,14 +157,14 @@ describe("a query", () => {
       oracle,
       `{ unsettled: games(where: { resultHash: null }) { id } exact: games(where: { gameId: 9007199254740993 }) { id } }`,
     );
-    assert.deepEqual(ids(unsettled), ids(all.Game.filter(({ status }) => status !== "SETTLED")));
-    assert.deepEqual(ids(exact), ["9007199254740993"]);
+    expect(ids(unsettled)).to.deep.equal(ids(all.Game.filter(({ status }) => status !== "SETTLED")));
+    expect(ids(exact)).to.deep.equal(["9007199254740993"]);
   });
 
   it("treats any text as an id that matches nothing", async () => {
     const query = "query ($id: ID!) { game(id: $id) { id } deposit(id: $id) { id } payout(id: $id) { id } }";
     for (const id of ["", "09", "9-0x12", "9' or '1'='1", "%", "9".repeat(400) + "-", "🏝"]) {
-      assert.deepEqual(await ask(oracle, query, { id }), { game: null, deposit: null, payout: null });
+      expect(await ask(oracle, query, { id })).to.deep.equal({ game: null, deposit: null, payout: null });
     }
   });
 
@@ -192,8 +189,8 @@ describe("a query", () => {
         buyIn: own.filter(({ status }) => status === "SEATED").map(({ id }) => ({ id })),
       };
     });
-    assert.deepEqual(games, expected);
-    assert.equal(statements.length, 4);
+    expect(games).to.deep.equal(expected);
+    expect(statements.length).to.equal(4);
   });
 
   it("for a point searches an index", async () => {
@@ -206,26 +203,25 @@ describe("a query", () => {
           payout(id: "${all.Payout[0].id}") { id } }`,
       ),
     );
-    assert.equal(statements.length, 8);
+    expect(statements.length).to.equal(8);
     const database = new Database(file, { readonly: true });
     for (const { sql, parameters } of statements) {
       const plan = database.prepare(`explain query plan ${sql}`).all(...parameters);
-      assert.match(plan.map(({ detail }) => detail).join("\n"), /SEARCH (games|deposits|payments) USING/, sql);
+      expect(plan.map(({ detail }) => detail).join("\n"), sql).to.match(/SEARCH (games|deposits|payments) USING/);
     }
     database.close();
   });
 
   it("gets its own answer among many that arrive together", async () => {
     const query = "query ($id: ID!) { deposit(id: $id) { id wallet status } }";
-    assert.deepEqual(
-      await Promise.all(all.Deposit.map(({ id }) => ask(oracle, query, { id }))),
+    expect(await Promise.all(all.Deposit.map(({ id }) => ask(oracle, query, { id })))).to.deep.equal(
       all.Deposit.map(({ id, wallet, status }) => ({ deposit: { id, wallet, status } })),
     );
   });
 
   it("takes as many lookups as the limit allows", async () => {
     const lookups = repeat(25, (i) => `a${i}: deposits(where: { wallet: "${all.Deposit[0].wallet}" }) { id }`);
-    assert.equal(Object.values(await ask(oracle, `{ ${lookups} }`)).filter((rows) => rows.length > 0).length, 25);
+    expect(Object.values(await ask(oracle, `{ ${lookups} }`)).filter((rows) => rows.length > 0).length).to.equal(25);
   });
 
   it("takes as many filter values as the limit allows", async () => {
@@ -233,7 +229,7 @@ describe("a query", () => {
     const { deposits } = await ask(oracle, "query ($some: [ID!]) { deposits(where: { id_in: $some }) { id } }", {
       some,
     });
-    assert.deepEqual(ids(deposits), [some[0]]);
+    expect(ids(deposits)).to.deep.equal([some[0]]);
   });
 });
 
@@ -273,10 +269,10 @@ describe("is refused before any entity is read", () => {
     it(name, async () => {
       const statements = await statementsOf(async () => {
         const { status, body } = await oracle.post("/graphql", { query, variables });
-        assert.deepEqual([status, Object.keys(body)], [200, ["errors"]]);
-        assert.match(body.errors[0].message, message);
+        expect([status, Object.keys(body)]).to.deep.equal([200, ["errors"]]);
+        expect(body.errors[0].message).to.match(message);
       });
-      assert.deepEqual(statements, []);
+      expect(statements).to.deep.equal([]);
     });
   }
 
@@ -293,24 +289,28 @@ describe("the client", () => {
     const client = connect();
     const { game, wallet, amount, id } = all.Deposit.at(-1);
     const deposit = await client.deposit(BigInt(game), getAddress(wallet));
-    assert.deepEqual([deposit.id, deposit.wallet, deposit.amount], [id, getAddress(wallet), BigInt(amount)]);
-    assert.equal((await client.game(BigInt(game))).buyIn, BigInt(amount));
-    assert.equal(await client.deposit(BigInt(game), stranger.address), null);
-    assert.equal(await client.blockNumber(), await chain.provider.getBlockNumber());
+    expect([deposit.id, deposit.wallet, deposit.amount]).to.deep.equal([id, getAddress(wallet), BigInt(amount)]);
+    expect((await client.game(BigInt(game))).buyIn).to.equal(BigInt(amount));
+    expect(await client.deposit(BigInt(game), stranger.address)).to.equal(null);
+    expect(await client.blockNumber()).to.equal(await chain.provider.getBlockNumber());
   });
 
   it("reads a list to its end", async () => {
     const client = connect({ pageSize: 3 });
-    assert.deepEqual(ids(await client.games()).map(String), ids(all.Game));
-    assert.deepEqual(ids(await client.deposits()), ids(all.Deposit));
-    assert.deepEqual(ids(await client.deposits({ gameId: 9n })), ids(all.Deposit.filter(({ game }) => game === "9")));
-    assert.deepEqual(ids(await client.payouts({ delivered: false })), ids(all.Payout.filter(({ credit }) => credit)));
+    expect(ids(await client.games()).map(String)).to.deep.equal(ids(all.Game));
+    expect(ids(await client.deposits())).to.deep.equal(ids(all.Deposit));
+    expect(ids(await client.deposits({ gameId: 9n }))).to.deep.equal(
+      ids(all.Deposit.filter(({ game }) => game === "9")),
+    );
+    expect(ids(await client.payouts({ delivered: false }))).to.deep.equal(
+      ids(all.Payout.filter(({ credit }) => credit)),
+    );
   });
 
   it("names the cause of a failure, and no key in the URL", async () => {
-    assert.throws(() => connect({ url: "gateway/a-key" }), { message: /^The GraphQL endpoint must be a whole URL/ });
-    await assert.rejects(connect({ pageSize: 1001 }).games(), /refused the query: `first` must be/);
-    await assert.rejects(connect({ url: `${oracle.url}/a-key` }).games(), {
+    expect(() => connect({ url: "gateway/a-key" })).to.throw(/^The GraphQL endpoint must be a whole URL/);
+    await expect(connect({ pageSize: 1001 }).games()).to.be.rejectedWith(/refused the query: `first` must be/);
+    await expect(connect({ url: `${oracle.url}/a-key` }).games()).to.be.rejectedLike({
       message: `${oracle.url} answered HTTP 404.`,
     });
   });
@@ -335,7 +335,7 @@ describe("an index that cannot answer", () => {
       .close();
     const [answer] = await Promise.all([
       oracle.post("/graphql", QUERY),
-      assert.rejects(createGraphClient({ url: `${oracle.url}/graphql` }).deposits(), /not ready/),
+      expect(createGraphClient({ url: `${oracle.url}/graphql` }).deposits()).to.be.rejectedWith(/not ready/),
     ]);
     assertProblem(answer, 503, "chain_unavailable");
   });

@@ -1,8 +1,7 @@
-import assert from "node:assert/strict";
 import { createCipheriv, pbkdf2Sync, randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { concat, encryptKeystoreJson, getBytes, keccak256, Transaction } from "ethers";
 import { serializeTransaction } from "viem";
 import { toAccount } from "viem/accounts";
@@ -12,6 +11,7 @@ import { approver, operator, referee, startChain } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { serve, serveSettings } from "../support/oracle.ts";
 import { sleep } from "../support/wait.ts";
 
@@ -50,7 +50,7 @@ describe("a keystore", () => {
     ["with PBKDF2", byPbkdf2(operator)],
     ["saved by PowerShell", Buffer.from(`\ufeff${JSON.stringify(keystore)}\r\n`, "utf16le")],
   ])
-    it(`is read ${name}`, async () => assert.equal((await load(content)).address, operator.address));
+    it(`is read ${name}`, async () => expect((await load(content)).address).to.equal(operator.address));
 
   const otherIv = { ...keystore, Crypto: { ...keystore.Crypto, cipherparams: { iv: "00".repeat(16) } } };
   for (const [name, content, message, more] of [
@@ -61,23 +61,23 @@ describe("a keystore", () => {
     ["a bare key in it", operator.privateKey, /not valid JSON/],
   ]) {
     it(`is refused with ${name}`, () =>
-      assert.rejects(load(content, more), (error) => {
-        assert.match(error.message, message);
-        return !error.message.includes(operator.privateKey.slice(2, 10));
+      expect(load(content, more)).to.be.rejected.then((error) => {
+        expect(error.message).to.match(message);
+        expect(error.message).to.not.include(operator.privateKey.slice(2, 10));
       }));
   }
 });
 
 describe("serve", () => {
-  it("settles with the operator's keystore, beside a referee's key", async (t) => {
+  it("settles with the operator's keystore, beside a referee's key", async () => {
     const oracle = await serve(chain, {
       ISLAND_OPERATOR_KEY: "",
       ISLAND_OPERATOR_KEYSTORE: saved(keystore),
       ISLAND_KEYSTORE_PASSWORD: PASSWORD,
       ISLAND_REFEREE_KEY: referee.privateKey,
     });
-    t.after(oracle.stop);
-    assert.equal((await oracle.settledGame()).game.status, "settled");
+    afterTest(oracle.stop);
+    expect((await oracle.settledGame()).game.status).to.equal("settled");
   });
 
   for (const variable of ["ISLAND_APPROVER_KEYSTORE", "ISLAND_DEPLOYER_KEY", "ISLAND_PLAYER_KEYSTORE"]) {
@@ -86,36 +86,35 @@ describe("serve", () => {
       const value = variable.endsWith("KEY") ? approver.privateKey : saved(await byEthers(approver));
       writeFileSync(join(cwd, ".env"), `${variable}=${value}\n`);
       const { code, stderr } = await cli(["serve"], { cwd, env: serveSettings(chain) });
-      assert.match(stderr, new RegExp(`${variable} holds the approver's key`));
-      assert.equal(code, 2);
+      expect(stderr).to.match(new RegExp(`${variable} holds the approver's key`));
+      expect(code).to.equal(2);
     });
   }
 });
 
-it("the library settles through an account that signs only hashes, elsewhere, and not at every try", async (t) => {
-  const signed = [];
-  let calls = 0;
-  async function kms(hash) {
-    await sleep(50);
-    if (++calls === 2) throw new Error("The KMS is throttling.");
-    return operator.signingKey.sign(hash);
-  }
-  const account = toAccount({
-    address: operator.address.toLowerCase(),
-    signMessage: () => assert.fail("The oracle signs only transactions."),
-    signTypedData: () => assert.fail("The oracle signs only transactions."),
-    async signTransaction(transaction) {
-      const { r, s, yParity } = await kms(keccak256(serializeTransaction(transaction)));
-      signed.push(serializeTransaction(transaction, { r, s, yParity }));
-      return signed.at(-1);
-    },
+describe("a remote signer", () => {
+  it("the library settles through an account that signs only hashes, elsewhere, and not at every try", async () => {
+    const signed = [];
+    let calls = 0;
+    async function kms(hash) {
+      await sleep(50);
+      if (++calls === 2) throw new Error("The KMS is throttling.");
+      return operator.signingKey.sign(hash);
+    }
+    const account = toAccount({
+      address: operator.address.toLowerCase(),
+      signMessage: () => expect.fail("The oracle signs only transactions."),
+      signTypedData: () => expect.fail("The oracle signs only transactions."),
+      async signTransaction(transaction) {
+        const { r, s, yParity } = await kms(keccak256(serializeTransaction(transaction)));
+        signed.push(serializeTransaction(transaction, { r, s, yParity }));
+        return signed.at(-1);
+      },
+    });
+    const oracle = await embed(chain, { operator: account });
+    afterTest(oracle.stop);
+    const { game } = await oracle.settledGame();
+    expect(game.transactions.map(({ hash }) => hash)).to.deep.equal(signed.map((raw) => Transaction.from(raw).hash));
+    expect(calls).to.equal(4);
   });
-  const oracle = await embed(chain, { operator: account });
-  t.after(oracle.stop);
-  const { game } = await oracle.settledGame();
-  assert.deepEqual(
-    game.transactions.map(({ hash }) => hash),
-    signed.map((raw) => Transaction.from(raw).hash),
-  );
-  assert.equal(calls, 4);
 });

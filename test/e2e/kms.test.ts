@@ -1,8 +1,7 @@
-import assert from "node:assert/strict";
 import { copyFileSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, afterEach, describe, it } from "node:test";
 import { inspect } from "node:util";
+import { expect } from "chai";
 import { id, N, recoverAddress, Transaction, verifyMessage } from "ethers";
 import { awsVariables } from "../../oracle/app/aws-variables.ts";
 import { loadSettings } from "../../oracle/app/settings.ts";
@@ -15,7 +14,9 @@ import { approver, operator, referee, startChain, stranger } from "../support/ch
 import { cli, start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { broken, denied, hung, KMS_CREDENTIALS, kmsError, onSign, slow, startKms, throttled } from "../support/kms.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { chainSettings, newGameId, serve, serveSettings } from "../support/oracle.ts";
+import { spyOn } from "../support/spies.ts";
 
 const [chain, kms] = await Promise.all([startChain(), startKms()]);
 Object.assign(process.env, kms.env);
@@ -28,15 +29,14 @@ const hash = id("a digest");
 const signWith = async (options) => (await kmsAccount({ keyId: key.id, ...options })).sign({ hash });
 
 function assertNoSecret(text) {
-  for (const secret of [...Object.values(KMS_CREDENTIALS), "111122223333"]) assert.ok(!text.includes(secret), text);
+  for (const secret of [...Object.values(KMS_CREDENTIALS), "111122223333"]) expect(text).to.not.include(secret);
 }
 
 const assertFails = (promise, fault, message) =>
-  assert.rejects(promise, (error) => {
+  expect(promise).to.be.rejected.then((error) => {
     assertNoSecret(inspect(error, { depth: null }));
-    assert.equal(error.fault, fault, error.message);
-    assert.match(error.message, message);
-    return true;
+    expect(error.fault, error.message).to.equal(fault);
+    expect(error.message).to.match(message);
   });
 
 describe("a KMS account", () => {
@@ -55,19 +55,19 @@ describe("a KMS account", () => {
     const account = await kmsAccount({ keyId: key.id });
     for (let i = 0; i < 12; i++) {
       const signature = await account.signMessage({ message: `message ${i}` });
-      assert.match(signature, /^0x[0-9a-f]{128}1[bc]$/);
-      assert.ok(BigInt(`0x${signature.slice(66, 130)}`) <= N / 2n);
-      assert.equal(verifyMessage(`message ${i}`, signature), operator.address);
+      expect(signature).to.match(/^0x[0-9a-f]{128}1[bc]$/);
+      expect(BigInt(`0x${signature.slice(66, 130)}`)).to.be.at.most(N / 2n);
+      expect(verifyMessage(`message ${i}`, signature)).to.equal(operator.address);
     }
-    assert.deepEqual(shapes, new Set(["high", "low", "short"]));
-    assert.deepEqual([kms.callsTo("GetPublicKey").length, kms.callsTo("Sign").length], [1, 12]);
+    expect(shapes).to.deep.equal(new Set(["high", "low", "short"]));
+    expect([kms.callsTo("GetPublicKey").length, kms.callsTo("Sign").length]).to.deep.equal([1, 12]);
   });
 
   it("signs legacy and EIP-1559 transactions", async () => {
     const account = await kmsAccount({ keyId: key.id });
     for (const fees of [{ gasPrice: 1n }, { maxFeePerGas: 1n }]) {
       const signed = Transaction.from(await account.signTransaction({ chainId: 8453, to: stranger.address, ...fees }));
-      assert.deepEqual([signed.from, signed.chainId], [operator.address, 8453n]);
+      expect([signed.from, signed.chainId]).to.deep.equal([operator.address, 8453n]);
     }
   });
 
@@ -75,16 +75,16 @@ describe("a KMS account", () => {
     const far = kms.add(operator, { region: "ap-south-1", alias: "alias/far" });
     const everywhere = kms.add(operator, { id: `mrk-${"1a".repeat(16)}` });
     for (const keyId of [key.id, key.alias, everywhere.id, far.arn, far.arn.replace(/key\/.*/, far.alias)])
-      assert.equal((await kmsAccount({ keyId })).address, operator.address);
+      expect((await kmsAccount({ keyId })).address).to.equal(operator.address);
     await assertFails(kmsAccount({ keyId: far.id }), "not_found", /no such key.*region/);
-    assert.ok(await kmsAccount({ keyId: far.id, clientConfig: { region: far.region } }));
+    expect(await kmsAccount({ keyId: far.id, clientConfig: { region: far.region } })).to.be.ok;
   });
 
   it("sits out a slow answer, throttling and an internal error", async () => {
     const faults = [throttled, broken, slow(50)];
     kms.faults = [onSign((call, next) => faults.shift()(call, next))];
-    assert.equal(recoverAddress(hash, await signWith()), operator.address);
-    assert.equal(kms.callsTo("Sign").length, 3);
+    expect(recoverAddress(hash, await signWith())).to.equal(operator.address);
+    expect(kms.callsTo("Sign").length).to.equal(3);
   });
 
   for (const [name, fault, message, traits] of [
@@ -135,7 +135,7 @@ describe("a KMS account", () => {
     kms.add(stranger, { alias });
     await assertFails(account.sign({ hash }), "other_key", new RegExp(`other than that of ${operator.address}.*alias`));
     kms.add(operator, { alias });
-    assert.equal(recoverAddress(hash, await account.sign({ hash })), operator.address);
+    expect(recoverAddress(hash, await account.sign({ hash }))).to.equal(operator.address);
   });
 });
 
@@ -144,30 +144,33 @@ describe("a KMS setting", () => {
 
   it("sends AWS nothing that is not a key's name", async () => {
     for (const operatorKmsKey of [operator.privateKey, operator.privateKey.slice(2), "operator"])
-      await assert.rejects(load({ operatorKmsKey }), /is not valid\. It must be a KMS key's id, its alias written as/);
-    assert.deepEqual(kms.calls, []);
+      await expect(load({ operatorKmsKey })).to.be.rejectedWith(
+        /is not valid\. It must be a KMS key's id, its alias written as/,
+      );
+    expect(kms.calls).to.deep.equal([]);
   });
 
   it("is refused beside another form of the key, and for the approver", async () => {
-    await assert.rejects(
-      load({ operatorKmsKey: key.id, operatorKey: operator.privateKey }),
+    await expect(load({ operatorKmsKey: key.id, operatorKey: operator.privateKey })).to.be.rejectedWith(
       /KMS_KEY are set\. Keep one/,
     );
-    await assert.rejects(load({ approverKmsKey: key.id }, "approver"), /approver's key cannot be in KMS/);
+    await expect(load({ approverKmsKey: key.id }, "approver")).to.be.rejectedWith(/approver's key cannot be in KMS/);
   });
 
   it("takes from .env only the AWS variables that fit the environment's", () => {
     const file = { AWS_REGION: "r", AWS_PROFILE: "p", AWS_SESSION_TOKEN: "t" };
-    assert.deepEqual(awsVariables({ ...file, NODE_OPTIONS: "x", AWS_CA_BUNDLE: "" }, { AWS_REGION: "" }), file);
-    assert.deepEqual(awsVariables(file, { AWS_ACCESS_KEY_ID: "k" }), { AWS_REGION: "r" });
-    assert.deepEqual(awsVariables(file, { AWS_REGION: "s", AWS_PROFILE: "q" }), {});
+    expect(awsVariables({ ...file, NODE_OPTIONS: "x", AWS_CA_BUNDLE: "" }, { AWS_REGION: "" })).to.deep.equal(file);
+    expect(awsVariables(file, { AWS_ACCESS_KEY_ID: "k" })).to.deep.equal({ AWS_REGION: "r" });
+    expect(awsVariables(file, { AWS_REGION: "s", AWS_PROFILE: "q" })).to.deep.equal({});
   });
 
   it("does not hide the approver's key from serve, even where it cannot be read", async () => {
     const refuse = (flags) => refuseApproverKey(loadSettings(flags), approver.address);
     const hidden = kms.add(approver);
     for (const role of ["operator", "deployer", "referee", "player", "approver"])
-      await assert.rejects(refuse({ [`${role}KmsKey`]: hidden.id }), new RegExp(`${role}_KMS_KEY holds the app`, "i"));
+      await expect(refuse({ [`${role}KmsKey`]: hidden.id })).to.be.rejectedWith(
+        new RegExp(`${role}_KMS_KEY holds the app`, "i"),
+      );
     await refuse({ deployerKmsKey: key.id });
     kms.faults = [denied];
     await assertFails(refuse({ deployerKmsKey: hidden.id }), "denied", /DEPLOYER_KMS_KEY.*take the setting out/);
@@ -177,8 +180,8 @@ describe("a KMS setting", () => {
     const examine = () =>
       checkKeys(loadSettings({ operatorKmsKey: key.id }), { operator: operator.address, approver: approver.address });
     const { status, details } = await examine();
-    assert.equal(status, "passed");
-    assert.match(details[0], /signs in AWS KMS/);
+    expect(status).to.equal("passed");
+    expect(details[0]).to.match(/signs in AWS KMS/);
     kms.faults = [onSign(denied)];
     await assertFails(examine(), "denied", /kms:Sign/);
   });
@@ -187,11 +190,11 @@ describe("a KMS setting", () => {
 describe("the commands", () => {
   const env = { ...chainSettings(chain), ISLAND_PLAYER_KMS_KEY: key.id };
 
-  it("settle with the operator's key in KMS, and open with the referee's from .env", async (t) => {
+  it("settle with the operator's key in KMS, and open with the referee's from .env", async () => {
     const oracle = await serve(chain, { ISLAND_OPERATOR_KEY: "", ISLAND_OPERATOR_KMS_KEY: key.alias });
-    t.after(oracle.stop);
-    assert.equal((await oracle.settledGame()).game.status, "settled");
-    assert.ok(kms.callsTo("Sign").length >= 3);
+    afterTest(oracle.stop);
+    expect((await oracle.settledGame()).game.status).to.equal("settled");
+    expect(kms.callsTo("Sign").length).to.be.at.least(3);
 
     const cwd = tempFolder();
     const { region, id: refereeKey } = kms.add(referee, { region: "us-west-2" });
@@ -200,7 +203,7 @@ describe("the commands", () => {
       cwd,
       env: { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url, AWS_REGION: "" },
     });
-    assert.equal(JSON.parse(stdout || "{}").status, "open", stderr);
+    expect(JSON.parse(stdout || "{}").status, stderr).to.equal("open");
     assertNoSecret(oracle.running.stdout + oracle.running.stderr);
   });
 
@@ -210,31 +213,31 @@ describe("the commands", () => {
     const keys = ["--deployer-kms-key", kms.add(stranger).arn, "--operator-kms-key", key.id];
     const { stdout, stderr } = await cli(["deploy", ...addresses, ...keys, "--json"], { env });
     const record = JSON.parse(stdout || "{}");
-    assert.deepEqual(
-      [record.status, record.deployer, record.operator],
-      ["deployed", stranger.address, operator.address],
-      stderr,
-    );
+    expect([record.status, record.deployer, record.operator], stderr).to.deep.equal([
+      "deployed",
+      stranger.address,
+      operator.address,
+    ]);
   });
 
-  it("print a KMS key's address", async (t) => {
-    const { mock } = t.mock.method(console, "log", () => {});
+  it("print a KMS key's address", async () => {
+    const log = spyOn(console, "log", () => {});
     await address.parseAsync(["referee", "--referee-kms-key", kms.add(referee).arn], { from: "user" });
-    assert.deepEqual(mock.calls[0].arguments, [referee.address]);
+    expect(log.calls[0].arguments).to.deep.equal([referee.address]);
   });
 
   it("do not serve with the approver's key as the operator's KMS key", async () => {
     const { code, stderr } = await cli(["serve"], {
       env: { ...serveSettings(chain), ISLAND_OPERATOR_KEY: "", ISLAND_OPERATOR_KMS_KEY: kms.add(approver).id },
     });
-    assert.match(stderr, /is the approver's/);
-    assert.equal(code, 1);
+    expect(stderr).to.match(/is the approver's/);
+    expect(code).to.equal(1);
   });
 
   it("name a region that is missing or empty", async () => {
     for (const AWS_REGION of [undefined, ""]) {
       const { stderr } = await cli(["claim"], { env: { ...env, AWS_REGION } });
-      assert.match(stderr, /ISLAND_PLAYER_KMS_KEY cannot be used\. No valid AWS region is set/);
+      expect(stderr).to.match(/ISLAND_PLAYER_KMS_KEY cannot be used\. No valid AWS region is set/);
     }
   });
 
@@ -251,7 +254,7 @@ describe("the commands", () => {
     symlinkSync(realpathSync(join(ROOT, "node_modules/better-sqlite3")), join(app, "node_modules/better-sqlite3"));
     copyFileSync(MAIN, join(app, "main.mjs"));
     const { code, stderr } = await start(process.execPath, [join(app, "main.mjs"), "claim"], { env }).done;
-    assert.match(stderr, /run: npm install @aws-sdk\/client-kms/);
-    assert.equal(code, 1);
+    expect(stderr).to.match(/run: npm install @aws-sdk\/client-kms/);
+    expect(code).to.equal(1);
   });
 });

@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { concat, id, Signature } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect, createApprover, createReferee, signJoin } from "../../oracle/client/index.ts";
@@ -7,6 +6,7 @@ import { openStakes } from "../../scripts/examples/match.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, sign } from "../support/messages.ts";
 import { on, rpcError, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
@@ -26,13 +26,13 @@ describe("the Join proof", () => {
 
   it("fits one wallet, handle, game and escrow", async () => {
     const signature = await signJoin(deployment, accountOf(players[0]), join);
-    assert.equal(signature, await sign(players[0], chain.domain, "Join", join));
+    expect(signature).to.equal(await sign(players[0], chain.domain, "Join", join));
     const claim = { ...join, wallet: players[0].address.toLowerCase(), signature };
     const elsewhere = await signJoin({ ...deployment, escrow: chain.token }, accountOf(players[0]), join);
 
     for (const { checkJoin } of [judge, refereeOn(undefined)]) {
-      assert.equal((await checkJoin(claim)).ok, true);
-      assert.equal((await checkJoin({ ...claim, signature: Signature.from(signature).compactSerialized })).ok, true);
+      expect((await checkJoin(claim)).ok).to.equal(true);
+      expect((await checkJoin({ ...claim, signature: Signature.from(signature).compactSerialized })).ok).to.equal(true);
       for (const [change, detail] of [
         [{ handle: "thorn@example.com" }, /did not sign/],
         [{ gameId: 8n }, /did not sign/],
@@ -44,26 +44,28 @@ describe("the Join proof", () => {
         [{ wallet: "0x123" }, /The wallet must be an address/],
       ]) {
         const verdict = await checkJoin({ ...claim, ...change });
-        assert.equal(verdict.ok, false);
-        assert.match(verdict.detail, detail);
+        expect(verdict.ok).to.equal(false);
+        expect(verdict.detail).to.match(detail);
       }
     }
-    await assert.rejects(signJoin(deployment, accountOf(players[0]), { ...join, handle: "" }), /must not be empty/);
+    await expect(signJoin(deployment, accountOf(players[0]), { ...join, handle: "" })).to.be.rejectedWith(
+      /must not be empty/,
+    );
   });
 
-  it("takes a Safe's signature, and gives no verdict on it while the chain is away", async (t) => {
+  it("takes a Safe's signature, and gives no verdict on it while the chain is away", async () => {
     const safe = await deploySafe(chain.admin);
     const digest = digestOf(chain.domain, "Join", join);
     const claim = { ...join, wallet: safe.address, signature: await safe.sign(digest) };
-    assert.equal((await judge.checkJoin(claim)).ok, true);
+    expect((await judge.checkJoin(claim)).ok).to.equal(true);
     const oneOwner = await safe.sign(digest, safe.owners.slice(0, 1));
-    assert.equal((await judge.checkJoin({ ...claim, signature: concat([oneOwner, oneOwner]) })).ok, false);
-    assert.match((await refereeOn(undefined).checkJoin(claim)).detail, /cannot check a smart wallet/);
+    expect((await judge.checkJoin({ ...claim, signature: concat([oneOwner, oneOwner]) })).ok).to.equal(false);
+    expect((await refereeOn(undefined).checkJoin(claim)).detail).to.match(/cannot check a smart wallet/);
 
     const proxy = await startProxy(chain.url);
-    t.after(proxy.stop);
+    afterTest(proxy.stop);
     proxy.faults = [on("eth_call", () => rpcError(-32000, "overloaded", 503))];
-    await assert.rejects(refereeOn(await connect({ rpcUrls: [proxy.url] })).checkJoin(claim), /overloaded/);
+    await expect(refereeOn(await connect({ rpcUrls: [proxy.url] })).checkJoin(claim)).to.be.rejectedWith(/overloaded/);
   });
 });
 
@@ -98,9 +100,10 @@ describe("another game", () => {
     await chain.fund(...wallets);
     const stakes = await openStakes(judge, "match-2041", USDC);
     const { gameId } = stakes;
-    assert.equal(gameId, BigInt(id("match-2041")));
+    expect(gameId).to.equal(BigInt(id("match-2041")));
 
-    for (const [i, wallet] of wallets.slice(0, 11).entries()) assert.ok((await enter(stakes, wallet, `p${i}`)).ok);
+    for (const [i, wallet] of wallets.slice(0, 11).entries())
+      expect((await enter(stakes, wallet, `p${i}`)).ok).to.be.ok;
     await chain.deposit(wallets[11], gameId);
     const unpaid = await proofOf(stranger, gameId, "thief");
     for (const [entrant, detail] of [
@@ -109,15 +112,12 @@ describe("another game", () => {
       [await proofOf(wallets[0], gameId, "again"), /has a seat already/],
       [await proofOf(wallets[11], gameId, "p11"), /seat 12 of 12/],
     ])
-      assert.match((await stakes.admit(entrant)).detail, detail);
-    assert.match((await enter(stakes, wallets[12], "late")).detail, /no more players/);
+      expect((await stakes.admit(entrant)).detail).to.match(detail);
+    expect((await enter(stakes, wallets[12], "late")).detail).to.match(/no more players/);
 
     await stakes.start();
     const { proposal } = await stakes.finish(["p0", "p1", "p2"], Buffer.from("the replay"));
-    assert.deepEqual(
-      proposal.warnings.map(({ code }) => code),
-      ["not_recounted"],
-    );
+    expect(proposal.warnings.map(({ code }) => code)).to.deep.equal(["not_recounted"]);
     await approve(gameId, ["not_recounted"]);
     await balancesReach(wallets, [...Array(3).fill(1_002_600_000n), ...Array(9).fill(999n * USDC), 1000n * USDC]);
   });
@@ -129,7 +129,7 @@ describe("another game", () => {
       for (const [i, wallet] of wallets.entries()) await enter(stakes, wallet, `p${i}`);
       if (started) await stakes.start();
       const { proposal } = await stakes.abandon();
-      assert.equal(proposal?.outcome, started ? "void" : undefined);
+      expect(proposal?.outcome).to.equal(started ? "void" : undefined);
       if (started) await approve(stakes.gameId, ["not_recounted", "no_transcript"]);
       await balancesReach(wallets, [1000n * USDC, 1000n * USDC]);
     }

@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { expect } from "chai";
 import { loadSettings } from "../../oracle/app/settings.ts";
 import { checkSettings } from "../../oracle/cli/doctor/machine.ts";
 import { cli } from "../support/cli.ts";
@@ -12,7 +11,7 @@ const SERVE = "RPC_URL ESCROW REFEREES KEYSTORE_PASSWORD WEBHOOK_SECRET";
 /** The first variable on each line. */
 const named = (text) => [...text.matchAll(/^.*?ISLAND_(\w+)/gm)].map(([, name]) => name).join(" ");
 
-describe("all missing settings are named at once by", { concurrency: 2 }, () => {
+describe("all missing settings are named at once by", () => {
   for (const [line, expected, env] of [
     ["serve", "RPC_URL ESCROW"],
     ["serve", SERVE, serving],
@@ -37,15 +36,14 @@ describe("all missing settings are named at once by", { concurrency: 2 }, () => 
   ]) {
     it(`${line.replaceAll(ADDRESS, "0x…")}: ${expected}`, async () => {
       const { code, stdout, stderr } = await cli(line.split(" "), { env });
-      assert.deepEqual([code, stdout, named(stderr)], [2, "", expected], stderr);
+      expect([code, stdout, named(stderr)], stderr).to.deep.equal([2, "", expected]);
     });
   }
 
   it("doctor's check of the settings, beside those that are wrong", () => {
     const given = { rpcUrl: "http://127.0.0.1", escrow: ADDRESS, webhookUrl: serving.ISLAND_WEBHOOK_URL };
     const { details } = checkSettings(loadSettings({ ...given, operatorKmsKey: "alias/operator", port: "http" }));
-    assert.match(
-      details.join("\n"),
+    expect(details.join("\n")).to.match(
       /^ISLAND_REFEREES is not set.*\nISLAND_WEBHOOK_SECRET is not set.*\n--port is not.*$/,
     );
   });

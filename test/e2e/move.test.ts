@@ -1,12 +1,11 @@
-import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
-import { after, describe, it } from "node:test";
 import Database from "better-sqlite3";
+import { expect } from "chai";
 import { zeroAddress } from "viem";
 import { moveToPostgres } from "../../oracle/store/move/move.ts";
 import { openStore } from "../../oracle/store/store.ts";
@@ -14,6 +13,7 @@ import { approver, startChain } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
 import { assertIndexIsWhole } from "../support/history.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { startLine } from "../support/line.ts";
 import { serve } from "../support/oracle.ts";
 import { needsPostgres, POSTGRES_PASSWORD, startPostgres } from "../support/postgres.ts";
@@ -32,22 +32,23 @@ async function newSource(statements = "") {
 const failure = (id, detail) => `insert into failures (id, "gameId", cause, code, detail, wallets, "failedAt")
   values (${id}, '1', 'cause', 'code', ${detail}, '[]', 1);`;
 
-describe("move", needsPostgres, async () => {
-  const postgres = await startPostgres();
-  after(postgres.stop);
+needsPostgres.describe("move", () => {
+  let postgres;
+  before(async () => (postgres = await startPostgres()));
+  after(() => postgres.stop());
   const rowsOf = async (url, query) => (await postgres.query(query, url)).rows;
   const tablesOf = (url) => rowsOf(url, "select tablename from pg_tables where schemaname = 'public' order by 1");
 
   async function assertRefused(file, message, url, options) {
     url ??= await postgres.newDatabase();
     const before = [bytesOf(file), await tablesOf(url)];
-    await assert.rejects(moveToPostgres(file, url, options), { message });
-    assert.deepEqual([bytesOf(file), await tablesOf(url)], before);
+    await expect(moveToPostgres(file, url, options)).to.be.rejectedLike({ message });
+    expect([bytesOf(file), await tablesOf(url)]).to.deep.equal(before);
   }
 
-  it("lets an oracle carry on mid-game, with a transaction in flight and webhooks pending", async (t) => {
+  it("lets an oracle carry on mid-game, with a transaction in flight and webhooks pending", async () => {
     const chain = await startChain();
-    t.after(chain.stop);
+    afterTest(chain.stop);
     const hook = { isUp: false, taken: [] };
     const receiver = createServer(async (request, response) => {
       const { type } = await json(request);
@@ -55,12 +56,12 @@ describe("move", needsPostgres, async () => {
       response.writeHead(hook.isUp ? 204 : 503).end();
     });
     await once(receiver.listen(0, "127.0.0.1"), "listening");
-    t.after(() => receiver.close().closeAllConnections());
+    afterTest(() => receiver.close().closeAllConnections());
     const old = await serve(chain, {
       ISLAND_WEBHOOK_URL: `http://127.0.0.1:${receiver.address().port}/`,
       ISLAND_WEBHOOK_SECRET: `whsec_${randomBytes(32).toString("base64")}`,
     });
-    t.after(old.kill);
+    afterTest(old.kill);
     const { gameId, settlement } = await old.proposedGame();
     await chain.rpc("evm_setAutomine", false);
     await old.accept(approver, "Settlement", settlement);
@@ -70,38 +71,38 @@ describe("move", needsPostgres, async () => {
     const [file, url] = [old.env.ISLAND_DATABASE, await postgres.newDatabase()];
     const move = () => cli(["move", "--from", file], { env: { ISLAND_DATABASE: url } });
     const early = await move();
-    assert.deepEqual([early.code, await tablesOf(url)], [1, []]);
-    assert.match(early.stderr, /Stop the oracle first.*Nothing was moved/);
+    expect([early.code, await tablesOf(url)]).to.deep.equal([1, []]);
+    expect(early.stderr).to.match(/Stop the oracle first.*Nothing was moved/);
 
     // A crash leaves the latest writes in the -wal file. The node forgets the transaction, so only the copy has it.
     await old.kill();
     await chain.rpc("anvil_dropAllTransactions");
     const before = bytesOf(file);
-    assert.ok(before[1].length > 0);
+    expect(before[1].length).to.be.above(0);
     const { code, stdout, stderr } = await move();
-    assert.deepEqual([code, stderr, bytesOf(file)], [0, "", before]);
-    assert.match(stdout, /messages +4\n/);
+    expect([code, stderr, bytesOf(file)]).to.deep.equal([0, "", before]);
+    expect(stdout).to.match(/messages +4\n/);
     const pending = await rowsOf(
       url,
       `select body from deliveries where "dueAt" is not null and kind = 'status' order by id`,
     );
-    assert.ok(pending.length >= 3);
+    expect(pending.length).to.be.at.least(3);
     const signed = await rowsOf(url, `select hash from attempts where nonce = ${Number(inFlight.nonce)}`);
 
     hook.isUp = true;
     await chain.rpc("evm_setAutomine", true);
     const moved = await serve(chain, { ...old.env, ISLAND_DATABASE: url });
-    t.after(moved.stop);
-    assert.deepEqual((await moved.reach(gameId, "settled")).proposal, proposal);
+    afterTest(moved.stop);
+    expect((await moved.reach(gameId, "settled")).proposal).to.deep.equal(proposal);
     const receipts = await Promise.all(signed.map(({ hash }) => chain.rpc("eth_getTransactionReceipt", hash)));
-    assert.deepEqual([receipts.filter(Boolean).length, await chain.operatorNonce()], [1, Number(inFlight.nonce) + 1]);
+    expect([receipts.filter(Boolean).length, await chain.operatorNonce()]).to.deep.equal([
+      1,
+      Number(inFlight.nonce) + 1,
+    ]);
     await until(() => hook.taken.includes("game.settled"));
     const statuses = hook.taken.filter((type) => type.startsWith("game."));
-    assert.deepEqual(
-      statuses.slice(0, pending.length),
-      pending.map(({ body }) => JSON.parse(body).type),
-    );
-    assert.equal(new Set(statuses).size, statuses.length);
+    expect(statuses.slice(0, pending.length)).to.deep.equal(pending.map(({ body }) => JSON.parse(body).type));
+    expect(new Set(statuses).size).to.equal(statuses.length);
     await moved.settledGame();
     await assertIndexIsWhole(chain, moved);
   });
@@ -132,13 +133,12 @@ describe("move", needsPostgres, async () => {
     const env = { PGPASSWORD: POSTGRES_PASSWORD };
     const args = ["move", "--to", url.replace(`:${POSTGRES_PASSWORD}`, ""), "--json"];
     const { stdout } = await cli(args, { env, cwd: dirname(file) });
-    assert.deepEqual(
-      JSON.parse(stdout).tables,
+    expect(JSON.parse(stdout).tables).to.deep.equal(
       Object.fromEntries(tables.map((name, i) => [name, expected[i].length])),
     );
     for (const [i, table] of tables.entries())
-      assert.deepEqual(sorted(await rowsOf(url, `select * from ${table}`)), expected[i], table);
-    assert.deepEqual(bytesOf(file), before);
+      expect(sorted(await rowsOf(url, `select * from ${table}`)), table).to.deep.equal(expected[i]);
+    expect(bytesOf(file)).to.deep.equal(before);
     await (await openStore(url, deployment)).close();
     await assertRefused(file, /is in use/, url);
   });
@@ -147,7 +147,7 @@ describe("move", needsPostgres, async () => {
     const file = await newSource(`with recursive n(i) as (select 1 union all select i + 1 from n where i < 6000)
       insert into bookmark select printf('%020000d', i) from n`);
     const env = { ISLAND_DATABASE: await postgres.newDatabase(), NODE_OPTIONS: "--max-old-space-size=80" };
-    assert.match((await cli(["move", "--from", file], { env })).stdout, /bookmark +6,000/);
+    expect((await cli(["move", "--from", file], { env })).stdout).to.match(/bookmark +6,000/);
   });
 
   it("commits nothing of a copy that differs in one value", async () => {
@@ -175,8 +175,8 @@ describe("move", needsPostgres, async () => {
     const url = await postgres.newDatabase();
     const file = await newSource(failure(1, nul) + failure(2, notUtf8));
     const { stdout } = await cli(["move", "--database", file, "--to", url, "--replace-bad-text"]);
-    assert.match(stdout, /Replaced bad text in 2 of failures\.detail/);
-    assert.deepEqual(await rowsOf(url, "select distinct detail from failures"), [{ detail: "a\uFFFDb" }]);
+    expect(stdout).to.match(/Replaced bad text in 2 of failures\.detail/);
+    expect(await rowsOf(url, "select distinct detail from failures")).to.deep.equal([{ detail: "a\uFFFDb" }]);
 
     const message = `insert into messages (id, "gameId", type, body, digest, signature, signer, "receivedAt")
       values (1, '1', 'Open', ${nul}, '', '', '', 1)`;
@@ -203,24 +203,24 @@ describe("move", needsPostgres, async () => {
   it("refuses a source that is open, though idle, and lets one of two moves to a target win", async () => {
     const [file, url] = [await newSource(), await postgres.newDatabase()];
     const idle = await openStore(file, deployment);
-    assert.match((await cli(["move", "--from", file, "--to", url])).stderr, /Stop the oracle first/);
+    expect((await cli(["move", "--from", file, "--to", url])).stderr).to.match(/Stop the oracle first/);
     await idle.close();
     copyFileSync(file, `${file}2`);
     const results = await Promise.allSettled([file, `${file}2`].map((from) => moveToPostgres(from, url)));
-    assert.deepEqual(results.map(({ status }) => status).sort(), ["fulfilled", "rejected"]);
+    expect(results.map(({ status }) => status).sort()).to.deep.equal(["fulfilled", "rejected"]);
   });
 
-  it("holds the source while it runs, and leaves nothing when its connection is lost halfway", async (t) => {
+  it("holds the source while it runs, and leaves nothing when its connection is lost halfway", async () => {
     const [file, url] = [await newSource(failure(1, "'a'")), await postgres.newDatabase()];
-    const line = await startLine(t, url);
+    const line = await startLine(url);
     line.dropAnswerTo = /insert into "failures"/;
-    const refusal = assert.rejects(moveToPostgres(file, line.url), /went silent\. Nothing was moved/);
+    const refusal = expect(moveToPostgres(file, line.url)).to.be.rejectedWith(/went silent\. Nothing was moved/);
     await until(() => !line.dropAnswerTo);
     const intruder = new Database(file, { timeout: 0 });
-    assert.throws(() => intruder.pragma("schema_version"), /locked/);
+    expect(() => intruder.pragma("schema_version")).to.throw(/locked/);
     await refusal;
     intruder.close();
-    assert.deepEqual(await tablesOf(url), []);
+    expect(await tablesOf(url)).to.deep.equal([]);
   });
 
   it("says which database is missing", async () => {
@@ -230,7 +230,7 @@ describe("move", needsPostgres, async () => {
       [["--to", url], /no SQLite file to move/],
     ]) {
       const { code, stderr } = await cli(["move", ...args]);
-      assert.deepEqual([code, message.test(stderr)], [2, true], stderr);
+      expect([code, message.test(stderr)], stderr).to.deep.equal([2, true]);
     }
   });
 });

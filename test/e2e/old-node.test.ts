@@ -1,7 +1,6 @@
-import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { it } from "node:test";
+import { expect } from "chai";
 import { isSupported } from "../../bin/node-version.js";
 import { start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
@@ -12,7 +11,7 @@ const AS_NODE_20 = [
 ];
 
 it("versions compare as numbers", () => {
-  assert.deepEqual(["8.17.0", "20.20.2", "22.9.0", "22.18.0", "24.0.0", "100.0.0"].map(isSupported), [
+  expect(["8.17.0", "20.20.2", "22.9.0", "22.18.0", "24.0.0", "100.0.0"].map(isSupported)).to.deep.equal([
     false,
     false,
     false,
@@ -25,7 +24,7 @@ it("versions compare as numbers", () => {
 it("on an old Node, the binary names the version that it needs", async () => {
   const { code, stderr } = await start(process.execPath, [...AS_NODE_20, join(ROOT, "bin/island-escrow.js"), "demo"])
     .done;
-  assert.deepEqual([code, stderr], [1, "island-escrow needs Node 22.18 or later, and this is Node 20.20.2.\n"]);
+  expect([code, stderr]).to.deep.equal([1, "island-escrow needs Node 22.18 or later, and this is Node 20.20.2.\n"]);
 });
 
 it("on an old Node with no conda, the set-up says in one line what to install", async () => {
@@ -35,6 +34,6 @@ it("on an old Node with no conda, the set-up says in one line what to install", 
   const { code, stderr } = await start(process.execPath, [...AS_NODE_20, join(clone, "scripts/run.js")], {
     env: { PATH: clone },
   }).done;
-  assert.equal(code, 1);
-  assert.match(stderr, /^[^\n]*install Node 24, or micromamba[^\n]*\n$/);
+  expect(code).to.equal(1);
+  expect(stderr).to.match(/^[^\n]*install Node 24, or micromamba[^\n]*\n$/);
 });

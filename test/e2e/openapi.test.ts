@@ -1,8 +1,7 @@
-import assert from "node:assert/strict";
 import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
-import { after, test } from "node:test";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/client/validators/ajv";
+import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import { PROBLEMS } from "../../oracle/protocol/problems.ts";
 import { operator, players, referee, startChain } from "../support/chain.ts";
@@ -39,41 +38,34 @@ const requestSchemaOf = (url) => operationAt("POST", url).requestBody.content["a
 async function exchange(url, body) {
   const { status, headers, body: answer } = await (body ? oracle.post(url, body) : oracle.get(url));
   const { content, description } = operationAt(body ? "POST" : "GET", url).responses[status];
-  if (body) assert.equal(faultIn(body, requestSchemaOf(url)), undefined, url);
-  assert.equal(faultIn(answer, content[headers.get("content-type").split(";")[0]].schema), undefined, url);
-  if (status >= 400) assert.ok(description.includes(answer.code), `${url} does not list ${answer.code}`);
+  if (body) expect(faultIn(body, requestSchemaOf(url)), url).to.equal(undefined);
+  expect(faultIn(answer, content[headers.get("content-type").split(";")[0]].schema), url).to.equal(undefined);
+  if (status >= 400) expect(description, `${url} does not list ${answer.code}`).to.include(answer.code);
   return status;
 }
 
-test("every route is described, with its parameters, under a name of its own", () => {
-  assert.ok(served.includes("POST /mcp"));
-  assert.deepEqual(
-    operations.map(({ method, path }) => `${method} ${path.replace(/{(\w+)}/g, ":$1")}`).sort(),
+it("every route is described, with its parameters, under a name of its own", () => {
+  expect(served).to.include("POST /mcp");
+  expect(operations.map(({ method, path }) => `${method} ${path.replace(/{(\w+)}/g, ":$1")}`).sort()).to.deep.equal(
     served.sort(),
   );
   for (const { path, parameters } of operations) {
     const inPath = parameters.filter((parameter) => parameter.in === "path" && parameter.required);
-    assert.deepEqual(
-      inPath.map(({ name }) => `{${name}}`),
-      path.match(/{\w+}/g) ?? [],
-    );
+    expect(inPath.map(({ name }) => `{${name}}`)).to.deep.equal(path.match(/{\w+}/g) ?? []);
   }
   const names = operations.flatMap(({ operationId }) => operationId ?? []);
-  assert.equal(new Set(names).size, names.length);
-  assert.deepEqual(api.servers, [{ url: oracle.url }]);
+  expect(new Set(names).size).to.equal(names.length);
+  expect(api.servers).to.deep.equal([{ url: oracle.url }]);
   for (const [, name] of toJson(api).matchAll(/"\$ref":"#\/components\/schemas\/(.+?)"/g))
-    assert.ok(api.components.schemas[name], name);
+    expect(api.components.schemas[name], name).to.be.ok;
 });
 
-test("real requests, answers and refusals fit the description", async () => {
+it("real requests, answers and refusals fit the description", async () => {
   const { gameId } = await oracle.settledGame();
   const { messages } = (await oracle.get(`/v1/games/${gameId}/receipt`)).body;
-  assert.deepEqual(
-    messages.map(({ type }) => type),
-    ["Open", "Roster", "Result", "Settlement"],
-  );
+  expect(messages.map(({ type }) => type)).to.deep.equal(["Open", "Roster", "Result", "Settlement"]);
   for (const { type, message, signature } of messages)
-    assert.equal(await exchange(pathOf(type, gameId), { message, signature }), 200);
+    expect(await exchange(pathOf(type, gameId), { message, signature })).to.equal(200);
 
   const [open, agent] = [await oracle.openGame([players[0]]), await newAgent(chain)];
   for (const url of [
@@ -86,21 +78,21 @@ test("real requests, answers and refusals fit the description", async () => {
     "/healthz",
     "/readyz",
   ])
-    assert.equal(await exchange(url), 200);
-  assert.equal(await exchange("/graphql", { query: "{ games { id } }" }), 200);
-  assert.equal(await exchange("/graphql", { query: "{ nothing }" }), 200);
+    expect(await exchange(url)).to.equal(200);
+  expect(await exchange("/graphql", { query: "{ games { id } }" })).to.equal(200);
+  expect(await exchange("/graphql", { query: "{ nothing }" })).to.equal(200);
 
   const deposit = await authorize(chain, agent, open.gameId);
-  assert.equal(await exchange(`/v1/games/${open.gameId}/deposits`, { ...deposit, signature: "0x" }), 401);
-  assert.equal(await exchange(`/v1/games/${open.gameId}/deposits`, deposit), 202);
-  assert.equal(await exchange(`/v1/games/${gameId}/deposits`, await authorize(chain, agent, gameId)), 409);
-  assert.equal(await exchange("/v1/games/404"), 404);
-  assert.equal(await exchange("/v1/games?status=won"), 400);
+  expect(await exchange(`/v1/games/${open.gameId}/deposits`, { ...deposit, signature: "0x" })).to.equal(401);
+  expect(await exchange(`/v1/games/${open.gameId}/deposits`, deposit)).to.equal(202);
+  expect(await exchange(`/v1/games/${gameId}/deposits`, await authorize(chain, agent, gameId))).to.equal(409);
+  expect(await exchange("/v1/games/404")).to.equal(404);
+  expect(await exchange("/v1/games?status=won")).to.equal(400);
 });
 
-test("what the oracle refuses by its shape, the description refuses too", async () => {
+it("what the oracle refuses by its shape, the description refuses too", async () => {
   const sound = { gameId: "9", reason: "" };
-  assert.equal(faultIn({ message: sound, signature: "0x" }, requestSchemaOf("/v1/games/9/cancel")), undefined);
+  expect(faultIn({ message: sound, signature: "0x" }, requestSchemaOf("/v1/games/9/cancel"))).to.equal(undefined);
   for (const change of [
     { gameId: undefined },
     { gameId: "0x9" },
@@ -109,25 +101,19 @@ test("what the oracle refuses by its shape, the description refuses too", async 
     { reason: "x".repeat(1001) },
   ]) {
     const body = { message: { ...sound, ...change }, signature: "0x" };
-    assert.equal((await oracle.post("/v1/games/9/cancel", body)).status, 400);
-    assert.ok(faultIn(body, requestSchemaOf("/v1/games/9/cancel")), toJson(change));
+    expect((await oracle.post("/v1/games/9/cancel", body)).status).to.equal(400);
+    expect(faultIn(body, requestSchemaOf("/v1/games/9/cancel")), toJson(change)).to.be.ok;
   }
   const { parameters } = api.paths["/v1/games"].get;
-  assert.deepEqual(
-    parameters.map(({ name, required }) => [name, required]),
-    [
-      ["status", false],
-      ["after", false],
-      ["limit", false],
-    ],
-  );
-  assert.ok(parameters[0].schema.enum.includes("open"));
+  expect(parameters.map(({ name, required }) => [name, required])).to.deep.equal([
+    ["status", false],
+    ["after", false],
+    ["limit", false],
+  ]);
+  expect(parameters[0].schema.enum).to.include("open");
 });
 
-test("docs/api.md has every error code", () => {
+it("docs/api.md has every error code", () => {
   const page = readFileSync(new URL("../../docs/api.md", import.meta.url), "utf8");
-  assert.deepEqual(
-    Object.keys(PROBLEMS).filter((code) => !page.includes(`\`${code}\``)),
-    [],
-  );
+  expect(Object.keys(PROBLEMS).filter((code) => !page.includes(`\`${code}\``))).to.deep.equal([]);
 });

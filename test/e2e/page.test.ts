@@ -1,10 +1,9 @@
 // Set SCREENSHOTS to a folder to keep pictures of the page.
-import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { JsonRpcProvider, Wallet, ZeroHash } from "ethers";
 import { page as pageCommand } from "../../oracle/cli/page.ts";
 import { startBrowser } from "../support/browser.ts";
@@ -12,16 +11,18 @@ import { approver, otherReferee, players, referee, startChain, stranger, USDC } 
 import { inTerminal } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { BOT, resultOf } from "../support/messages.ts";
 import { serve } from "../support/oracle.ts";
 import { look, openPage } from "../support/pages.ts";
+import { spyOn } from "../support/spies.ts";
 
-const { browser, skip } = await startBrowser();
+const { browser, needsBrowser } = await startBrowser();
 const chain = await startChain({ network: "base-sepolia" });
 const oracle = await serve(chain);
 after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
 
-const open = (t, url, { key = approver, on = chain } = {}) => openPage(t, browser, url, on, key);
+const open = (url, { key = approver, on = chain } = {}) => openPage(browser, url, on, key);
 
 const writeSite = (folder, oracleUrl) =>
   pageCommand.parseAsync(
@@ -40,9 +41,9 @@ const writeSite = (folder, oracleUrl) =>
   );
 
 /** Writes the static files, and serves them from an origin of their own. */
-async function host(t, oracleUrl) {
+async function host(oracleUrl) {
   const folder = tempFolder();
-  t.mock.method(console, "log", () => {});
+  spyOn(console, "log", () => {});
   await writeSite(folder, oracleUrl);
   const server = createServer(async (request, response) => {
     const file = request.url.split("?")[0].replace(/\/$/, "/index.html");
@@ -52,7 +53,7 @@ async function host(t, oracleUrl) {
     response.writeHead(200, { "content-type": type }).end(await readFile(join(folder, file)));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
+  afterTest(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}/`;
 }
 
@@ -65,13 +66,12 @@ async function propose(change, result = {}) {
   return { gameId, seats, url: `${oracle.url}/approve/${gameId}` };
 }
 
-describe("the approval page", { skip }, () => {
-  it("takes an approver, by keyboard, from the wrong wallet to a settlement on chain", async (t) => {
+needsBrowser.describe("the approval page", () => {
+  it("takes an approver, by keyboard, from the wrong wallet to a settlement on chain", async () => {
     const { gameId, url } = await propose([{ kind: "host" }], { transcriptUri: "https://island.example/games/1" });
     const before = await chain.balanceOf(players[0]);
-    const { page, wallet, response, button, sees } = await open(t, url, { key: stranger });
-    assert.match(
-      response.headers()["content-security-policy"],
+    const { page, wallet, response, button, sees } = await open(url, { key: stranger });
+    expect(response.headers()["content-security-policy"]).to.match(
       /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'$/,
     );
     for (const text of [
@@ -85,11 +85,10 @@ describe("the approval page", { skip }, () => {
       "not yet checked",
     ])
       await sees(text);
-    assert.equal(
-      await page.getByRole("link", { name: "island.example" }).getAttribute("href"),
+    expect(await page.getByRole("link", { name: "island.example" }).getAttribute("href")).to.equal(
       "https://island.example/games/1",
     );
-    assert.equal(await button(/Approve/).count(), 0);
+    expect(await button(/Approve/).count()).to.equal(0);
     await look(page, "unconnected");
 
     wallet.chainId = 1;
@@ -100,7 +99,7 @@ describe("the approval page", { skip }, () => {
     wallet.key = approver;
     await wallet.emit("accountsChanged");
     await sees("Checked in this browser");
-    assert.ok(await button(/Approve/).isDisabled());
+    expect(await button(/Approve/).isDisabled()).to.be.ok;
     await page.getByRole("checkbox", { name: /host_wins/ }).press("Space");
     await page.evaluate(() => document.activeElement.blur());
     await look(page, "review");
@@ -113,32 +112,31 @@ describe("the approval page", { skip }, () => {
     await page.keyboard.press("Enter");
     await sees("Your wallet's own node confirms it");
     const [{ transactionHash }] = await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId));
-    assert.equal(
-      await page.getByRole("link", { name: /explorer/ }).getAttribute("href"),
+    expect(await page.getByRole("link", { name: /explorer/ }).getAttribute("href")).to.equal(
       `https://base-sepolia.blockscout.com/tx/${transactionHash}`,
     );
-    assert.equal(await chain.balanceOf(players[0]), before + 22_500_000n);
+    expect(await chain.balanceOf(players[0])).to.equal(before + 22_500_000n);
     await look(page, "settled");
   });
 
-  it("rejects with a reason, and keeps names and reasons as text", async (t) => {
+  it("rejects with a reason, and keeps names and reasons as text", async () => {
     const markup = "<img src=x onerror=alert(1)>";
     const { gameId, url } = await propose([{ name: `${markup}\u202e\u001b[2J` }, { name: "W".repeat(64) }]);
-    const { page, button, sees } = await open(t, url);
+    const { page, button, sees } = await open(url);
     await button(/Connect/).click();
     await page.getByText("Reject this result").click();
     await page.getByLabel(/Reason/).fill("<b>No</b>\u202e");
     await button("Sign the rejection").click();
     await sees("<b>No</b>\\u{202e}");
     await sees(`${markup}\\u{202e}\\u{1b}[2J`);
-    assert.equal(await page.locator("main img").count(), 0);
-    assert.ok(!(await page.locator("body").innerText()).includes("\u202e"));
-    assert.equal((await oracle.game(gameId)).proposal.rejection.reason, "<b>No</b>\u202e");
+    expect(await page.locator("main img").count()).to.equal(0);
+    expect(await page.locator("body").innerText()).to.not.include("\u202e");
+    expect((await oracle.game(gameId)).proposal.rejection.reason).to.equal("<b>No</b>\u202e");
     await look(page, "rejected");
   });
 
-  it("says what is missing: a wallet, a game, or a sound id", async (t) => {
-    const { page, sees } = await open(t, `${oracle.url}/approve/2`, { key: null });
+  it("says what is missing: a wallet, a game, or a sound id", async () => {
+    const { page, sees } = await open(`${oracle.url}/approve/2`, { key: null });
     await sees("No wallet found");
     await page.goto(`${oracle.url}/approve/999`);
     await sees("There is no game 999.");
@@ -146,14 +144,17 @@ describe("the approval page", { skip }, () => {
     await sees("The game id must be a whole number");
   });
 
-  it("works as static files on another origin, and lists the most urgent game first", async (t) => {
+  it("works as static files on another origin, and lists the most urgent game first", async () => {
     const urgent = await oracle.proposedGame(undefined, { winners: [] });
     await chain.skip(2);
     const later = await oracle.proposedGame();
-    const site = await host(t, oracle.url);
-    const { page, button, sees } = await open(t, site);
+    const site = await host(oracle.url);
+    const { page, button, sees } = await open(site);
     await sees("The most urgent come first");
-    assert.deepEqual(await page.locator(".entry b").allInnerTexts(), [`Game ${urgent.gameId}`, `Game ${later.gameId}`]);
+    expect(await page.locator(".entry b").allInnerTexts()).to.deep.equal([
+      `Game ${urgent.gameId}`,
+      `Game ${later.gameId}`,
+    ]);
     await look(page, "waiting");
 
     const origins = new Set();
@@ -163,67 +164,64 @@ describe("the approval page", { skip }, () => {
     await page.getByRole("checkbox", { name: /ballots_disagree/ }).check();
     await button("Approve the refunds").click();
     await sees("Your wallet's own node confirms it");
-    assert.equal((await chain.escrow.getGame(urgent.gameId)).status, 4n);
-    assert.deepEqual(origins, new Set([new URL(site).origin, oracle.url]));
-    await assert.rejects(writeSite(tempFolder(), "http://oracle.example"), /must begin with https/);
+    expect((await chain.escrow.getGame(urgent.gameId)).status).to.equal(4n);
+    expect(origins).to.deep.equal(new Set([new URL(site).origin, oracle.url]));
+    await expect(writeSite(tempFolder(), "http://oracle.example")).to.be.rejectedWith(/must begin with https/);
   });
 
-  it("refuses an oracle that lies", async (t) => {
+  it("refuses an oracle that lies", async () => {
     const { gameId } = await oracle.proposedGame(undefined, { transcriptHash: ZeroHash });
     const other = await oracle.game((await oracle.proposedGame()).gameId);
     const liar = await startLiar(oracle.url);
-    t.after(liar.stop);
-    const { page, wallet, button, sees } = await open(t, `${await host(t, liar.url)}?game=${gameId}`);
+    afterTest(liar.stop);
+    const { page, wallet, button, sees } = await open(`${await host(liar.url)}?game=${gameId}`);
 
     for (const [name, [refusal, lie]] of Object.entries(liesOf(chain, other))) {
-      await t.test(`with ${name}`, async () => {
-        liar.lie = lie;
-        await page.reload();
-        await button(/Connect/).click();
-        await sees("Reject this result");
-        assert.match(await page.getByRole("alert").innerText(), refusal);
-        assert.equal(await button(/Approve/).count(), 0);
-        assert.deepEqual([wallet.asked, liar.posts], [[], []]);
-      });
+      liar.lie = lie;
+      await page.reload();
+      await button(/Connect/).click();
+      await sees("Reject this result");
+      expect(await page.getByRole("alert").innerText(), name).to.match(refusal);
+      expect(await button(/Approve/).count()).to.equal(0);
+      expect([wallet.asked, liar.posts], name).to.deep.equal([[], []]);
     }
     await look(page, "refused");
 
-    await t.test("with a settlement that the chain lacks", async () => {
-      liar.lie = (game) => liar.posts.length && (game.status = "settled");
-      await page.reload();
-      await button(/Connect/).click();
-      await page.getByRole("checkbox").check();
-      await button(/Approve/).click();
-      await sees("your own connection to the chain shows it locked");
-    });
+    // A settlement that the chain lacks.
+    liar.lie = (game) => liar.posts.length && (game.status = "settled");
+    await page.reload();
+    await button(/Connect/).click();
+    await page.getByRole("checkbox").check();
+    await button(/Approve/).click();
+    await sees("your own connection to the chain shows it locked");
   });
 
-  it("refuses an earlier Result that is slipped in once the approver has seen the later one", async (t) => {
+  it("refuses an earlier Result that is slipped in once the approver has seen the later one", async () => {
     const { gameId, result } = await oracle.proposedGame();
     const earlier = await oracle.game(gameId);
     const { proposal } = await oracle.accept(referee, "Result", { ...result, revision: 2, winners: ["BIRCH"] });
     const liar = await startLiar(oracle.url);
-    t.after(liar.stop);
-    const { page, button, sees } = await open(t, `${await host(t, liar.url)}?game=${gameId}`);
+    afterTest(liar.stop);
+    const { page, button, sees } = await open(`${await host(liar.url)}?game=${gameId}`);
     await sees(proposal.resultHash);
 
     liar.lie = (game) => Object.assign(game, earlier);
     await page.getByText(proposal.resultHash).waitFor({ state: "detached" });
     await button(/Connect/).click();
     await sees("Reject this result");
-    assert.equal(await button(/Approve/).count(), 0);
+    expect(await button(/Approve/).count()).to.equal(0);
     await sees("The oracle showed revision 2 of the result, and now shows another with revision 1");
   });
 
-  it("can give the demo its approval", async (t) => {
+  it("can give the demo its approval", async () => {
     const demo = inTerminal(["demo", "--keep"]);
-    t.after(() => demo.answer(/./, "\u0003").then(() => demo.done));
+    afterTest(() => demo.answer(/./, "\u0003").then(() => demo.done));
     const [url] = await demo.printed(/http:\S+\/approve\/1/);
     const [, rpcUrl, key] = await demo.printed(/add the network (\S+)[^]*throwaway key: (0x\w{64})/);
     const provider = new JsonRpcProvider(rpcUrl, 31337, { staticNetwork: true });
-    t.after(() => provider.destroy());
+    afterTest(() => provider.destroy());
     const on = { chainId: 31337, rpc: (method, ...params) => provider.send(method, params) };
-    const { page, button, sees } = await open(t, url, { key: new Wallet(key), on });
+    const { page, button, sees } = await open(url, { key: new Wallet(key), on });
     await button(/Connect/).click();
     await sees("Checked in this browser");
     await look(page, "demo");

@@ -1,27 +1,27 @@
 // Set SCREENSHOTS to a folder to keep pictures of the pages.
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { id } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { look, openPage } from "../support/pages.ts";
 import { newAgent } from "../support/relay.ts";
 import { newContractWallet } from "../support/wallets.ts";
 
-const { browser, skip } = await startBrowser();
+const { browser, needsBrowser } = await startBrowser();
 const chain = await startChain({ network: "base-sepolia" });
 const oracle = await embed(chain, { operator: privateKeyToAccount(operator.privateKey), relay: {} });
 after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
 
-const open = (t, path, key) => openPage(t, browser, oracle.url + path, chain, key);
+const open = (path, key) => openPage(browser, oracle.url + path, chain, key);
 const nonceOf = ({ address }) => chain.provider.getTransactionCount(address);
 
-describe("the players' pages", { skip }, () => {
-  it("list the games, and show a settled one with its names as text", async (t) => {
+needsBrowser.describe("the players' pages", () => {
+  it("list the games, and show a settled one with its names as text", async () => {
     const hostile = '<img src=x onerror="alert(1)">\u202e';
     const { gameId, seats } = await oracle.openGame(players.slice(0, 4));
     const table = seats.slice(0, 3).with(0, { ...seats[0], name: hostile });
@@ -38,35 +38,37 @@ describe("the players' pages", { skip }, () => {
     );
     const match = await oracle.openGame([], { gameId: BigInt(id("match-2041")), buyIn: 2_500_000n });
 
-    const { page, response, sees } = await open(t, "/");
-    assert.match(response.headers()["content-security-policy"], /default-src 'none'.*trusted-types.*frame-ancestors/);
+    const { page, response, sees } = await open("/");
+    expect(response.headers()["content-security-policy"]).to.match(
+      /default-src 'none'.*trusted-types.*frame-ancestors/,
+    );
     const entries = page.locator("a.entry");
     await sees("Won by");
-    assert.match(await entries.first().innerText(), /open\s+0 deposits · \d+ d \d+ h left\s+2\.50 USDC\s+buy-in/);
-    assert.equal(await entries.first().getAttribute("href"), `./games/${match.gameId}`);
+    expect(await entries.first().innerText()).to.match(/open\s+0 deposits · \d+ d \d+ h left\s+2\.50 USDC\s+buy-in/);
+    expect(await entries.first().getAttribute("href")).to.equal(`./games/${match.gameId}`);
     await look(page, "games");
 
     await entries.last().click();
     await sees("The pot has been paid out.");
     const text = await page.locator("main").innerText();
-    assert.match(text, /Pot\s+3\.00 USDC[^]*refund\s+0x\w+\s+1\.00 USDC[^]*nothing to collect/);
-    assert.match(
-      text,
+    expect(text).to.match(/Pot\s+3\.00 USDC[^]*refund\s+0x\w+\s+1\.00 USDC[^]*nothing to collect/);
+    expect(text).to.match(
       /<img src=x onerror="alert\(1\)">\\u\{202e\}\s*prize\s+0x\w+\s+2\.70 USDC[^]*0\.30 USDC[^]*Round 2/,
     );
-    assert.ok(text.includes(resultHash) && text.includes(transactions.find(({ kind }) => kind === "settle").hash));
-    assert.equal(await page.locator("main img").count(), 0);
+    expect(text.includes(resultHash) && text.includes(transactions.find(({ kind }) => kind === "settle").hash)).to.be
+      .ok;
+    expect(await page.locator("main img").count()).to.equal(0);
     const receipt = await page.getByRole("link", { name: "Download the receipt" }).evaluate(({ href }) => href);
-    assert.ok((await (await fetch(receipt)).text()).includes(result.transcriptHash));
+    expect(await (await fetch(receipt)).text()).to.include(result.transcriptHash);
     await look(page, "settled");
 
     await page.goto(`${oracle.url}/games/404`);
     await sees("This page cannot be shown");
   });
 
-  it("show older games on request", async (t) => {
+  it("show older games on request", async () => {
     const [older, newer] = [await oracle.openGame([]), await oracle.openGame([])];
-    const { page, button } = await open(t, "/");
+    const { page, button } = await open("/");
     await page.route(/limit=20/, (route) =>
       route.continue({ url: route.request().url().replace("limit=20", "limit=1") }),
     );
@@ -74,22 +76,22 @@ describe("the players' pages", { skip }, () => {
     await button("Show older games").first().click();
     const titles = page.locator(".entries").first().locator("b");
     await titles.nth(1).waitFor();
-    assert.deepEqual(await titles.allInnerTexts(), [`Game ${newer.gameId}`, `Game ${older.gameId}`]);
+    expect(await titles.allInnerTexts()).to.deep.equal([`Game ${newer.gameId}`, `Game ${older.gameId}`]);
   });
 
-  it("follow a game live, and say so where the ballots name another winner", async (t) => {
+  it("follow a game live, and say so where the ballots name another winner", async () => {
     const { gameId, seats } = await oracle.lockedGame();
-    const { page, sees } = await open(t, `/games/${gameId}`);
+    const { page, sees } = await open(`/games/${gameId}`);
     await sees("the game is being played");
     await oracle.accept(referee, "Result", resultOf(gameId, seats, { winners: ["BIRCH"] }));
     await sees("The ballots name other winners");
-    assert.match(await page.locator(".summary").innerText(), /Proposed payout\s+BIRCH\s+0x\w+\s+2\.70 USDC/i);
+    expect(await page.locator(".summary").innerText()).to.match(/Proposed payout\s+BIRCH\s+0x\w+\s+2\.70 USDC/i);
   });
 
-  it("take a deposit of exactly the buy-in from a browser wallet, and give it back", async (t) => {
+  it("take a deposit of exactly the buy-in from a browser wallet, and give it back", async () => {
     const { gameId } = await oracle.openGame(players.slice(0, 2));
     const before = await chain.balanceOf(players[5]);
-    const { page, wallet, button, sees } = await open(t, `/games/${gameId}`, players[5]);
+    const { page, wallet, button, sees } = await open(`/games/${gameId}`, players[5]);
     wallet.chainId = 1;
     await button("Connect Test Wallet").click();
     await button("Switch to Base Sepolia").click();
@@ -98,19 +100,19 @@ describe("the players' pages", { skip }, () => {
 
     await button("Deposit 1.00 USDC").click();
     await sees("Deposited 1.00 USDC");
-    assert.equal(await chain.escrow.stakeOf(gameId, players[5].address), 1n);
-    assert.equal(await chain.usdc.allowance(players[5].address, chain.address), 0n);
+    expect(await chain.escrow.stakeOf(gameId, players[5].address)).to.equal(1n);
+    expect(await chain.usdc.allowance(players[5].address, chain.address)).to.equal(0n);
     await sees("Deposits (3)");
 
     await button("Take back 1.00 USDC").click();
     await sees("Took back 1.00 USDC");
-    assert.equal(await chain.balanceOf(players[5]), before);
+    expect(await chain.balanceOf(players[5])).to.equal(before);
   });
 
-  it("take a deposit from a wallet with no ETH, and sign its Join proof", async (t) => {
+  it("take a deposit from a wallet with no ETH, and sign its Join proof", async () => {
     const { gameId } = await oracle.openGame([]);
     const agent = await newAgent(chain);
-    const { page, wallet, button, sees } = await open(t, `/games/${gameId}`, agent);
+    const { page, wallet, button, sees } = await open(`/games/${gameId}`, agent);
     await button("Connect Test Wallet").click();
     wallet.declines = true;
     await button("Deposit with no ETH").click();
@@ -118,7 +120,7 @@ describe("the players' pages", { skip }, () => {
     wallet.declines = false;
     await button("Deposit with no ETH").click();
     await sees("Deposited 1.00 USDC");
-    assert.deepEqual([await chain.escrow.stakeOf(gameId, agent.address), await nonceOf(agent)], [1n, 0]);
+    expect([await chain.escrow.stakeOf(gameId, agent.address), await nonceOf(agent)]).to.deep.equal([1n, 0]);
 
     await page.getByText("Prove that this wallet is yours").click();
     await page.getByLabel("Your handle").fill("ash@example.com ");
@@ -128,11 +130,11 @@ describe("the players' pages", { skip }, () => {
     await look(page, "deposited");
   });
 
-  it("tell a smart wallet of a freeze, a pause and its missing deployment, and then take its wrapped signature", async (t) => {
+  it("tell a smart wallet of a freeze, a pause and its missing deployment, and then take its wrapped signature", async () => {
     const { gameId } = await oracle.openGame([]);
     const wallet = await newContractWallet(chain, { deployed: false });
     const issuer = (...call) => chain.send(chain.admin, chain.usdc, ...call);
-    const { button, sees } = await open(t, `/games/${gameId}`, wallet);
+    const { button, sees } = await open(`/games/${gameId}`, wallet);
     await issuer("blacklist", wallet.address);
     await button("Connect Test Wallet").click();
     await sees(`because the wallet ${wallet.address} is frozen.`);
@@ -147,17 +149,17 @@ describe("the players' pages", { skip }, () => {
     await wallet.deploy();
     await button("Deposit with no ETH").click();
     await sees("Deposited 1.00 USDC");
-    assert.equal(await chain.escrow.stakeOf(gameId, wallet.address), 1n);
+    expect(await chain.escrow.stakeOf(gameId, wallet.address)).to.equal(1n);
   });
 
-  it("offer no deposit where the chain shows another referee or a higher buy-in", async (t) => {
+  it("offer no deposit where the chain shows another referee or a higher buy-in", async () => {
     const judgedByStranger = newGameId();
     const { gameId } = await oracle.openGame([], { buyIn: 50n * USDC });
     await chain.send(operator, chain.escrow, "open", judgedByStranger, USDC, stranger.address);
     const honest = await oracle.game(gameId);
     const nonce = await nonceOf(players[4]);
 
-    const { page, button, sees } = await open(t, "/", players[4]);
+    const { page, button, sees } = await open("/", players[4]);
     await page.route("**/v1/games/*", (route) => route.fulfill({ json: { ...honest, buyIn: String(USDC) } }));
     for (const [shown, refusal] of [
       [gameId, "The buy-in is 50.00 USDC, more than your maximum of 1.00 USDC."],
@@ -166,12 +168,12 @@ describe("the players' pages", { skip }, () => {
       await page.goto(`${oracle.url}/games/${shown}`);
       await button("Connect Test Wallet").click();
       await sees(refusal);
-      assert.equal(await button(/^Deposit/).count(), 0);
+      expect(await button(/^Deposit/).count()).to.equal(0);
     }
-    assert.equal(await nonceOf(players[4]), nonce);
+    expect(await nonceOf(players[4])).to.equal(nonce);
   });
 
-  it("let a wallet claim a refund that USDC had refused", async (t) => {
+  it("let a wallet claim a refund that USDC had refused", async () => {
     const { gameId } = await oracle.openGame([players[3]]);
     const before = await chain.balanceOf(players[3]);
     await chain.send(chain.admin, chain.usdc, "blacklist", players[3].address);
@@ -179,14 +181,14 @@ describe("the players' pages", { skip }, () => {
     await oracle.reach(gameId, ({ payouts }) => payouts.length > 0);
     // An operator with gas would send the claim first.
     await chain.giveEth(operator, 0n);
-    t.after(() => chain.giveEth(operator));
+    afterTest(() => chain.giveEth(operator));
     await chain.send(chain.admin, chain.usdc, "unBlacklist", players[3].address);
 
-    const { button, sees } = await open(t, `/games/${gameId}`, players[3]);
+    const { button, sees } = await open(`/games/${gameId}`, players[3]);
     await sees("waits to be claimed");
     await button("Connect Test Wallet").click();
     await button("Claim 1.00 USDC").click();
     await sees("Claimed 1.00 USDC");
-    assert.equal(await chain.balanceOf(players[3]), before + USDC);
+    expect(await chain.balanceOf(players[3])).to.equal(before + USDC);
   });
 });

@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { hashTypedData } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect, createPlayer } from "../../oracle/client/index.ts";
@@ -29,13 +28,13 @@ describe("a player with no ETH", () => {
     const [{ gameId }, agent] = [await terms(), await newAgent(chain)];
     const env = { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url, ISLAND_PLAYER_KEY: agent.privateKey };
     const refused = await cli(["deposit", gameId, "--max", 1], { env });
-    assert.equal(refused.code, 1);
-    assert.match(refused.stderr, /has no ETH to pay for gas.*--relay/);
+    expect(refused.code).to.equal(1);
+    expect(refused.stderr).to.match(/has no ETH to pay for gas.*--relay/);
 
     const { stdout, stderr } = await cli(["deposit", gameId, "--max", 1, "--relay"], { env });
     const hash = (await depositsIn(gameId))[agent.address];
-    assert.match(stdout, new RegExp(`Deposited 1\\.00 USDC in transaction ${hash}`), stderr);
-    assert.equal(await chain.provider.getTransactionCount(agent.address), 0);
+    expect(stdout, stderr).to.match(new RegExp(`Deposited 1\\.00 USDC in transaction ${hash}`));
+    expect(await chain.provider.getTransactionCount(agent.address)).to.equal(0);
   });
 
   it("learns its own transaction among several, with a key or a Safe", async () => {
@@ -44,17 +43,19 @@ describe("a player with no ETH", () => {
     const accounts = [
       accountOf(await newAgent(chain)),
       accountOf(await newAgent(chain)),
-      { address: safe.address, signTypedData: (typedData) => safe.sign(hashTypedData(typedData)), send: assert.fail },
+      { address: safe.address, signTypedData: (typedData) => safe.sign(hashTypedData(typedData)), send: expect.fail },
     ];
     const paid = await Promise.all(
       accounts.map(async (account) => [account.address, (await playerOf(account).deposit(game)).transactionHash]),
     );
-    assert.deepEqual(Object.fromEntries(paid), await depositsIn(game.gameId));
+    expect(Object.fromEntries(paid)).to.deep.equal(await depositsIn(game.gameId));
   });
 
   it("signs nothing for a game that fails its checks", async () => {
-    const account = { ...accountOf(await newAgent(chain)), signTypedData: () => assert.fail("It signed.") };
-    await assert.rejects(playerOf(account).deposit({ ...(await terms()), maxBuyIn: 1n }), /more than your maximum/);
+    const account = { ...accountOf(await newAgent(chain)), signTypedData: () => expect.fail("It signed.") };
+    await expect(playerOf(account).deposit({ ...(await terms()), maxBuyIn: 1n })).to.be.rejectedWith(
+      /more than your maximum/,
+    );
   });
 
   it("learns of a deposit that was refunded before it looked", async () => {
@@ -69,7 +70,7 @@ describe("a player with no ETH", () => {
       return signature;
     }
     const { transactionHash } = await playerOf({ ...accountOf(agent), signTypedData }).deposit(game);
-    assert.equal(transactionHash, (await depositsIn(gameId))[agent.address]);
+    expect(transactionHash).to.equal((await depositsIn(gameId))[agent.address]);
   });
 
   it("hears why the relay refuses, and that silence is no refusal", async () => {
@@ -77,14 +78,16 @@ describe("a player with no ETH", () => {
     const player = playerOf(accountOf(agent));
     const plain = await embed(chain);
     const elsewhere = { ...game, relay: { url: plain.url, patienceMs: 0 } };
-    await assert.rejects(player.deposit(elsewhere), { code: "relay_off" }).finally(plain.stop);
-    await assert.rejects(player.deposit(elsewhere), /cannot be reached.*can still be made in the next 5 minutes/);
+    await expect(player.deposit(elsewhere)).to.be.rejectedLike({ code: "relay_off" }).finally(plain.stop);
+    await expect(player.deposit(elsewhere)).to.be.rejectedWith(
+      /cannot be reached.*can still be made in the next 5 minutes/,
+    );
 
     const { transactionHash: depositTransaction } = await player.deposit(game);
     await oracle.accept(referee, "Release", { gameId: game.gameId, wallet: agent.address, depositTransaction });
     await oracle.reach(game.gameId, ({ payouts }) => payouts.length === 1);
-    const unsigned = playerOf({ ...accountOf(agent), signTypedData: () => assert.fail("It signed.") });
-    await assert.rejects(unsigned.deposit(game), { code: "authorization_used" });
-    assert.equal(await chain.balanceOf(agent), USDC);
+    const unsigned = playerOf({ ...accountOf(agent), signTypedData: () => expect.fail("It signed.") });
+    await expect(unsigned.deposit(game)).to.be.rejectedLike({ code: "authorization_used" });
+    expect(await chain.balanceOf(agent)).to.equal(USDC);
   });
 });

@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { id, toQuantity, verifyTypedData } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect, createPlayer } from "../../oracle/client/index.ts";
@@ -7,6 +6,7 @@ import { escrowAbi, escrowBytecode } from "../../oracle/protocol/generated/escro
 import { approver, house, keyOf, operator, otherReferee, referee, startChain, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { emptyLogs, rangeCap, spanOf } from "../support/faults.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { sign, typesOf } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -35,22 +35,22 @@ async function openGame(by = referee) {
   return { gameId, maxBuyIn: USDC };
 }
 
-function withFaults(t, ...faults) {
+function withFaults(...faults) {
   Object.assign(proxy, { faults, calls: [] });
-  t.after(() => (proxy.faults = []));
+  afterTest(() => (proxy.faults = []));
 }
 
-async function refuses({ player, wallet }, terms, message) {
+async function refuses({ player, wallet }, terms, expected) {
   const nonce = await chain.provider.getTransactionCount(wallet.address);
-  await assert.rejects(player.deposit(terms), message);
-  assert.equal(await chain.provider.getTransactionCount(wallet.address), nonce, "a transaction was sent");
+  await expect(player.deposit(terms)).to.be.rejectedLike(expected instanceof RegExp ? { message: expected } : expected);
+  expect(await chain.provider.getTransactionCount(wallet.address), "a transaction was sent").to.equal(nonce);
 }
 
 describe("before it pays", () => {
-  it("refuses a contract that differs from the release by one byte", async (t) => {
+  it("refuses a contract that differs from the release by one byte", async () => {
     const terms = await openGame();
     const code = await chain.provider.getCode(chain.address);
-    t.after(() => chain.rpc("anvil_setCode", chain.address, code));
+    afterTest(() => chain.rpc("anvil_setCode", chain.address, code));
     await chain.rpc("anvil_setCode", chain.address, `${code}00`);
     await refuses(await newPlayer(), terms, { name: "BytecodeMismatch" });
   });
@@ -68,7 +68,7 @@ describe("before it pays", () => {
     await refuses(careful, { ...terms, maxBuyIn: USDC - 1n }, /more than your maximum of 0\.999999 USDC/);
     await refuses(careful, { gameId: terms.gameId }, /maxBuyIn must be a bigint/);
     await refuses(careful, await openGame(otherReferee), new RegExp(`is ${otherReferee.address}, which is not among`));
-    assert.equal((await careful.player.check(terms)).referee, referee.address);
+    expect((await careful.player.check(terms)).referee).to.equal(referee.address);
     await operate("cancel", terms.gameId);
     await refuses(careful, terms, /is cancelled/);
   });
@@ -86,7 +86,7 @@ describe("before it pays", () => {
 });
 
 describe("the referee", () => {
-  it("is found under a cap of 5 blocks, in a crowded second, without reading the history", async (t) => {
+  it("is found under a cap of 5 blocks, in a crowded second, without reading the history", async () => {
     const { player } = await newPlayer();
     await chain.skip(10);
     await chain.rpc("anvil_setBlockTimestampInterval", 0);
@@ -101,84 +101,88 @@ describe("the referee", () => {
 
     // The first check finds the escrow's creation too, which later ones remember.
     await player.check(await openGame());
-    withFaults(t, rangeCap(5, "quicknode"));
-    assert.equal((await player.check(terms)).referee, otherReferee.address);
-    assert.deepEqual(proxy.callsTo("eth_getLogs").map(spanOf), [5, 5]);
-    assert.ok(proxy.callsTo("eth_getBlockByNumber").length < 20);
+    withFaults(rangeCap(5, "quicknode"));
+    expect((await player.check(terms)).referee).to.equal(otherReferee.address);
+    expect(proxy.callsTo("eth_getLogs").map(spanOf)).to.deep.equal([5, 5]);
+    expect(proxy.callsTo("eth_getBlockByNumber").length).to.be.below(20);
   });
 
-  it("is asked for again after an empty answer, and never guessed", async (t) => {
+  it("is asked for again after an empty answer, and never guessed", async () => {
     const [careful, terms] = [await newPlayer(), await openGame()];
     const lagsOnce = (call, next) =>
       proxy.callsTo("eth_getBlockByNumber").filter(({ params }) => params[0] === "latest").length < 2
         ? emptyLogs(call, next)
         : next(call);
-    withFaults(t, lagsOnce);
-    assert.equal((await careful.player.check(terms)).referee, referee.address);
+    withFaults(lagsOnce);
+    expect((await careful.player.check(terms)).referee).to.equal(referee.address);
     proxy.faults = [emptyLogs];
     await refuses(careful, terms, /does not show who referees/);
   });
 });
 
-it("deposit compares the referee or shows it, approves only the buy-in, and signs a Join", async () => {
-  const { wallet, env } = await newPlayer();
-  const { gameId } = await openGame();
-  const refused = await cli(["deposit", gameId, "--max", 5, "--referees", otherReferee.address], { env });
-  assert.equal(refused.code, 1);
-  assert.match(refused.stderr, /not among those that you trust/);
+describe("a player", () => {
+  it("deposit compares the referee or shows it, approves only the buy-in, and signs a Join", async () => {
+    const { wallet, env } = await newPlayer();
+    const { gameId } = await openGame();
+    const refused = await cli(["deposit", gameId, "--max", 5, "--referees", otherReferee.address], { env });
+    expect(refused.code).to.equal(1);
+    expect(refused.stderr).to.match(/not among those that you trust/);
 
-  const { stdout } = await cli(["deposit", gameId, "--max", 5, "--handle", "ash@example.com"], { env });
-  assert.match(stdout, new RegExp(`Deposited 1\\.00 USDC[^]*referee is ${referee.address}\\. You named none`));
-  const [, signature] = /proof for ash@example\.com is (0x\w+)/.exec(stdout);
-  assert.equal(
-    verifyTypedData(chain.domain, typesOf("Join"), { gameId, handle: "ash@example.com" }, signature),
-    wallet.address,
-  );
-  const approvals = await chain.usdc.queryFilter(chain.usdc.filters.Approval(wallet.address));
-  assert.deepEqual(
-    approvals.map(({ args }) => args.value),
-    [USDC],
-  );
-});
+    const { stdout } = await cli(["deposit", gameId, "--max", 5, "--handle", "ash@example.com"], { env });
+    expect(stdout).to.match(new RegExp(`Deposited 1\\.00 USDC[^]*referee is ${referee.address}\\. You named none`));
+    const [, signature] = /proof for ash@example\.com is (0x\w+)/.exec(stdout);
+    expect(verifyTypedData(chain.domain, typesOf("Join"), { gameId, handle: "ash@example.com" }, signature)).to.equal(
+      wallet.address,
+    );
+    const approvals = await chain.usdc.queryFilter(chain.usdc.filters.Approval(wallet.address));
+    expect(approvals.map(({ args }) => args.value)).to.deep.equal([USDC]);
+  });
 
-it("refund with no id collects all that is owed, and leaves what is in play", async (t) => {
-  const { wallet, env, player } = await newPlayer();
-  const other = await newPlayer();
-  async function join(...steps) {
-    const terms = await openGame();
-    for (const entrant of [player, other.player]) await entrant.deposit(terms);
-    for (const [name, ...args] of steps) await operate(name, terms.gameId, ...args);
-    return terms.gameId;
-  }
-  const seat = ["lock", [wallet.address]];
-  const expired = await join(seat);
-  await chain.skip(8 * 86_400);
-  const cancelled = await join(seat, ["cancel"]);
-  const unseated = await join(["lock", [other.wallet.address]]);
-  const [locked, open, credited] = [await join(seat), await join(), await join()];
-  await join(["refundFor", [wallet.address]]);
-  const settled = await join(seat);
-  const settlement = { gameId: settled, winners: [wallet.address], prize: 900_000n, fee: 100_000n, resultHash: id("") };
-  const approval = await sign(approver, chain.domain, "Settlement", settlement);
-  await operate("settle", settled, settlement.winners, settlement.resultHash, approval);
-  await assert.rejects(player.refund(settled), /is settled/);
+  it("refund with no id collects all that is owed, and leaves what is in play", async () => {
+    const { wallet, env, player } = await newPlayer();
+    const other = await newPlayer();
+    async function join(...steps) {
+      const terms = await openGame();
+      for (const entrant of [player, other.player]) await entrant.deposit(terms);
+      for (const [name, ...args] of steps) await operate(name, terms.gameId, ...args);
+      return terms.gameId;
+    }
+    const seat = ["lock", [wallet.address]];
+    const expired = await join(seat);
+    await chain.skip(8 * 86_400);
+    const cancelled = await join(seat, ["cancel"]);
+    const unseated = await join(["lock", [other.wallet.address]]);
+    const [locked, open, credited] = [await join(seat), await join(), await join()];
+    await join(["refundFor", [wallet.address]]);
+    const settled = await join(seat);
+    const settlement = {
+      gameId: settled,
+      winners: [wallet.address],
+      prize: 900_000n,
+      fee: 100_000n,
+      resultHash: id(""),
+    };
+    const approval = await sign(approver, chain.domain, "Settlement", settlement);
+    await operate("settle", settled, settlement.winners, settlement.resultHash, approval);
+    await expect(player.refund(settled)).to.be.rejectedWith(/is settled/);
 
-  await chain.send(chain.admin, chain.usdc, "blacklist", wallet.address);
-  await operate("refundFor", credited, [wallet.address]);
-  withFaults(t, rangeCap(10, "alchemy"));
-  const frozen = await cli(["refund"], { env });
-  assert.equal(frozen.code, 1);
-  assert.match(frozen.stdout, /Credit: 1\.00 USDC not collected\. USDC refuses[^]*1\.00 USDC is seated/);
-  await chain.send(chain.admin, chain.usdc, "unBlacklist", wallet.address);
+    await chain.send(chain.admin, chain.usdc, "blacklist", wallet.address);
+    await operate("refundFor", credited, [wallet.address]);
+    withFaults(rangeCap(10, "alchemy"));
+    const frozen = await cli(["refund"], { env });
+    expect(frozen.code).to.equal(1);
+    expect(frozen.stdout).to.match(/Credit: 1\.00 USDC not collected\. USDC refuses[^]*1\.00 USDC is seated/);
+    await chain.send(chain.admin, chain.usdc, "unBlacklist", wallet.address);
 
-  const before = await chain.balanceOf(wallet);
-  const first = JSON.parse((await cli(["refund", "--keep-open", "--json"], { env })).stdout);
-  const idsOf = (entries) => entries.map(({ gameId }) => gameId && BigInt(gameId));
-  assert.deepEqual(idsOf(first.collected), [expired, cancelled, unseated, null]);
-  assert.deepEqual(idsOf(first.left), [locked, open]);
-  assert.equal(await chain.balanceOf(wallet), before + 4n * USDC);
+    const before = await chain.balanceOf(wallet);
+    const first = JSON.parse((await cli(["refund", "--keep-open", "--json"], { env })).stdout);
+    const idsOf = (entries) => entries.map(({ gameId }) => gameId && BigInt(gameId));
+    expect(idsOf(first.collected)).to.deep.equal([expired, cancelled, unseated, null]);
+    expect(idsOf(first.left)).to.deep.equal([locked, open]);
+    expect(await chain.balanceOf(wallet)).to.equal(before + 4n * USDC);
 
-  const second = await player.collect();
-  assert.deepEqual([second.collected, second.failed, second.left].map(idsOf), [[open], [], [locked]]);
-  assert.equal(await chain.balanceOf(wallet), before + 5n * USDC);
+    const second = await player.collect();
+    expect([second.collected, second.failed, second.left].map(idsOf)).to.deep.equal([[open], [], [locked]]);
+    expect(await chain.balanceOf(wallet)).to.equal(before + 5n * USDC);
+  });
 });

@@ -1,7 +1,6 @@
 // The oracle never says "no deposit" when it only doesn't know yet, whatever its provider does.
-import assert from "node:assert/strict";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { pino } from "pino";
 import { sync } from "../../oracle/indexer/sync.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
@@ -14,6 +13,7 @@ import { embed } from "../support/embedded.ts";
 import * as faults from "../support/faults.ts";
 import { tempFolder } from "../support/files.ts";
 import { assertIndexIsWhole, playRandomGame } from "../support/history.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { toJson } from "../support/messages.ts";
 import { assertProblem, newGameId, serve, serveSettings } from "../support/oracle.ts";
 import { on, PROVIDER_KEY, rpcError, startProxy } from "../support/proxy.ts";
@@ -27,11 +27,11 @@ after(chain.stop);
 const random = faults.seeded(SEED);
 for (let i = 0; i < 4; i++) await playRandomGame(chain, random);
 
-async function behind(t, provider, target = chain, options = {}) {
+async function behind(provider, target = chain, options = {}) {
   const proxy = await startProxy(target.url);
   proxy.faults = provider;
   const oracle = await embed(target, { rpcUrls: [proxy.url], ...options });
-  t.after(() => oracle.stop().then(proxy.stop));
+  afterTest(() => oracle.stop().then(proxy.stop));
   return { proxy, oracle };
 }
 
@@ -63,11 +63,11 @@ const PROVIDERS = {
 
 describe(`a first sync and a live game (SEED=${SEED}), through a provider with`, () => {
   for (const [name, provider] of Object.entries(PROVIDERS)) {
-    it(name, async (t) => {
+    it(name, async () => {
       const snapshot = await chain.rpc("evm_snapshot");
       const random = faults.seeded(`${SEED} ${name}`);
-      const { oracle } = await behind(t, provider(random));
-      t.after(() => chain.rpc("evm_revert", snapshot));
+      const { oracle } = await behind(provider(random));
+      afterTest(() => chain.rpc("evm_revert", snapshot));
       // A head that lags, and is not behind the index, cannot be told from the real one. It gives a true "no" of its own block.
       const headMayLag = name === "nodes that lag" || name === "all of these";
       const replies = [];
@@ -78,15 +78,15 @@ describe(`a first sync and a live game (SEED=${SEED}), through a provider with`,
           const { status, body } = await oracle.get(`/v1/deposits/${wallet.address}?gameId=${gameId}`);
           replies.push(body);
           if (status === 503) return false;
-          assert.ok(body.ok || (headMayLag && Number(body.asOfBlock) < block), `a false no: ${toJson(body)}`);
-          assert.ok(Number(body.asOfBlock) >= highest, "the index went backwards");
+          expect(body.ok || (headMayLag && Number(body.asOfBlock) < block), `a false no: ${toJson(body)}`).to.be.ok;
+          expect(Number(body.asOfBlock), "the index went backwards").to.be.at.least(highest);
           highest = Number(body.asOfBlock);
           return body.ok;
         }),
       );
       await assertIndexIsWhole(chain, oracle);
-      assert.ok(!oracle.log.join().includes("reorg"), "lag was taken for a reorg");
-      assert.ok(!(oracle.log.join() + toJson(replies)).includes(PROVIDER_KEY));
+      expect(oracle.log.join(), "lag was taken for a reorg").to.not.include("reorg");
+      expect(oracle.log.join() + toJson(replies)).to.not.include(PROVIDER_KEY);
     });
   }
 });
@@ -99,8 +99,8 @@ describe("a cap on the range", () => {
     ["infura", 1],
     ["unexplained", 7],
   ]) {
-    it(`in ${provider} wording costs at most ${wasted} refused calls, and then at most one for each block with activity`, async (t) => {
-      const { proxy, oracle } = await behind(t, [faults.rangeCap(10, provider)]);
+    it(`in ${provider} wording costs at most ${wasted} refused calls, and then at most one for each block with activity`, async () => {
+      const { proxy, oracle } = await behind([faults.rangeCap(10, provider)]);
       await oracle.ready();
       const blocks = new Set(
         (await chain.escrow.queryFilter(chain.escrow.filters.Activity())).map(({ blockNumber }) => blockNumber),
@@ -108,20 +108,19 @@ describe("a cap on the range", () => {
       const spans = proxy.callsTo("eth_getLogs").map(faults.spanOf);
       const served = spans.filter((span) => span <= 10);
 
-      assert.ok(spans.length - served.length <= wasted, String(spans));
-      assert.ok(
-        served.length <= Math.min(blocks.size, Math.ceil((await chain.provider.getBlockNumber()) / 10)),
-        String(spans),
+      expect(spans.length - served.length, String(spans)).to.be.at.most(wasted);
+      expect(served.length, String(spans)).to.be.at.most(
+        Math.min(blocks.size, Math.ceil((await chain.provider.getBlockNumber()) / 10)),
       );
-      assert.equal(Math.max(...served), 10);
+      expect(Math.max(...served)).to.equal(10);
     });
   }
 });
 
 describe("a verdict", () => {
-  it("is 503 and never a no while the provider hides a deposit, or is behind the index", async (t) => {
-    const { proxy, oracle } = await behind(t, []);
-    const lagging = await behind(t, []);
+  it("is 503 and never a no while the provider hides a deposit, or is behind the index", async () => {
+    const { proxy, oracle } = await behind([]);
+    const lagging = await behind([]);
     const gameId = newGameId();
     await chain.send(operator, chain.escrow, "open", gameId, USDC, referee.address);
     for (const each of [oracle, lagging.oracle]) await each.reach(gameId, "open");
@@ -134,54 +133,54 @@ describe("a verdict", () => {
     const [hidden, late] = await Promise.all([oracle.get(path), lagging.oracle.get(path)]);
     assertProblem(hidden, 503, "chain_unavailable", /provider said/);
     assertProblem(late, 503, "chain_unavailable", /behind the index/);
-    assert.ok(!(toJson(hidden.body) + oracle.log.join()).includes(PROVIDER_KEY));
+    expect(toJson(hidden.body) + oracle.log.join()).to.not.include(PROVIDER_KEY);
 
     proxy.faults = [];
-    assert.equal((await oracle.get(path)).body.ok, true);
+    expect((await oracle.get(path)).body.ok).to.equal(true);
   });
 
-  it("of no shares its read of the head with a flood of others", async (t) => {
-    const { proxy, oracle } = await behind(t, []);
+  it("of no shares its read of the head with a flood of others", async () => {
+    const { proxy, oracle } = await behind([]);
     await oracle.ready();
     proxy.faults = [on("eth_getBlockByNumber", (call, next) => sleep(300).then(() => next(call)))];
     proxy.calls = [];
     const verdicts = await Promise.all(Array.from({ length: 200 }, () => oracle.verdict(stranger)));
-    assert.ok(verdicts.every(({ reason }) => reason === "no_deposit"));
-    assert.ok(proxy.calls.filter(({ params }) => params[0] === "latest").length <= 10);
+    expect(verdicts.every(({ reason }) => reason === "no_deposit")).to.be.ok;
+    expect(proxy.calls.filter(({ params }) => params[0] === "latest").length).to.be.at.most(10);
   });
 });
 
 describe("several URLs", () => {
-  it("a dead first one is passed over, and so is one that dies later", async (t) => {
+  it("a dead first one is passed over, and so is one that dies later", async () => {
     const [dead, dying] = [await startProxy(chain.url), await startProxy(chain.url)];
     dead.stop();
     const oracle = await embed(chain, { rpcUrls: [dead.url, dying.url, chain.url] });
-    t.after(oracle.stop);
+    afterTest(oracle.stop);
     await assertIndexIsWhole(chain, oracle);
     dying.stop();
     await playRandomGame(chain, random);
     await assertIndexIsWhole(chain, oracle);
   });
 
-  it("one for another chain is refused at the start, by its place in the list", async (t) => {
+  it("one for another chain is refused at the start, by its place in the list", async () => {
     const other = await startProxy(chain.url);
-    t.after(other.stop);
+    afterTest(other.stop);
     other.faults = [on("eth_chainId", () => ({ result: "0x1" }))];
     const { code, stderr } = await cli(["serve"], {
       env: { ...serveSettings(chain), ISLAND_RPC_URL: `${chain.url},${other.url}` },
     });
-    assert.deepEqual([code, stderr], [1, "error: RPC URL 2 serves chain 1, but local is chain 31337.\n"]);
+    expect([code, stderr]).to.deep.equal([1, "error: RPC URL 2 serves chain 1, but local is chain 31337.\n"]);
   });
 
-  it("one that was down at the start is never used if it turns out to be another chain's", async (t) => {
+  it("one that was down at the start is never used if it turns out to be another chain's", async () => {
     const [first, other] = [await startProxy(chain.url), await startProxy(chain.url)];
     other.faults = [faults.hangUp];
     const oracle = await embed(chain, { rpcUrls: [first.url, other.url] });
-    t.after(() => oracle.stop().then(first.stop).then(other.stop));
+    afterTest(() => oracle.stop().then(first.stop).then(other.stop));
     other.faults = [on("eth_chainId", () => ({ result: "0x1" }))];
     first.faults = [faults.hangUp];
     await until(() => other.calls.length > 3);
-    assert.deepEqual(other.calls, other.callsTo("eth_chainId"));
+    expect(other.calls).to.deep.equal(other.callsTo("eth_chainId"));
   });
 });
 
@@ -192,76 +191,75 @@ describe("a provider that cannot pin a call to a block's hash", () => {
     "ignores it": [/ignores/, faults.ignoresBlockHash],
   };
   for (const [way, [words, fault]] of Object.entries(WAYS)) {
-    it(`and ${way} is named at the start and by doctor, while the next one serves`, async (t) => {
+    it(`and ${way} is named at the start and by doctor, while the next one serves`, async () => {
       const proxy = await startProxy(chain.url);
       proxy.faults = [fault];
       const rpcUrls = [proxy.url, chain.url];
       const oracle = await embed(chain, { rpcUrls });
-      t.after(() => oracle.stop().then(proxy.stop));
+      afterTest(() => oracle.stop().then(proxy.stop));
       const doctor = cli(["doctor", "--json"], { env: { ...serveSettings(chain), ISLAND_RPC_URL: rpcUrls.join() } });
 
       await assertIndexIsWhole(chain, oracle);
       const line = await until(() => oracle.log.find((line) => line.includes("EIP-1898")));
-      assert.match(JSON.parse(line).msg, new RegExp(`^RPC URL 1 ${words.source}`));
+      expect(JSON.parse(line).msg).to.match(new RegExp(`^RPC URL 1 ${words.source}`));
       const failed = JSON.parse((await doctor).stdout).checks.filter(({ status }) => status === "failed");
-      assert.deepEqual(
-        failed.map(({ name }) => name),
-        ["logs (RPC URL 1)"],
-      );
-      assert.match(failed[0].details[0], words);
-      assert.equal(oracle.log.filter((line) => line.includes("EIP-1898")).length, 1);
+      expect(failed.map(({ name }) => name)).to.deep.equal(["logs (RPC URL 1)"]);
+      expect(failed[0].details[0]).to.match(words);
+      expect(oracle.log.filter((line) => line.includes("EIP-1898")).length).to.equal(1);
     });
   }
 });
 
-it("a first sync logs its progress, and after a kill reads only what is left", async (t) => {
-  const proxy = await startProxy(chain.url);
-  let served = 0;
-  proxy.faults = [
-    faults.rangeCap(5, "quicknode"),
-    on("eth_getLogs", (call, next) => (++served > 4 ? faults.neverAnswer() : next(call))),
-  ];
-  let oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url, ISLAND_OPERATOR_KEY: "" }, { ready: false });
-  t.after(() => oracle.stop().then(proxy.stop));
-  await until(() => served > 4);
-  await oracle.running.printed(/"done":\d+,"total":\d+,"msg":"syncing/);
-  const reached = Number(proxy.callsTo("eth_getLogs").at(-1).params[0].toBlock);
-  // A page is asked for before the one ahead of it is stored, and a kill between the two would lose that one.
-  const store = await openStore(oracle.env.ISLAND_DATABASE, { chainId: chain.chainId, escrow: chain.address });
-  await until(async () => (await store.read(readCursor)).walk?.next.block === reached).finally(store.close);
-  await oracle.kill();
+describe("a sync", () => {
+  it("a first sync logs its progress, and after a kill reads only what is left", async () => {
+    const proxy = await startProxy(chain.url);
+    let served = 0;
+    proxy.faults = [
+      faults.rangeCap(5, "quicknode"),
+      on("eth_getLogs", (call, next) => (++served > 4 ? faults.neverAnswer() : next(call))),
+    ];
+    let oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url, ISLAND_OPERATOR_KEY: "" }, { ready: false });
+    afterTest(() => oracle.stop().then(proxy.stop));
+    await until(() => served > 4);
+    await oracle.running.printed(/"done":\d+,"total":\d+,"msg":"syncing/);
+    const reached = Number(proxy.callsTo("eth_getLogs").at(-1).params[0].toBlock);
+    // A page is asked for before the one ahead of it is stored, and a kill between the two would lose that one.
+    const store = await openStore(oracle.env.ISLAND_DATABASE, { chainId: chain.chainId, escrow: chain.address });
+    await until(async () => (await store.read(readCursor)).walk?.next.block === reached).finally(store.close);
+    await oracle.kill();
 
-  proxy.faults = [];
-  proxy.calls = [];
-  oracle = await serve(chain, oracle.env);
-  assert.equal(Math.max(...proxy.callsTo("eth_getLogs").map(({ params }) => Number(params[0].toBlock))), reached);
-  await assertIndexIsWhole(chain, oracle);
-});
+    proxy.faults = [];
+    proxy.calls = [];
+    oracle = await serve(chain, oracle.env);
+    expect(Math.max(...proxy.callsTo("eth_getLogs").map(({ params }) => Number(params[0].toBlock)))).to.equal(reached);
+    await assertIndexIsWhole(chain, oracle);
+  });
 
-it("a sync that is stopped while it projects a long history is taken up again", async (t) => {
-  const long = await startChain();
-  t.after(long.stop);
-  await long.rpc("evm_setAutomine", false);
-  for (let gameId = 1; gameId <= CALLS_PER_PAGE; gameId++) {
-    await long.submit(operator, long.escrow, "open", gameId, USDC, referee.address);
-    if (gameId % 10 === 0) await long.rpc("evm_mine");
-  }
-  const store = await openStore(join(tempFolder(), "oracle.sqlite"), { chainId: long.chainId, escrow: long.address });
-  t.after(store.close);
-  const context = {
-    chain: await connect({ rpcUrls: [long.url] }),
-    escrow: long.address,
-    store,
-    window: new LogWindow(),
-    log: pino({ level: "silent" }),
-    signal: new AbortController().signal,
-  };
+  it("a sync that is stopped while it projects a long history is taken up again", async () => {
+    const long = await startChain();
+    afterTest(long.stop);
+    await long.rpc("evm_setAutomine", false);
+    for (let gameId = 1; gameId <= CALLS_PER_PAGE; gameId++) {
+      await long.submit(operator, long.escrow, "open", gameId, USDC, referee.address);
+      if (gameId % 10 === 0) await long.rpc("evm_mine");
+    }
+    const store = await openStore(join(tempFolder(), "oracle.sqlite"), { chainId: long.chainId, escrow: long.address });
+    afterTest(store.close);
+    const context = {
+      chain: await connect({ rpcUrls: [long.url] }),
+      escrow: long.address,
+      store,
+      window: new LogWindow(),
+      log: pino({ level: "silent" }),
+      signal: new AbortController().signal,
+    };
 
-  async function write(queries) {
-    if ((await store.read(readCursor)).tip.serial > 0) throw new Error("killed");
-    return store.write(queries);
-  }
-  await assert.rejects(sync({ ...context, store: { ...store, write } }), /killed/);
-  const { whole, tip } = await sync(context);
-  assert.deepEqual([whole, tip.serial], [true, CALLS_PER_PAGE + 1]);
+    async function write(queries) {
+      if ((await store.read(readCursor)).tip.serial > 0) throw new Error("killed");
+      return store.write(queries);
+    }
+    await expect(sync({ ...context, store: { ...store, write } })).to.be.rejectedWith(/killed/);
+    const { whole, tip } = await sync(context);
+    expect([whole, tip.serial]).to.deep.equal([true, CALLS_PER_PAGE + 1]);
+  });
 });

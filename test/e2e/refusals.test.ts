@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { id, ZeroAddress } from "ethers";
 import { approver, operator, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { BOT, pathOf, resultOf, seatsOf, sign, toJson } from "../support/messages.ts";
@@ -22,7 +21,7 @@ const changesNothing = (name, test) =>
   it(name, async () => {
     const before = await state();
     await test();
-    assert.deepEqual(await state(), before);
+    expect(await state()).to.deep.equal(before);
   });
 
 describe("a repeat", () => {
@@ -31,14 +30,14 @@ describe("a repeat", () => {
     const sent = { Open: { gameId, buyIn: USDC }, Roster: { gameId, revision: 1, seats }, Result: proposed.result };
     for (const [type, message] of Object.entries(sent)) {
       const { status, body } = await oracle.send(referee, type, message);
-      assert.deepEqual([status, body.proposal.revision], [200, "3"]);
+      expect([status, body.proposal.revision]).to.deep.equal([200, "3"]);
     }
   });
 
   it("that races its original is stored once", async () => {
     const message = { gameId: newGameId(), buyIn: USDC };
     const answers = await Promise.all([1, 2, 3, 4].map(() => oracle.send(referee, "Open", message)));
-    assert.deepEqual(answers.map(({ status }) => status).sort(), [200, 200, 200, 202]);
+    expect(answers.map(({ status }) => status).sort()).to.deep.equal([200, 200, 200, 202]);
     await oracle.reach(message.gameId, "open");
   });
 });
@@ -104,7 +103,7 @@ describe("a message that does not fit the game", () => {
       409,
       "not_a_depositor",
     );
-    assert.deepEqual(wallets, [players[3].address, players[4].address]);
+    expect(wallets).to.deep.equal([players[3].address, players[4].address]);
     const release = { gameId: open.gameId, wallet: stranger.address, depositTransaction: id("none") };
     assertProblem(await oracle.send(referee, "Release", release), 409, "not_a_depositor");
   });
@@ -162,8 +161,8 @@ describe("a signature", () => {
         "bad_signature",
         /chain 31337/,
       );
-      assert.deepEqual(problem.domain, chain.domain);
-      assert.match(problem.recovered, /^0x[0-9a-fA-F]{40}$/);
+      expect(problem.domain).to.deep.equal(chain.domain);
+      expect(problem.recovered).to.match(/^0x[0-9a-fA-F]{40}$/);
     }
   });
 
@@ -226,8 +225,8 @@ describe("a malformed request", () => {
         400,
         "invalid_message",
       );
-      assert.equal(problem.field, field);
-      assert.ok(problem.detail.startsWith(`${field} `), problem.detail);
+      expect(problem.field).to.equal(field);
+      expect(problem.detail.startsWith(`${field} `), problem.detail).to.be.ok;
     }
   });
 

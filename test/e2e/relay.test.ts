@@ -1,11 +1,11 @@
-import assert from "node:assert/strict";
-import { after, before, describe, test } from "node:test";
+import { expect } from "chai";
 import { concat, MaxUint256, Signature, toBeHex } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, seatsOf } from "../support/messages.ts";
 import { assertProblem, serve } from "../support/oracle.ts";
 import { authorize, holds, idle, newAgent, postDeposit as post } from "../support/relay.ts";
@@ -22,7 +22,7 @@ const relay = async (oracle, wallet, gameId, options) =>
 async function relayed(oracle, wallet, gameId) {
   const body = await authorize(chain, wallet, gameId);
   const answer = await post(oracle, gameId, body);
-  assert.equal(answer.status, 202, JSON.stringify(answer.body));
+  expect(answer.status, JSON.stringify(answer.body)).to.equal(202);
   await oracle.reach(gameId, holds(wallet));
   return body;
 }
@@ -40,21 +40,21 @@ describe("the relay", () => {
   before(async () => (oracle = await embed(chain, relaying)));
   after(() => oracle.stop());
 
-  test("is announced in the status", async () => assert.equal((await oracle.get("/v1/status")).body.relay, true));
+  it("is announced in the status", async () => expect((await oracle.get("/v1/status")).body.relay).to.equal(true));
 
-  test("thirteen agents with no ETH deposit, one is released, and seven of the twelve win", async () => {
+  it("thirteen agents with no ETH deposit, one is released, and seven of the twelve win", async () => {
     const { gameId } = await oracle.openGame([]);
     const agents = [];
     while (agents.length < 13) agents.push(await newAgent(chain));
     const answers = await Promise.all(agents.map((agent) => relay(oracle, agent, gameId)));
-    assert.deepEqual(new Set(answers.map(({ status }) => status)), new Set([202]));
+    expect(new Set(answers.map(({ status }) => status))).to.deep.equal(new Set([202]));
     const { deposits } = await oracle.reach(gameId, (game) => game.deposits.length === 13);
 
     const [released, ...seated] = agents;
     const depositTransaction = deposits.find(({ wallet }) => wallet === released.address).transactionHash;
     await oracle.accept(referee, "Release", { gameId, wallet: released.address, depositTransaction });
     await oracle.reach(gameId, (game) => game.payouts.length === 1);
-    assert.equal(await chain.balanceOf(released), USDC);
+    expect(await chain.balanceOf(released)).to.equal(USDC);
 
     const seats = seatsOf(seated);
     await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
@@ -67,17 +67,17 @@ describe("the relay", () => {
     await oracle.accept(approver, "Settlement", { gameId, winners, prize: 10_800_000n, fee: 1_200_000n, resultHash });
     const game = await oracle.reach(gameId, "settled");
 
-    assert.deepEqual(await Promise.all(winners.map(chain.balanceOf)), [1_542_858n, ...Array(6).fill(1_542_857n)]);
-    assert.deepEqual(await Promise.all(seated.slice(7).map(chain.balanceOf)), Array(5).fill(0n));
-    assert.equal(await chain.balanceOf(house), 1_200_000n);
-    assert.equal(game.transactions.filter(({ kind }) => kind === "deposit").length, 13);
+    expect(await Promise.all(winners.map(chain.balanceOf))).to.deep.equal([1_542_858n, ...Array(6).fill(1_542_857n)]);
+    expect(await Promise.all(seated.slice(7).map(chain.balanceOf))).to.deep.equal(Array(5).fill(0n));
+    expect(await chain.balanceOf(house)).to.equal(1_200_000n);
+    expect(game.transactions.filter(({ kind }) => kind === "deposit").length).to.equal(13);
     for (const { address } of agents) {
-      assert.equal(await chain.provider.getBalance(address), 0n);
-      assert.equal(await chain.provider.getTransactionCount(address), 0);
+      expect(await chain.provider.getBalance(address)).to.equal(0n);
+      expect(await chain.provider.getTransactionCount(address)).to.equal(0);
     }
   });
 
-  test("takes any spelling of a key's signature, and each other spelling as a repeat", async () => {
+  it("takes any spelling of a key's signature, and each other spelling as a repeat", async () => {
     const { gameId } = await oracle.openGame([]);
     const agent = await newAgent(chain);
     const body = await authorize(chain, agent, gameId);
@@ -87,11 +87,11 @@ describe("the relay", () => {
     const statuses = [];
     for (const signature of [highS, compactSerialized, concat([r, s, toBeHex(yParity)]), serialized])
       statuses.push((await post(oracle, gameId, { ...body, signature })).status);
-    assert.deepEqual(statuses, [202, 200, 200, 200]);
+    expect(statuses).to.deep.equal([202, 200, 200, 200]);
     await oracle.reach(gameId, holds(agent));
   });
 
-  test("takes a Safe's signature, and bounds what a wallet's code may burn", async () => {
+  it("takes a Safe's signature, and bounds what a wallet's code may burn", async () => {
     const { gameId } = await oracle.openGame([]);
     const safe = await deploySafe(admin);
     await chain.send(admin, usdc, "mint", safe.address, USDC);
@@ -105,32 +105,32 @@ describe("the relay", () => {
     assertProblem(await relay(oracle, wordy, gameId), 403, "relay_too_costly", /2049 bytes/);
     await relayed(oracle, await burner(11_000), gameId);
     const { hash } = (await oracle.game(gameId)).transactions.at(-1);
-    assert.equal((await chain.provider.getTransaction(hash)).gasLimit, 500_000n);
+    expect((await chain.provider.getTransaction(hash)).gasLimit).to.equal(500_000n);
   });
 
-  test("a wallet that turns greedy after each simulation burns the cap three times, and no more", async () => {
+  it("a wallet that turns greedy after each simulation burns the cap three times, and no more", async () => {
     const { gameId } = await oracle.openGame([]);
     const wallet = await burner(1);
     const nonce = await chain.operatorNonce();
     for (const life of [1000, 2000, 3000]) {
       await idle(oracle);
       await chain.rpc("evm_setAutomine", false);
-      assert.equal((await relay(oracle, wallet, gameId, { life })).status, 202);
+      expect((await relay(oracle, wallet, gameId, { life })).status).to.equal(202);
       const { hash } = await until(async () => (await chain.pending())[0]);
       await burner(10_000_000, wallet);
       await chain.rpc("evm_mine");
       await chain.rpc("evm_setAutomine", true);
       const { status, gasUsed } = await chain.receiptOf(hash);
-      assert.equal(status, "0x0");
-      assert.ok(Number(gasUsed) <= 500_000, gasUsed);
+      expect(status).to.equal("0x0");
+      expect(Number(gasUsed), gasUsed).to.be.at.most(500_000);
       await burner(1, wallet);
     }
     await idle(oracle);
     assertProblem(await relay(oracle, wallet, gameId), 403, "relay_cap_reached", /3 for one wallet/);
-    assert.equal(await chain.operatorNonce(), nonce + 3);
+    expect(await chain.operatorNonce()).to.equal(nonce + 3);
   });
 
-  test("names the cause of each refusal, and sends nothing", async () => {
+  it("names the cause of each refusal, and sends nothing", async () => {
     const { gameId } = await oracle.openGame([players[0]]);
     const locked = await oracle.lockedGame();
     const [agent, poor] = [await newAgent(chain), await newAgent(chain, USDC - 1n)];
@@ -149,16 +149,16 @@ describe("the relay", () => {
 
     for (const frozen of [agent.address, chain.address]) {
       await chain.send(admin, usdc, "blacklist", frozen);
-      assert.deepEqual(assertProblem(await post(oracle, gameId, body), 409, "wallet_frozen").wallets, [frozen]);
+      expect(assertProblem(await post(oracle, gameId, body), 409, "wallet_frozen").wallets).to.deep.equal([frozen]);
       await chain.send(admin, usdc, "unBlacklist", frozen);
     }
     await chain.send(admin, usdc, "pause");
     assertProblem(await post(oracle, gameId, body), 409, "token_paused");
     await chain.send(admin, usdc, "unpause");
-    assert.equal(await chain.operatorNonce(), nonce);
+    expect(await chain.operatorNonce()).to.equal(nonce);
   });
 
-  test("never undoes a refund", async () => {
+  it("never undoes a refund", async () => {
     const { gameId } = await oracle.openGame([players[0]]);
     const spare = await authorize(chain, players[0], gameId);
     await chain.send(players[0], escrow, "refund", gameId);
@@ -168,17 +168,19 @@ describe("the relay", () => {
     const body = await relayed(oracle, agent, gameId);
     await chain.giveEth(agent);
     await chain.send(agent, escrow, "refund", gameId);
-    assert.equal((await post(oracle, gameId, body)).status, 200);
+    expect((await post(oracle, gameId, body)).status).to.equal(200);
     assertProblem(await relay(oracle, agent, gameId, { life: 7200 }), 409, "authorization_used");
-    assert.equal(await chain.balanceOf(agent), USDC);
+    expect(await chain.balanceOf(agent)).to.equal(USDC);
   });
 });
 
-test("an oracle with the relay off, or with no key, says so", async (t) => {
-  const [off, keyless] = [await embed(chain), await embed(chain, { relay: {} })];
-  t.after(() => Promise.all([off.stop(), keyless.stop()]));
-  assertProblem(await relay(off, players[0], 1n), 403, "relay_off");
-  assertProblem(await relay(keyless, players[0], 1n), 403, "read_only");
+describe("without a relay", () => {
+  it("an oracle with the relay off, or with no key, says so", async () => {
+    const [off, keyless] = [await embed(chain), await embed(chain, { relay: {} })];
+    afterTest(() => Promise.all([off.stop(), keyless.stop()]));
+    assertProblem(await relay(off, players[0], 1n), 403, "relay_off");
+    assertProblem(await relay(keyless, players[0], 1n), 403, "read_only");
+  });
 });
 
 /** Relays a deposit that the operator cannot pay for, which holds up the sender until `resume`. */
@@ -187,13 +189,13 @@ async function holdUp(oracle, gameId) {
   await idle(oracle);
   await chain.giveEth(operator, 0n);
   const body = await authorize(chain, agent, gameId);
-  assert.equal((await post(oracle, gameId, body)).status, 202);
+  expect((await post(oracle, gameId, body)).status).to.equal(202);
   await oracle.reach(gameId, (game) => game.transactions.at(-1).finality === "pending");
   return { agent, body, resume: () => chain.giveEth(operator) };
 }
 
 onEachDatabase(({ newDatabase }) => {
-  test("the caps hold across replicas and restarts", async (t) => {
+  it("the caps hold across replicas and restarts", async () => {
     const options = { ...relaying, database: await newDatabase(), relay: { perGame: 2, perDay: 3 } };
     const replicas = [await embed(chain, options), await embed(chain, options)];
     const [first, second] = [await replicas[0].openGame([]), await replicas[0].openGame([])];
@@ -201,19 +203,19 @@ onEachDatabase(({ newDatabase }) => {
     const answers = await Promise.all(agents.map((agent, i) => relay(replicas[i % 2], agent, first.gameId)));
     await replicas[0].reach(first.gameId, (game) => game.deposits.length === 2);
     for (const replica of replicas) await replica.stop();
-    assert.deepEqual(answers.map(({ status }) => status).sort(), [202, 202, 403, 403]);
+    expect(answers.map(({ status }) => status).sort()).to.deep.equal([202, 202, 403, 403]);
 
     const caps = { ISLAND_RELAY: "true", ISLAND_RELAY_PER_GAME: "2", ISLAND_RELAY_PER_DAY: "3" };
     const oracle = await serve(chain, { ...caps, ISLAND_DATABASE: options.database });
-    t.after(() => oracle.stop());
+    afterTest(() => oracle.stop());
     assertProblem(await relay(oracle, players[0], first.gameId), 403, "relay_cap_reached", /2 for game/);
     await relayed(oracle, players[0], second.gameId);
     assertProblem(await relay(oracle, players[1], second.gameId), 403, "relay_cap_reached", /3 in 24 hours/);
   });
 
-  test("a queue outlives a restart, yields to a lock, and drops what can no longer succeed", async (t) => {
+  it("a queue outlives a restart, yields to a lock, and drops what can no longer succeed", async () => {
     let oracle = await embed(chain, { ...relaying, database: await newDatabase() });
-    t.after(() => oracle.stop());
+    afterTest(() => oracle.stop());
     const [{ gameId }, closing] = [await oracle.openGame([]), await oracle.openGame()];
     const queued = {};
     const { agent: reverted, body, resume } = await holdUp(oracle, gameId);
@@ -221,7 +223,7 @@ onEachDatabase(({ newDatabase }) => {
       const agent = await newAgent(chain);
       const id = name === "late" ? closing.gameId : gameId;
       const body = await authorize(chain, agent, id, { life: name === "expired" ? 300 : 3600 });
-      assert.equal((await post(oracle, id, body)).status, 202);
+      expect((await post(oracle, id, body)).status).to.equal(202);
       queued[name] = { agent, again: () => post(oracle, id, body) };
     }
     assertProblem(await relay(oracle, queued.sound.agent, gameId, { life: 99 }), 409, "already_deposited", /its way/);
@@ -241,8 +243,11 @@ onEachDatabase(({ newDatabase }) => {
 
     const game = await oracle.reach(gameId, holds(queued.sound.agent));
     const nonceOf = async ({ transactions }) => (await chain.provider.getTransaction(transactions.at(-1).hash)).nonce;
-    assert.deepEqual([await nonceOf(await oracle.game(closing.gameId)), await nonceOf(game)], [nonce + 1, nonce + 2]);
-    assert.equal(game.problem, null);
+    expect([await nonceOf(await oracle.game(closing.gameId)), await nonceOf(game)]).to.deep.equal([
+      nonce + 1,
+      nonce + 2,
+    ]);
+    expect(game.problem).to.equal(null);
     assertProblem(await queued.frozen.again(), 409, "wallet_frozen");
     assertProblem(await queued.expired.again(), 409, "authorization_expired");
     assertProblem(await queued.late.again(), 409, "wrong_status");
@@ -251,8 +256,8 @@ onEachDatabase(({ newDatabase }) => {
     assertProblem(await queued.frozen.again(), 409, "relay_failed");
     assertProblem(await post(oracle, gameId, body), 409, "relay_failed");
     await relayed(oracle, reverted, gameId);
-    assert.equal(await chain.operatorNonce(), nonce + 4);
+    expect(await chain.operatorNonce()).to.equal(nonce + 4);
     for (const name of ["frozen", "refunded", "expired", "late"])
-      assert.equal(await chain.balanceOf(queued[name].agent), USDC, name);
+      expect(await chain.balanceOf(queued[name].agent), name).to.equal(USDC);
   });
 });

@@ -1,20 +1,23 @@
-import assert from "node:assert/strict";
-import { after, it } from "node:test";
+import { expect } from "chai";
 import { MaxUint256 } from "ethers";
 import { approver, keyOf, operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
 import { rangeCap, seeded } from "../support/faults.ts";
 import { assertIndexIsWhole, playRandomGame } from "../support/history.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
 
-onEachDatabase(async ({ newDatabase }) => {
-  const chain = await startChain();
-  const proxy = await startProxy(chain.url);
-  let oracle = await embed(chain, { rpcUrls: [proxy.url], database: await newDatabase() });
+onEachDatabase(({ newDatabase }) => {
+  let chain, proxy, oracle;
+  before(async () => {
+    chain = await startChain();
+    proxy = await startProxy(chain.url);
+    oracle = await embed(chain, { rpcUrls: [proxy.url], database: await newDatabase() });
+  });
   after(() => oracle.stop().then(proxy.stop).then(chain.stop));
 
   const [ash, birch, cedar] = players;
@@ -47,13 +50,13 @@ onEachDatabase(async ({ newDatabase }) => {
     const gameId = await openGame();
     const reorg = await forkPoint();
     await chain.deposit(ash, gameId);
-    assert.equal((await oracle.verdict(ash, `?gameId=${gameId}`)).ok, true);
+    expect((await oracle.verdict(ash, `?gameId=${gameId}`)).ok).to.equal(true);
     const before = [await chain.provider.getBlockNumber(), ...(await chain.escrow.activity())];
 
     await reorg(() => chain.deposit(birch, gameId));
-    assert.deepEqual([await chain.provider.getBlockNumber(), ...(await chain.escrow.activity())], before);
-    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
-    assert.equal((await oracle.verdict(ash, `?gameId=${gameId}`)).reason, "no_deposit");
+    expect([await chain.provider.getBlockNumber(), ...(await chain.escrow.activity())]).to.deep.equal(before);
+    expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
+    expect((await oracle.verdict(ash, `?gameId=${gameId}`)).reason).to.equal("no_deposit");
     await assertIndexIsWhole(chain, oracle);
   });
 
@@ -72,13 +75,13 @@ onEachDatabase(async ({ newDatabase }) => {
       }),
     ];
     await chain.submit(cedar, chain.escrow, "deposit", gameId);
-    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
-    assert.deepEqual(await depositors(gameId), [birch.address, cedar.address]);
+    expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
+    expect(await depositors(gameId)).to.deep.equal([birch.address, cedar.address]);
     proxy.faults = [];
   });
 
-  it("a reorg between two pages of a walk joins no calls of two forks", async (t) => {
-    t.after(() => (proxy.faults = []));
+  it("a reorg between two pages of a walk joins no calls of two forks", async () => {
+    afterTest(() => (proxy.faults = []));
     const gameId = await openGame();
     await assertIndexIsWhole(chain, oracle);
     await oracle.stop();
@@ -97,13 +100,13 @@ onEachDatabase(async ({ newDatabase }) => {
       }),
     ];
     oracle = await embed(chain, oracle.settings);
-    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
-    assert.ok(forked);
+    expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
+    expect(forked).to.be.ok;
     await assertIndexIsWhole(chain, oracle);
   });
 
-  it("a head that is replaced by one with more calls is not indexed in part", async (t) => {
-    t.after(() => (proxy.faults = []));
+  it("a head that is replaced by one with more calls is not indexed in part", async () => {
+    afterTest(() => (proxy.faults = []));
     const gameId = await openGame();
     await assertIndexIsWhole(chain, oracle);
     const reorg = await forkPoint();
@@ -118,7 +121,7 @@ onEachDatabase(async ({ newDatabase }) => {
     proxy.faults = [on("eth_getLogs", (call, next) => (forked ??= reorg(bothInOneBlock)).then(() => next(call)))];
     await chain.submit(ash, chain.escrow, "deposit", gameId);
     await until(() => forked?.then(() => true));
-    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
+    expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
     await assertIndexIsWhole(chain, oracle);
   });
 
@@ -134,8 +137,8 @@ onEachDatabase(async ({ newDatabase }) => {
     let answers = 0;
     proxy.faults = [on("eth_getLogs", (call, next) => (++answers <= 2 ? { result: stale } : next(call)))];
     oracle = await embed(chain, oracle.settings);
-    assert.deepEqual(await depositors(gameId), [birch.address]);
-    assert.ok(answers >= 2 && !oracle.log.join().includes("reorg"));
+    expect(await depositors(gameId)).to.deep.equal([birch.address]);
+    expect(answers >= 2 && !oracle.log.join().includes("reorg")).to.be.ok;
     proxy.faults = [];
   });
 
@@ -157,12 +160,12 @@ onEachDatabase(async ({ newDatabase }) => {
     );
     await chain.send(ash, chain.escrow, "rotate", rotation.operator, rotation.approver, MaxUint256, ...signatures);
     await assertIndexIsWhole(chain, oracle);
-    assert.equal((await oracle.get("/v1/status")).body.approver, rotation.approver);
+    expect((await oracle.get("/v1/status")).body.approver).to.equal(rotation.approver);
 
     await reorg();
     const { deposits, payouts } = await oracle.reach(gameId, (game) => game.payouts.length === 1);
-    assert.deepEqual([deposits[0].transactionHash, payouts[0].delivered], [first, false]);
-    assert.equal((await oracle.get("/v1/status")).body.approver, approver.address);
+    expect([deposits[0].transactionHash, payouts[0].delivered]).to.deep.equal([first, false]);
+    expect((await oracle.get("/v1/status")).body.approver).to.equal(approver.address);
     await assertIndexIsWhole(chain, oracle);
   });
 
@@ -177,8 +180,8 @@ onEachDatabase(async ({ newDatabase }) => {
     await chain.rpc("evm_revert", snapshot);
     await chain.rpc("evm_setNextBlockTimestamp", timestamp + 1);
     await chain.deposit(birch, gameId);
-    assert.equal((await oracle.verdict(birch, `?gameId=${gameId}`)).ok, true);
-    assert.deepEqual(await depositors(gameId), [birch.address]);
+    expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
+    expect(await depositors(gameId)).to.deep.equal([birch.address]);
   });
 
   it("whole games are replaced, while the oracle is up and while it is down", async () => {

@@ -1,11 +1,11 @@
-import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { expect } from "chai";
 import { formatEther, parseUnits } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf } from "../support/messages.ts";
 import { chainSettings } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
@@ -68,16 +68,16 @@ function parseCsv(text) {
   return rows.map((cells) => Object.fromEntries(header.map((column, i) => [column, cells[i]])));
 }
 
-describe("report", { concurrency: 2 }, () => {
+describe("report", () => {
   onEachDatabase(({ newDatabase, postgres }) => {
-    it("gives each period's books, to the unit and the wei", async (t) => {
+    it("gives each period's books, to the unit and the wei", async () => {
       const chain = await startChain({
         anvilArgs: ["--timestamp", String(MIDNIGHT - 3_600), "--slots-in-an-epoch", "1"],
       });
-      t.after(chain.stop);
+      afterTest(chain.stop);
       const database = await newDatabase();
       const proxy = await startProxy(chain.url);
-      t.after(proxy.stop);
+      afterTest(proxy.stop);
       const oracle = await embed(chain, {
         database,
         rpcUrls: [proxy.url],
@@ -85,80 +85,70 @@ describe("report", { concurrency: 2 }, () => {
       });
       let stopped;
       const { stop } = oracle;
-      t.after((oracle.stop = () => (stopped ??= stop())));
+      afterTest((oracle.stop = () => (stopped ??= stop())));
       await oracle.ready();
       // One of the two runs has a node that hides the revert from the sender.
       const { spentInFebruary, spent } = await play(chain, oracle, proxy, Boolean(postgres));
-      assert.match(oracle.log.join(), postgres ? /transaction lost its nonce/ : /transaction reverted/);
+      expect(oracle.log.join()).to.match(postgres ? /transaction lost its nonce/ : /transaction reverted/);
       await chain.send(players[3], chain.usdc, "transfer", chain.address, 25n);
       const env = { ...chainSettings(chain), ISLAND_DATABASE: database, TZ: "Pacific/Auckland" };
 
       const february = await cli(["report", "--from", "2040-02", "--to", "2040/2/29"], { env });
-      assert.equal(february.code, 0, february.stderr);
-      assert.match(february.stderr, /owed at the end +3.70 USDC, of which 2.70 USDC in credits/);
-      assert.doesNotMatch(february.stderr, /may still change/);
-      assert.equal(february.stdout[0], "\ufeff");
+      expect(february.code, february.stderr).to.equal(0);
+      expect(february.stderr).to.match(/owed at the end +3.70 USDC, of which 2.70 USDC in credits/);
+      expect(february.stderr).to.not.match(/may still change/);
+      expect(february.stdout[0]).to.equal("\ufeff");
       const rows = parseCsv(february.stdout.slice(1));
       const [formula, number, foreign] = [`'${NAMES[0]}`, "'007;'=1+1", "'Zoë\\u{202e}\\u{a}"];
       const [long, [one, two, three]] = [`'${LONG_ID}`, players.map(({ address }) => address)];
-      assert.deepEqual(
+      expect(
         rows
           .filter(({ kind }) => kind !== "gas")
           .map(({ kind, game, name, wallet, usdc, balance_usdc }) => [kind, game, name, wallet, usdc, balance_usdc]),
-        [
-          ["opening", "", "", "", "", "0.00"],
-          ["deposit", long, formula, one, "1.00", "1.00"],
-          ["deposit", long, number, two, "1.00", "2.00"],
-          ["deposit", long, foreign, three, "1.00", "3.00"],
-          ["prize", long, formula, one, "-2.70", "0.30"],
-          ["fee", long, "", house.address, "-0.30", "0.00"],
-          ["credit", long, formula, one, "2.70", "2.70"],
-          ["deposit", "7", "", two, "1.00", "3.70"],
-          ["deposit", "7", "", three, "1.00", "4.70"],
-          ["refund", "7", "", two, "-1.00", "3.70"],
-          ["closing", "", "", "", "", "3.70"],
-          ["later", "", "", "", "", "1.30"],
-          ["owed", "", "", "", "", "5.00"],
-          ["balance", "", "", "", "", "5.000025"],
-          ["surplus", "", "", "", "", "0.000025"],
-        ],
-      );
+      ).to.deep.equal([
+        ["opening", "", "", "", "", "0.00"],
+        ["deposit", long, formula, one, "1.00", "1.00"],
+        ["deposit", long, number, two, "1.00", "2.00"],
+        ["deposit", long, foreign, three, "1.00", "3.00"],
+        ["prize", long, formula, one, "-2.70", "0.30"],
+        ["fee", long, "", house.address, "-0.30", "0.00"],
+        ["credit", long, formula, one, "2.70", "2.70"],
+        ["deposit", "7", "", two, "1.00", "3.70"],
+        ["deposit", "7", "", three, "1.00", "4.70"],
+        ["refund", "7", "", two, "-1.00", "3.70"],
+        ["closing", "", "", "", "", "3.70"],
+        ["later", "", "", "", "", "1.30"],
+        ["owed", "", "", "", "", "5.00"],
+        ["balance", "", "", "", "", "5.000025"],
+        ["surplus", "", "", "", "", "0.000025"],
+      ]);
       const gas = rows.filter(({ kind }) => kind === "gas");
-      assert.deepEqual(
-        gas.map(({ game }) => game),
-        [long, long, long, "7", "7"],
-      );
-      assert.equal(gas.at(-1).time_utc, "2040-02-29 23:59:59");
-      assert.equal(
-        gas.reduce((sum, { eth }) => sum - parseUnits(eth), 0n),
-        spentInFebruary,
-      );
+      expect(gas.map(({ game }) => game)).to.deep.equal([long, long, long, "7", "7"]);
+      expect(gas.at(-1).time_utc).to.equal("2040-02-29 23:59:59");
+      expect(gas.reduce((sum, { eth }) => sum - parseUnits(eth), 0n)).to.equal(spentInFebruary);
 
       await chain.giveEth(chain);
       await chain.send(chain, chain.usdc, "transfer", stranger.address, 26n);
       const short = await cli(["report", "--from", "2040-03-01", "--json"], { env });
-      assert.equal(short.code, 1);
-      assert.match(short.stderr, /may still change.*\nerror: The escrow holds 0.000001 USDC less than it owes/);
-      assert.ok(short.stderr.includes(`${formatEther(spent - spentInFebruary)} ETH`));
+      expect(short.code).to.equal(1);
+      expect(short.stderr).to.match(/may still change.*\nerror: The escrow holds 0.000001 USDC less than it owes/);
+      expect(short.stderr).to.include(`${formatEther(spent - spentInFebruary)} ETH`);
       const { opening, totals, closing, reconciliation, final } = JSON.parse(short.stdout);
-      assert.deepEqual(
-        { opening, totals, closing, surplus: reconciliation.surplus, final },
-        {
-          opening: { deposits: "1000000", credits: "2700000", total: "3700000" },
-          totals: {
-            deposit: "5000000",
-            prize: "0",
-            fee: "0",
-            refund: "-1000000",
-            credit: "0",
-            claim: "-2700000",
-            gasWei: String(spent - spentInFebruary),
-          },
-          closing: { deposits: "5000000", credits: "0", total: "5000000" },
-          surplus: "-1",
-          final: false,
+      expect({ opening, totals, closing, surplus: reconciliation.surplus, final }).to.deep.equal({
+        opening: { deposits: "1000000", credits: "2700000", total: "3700000" },
+        totals: {
+          deposit: "5000000",
+          prize: "0",
+          fee: "0",
+          refund: "-1000000",
+          credit: "0",
+          claim: "-2700000",
+          gasWei: String(spent - spentInFebruary),
         },
-      );
+        closing: { deposits: "5000000", credits: "0", total: "5000000" },
+        surplus: "-1",
+        final: false,
+      });
     });
   });
 
@@ -173,8 +163,8 @@ describe("report", { concurrency: 2 }, () => {
       const provider = await startProxy("");
       const env = { ISLAND_RPC_URL: provider.url, ISLAND_ESCROW: stranger.address };
       const { code, stdout, stderr } = await cli(["report", ...args], { env }).finally(provider.stop);
-      assert.deepEqual([code, stdout, provider.calls], [2, "", []]);
-      assert.match(stderr, complaint);
+      expect([code, stdout, provider.calls]).to.deep.equal([2, "", []]);
+      expect(stderr).to.match(complaint);
     });
   }
 });

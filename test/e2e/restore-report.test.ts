@@ -1,9 +1,8 @@
 // The restore drill of docs/operating.md, and the gas in the report after it.
-import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { copyFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { after, before, describe, it } from "node:test";
+import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import { buildReport } from "../../oracle/reports/report.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
@@ -13,6 +12,7 @@ import { cli } from "../support/cli.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { seatsOf, sign } from "../support/messages.ts";
 import { chainSettings } from "../support/oracle.ts";
 import { POSTGRES_PROGRAMS } from "../support/postgres.ts";
@@ -83,7 +83,7 @@ async function reportOf(chain, database, faults = [], args = []) {
   proxy.faults = faults;
   const env = { ...chainSettings(chain), ISLAND_RPC_URL: proxy.url, ISLAND_DATABASE: database };
   const { code, stdout, stderr } = await cli(["report", "--json", ...args], { env }).finally(proxy.stop);
-  assert.equal(code, 0, stderr);
+  expect(code, stderr).to.equal(0);
   const wholeBlocks = proxy.callsTo("eth_getBlockByNumber").filter(({ params }) => params[1]).length;
   return { ...JSON.parse(stdout), stderr, wholeBlocks, count: (method) => proxy.callsTo(method).length };
 }
@@ -99,7 +99,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
       backups[name] = join(tempFolder(), "backup");
       const PATH = [POSTGRES_PROGRAMS, process.env.PATH].join(delimiter);
       const { code, stderr } = await cli(["backup", backups[name]], { env: { ISLAND_DATABASE: original, PATH } });
-      assert.equal(code, 0, stderr);
+      expect(code, stderr).to.equal(0);
     }
 
     /** Steps 2 and 3 of the drill. */
@@ -110,7 +110,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
       await withOracle(chain, database, successor, async (oracle) => {
         for (const gameId of [2n, 3n]) {
           const { status } = await oracle.send(referee, "Open", { gameId, buyIn: USDC });
-          assert.ok([200, 202].includes(status));
+          expect([200, 202]).to.include(status);
         }
       });
       return database;
@@ -148,36 +148,35 @@ onEachDatabase(({ newDatabase, postgres }) => {
     after(() => chain.stop());
 
     function assertComplete(report) {
-      assert.deepEqual(report.missingGas, []);
-      assert.equal(BigInt(report.totals.gasWei), spent);
-      assert.deepEqual(report.gas, healthy.gas);
+      expect(report.missingGas).to.deep.equal([]);
+      expect(BigInt(report.totals.gasWei)).to.equal(spent);
+      expect(report.gas).to.deep.equal(healthy.gas);
     }
 
     it("needs no receipt and no search while the database is whole", () => {
       assertComplete(healthy);
-      assert.deepEqual(
+      expect(
         healthy.gas.filter(({ reverted }) => reverted).map(({ wallet, gameId }) => [wallet, gameId]),
-        [
-          [operator.address, "2"],
-          [successor.address, "3"],
-        ],
-      );
+      ).to.deep.equal([
+        [operator.address, "2"],
+        [successor.address, "3"],
+      ]);
       const methods = ["eth_getTransactionCount", "eth_getTransactionReceipt", "eth_getTransactionByHash"];
-      assert.deepEqual([...methods.map(healthy.count), healthy.wholeBlocks], [2, 0, 0, 0]);
+      expect([...methods.map(healthy.count), healthy.wholeBlocks]).to.deep.equal([2, 0, 0, 0]);
     });
 
     it("is complete from an old backup, on an archive node and on one that prunes", async () => {
       const database = await restore(backups.old);
       const fromArchive = await reportOf(chain, database);
       assertComplete(fromArchive);
-      assert.equal(fromArchive.wholeBlocks, 2);
+      expect(fromArchive.wholeBlocks).to.equal(2);
       assertComplete(await reportOf(chain, database, [PRUNED]));
     });
 
     it("is complete from a backup made while a call that would revert was in flight", async () => {
       const report = await reportOf(chain, await restore(backups.inFlight));
       assertComplete(report);
-      assert.equal(report.wholeBlocks, 1);
+      expect(report.wholeBlocks).to.equal(1);
     });
 
     it("is complete from an empty database, and looks up little outside the period", async () => {
@@ -185,17 +184,17 @@ onEachDatabase(({ newDatabase, postgres }) => {
       const all = await reportOf(chain, database, [PRUNED]);
       assertComplete(all);
       const march = await reportOf(chain, database, [], ["--from", "2040-03"]);
-      assert.deepEqual(march.missingGas, []);
-      assert.equal(sumOf(march.gas), 10n ** 20n - (await chain.provider.getBalance(successor.address)));
-      assert.equal(march.count("eth_getTransactionReceipt"), march.gas.length);
-      assert.ok(march.count("eth_getTransactionByHash") <= all.count("eth_getTransactionByHash") / 2);
+      expect(march.missingGas).to.deep.equal([]);
+      expect(sumOf(march.gas)).to.equal(10n ** 20n - (await chain.provider.getBalance(successor.address)));
+      expect(march.count("eth_getTransactionReceipt")).to.equal(march.gas.length);
+      expect(march.count("eth_getTransactionByHash")).to.be.at.most(all.count("eth_getTransactionByHash") / 2);
     });
 
-    it("asks the node nothing inside a database transaction", async (t) => {
+    it("asks the node nothing inside a database transaction", async () => {
       const proxy = await startProxy(chain.url);
-      t.after(proxy.stop);
+      afterTest(proxy.stop);
       const store = await openStore(await restore(), { chainId: chain.chainId, escrow: chain.address });
-      t.after(store.close);
+      afterTest(store.close);
       const inside = [];
       const read = (queries) =>
         store.read(async (db) => {
@@ -204,7 +203,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
         });
       const source = { chain: await connect({ rpcUrls: [proxy.url] }), escrow: chain.address, token: chain.token };
       const { totals } = await buildReport({ ...source, store: { ...store, read } }, { start: null, end: null });
-      assert.deepEqual([totals.gasWei, inside], [spent, []]);
+      expect([totals.gasWei, inside]).to.deep.equal([spent, []]);
     });
   });
 });
@@ -234,14 +233,17 @@ describe("the report on a key that is also used by hand", () => {
 
   it("finds a revert far from any event by bisection, and counts no transfer of ETH", async () => {
     const { gas, missingGas, wholeBlocks, count } = await reportOf(chain, database);
-    assert.deepEqual(missingGas, []);
-    assert.deepEqual(
-      gas.map(({ gameId, reverted }) => `${gameId}${reverted ? " reverted" : ""}`),
-      ["1", "2", "9 reverted", "3", "4"],
-    );
-    assert.equal(BigInt(gas[2].wei), BigInt(hidden.gasUsed) * BigInt(hidden.effectiveGasPrice));
-    assert.equal(wholeBlocks, 2);
-    assert.ok(count("eth_getTransactionCount") < 30);
+    expect(missingGas).to.deep.equal([]);
+    expect(gas.map(({ gameId, reverted }) => `${gameId}${reverted ? " reverted" : ""}`)).to.deep.equal([
+      "1",
+      "2",
+      "9 reverted",
+      "3",
+      "4",
+    ]);
+    expect(BigInt(gas[2].wei)).to.equal(BigInt(hidden.gasUsed) * BigInt(hidden.effectiveGasPrice));
+    expect(wholeBlocks).to.equal(2);
+    expect(count("eth_getTransactionCount")).to.be.below(30);
   });
 
   for (const [node, fault] of [
@@ -250,12 +252,15 @@ describe("the report on a key that is also used by hand", () => {
   ]) {
     it(`says what it cannot find on a node that ${node}`, async () => {
       const { gas, missingGas, wholeBlocks, stderr } = await reportOf(chain, database, [fault], ["--from", "2040-03"]);
-      assert.match(stderr, /gas may be incomplete: nonces 3 to 3/);
+      expect(stderr).to.match(/gas may be incomplete: nonces 3 to 3/);
       const [{ reason, ...missing }, ...others] = missingGas;
       const blocks = { fromBlock: gas[0].blockNumber + 1, toBlock: gas[1].blockNumber };
-      assert.deepEqual([missing, others], [{ wallet: successor.address, firstNonce: 3, lastNonce: 3, ...blocks }, []]);
-      assert.match(reason, /archive node/);
-      assert.ok(wholeBlocks >= 600 && wholeBlocks < 610);
+      expect([missing, others]).to.deep.equal([
+        { wallet: successor.address, firstNonce: 3, lastNonce: 3, ...blocks },
+        [],
+      ]);
+      expect(reason).to.match(/archive node/);
+      expect(wholeBlocks >= 600 && wholeBlocks < 610).to.be.ok;
     });
   }
 
@@ -264,18 +269,18 @@ describe("the report on a key that is also used by hand", () => {
       call.params[1] ? rpcError(4444, "pruned history unavailable") : next(call),
     );
     const { gas, missingGas } = await reportOf(chain, database, [noBlocks], ["--from", "2040-03"]);
-    assert.equal(gas.length, 3);
-    assert.deepEqual([missingGas.at(-1).firstNonce, missingGas.at(-1).lastNonce], [2, 3]);
-    assert.match(missingGas.at(-1).reason, /pruned history unavailable/);
+    expect(gas.length).to.equal(3);
+    expect([missingGas.at(-1).firstNonce, missingGas.at(-1).lastNonce]).to.deep.equal([2, 3]);
+    expect(missingGas.at(-1).reason).to.match(/pruned history unavailable/);
   });
 
   it("searches nothing for a period that the gaps do not touch", async () => {
     const { gas, missingGas, wholeBlocks } = await reportOf(chain, database, [PRUNED], ["--from", "2040-04"]);
-    assert.deepEqual([gas.length, missingGas, wholeBlocks], [1, [], 0]);
+    expect([gas.length, missingGas, wholeBlocks]).to.deep.equal([1, [], 0]);
   });
 
   it("does not ask for the nonce where the notes outlast the period", async () => {
     const { count } = await reportOf(chain, database, [], ["--from", "2040-03-02", "--to", "2040-03"]);
-    assert.equal(count("eth_getTransactionCount"), 0);
+    expect(count("eth_getTransactionCount")).to.equal(0);
   });
 });

@@ -1,7 +1,6 @@
-import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { readStanding, rotationSchema } from "../../oracle/cli/rotate/file.ts";
 import { loadSettings } from "../../oracle/app/settings.ts";
 import { checkProofs } from "../../oracle/cli/rotate/proofs.ts";
@@ -9,6 +8,7 @@ import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, startChain, stranger } from "../support/chain.ts";
 import { inTerminal } from "../support/cli.ts";
 import { startKms } from "../support/kms.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { sign } from "../support/messages.ts";
 import { FILE, machine } from "../support/rotation.ts";
 
@@ -34,12 +34,12 @@ function proofBy(wallet, role, { chainId = 31337, ...changes } = {}) {
   );
 }
 
-describe("a new key's proof", { concurrency: true }, () => {
+describe("a new key's proof", () => {
   it("counts only for its own key, chain, escrow, nonce and role", async () => {
     const standing = await readStanding(loadSettings({ rpcUrl: chain.url, escrow: chain.address }));
     const check = async (proof) =>
       checkProofs(FILE, rotationSchema.parse({ ...rotation, proofs: { approver: await proof } }), standing);
-    assert.deepEqual(await check(proofBy(nextApprover, "approver")), [
+    expect(await check(proofBy(nextApprover, "approver"))).to.deep.equal([
       { role: "operator", address: nextOperator.address, command: `island-escrow rotate prove ${FILE} --as operator` },
     ]);
     for (const proof of [
@@ -51,12 +51,12 @@ describe("a new key's proof", { concurrency: true }, () => {
       sign(nextApprover, chain.domain, "Rotation", message),
       "0x",
     ])
-      await assert.rejects(check(proof), /proof of the new approver is wrong/);
+      await expect(check(proof)).to.be.rejectedWith(/proof of the new approver is wrong/);
   });
 
-  it("comes from a KMS key beside the old key in .env, and from a Safe", async (t) => {
+  it("comes from a KMS key beside the old key in .env, and from a Safe", async () => {
     const kms = await startKms();
-    t.after(kms.stop);
+    afterTest(kms.stop);
     const here = machine(chain, kms.env);
     writeFileSync(join(here.options.cwd, ".env"), `ISLAND_OPERATOR_KEY=${operator.privateKey}\n`);
     const steps = /^First[^]*prove rotation\.json --as operator[^]*prove rotation\.json --as approver[^]*rotate sign/;
@@ -85,12 +85,12 @@ describe("a new key's proof", { concurrency: true }, () => {
     await here.ends(1, /proof of the new operator is wrong/, "send");
     const proof = await proofBy(nextOperator, "operator");
     await here.ends(0, /Both have signed/, "prove", "--as", "operator", "--signature", proof);
-    assert.deepEqual(here.read(), { ...rotation, signatures, proofs: { operator: proof } });
+    expect(here.read()).to.deep.equal({ ...rotation, signatures, proofs: { operator: proof } });
 
     const missing = new RegExp(`no proof yet from the new approver ${nextApprover.address}`);
     await here.ends(1, missing, "sign", "--as", "approver", "--yes", "--require-proof");
     await here.ends(1, missing, "send", "--require-proof");
-    assert.equal(await chain.escrow.rotationNonce(), 0n);
+    expect(await chain.escrow.rotationNonce()).to.equal(0n);
   });
 
   it("is waited for by a person with a hardware wallet", async () => {
@@ -98,22 +98,22 @@ describe("a new key's proof", { concurrency: true }, () => {
     here.write(rotation);
     const { code, stdout } = await inTerminal(["rotate", "sign", FILE, "--as", "approver", "--external"], here.options)
       .done;
-    assert.match(stdout, /no proof yet/);
-    assert.doesNotMatch(stdout, /Final hash/);
-    assert.equal(code, 1);
+    expect(stdout).to.match(/no proof yet/);
+    expect(stdout).to.not.match(/Final hash/);
+    expect(code).to.equal(1);
   });
 
-  it("is only a warning to a script, even one that was started from a terminal", async (t) => {
+  it("is only a warning to a script, even one that was started from a terminal", async () => {
     const own = await startChain();
-    t.after(own.stop);
+    afterTest(own.stop);
     const here = machine(own, bothKeys);
     const command = `island-escrow rotate prove ${FILE} --as approver`;
     const unproven = [{ role: "approver", address: nextApprover.address, command }];
     const warning = new RegExp(`WARNING: .*new approver ${nextApprover.address}[^]*${command}`);
     const listed = async (...args) => JSON.parse(await here.ends(0, ...args, "--json")).unproven;
 
-    assert.deepEqual(await listed(/becomes/, "propose", "--approver", nextApprover.address), unproven);
-    assert.deepEqual(await listed(warning, "sign", "--as", "approver", "--external"), unproven);
+    expect(await listed(/becomes/, "propose", "--approver", nextApprover.address)).to.deep.equal(unproven);
+    expect(await listed(warning, "sign", "--as", "approver", "--external")).to.deep.equal(unproven);
     const signature = await sign(approver, own.domain, "Rotation", here.read().message);
     for (const args of [
       ["sign", FILE, "--as", "operator", "--yes"],
@@ -121,10 +121,10 @@ describe("a new key's proof", { concurrency: true }, () => {
       ["send", FILE, "--json"],
     ]) {
       const { code, stdout } = await inTerminal(["rotate", ...args], here.options).done;
-      assert.match(stdout, warning);
-      if (args.includes("--json")) assert.deepEqual(JSON.parse(/^\{[^]*\}/m.exec(stdout)[0]).unproven, unproven);
-      assert.equal(code, 0, stdout);
+      expect(stdout).to.match(warning);
+      if (args.includes("--json")) expect(JSON.parse(/^\{[^]*\}/m.exec(stdout)[0]).unproven).to.deep.equal(unproven);
+      expect(code, stdout).to.equal(0);
     }
-    assert.equal(await own.escrow.approver(), nextApprover.address);
+    expect(await own.escrow.approver()).to.equal(nextApprover.address);
   });
 });

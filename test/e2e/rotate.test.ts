@@ -1,6 +1,5 @@
-import assert from "node:assert/strict";
 import { copyFileSync } from "node:fs";
-import { describe, it } from "node:test";
+import { expect } from "chai";
 import { ZeroAddress } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { requireLive } from "../../oracle/cli/rotate/file.ts";
@@ -8,17 +7,18 @@ import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { sign } from "../support/messages.ts";
 import { assertProblem, chainSettings } from "../support/oracle.ts";
 import { FILE, machine } from "../support/rotation.ts";
 
 const [nextOperator, nextApprover] = ["next operator", "next approver"].map(keyOf);
 
-describe("rotate", { concurrency: true }, () => {
-  it("collects two signatures on two machines, and sends an unsettled approval back", async (t) => {
+describe("rotate", () => {
+  it("collects two signatures on two machines, and sends an unsettled approval back", async () => {
     const chain = await startChain();
     const oracle = await embed(chain, { operator: privateKeyToAccount(operator.privateKey) });
-    t.after(() => oracle.stop().then(chain.stop));
+    afterTest(() => oracle.stop().then(chain.stop));
     const { gameId, settlement } = await oracle.proposedGame();
     await chain.giveEth(operator, 0n);
     await oracle.accept(approver, "Settlement", settlement);
@@ -37,11 +37,10 @@ describe("rotate", { concurrency: true }, () => {
 
     copyFileSync(server.path, laptop.path);
     const stopped = await inTerminal(["rotate", "sign", FILE], laptop.options).done;
-    assert.match(
-      stopped.stdout,
+    expect(stopped.stdout).to.match(
       new RegExp(`rotate prove ${FILE} --as approver[^]*no proof yet from the new approver`),
     );
-    assert.deepEqual([stopped.code, laptop.read()], [1, server.read()]);
+    expect([stopped.code, laptop.read()]).to.deep.equal([1, server.read()]);
     const newcomer = machine(chain, { ISLAND_APPROVER_KEY: nextApprover.privateKey });
     copyFileSync(laptop.path, newcomer.path);
     await newcomer.ends(0, /proof of the new approver is in/, "prove");
@@ -54,17 +53,17 @@ describe("rotate", { concurrency: true }, () => {
     );
     await asked.printed(/Both have signed/);
     const { message, signatures } = laptop.read();
-    assert.equal(signatures.approver, await sign(approver, chain.domain, "Rotation", message));
+    expect(signatures.approver).to.equal(await sign(approver, chain.domain, "Rotation", message));
 
     await laptop.ends(0, new RegExp(`now wait for ${nextApprover.address}`), "send", "--require-proof");
-    assert.deepEqual(
-      [await chain.escrow.operator(), await chain.escrow.approver()],
-      [operator.address, nextApprover.address],
-    );
+    expect([await chain.escrow.operator(), await chain.escrow.approver()]).to.deep.equal([
+      operator.address,
+      nextApprover.address,
+    ]);
     await cli(["rotate", "send", laptop.path], { env: chainSettings(chain) }).then(({ stdout }) =>
-      assert.match(stdout, /done already/),
+      expect(stdout).to.match(/done already/),
     );
-    assert.equal(await chain.provider.getTransactionCount(stranger.address), 1);
+    expect(await chain.provider.getTransactionCount(stranger.address)).to.equal(1);
 
     await chain.giveEth(operator);
     await oracle.reach(gameId, "awaiting_approval");
@@ -73,14 +72,14 @@ describe("rotate", { concurrency: true }, () => {
     await oracle.reach(gameId, "settled");
   });
 
-  it("replaces the operator with a Safe's signature, and refuses a file that was changed on the way", async (t) => {
+  it("replaces the operator with a Safe's signature, and refuses a file that was changed on the way", async () => {
     let safe;
     const chain = await startChain({ approverOf: async (signer) => (safe = await deploySafe(signer)).address });
-    t.after(chain.stop);
+    afterTest(chain.stop);
     const here = machine(chain, { ISLAND_OPERATOR_KEY: operator.privateKey });
     await here.ends(0, /stays/, "propose", "--operator", nextOperator.address, "--hours", "2");
     const { message } = here.read();
-    assert.equal(Number(message.deadline), (await chain.provider.getBlock("latest")).timestamp + 7_200);
+    expect(Number(message.deadline)).to.equal((await chain.provider.getBlock("latest")).timestamp + 7_200);
 
     const request = JSON.parse(
       await here.ends(0, /Nothing is sent/, "sign", "--as", "approver", "--external", "--json"),
@@ -99,19 +98,19 @@ describe("rotate", { concurrency: true }, () => {
     await here.ends(1, /Safe .* does not accept this signature/, "sign", "--yes");
     here.write(signed);
     await here.ends(0, /read-only until it restarts/, "send");
-    assert.deepEqual([await chain.escrow.operator(), await chain.operatorNonce()], [nextOperator.address, 1]);
+    expect([await chain.escrow.operator(), await chain.operatorNonce()]).to.deep.equal([nextOperator.address, 1]);
   });
 
-  it("overwrites no file, and takes no signature from a new key", async (t) => {
+  it("overwrites no file, and takes no signature from a new key", async () => {
     const chain = await startChain();
-    t.after(chain.stop);
+    afterTest(chain.stop);
     const here = machine(chain, { ISLAND_APPROVER_KEY: nextApprover.privateKey });
     const message = { operator: operator.address, approver: nextApprover.address, nonce: 0, deadline: 2 ** 32 - 1 };
     const rotation = { version: 1, chainId: 31337, escrow: chain.address, message, signatures: {} };
     here.write(rotation);
     await here.ends(1, /exists already/, "propose", "--approver", stranger.address);
     await here.ends(1, /signed by the current keys/, "sign", "--yes");
-    assert.deepEqual(here.read(), rotation);
+    expect(here.read()).to.deep.equal(rotation);
   });
 });
 
@@ -123,7 +122,7 @@ describe("a rotation is refused", () => {
 
   it("only past its deadline", () => {
     check({});
-    assert.throws(() => check({ deadline: 59 }), /expired at 1970-01-01 00:00 UTC/);
+    expect(() => check({ deadline: 59 })).to.throw(/expired at 1970-01-01 00:00 UTC/);
   });
 
   for (const [name, error, changes, other] of [
@@ -136,5 +135,5 @@ describe("a rotation is refused", () => {
     ["to the same keys", /keys already/, { operator: operator.address }],
     ["that makes the server's key the approver", /is the current operator/, { approver: operator.address }],
   ])
-    it(name, () => assert.throws(() => check(changes, other), error));
+    it(name, () => expect(() => check(changes, other)).to.throw(error));
 });

@@ -1,13 +1,13 @@
 // For every method that the product calls: a revert, one provider's refusal and no answer are three different things.
-import assert from "node:assert/strict";
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { toQuantity } from "ethers";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { players, startChain, stranger } from "../support/chain.ts";
 import { atFirst, hangUp, htmlPage, neverAnswer, rateLimit, sendDropped } from "../support/faults.ts";
 import { ROOT } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { on, PROVIDER_KEY, rpcError, startProxy } from "../support/proxy.ts";
 
 const chain = await startChain();
@@ -46,9 +46,9 @@ const SILENCES = {
 };
 
 /** A connection through one provider for each list of faults. */
-async function through(t, ...faultsOfEach) {
+async function through(...faultsOfEach) {
   const proxies = await Promise.all(faultsOfEach.map(() => startProxy(chain.url)));
-  t.after(() => proxies.forEach((proxy) => proxy.stop()));
+  afterTest(() => proxies.forEach((proxy) => proxy.stop()));
   const { client } = await connect({ rpcUrls: proxies.map(({ url }) => url) });
   proxies.forEach((proxy, i) => Object.assign(proxy, { faults: faultsOfEach[i], calls: [] }));
   return { proxies, ask: (method, params = READS[method]) => client.request({ method, params }) };
@@ -60,54 +60,56 @@ it("tries every method that the source names", () => {
     .join();
   const named = new Set([...source.matchAll(/method: "(eth_\w+)"/g)].map(([, method]) => method));
   const tried = new Set([...Object.keys(READS), "eth_chainId", "eth_sendRawTransaction"]);
-  assert.deepEqual([...named.difference(tried)], []);
+  expect([...named.difference(tried)]).to.deep.equal([]);
 });
 
 describe("a read", () => {
   for (const [name, fault] of Object.entries({ ...REFUSALS, ...SILENCES })) {
-    it(`that meets ${name} is answered by the next provider`, async (t) => {
+    it(`that meets ${name} is answered by the next provider`, async () => {
       for (const [method, params] of Object.entries(READS)) {
-        const { proxies, ask } = await through(t, [fault], []);
-        assert.deepEqual(await ask(method), await chain.rpc(method, ...params), method);
-        assert.deepEqual([proxies[0].calls.length, proxies[1].calls.length], [1, 1], method);
+        const { proxies, ask } = await through([fault], []);
+        expect(await ask(method), method).to.deep.equal(await chain.rpc(method, ...params));
+        expect([proxies[0].calls.length, proxies[1].calls.length], method).to.deep.equal([1, 1]);
       }
     });
   }
 
-  it("that fails once, or is never answered, is asked of the same provider again", async (t) => {
+  it("that fails once, or is never answered, is asked of the same provider again", async () => {
     const faults = [...Object.values({ ...REFUSALS, ...SILENCES }), neverAnswer, () => ({ result: null })];
     for (const fault of faults) {
-      const { proxies, ask } = await through(t, [atFirst(1, "eth_estimateGas", fault)]);
-      assert.equal(await ask("eth_estimateGas"), await chain.rpc("eth_estimateGas", ...READS.eth_estimateGas));
-      assert.equal(proxies[0].calls.length, 2);
+      const { proxies, ask } = await through([atFirst(1, "eth_estimateGas", fault)]);
+      expect(await ask("eth_estimateGas")).to.equal(await chain.rpc("eth_estimateGas", ...READS.eth_estimateGas));
+      expect(proxies[0].calls.length).to.equal(2);
     }
   });
 
-  it("that every provider fails is never taken for a revert, and has the words of each", async (t) => {
+  it("that every provider fails is never taken for a revert, and has the words of each", async () => {
     const [plan, notAllowed] = Object.values(REFUSALS);
-    const refused = await through(t, [plan], [notAllowed]);
-    const unanswered = await through(t, [plan], [() => ({ result: null })]);
+    const refused = await through([plan], [notAllowed]);
+    const unanswered = await through([plan], [() => ({ result: null })]);
     await Promise.all([
-      assert.rejects(refused.ask("eth_estimateGas"), {
+      expect(refused.ask("eth_estimateGas")).to.be.rejectedLike({
         fault: "refused",
         message:
           "RPC URL 1 failed on eth_estimateGas: Monthly capacity limit exceeded for [hidden]; " +
           "RPC URL 2 failed on eth_estimateGas: method eth_estimateGas is not allowed",
       }),
-      assert.rejects(unanswered.ask("eth_call"), { fault: "unavailable" }),
+      expect(unanswered.ask("eth_call")).to.be.rejectedLike({ fault: "unavailable" }),
     ]);
   });
 
-  it("that fails in the EVM is a revert, and no other provider is asked", async (t) => {
+  it("that fails in the EVM is a revert, and no other provider is asked", async () => {
     const [invalid, endless] = players.slice(0, 2).map(({ address }) => address);
     await chain.rpc("anvil_setCode", invalid, "0xfe");
     await chain.rpc("anvil_setCode", endless, "0x5b600056");
-    const { proxies, ask } = await through(t, [], []);
+    const { proxies, ask } = await through([], []);
     for (const call of [callOf("claim", stranger.address), { to: invalid }, { to: endless }]) {
       for (const method of ["eth_call", "eth_estimateGas"])
-        await assert.rejects(ask(method, [{ ...call, gas: toQuantity(100_000) }, "latest"]), { fault: "reverted" });
+        await expect(ask(method, [{ ...call, gas: toQuantity(100_000) }, "latest"])).to.be.rejectedLike({
+          fault: "reverted",
+        });
     }
-    assert.deepEqual([proxies[0].calls.length, proxies[1].calls.length], [6, 0]);
+    expect([proxies[0].calls.length, proxies[1].calls.length]).to.deep.equal([6, 0]);
   });
 });
 
@@ -124,26 +126,29 @@ describe("a transaction", () => {
   };
 
   for (const [name, fault] of Object.entries({ ...REFUSALS, ...SILENCES, ...LIES })) {
-    it(`that gets ${name} is mined through the other provider`, async (t) => {
-      const { ask } = await through(t, onSend(fault), []);
+    it(`that gets ${name} is mined through the other provider`, async () => {
+      const { ask } = await through(onSend(fault), []);
       const receipt = await chain.receiptOf(await ask("eth_sendRawTransaction", [await signed()]));
-      assert.equal(receipt.status, "0x1");
+      expect(receipt.status).to.equal("0x1");
     });
   }
 
-  it("that one provider has already is not held up by another that hangs", async (t) => {
+  it("that one provider has already is not held up by another that hangs", async () => {
     const raw = await signed();
     await chain.receiptOf(await chain.rpc("eth_sendRawTransaction", raw));
-    const { proxies, ask } = await through(t, [], onSend(neverAnswer));
-    await assert.rejects(ask("eth_sendRawTransaction", [raw]), { fault: "refused", message: /nonce too low/ });
-    assert.ok(proxies[1].calls.length < 5, "it waited for every round of the one that hangs");
+    const { proxies, ask } = await through([], onSend(neverAnswer));
+    await expect(ask("eth_sendRawTransaction", [raw])).to.be.rejectedLike({
+      fault: "refused",
+      message: /nonce too low/,
+    });
+    expect(proxies[1].calls.length, "it waited for every round of the one that hangs").to.be.below(5);
   });
 
-  it("is sent again after a passing fault, but not where the node objects to the transaction itself", async (t) => {
+  it("is sent again after a passing fault, but not where the node objects to the transaction itself", async () => {
     const raw = await signed();
-    const { proxies, ask } = await through(t, [atFirst(1, "eth_sendRawTransaction", htmlPage(500))]);
+    const { proxies, ask } = await through([atFirst(1, "eth_sendRawTransaction", htmlPage(500))]);
     await chain.receiptOf(await ask("eth_sendRawTransaction", [raw]));
-    await assert.rejects(ask("eth_sendRawTransaction", [raw]), { fault: "refused" });
-    assert.equal(proxies[0].calls.length, 3);
+    await expect(ask("eth_sendRawTransaction", [raw])).to.be.rejectedLike({ fault: "refused" });
+    expect(proxies[0].calls.length).to.equal(3);
   });
 });

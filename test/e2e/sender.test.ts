@@ -1,6 +1,5 @@
 // The sender on a node with Base's chain id and rules. Each test has its own, since most of their time is waiting.
-import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { expect } from "chai";
 import { Contract, MaxUint256, parseUnits, toQuantity, Transaction, ZeroHash } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { deploySafe } from "../contracts/support/safe.ts";
@@ -8,6 +7,7 @@ import { approver, keyOf, operator, otherReferee, players, referee, startChain, 
 import { newClock } from "../support/clock.ts";
 import { embed } from "../support/embedded.ts";
 import { baseRules, seeded, sendDropped, sendErrs } from "../support/faults.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, pathOf, sign } from "../support/messages.ts";
 import { assertProblem, newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
@@ -16,7 +16,7 @@ import { until } from "../support/wait.ts";
 const gwei = (amount) => parseUnits(String(amount), "gwei");
 
 /** A game that awaits approval, with the calls so far forgotten. */
-async function setUp(t, { oracleOptions, ...chainOptions } = {}) {
+async function setUp({ oracleOptions, ...chainOptions } = {}) {
   const chain = await startChain({ network: "base", ...chainOptions });
   const proxy = await startProxy(chain.url);
   proxy.faults = [baseRules];
@@ -27,7 +27,7 @@ async function setUp(t, { oracleOptions, ...chainOptions } = {}) {
     operator: privateKeyToAccount(operator.privateKey),
     ...oracleOptions,
   });
-  t.after(() => oracle.stop().then(proxy.stop).then(chain.stop));
+  afterTest(() => oracle.stop().then(proxy.stop).then(chain.stop));
   const table = await oracle.proposedGame(players.slice(0, 2));
   await until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
   proxy.calls = [];
@@ -48,8 +48,8 @@ async function setUp(t, { oracleOptions, ...chainOptions } = {}) {
     /** Waits for the settlement, checks that it was paid once, and returns its hash. */
     async settled() {
       const { transactions, problem } = await oracle.reach(table.gameId, "settled");
-      assert.deepEqual([problem, ...transactions.map(({ kind }) => kind)], [null, "open", "lock", "settle"]);
-      assert.equal((await chain.escrow.queryFilter(chain.escrow.filters.Settled(table.gameId))).length, 1);
+      expect([problem, ...transactions.map(({ kind }) => kind)]).to.deep.equal([null, "open", "lock", "settle"]);
+      expect((await chain.escrow.queryFilter(chain.escrow.filters.Settled(table.gameId))).length).to.equal(1);
       await until(async () => (await oracle.get("/v1/status")).body.pendingTransactions === "0");
       return transactions[2].hash;
     },
@@ -62,9 +62,9 @@ async function mineAt(chain, baseFee) {
   await chain.rpc("evm_mine");
 }
 
-describe("the sender", { concurrency: 6 }, () => {
-  it("replaces a stuck transaction, with both fees at least 10% higher", async (t) => {
-    const { hurry, chain, approve, sent, settled } = await setUp(t);
+describe("the sender", () => {
+  it("replaces a stuck transaction, with both fees at least 10% higher", async () => {
+    const { hurry, chain, approve, sent, settled } = await setUp();
     await chain.rpc("evm_setAutomine", false);
     await approve();
     await until(() => sent().length === 1);
@@ -74,27 +74,28 @@ describe("the sender", { concurrency: 6 }, () => {
     );
 
     const [first, second, ...more] = sent();
-    assert.deepEqual([second.nonce, second.data, more], [first.nonce, first.data, []]);
-    for (const fee of ["maxFeePerGas", "maxPriorityFeePerGas"]) assert.ok(second[fee] * 10n >= first[fee] * 11n);
-    assert.equal(await settled(), second.hash);
+    expect([second.nonce, second.data, more]).to.deep.equal([first.nonce, first.data, []]);
+    for (const fee of ["maxFeePerGas", "maxPriorityFeePerGas"])
+      expect(second[fee] * 10n).to.be.at.least(first[fee] * 11n);
+    expect(await settled()).to.equal(second.hash);
   });
 
-  it("never bids past its ceiling, and reports an earlier attempt if that is the one mined", async (t) => {
-    const { hurry, chain, proxy, approve, sent, settled } = await setUp(t, {
+  it("never bids past its ceiling, and reports an earlier attempt if that is the one mined", async () => {
+    const { hurry, chain, proxy, approve, sent, settled } = await setUp({
       oracleOptions: { maxFeePerGas: gwei(5) },
     });
     proxy.faults = [sendDropped];
     await approve();
     await hurry(() => mineAt(chain, gwei(20)).then(() => sent().length === 2));
-    assert.equal(sent()[1].maxFeePerGas, gwei(5));
+    expect(sent()[1].maxFeePerGas).to.equal(gwei(5));
 
     await chain.rpc("anvil_setNextBlockBaseFeePerGas", "0x1");
     await chain.rpc("eth_sendRawTransaction", sent()[0].serialized);
-    assert.equal(await settled(), sent()[0].hash);
+    expect(await settled()).to.equal(sent()[0].hash);
   });
 
-  it("sits out a two-hour halt of the chain without raising its fees", async (t) => {
-    const { hurry, chain, proxy, approve, sent, settled } = await setUp(t);
+  it("sits out a two-hour halt of the chain without raising its fees", async () => {
+    const { hurry, chain, proxy, approve, sent, settled } = await setUp();
     await chain.rpc("evm_setAutomine", false);
     await approve();
     // These broadcasts take longer than makes a transaction stuck.
@@ -103,14 +104,11 @@ describe("the sender", { concurrency: 6 }, () => {
     await chain.rpc("anvil_dropAllTransactions");
     await chain.rpc("evm_increaseTime", 2 * 3600);
     await chain.rpc("evm_setAutomine", true);
-    assert.deepEqual(
-      [await settled()],
-      sent().map(({ hash }) => hash),
-    );
+    expect([await settled()]).to.deep.equal(sent().map(({ hash }) => hash));
   });
 
-  it("follows a transaction to finalized", async (t) => {
-    const { chain, oracle, gameId, approve, settled } = await setUp(t, {
+  it("follows a transaction to finalized", async () => {
+    const { chain, oracle, gameId, approve, settled } = await setUp({
       network: "local",
       anvilArgs: ["--slots-in-an-epoch", "4"],
     });
@@ -122,44 +120,38 @@ describe("the sender", { concurrency: 6 }, () => {
     }
   });
 
-  it("does not send twice where a send errs and is mined", async (t) => {
-    const { chain, proxy, oracle, approve, sent, settled } = await setUp(t);
+  it("does not send twice where a send errs and is mined", async () => {
+    const { chain, proxy, oracle, approve, sent, settled } = await setUp();
     proxy.faults = [sendErrs(seeded(1))];
     await approve();
     await settled();
     await oracle.settledGame();
-    assert.deepEqual([sent().length, await chain.operatorNonce()], [4, 6]);
+    expect([sent().length, await chain.operatorNonce()]).to.deep.equal([4, 6]);
   });
 
-  it("broadcasts again what got a hash and was dropped", async (t) => {
-    const { proxy, approve, sent, settled } = await setUp(t);
+  it("broadcasts again what got a hash and was dropped", async () => {
+    const { proxy, approve, sent, settled } = await setUp();
     proxy.faults = [sendDropped];
     await approve();
     await until(() => sent().length === 1);
     proxy.faults = [];
-    assert.deepEqual(
-      [await settled()],
-      sent().map(({ hash }) => hash),
-    );
+    expect([await settled()]).to.deep.equal(sent().map(({ hash }) => hash));
   });
 
-  it("takes the next nonce when someone else has used its own", async (t) => {
-    const { hurry, chain, proxy, approve, sent, settled } = await setUp(t);
+  it("takes the next nonce when someone else has used its own", async () => {
+    const { hurry, chain, proxy, approve, sent, settled } = await setUp();
     proxy.faults = [sendDropped];
     await approve();
     await until(() => sent().length === 1);
     await chain.send(operator, chain.usdc, "approve", operator.address, 0);
     proxy.faults = [];
     await hurry(() => sent().length === 2);
-    assert.equal(await settled(), sent()[1].hash);
-    assert.deepEqual(
-      sent().map(({ nonce }) => nonce),
-      [2, 3],
-    );
+    expect(await settled()).to.equal(sent()[1].hash);
+    expect(sent().map(({ nonce }) => nonce)).to.deep.equal([2, 3]);
   });
 
-  it("does not send twice where a node counts a nonce as spent before its block shows", async (t) => {
-    const { chain, proxy, approve, sent, settled } = await setUp(t);
+  it("does not send twice where a node counts a nonce as spent before its block shows", async () => {
+    const { chain, proxy, approve, sent, settled } = await setUp();
     await chain.rpc("evm_setAutomine", false);
     await approve();
     await until(() => sent().length === 1);
@@ -172,33 +164,33 @@ describe("the sender", { concurrency: 6 }, () => {
     await chain.rpc("evm_mine");
 
     await settled();
-    assert.equal(sent().length, 1);
+    expect(sent().length).to.equal(1);
   });
 
-  it("names an empty gas balance as the problem, and goes on once it is funded", async (t) => {
-    const { chain, oracle, gameId, approve, settled } = await setUp(t);
+  it("names an empty gas balance as the problem, and goes on once it is funded", async () => {
+    const { chain, oracle, gameId, approve, settled } = await setUp();
     await chain.giveEth(operator, 0n);
     await approve();
     const { problem } = await oracle.reach(gameId, (game) => game.problem);
-    assert.deepEqual([problem.code, problem.wallets], ["operator_unfunded", [operator.address]]);
+    expect([problem.code, problem.wallets]).to.deep.equal(["operator_unfunded", [operator.address]]);
     await chain.giveEth(operator);
     await settled();
   });
 
-  it("sends again, in order, all that a reorg took out", async (t) => {
-    const { chain, oracle, approve, sent, settled } = await setUp(t);
+  it("sends again, in order, all that a reorg took out", async () => {
+    const { chain, oracle, approve, sent, settled } = await setUp();
     await approve();
     const hash = await settled();
     const { gameId } = await oracle.openGame([]);
     await chain.rpc("anvil_reorg", 2, []);
-    assert.equal((await chain.escrow.getGame(gameId)).status, 0n);
+    expect((await chain.escrow.getGame(gameId)).status).to.equal(0n);
 
     await until(async () => (await oracle.game(gameId)) && (await chain.escrow.getGame(gameId)).status === 1n);
-    assert.deepEqual([await settled(), sent().length], [hash, 2]);
+    expect([await settled(), sent().length]).to.deep.equal([hash, 2]);
   });
 
-  it("fills the gap where a reorg takes out a transaction that had reverted, and so left no event", async (t) => {
-    const { chain, proxy, oracle, approve, settled } = await setUp(t);
+  it("fills the gap where a reorg takes out a transaction that had reverted, and so left no event", async () => {
+    const { chain, proxy, oracle, approve, settled } = await setUp();
     const { gameId, seats } = await oracle.openGame(players.slice(0, 1));
     let withdrawal;
     proxy.faults = [
@@ -210,25 +202,25 @@ describe("the sender", { concurrency: 6 }, () => {
     await oracle.reach(gameId, (game) => game.problem);
     const nonce = await chain.operatorNonce();
     await chain.rpc("anvil_reorg", 1, []);
-    assert.equal(await chain.operatorNonce(), nonce - 1);
+    expect(await chain.operatorNonce()).to.equal(nonce - 1);
 
     await approve();
     await settled();
   });
 
-  it("fills the gap where a reorg takes out a transaction that someone else had sent with its key", async (t) => {
-    const { hurry, chain, approve, settled } = await setUp(t);
+  it("fills the gap where a reorg takes out a transaction that someone else had sent with its key", async () => {
+    const { hurry, chain, approve, settled } = await setUp();
     await chain.send(operator, chain.usdc, "approve", operator.address, 0);
     await approve();
     const hash = await settled();
     await chain.rpc("anvil_reorg", 2, []);
 
     await hurry(() => chain.rpc("eth_getTransactionReceipt", hash));
-    assert.equal(await settled(), hash);
+    expect(await settled()).to.equal(hash);
   });
 
-  it("takes no Cancel and no Void for an approved game while a reorg has its lock out", async (t) => {
-    const { chain, proxy, oracle, gameId, approve, settled } = await setUp(t);
+  it("takes no Cancel and no Void for an approved game while a reorg has its lock out", async () => {
+    const { chain, proxy, oracle, gameId, approve, settled } = await setUp();
     proxy.faults = [sendDropped];
     await approve();
     await chain.rpc("anvil_reorg", 1, []);
@@ -240,8 +232,8 @@ describe("the sender", { concurrency: 6 }, () => {
     await settled();
   });
 
-  it("does not cancel a game on the word of a referee whose Open lost the id to another's", async (t) => {
-    const { chain, proxy, oracle, approve, sent, settled } = await setUp(t);
+  it("does not cancel a game on the word of a referee whose Open lost the id to another's", async () => {
+    const { chain, proxy, oracle, approve, sent, settled } = await setUp();
     const open = { gameId: newGameId(), buyIn: USDC };
     const { gameId } = open;
     proxy.faults = [sendDropped];
@@ -252,15 +244,15 @@ describe("the sender", { concurrency: 6 }, () => {
     await chain.send(operator, chain.escrow, "open", gameId, USDC, otherReferee.address);
     proxy.faults = [];
 
-    assert.equal((await oracle.reach(gameId, (game) => game.referee === otherReferee.address)).status, "open");
+    expect((await oracle.reach(gameId, (game) => game.referee === otherReferee.address)).status).to.equal("open");
     assertProblem(await oracle.send(referee, "Open", open), 403, "wrong_referee");
     await approve();
     await settled();
-    assert.equal((await chain.escrow.getGame(gameId)).status, 1n);
+    expect((await chain.escrow.getGame(gameId)).status).to.equal(1n);
   });
 
-  it("takes no approval from a new approver while the old one's cancel is on its way", async (t) => {
-    const { chain, proxy, oracle, gameId, settlement, sent } = await setUp(t, { network: "local" });
+  it("takes no approval from a new approver while the old one's cancel is on its way", async () => {
+    const { chain, proxy, oracle, gameId, settlement, sent } = await setUp({ network: "local" });
     proxy.faults = [sendDropped];
     await oracle.accept(approver, "Void", { gameId, resultHash: ZeroHash });
     await until(() => sent().length === 1);
@@ -276,9 +268,9 @@ describe("the sender", { concurrency: 6 }, () => {
     await oracle.reach(gameId, "cancelled");
   });
 
-  it("settles with a Safe's new signature once the Safe has disowned the one that it holds", async (t) => {
+  it("settles with a Safe's new signature once the Safe has disowned the one that it holds", async () => {
     let safe;
-    const { hurry, chain, oracle, gameId, settlement, settled } = await setUp(t, {
+    const { hurry, chain, oracle, gameId, settlement, settled } = await setUp({
       network: "local",
       approverOf: async (signer) => (safe = await deploySafe(signer)).address,
     });
@@ -286,21 +278,21 @@ describe("the sender", { concurrency: 6 }, () => {
     const approveBy = async (owners) =>
       oracle.post(pathOf("Settlement", gameId), { message: settlement, signature: await safe.sign(digest, owners) });
     await chain.giveEth(operator, 0n);
-    assert.equal((await approveBy(safe.owners.slice(0, 2))).status, 202);
-    assert.equal((await approveBy(safe.owners.slice(1))).status, 200);
+    expect((await approveBy(safe.owners.slice(0, 2))).status).to.equal(202);
+    expect((await approveBy(safe.owners.slice(1))).status).to.equal(200);
     await chain.giveEth(safe);
     await chain.send(safe, new Contract(safe.address, ["function changeThreshold(uint256)"]), "changeThreshold", 3);
     await chain.giveEth(operator);
     await oracle.reach(gameId, ({ problem }) => problem?.code === "call_failed");
 
-    assert.equal((await approveBy(safe.owners)).status, 202);
-    assert.equal((await approveBy(safe.owners)).status, 200);
+    expect((await approveBy(safe.owners)).status).to.equal(202);
+    expect((await approveBy(safe.owners)).status).to.equal(200);
     await hurry(async () => (await oracle.game(gameId)).status === "settled");
     await settled();
   });
 
-  it("keeps one nonce in flight, and puts a settlement and a lock ahead of other work", async (t) => {
-    const { chain, oracle, approve, sent, settled } = await setUp(t);
+  it("keeps one nonce in flight, and puts a settlement and a lock ahead of other work", async () => {
+    const { chain, oracle, approve, sent, settled } = await setUp();
     const [cancelled, locked] = [await oracle.openGame([]), await oracle.openGame()];
     const before = sent().length;
     await chain.rpc("evm_setAutomine", false);
@@ -311,7 +303,7 @@ describe("the sender", { concurrency: 6 }, () => {
     await oracle.accept(referee, "Cancel", { gameId: cancelled.gameId, reason: "" });
     await oracle.accept(referee, "Roster", { gameId: locked.gameId, revision: 1, seats: locked.seats });
     await approve();
-    assert.equal(sent().length, before + 1);
+    expect(sent().length).to.equal(before + 1);
 
     await chain.rpc("evm_setAutomine", true);
     await settled();
@@ -319,10 +311,10 @@ describe("the sender", { concurrency: 6 }, () => {
     const calls = sent()
       .slice(before)
       .map(({ data }) => chain.escrow.interface.parseTransaction({ data }).name);
-    assert.deepEqual(calls, ["open", "settle", "lock", "cancel", "open"]);
+    expect(calls).to.deep.equal(["open", "settle", "lock", "cancel", "open"]);
   });
 
-  it("makes a call that can never succeed that game's problem, and holds up no other", async (t) => {
+  it("makes a call that can never succeed that game's problem, and holds up no other", async () => {
     let safe;
     const {
       chain,
@@ -331,21 +323,21 @@ describe("the sender", { concurrency: 6 }, () => {
       gameId,
       settlement: message,
       sent,
-    } = await setUp(t, { approverOf: async (signer) => (safe = await deploySafe(signer)).address });
+    } = await setUp({ approverOf: async (signer) => (safe = await deploySafe(signer)).address });
     proxy.faults = [sendDropped];
     const other = newGameId();
     await oracle.accept(referee, "Open", { gameId: other, buyIn: USDC });
     await until(() => sent().length === 1);
     const signature = await safe.sign(digestOf(chain.domain, "Settlement", message));
-    assert.equal((await oracle.post(pathOf("Settlement", gameId), { message, signature })).status, 202);
+    expect((await oracle.post(pathOf("Settlement", gameId), { message, signature })).status).to.equal(202);
     // The Safe stops honouring the signature, as it would if its owners changed.
     await chain.rpc("anvil_setCode", safe.address, `0x${"60006000fd".repeat(8)}`);
     proxy.faults = [];
 
     const { status, problem } = await oracle.reach(gameId, (game) => game.problem);
-    assert.deepEqual([status, problem.code], ["settling", "call_failed"]);
-    assert.match(problem.detail, new RegExp(`BadSignature\\(${safe.address}`));
+    expect([status, problem.code]).to.deep.equal(["settling", "call_failed"]);
+    expect(problem.detail).to.match(new RegExp(`BadSignature\\(${safe.address}`));
     await oracle.lockedGame();
-    assert.equal(sent().length, 3);
+    expect(sent().length).to.equal(3);
   });
 });

@@ -1,13 +1,13 @@
-import assert from "node:assert/strict";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
 import Database from "better-sqlite3";
+import { expect } from "chai";
 import { keccak256 } from "ethers";
 import { escrowAbi, escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
 import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { assertProblem, newGameId, serve, serveSettings, talkTo } from "../support/oracle.ts";
 import { on, PROVIDER_KEY, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
@@ -22,9 +22,9 @@ after(() => {
 const never = () => new Promise(() => {});
 
 describe("an oracle that is killed", () => {
-  it("right after each 202, finishes that work when it restarts", async (t) => {
+  it("right after each 202, finishes that work when it restarts", async () => {
     let oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url });
-    t.after(() => oracle.stop());
+    afterTest(() => oracle.stop());
     const { gameId, settlement } = await oracle.proposedGame();
     const [table, opened] = [await oracle.openGame(), newGameId()];
     const before = await chain.balanceOf(players[0]);
@@ -40,19 +40,19 @@ describe("an oracle that is killed", () => {
       await oracle.accept(wallet, type, message);
       await oracle.kill();
       proxy.faults = [];
-      assert.equal(await chain.operatorNonce(), nonce);
+      expect(await chain.operatorNonce()).to.equal(nonce);
 
       oracle = await serve(chain, oracle.env);
       await oracle.reach(message.gameId, status);
-      assert.equal(await chain.operatorNonce(), nonce + 1);
+      expect(await chain.operatorNonce()).to.equal(nonce + 1);
     }
-    assert.equal((await oracle.game(gameId)).payouts[0].amount, "2700000");
-    assert.equal(await chain.balanceOf(players[0]), before + 2_700_000n);
+    expect((await oracle.game(gameId)).payouts[0].amount).to.equal("2700000");
+    expect(await chain.balanceOf(players[0])).to.equal(before + 2_700_000n);
   });
 
-  it("in the middle of a broadcast, sends the very same bytes again", async (t) => {
+  it("in the middle of a broadcast, sends the very same bytes again", async () => {
     let oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url });
-    t.after(() => oracle.stop());
+    afterTest(() => oracle.stop());
     const { gameId, settlement } = await oracle.proposedGame();
     proxy.calls = [];
     proxy.faults = [on("eth_sendRawTransaction", never)];
@@ -64,7 +64,7 @@ describe("an oracle that is killed", () => {
     await chain.rpc("anvil_mine", 5);
 
     oracle = await serve(chain, oracle.env);
-    assert.equal((await oracle.reach(gameId, "settled")).transactions[2].hash, keccak256(params[0]));
+    expect((await oracle.reach(gameId, "settled")).transactions[2].hash).to.equal(keccak256(params[0]));
   });
 });
 
@@ -73,7 +73,7 @@ describe("serve", () => {
     const oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url, ISLAND_LOG_LEVEL: "debug" });
     await oracle.settledGame();
     const { index, ...status } = (await oracle.get("/v1/status")).body;
-    assert.partialDeepStrictEqual(status, {
+    expect(status).to.deep.include({
       network: "local",
       chainId: "31337",
       escrow: chain.address,
@@ -85,33 +85,33 @@ describe("serve", () => {
       relay: false,
       ready: true,
     });
-    assert.equal(BigInt(index.activityCount), (await chain.escrow.activity()).count);
-    assert.equal((await oracle.get("/healthz")).status, 200);
+    expect(BigInt(index.activityCount)).to.equal((await chain.escrow.activity()).count);
+    expect((await oracle.get("/healthz")).status).to.equal(200);
 
     const { code, stdout, stderr } = await oracle.stop();
-    assert.deepEqual([code, stderr, existsSync(`${oracle.env.ISLAND_DATABASE}-wal`)], [0, "", false]);
-    assert.equal(stdout.trim().split("\n").map(JSON.parse).at(-1).msg, "the oracle has stopped");
-    assert.ok(!stdout.includes(PROVIDER_KEY) && !stdout.includes(operator.privateKey.slice(2)));
+    expect([code, stderr, existsSync(`${oracle.env.ISLAND_DATABASE}-wal`)]).to.deep.equal([0, "", false]);
+    expect(stdout.trim().split("\n").map(JSON.parse).at(-1).msg).to.equal("the oracle has stopped");
+    expect(!stdout.includes(PROVIDER_KEY) && !stdout.includes(operator.privateKey.slice(2))).to.be.ok;
   });
 
-  it("is not ready, and gives no verdict, until the index has caught up", async (t) => {
+  it("is not ready, and gives no verdict, until the index has caught up", async () => {
     const { promise: released, resolve: release } = Promise.withResolvers();
     proxy.faults = [on("eth_getLogs", (call, next) => released.then(() => next(call)))];
     const oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url }, { ready: false });
-    t.after(oracle.stop);
+    afterTest(oracle.stop);
 
-    assert.equal((await oracle.get("/healthz")).status, 200);
+    expect((await oracle.get("/healthz")).status).to.equal(200);
     assertProblem(await oracle.get("/readyz"), 503, "chain_unavailable");
     const answer = await oracle.get(`/v1/deposits/${stranger.address}`);
     assertProblem(answer, 503, "chain_unavailable");
-    assert.ok(Number(answer.headers.get("retry-after")) > 0);
+    expect(Number(answer.headers.get("retry-after"))).to.be.above(0);
 
     release();
     await oracle.ready();
-    assert.equal((await oracle.verdict(stranger)).reason, "no_deposit");
+    expect((await oracle.verdict(stranger)).reason).to.equal("no_deposit");
   });
 
-  it("without the contract's operator key, answers queries and refuses messages", async (t) => {
+  it("without the contract's operator key, answers queries and refuses messages", async () => {
     const writer = await serve(chain);
     const [{ gameId }, settled] = [await writer.openGame(), await writer.settledGame()];
     await writer.stop();
@@ -121,15 +121,15 @@ describe("serve", () => {
       { ISLAND_OPERATOR_KEY: stranger.privateKey },
     ]) {
       const reader = await serve(chain, settings);
-      t.after(reader.stop);
-      assert.equal((await reader.get("/v1/status")).body.readOnly, true);
-      assert.equal((await reader.verdict(players[0], `?gameId=${gameId}`)).ok, true);
-      assert.deepEqual((await reader.game(settled.gameId)).transactions, settled.game.transactions);
+      afterTest(reader.stop);
+      expect((await reader.get("/v1/status")).body.readOnly).to.equal(true);
+      expect((await reader.verdict(players[0], `?gameId=${gameId}`)).ok).to.equal(true);
+      expect((await reader.game(settled.gameId)).transactions).to.deep.equal(settled.game.transactions);
       assertProblem(await reader.send(referee, "Cancel", { gameId, reason: "" }), 403, "read_only");
     }
   });
 
-  it("takes a flag over the environment, and the environment over .env", async (t) => {
+  it("takes a flag over the environment, and the environment over .env", async () => {
     const cwd = tempFolder();
     const file = { ...serveSettings(chain), ISLAND_MIN_BUY_IN: "3", ISLAND_MAX_BUY_IN: "30" };
     writeFileSync(
@@ -142,13 +142,13 @@ describe("serve", () => {
       cwd,
       env: { ISLAND_MIN_BUY_IN: "2", ISLAND_MAX_BUY_IN: "20" },
     });
-    t.after(() => running.signal("SIGINT"));
+    afterTest(() => running.signal("SIGINT"));
     const { body } = await talkTo(chain, (await running.printed(/"url":"([^"]+)"/))[1]).get("/v1/status");
-    assert.deepEqual([body.minBuyIn, body.maxBuyIn, body.escrow], ["1000000", "20000000", chain.address]);
+    expect([body.minBuyIn, body.maxBuyIn, body.escrow]).to.deep.equal(["1000000", "20000000", chain.address]);
   });
 });
 
-describe("serve refuses to start, names the cause and shows no secret", { concurrency: 2 }, () => {
+describe("serve refuses to start, names the cause and shows no secret", () => {
   const refuses = (name, settings, code, message) =>
     it(name, async () => {
       const env = {
@@ -157,10 +157,10 @@ describe("serve refuses to start, names the cause and shows no secret", { concur
         ...(typeof settings === "function" ? await settings() : settings),
       };
       const ended = await cli(["serve"], { env });
-      assert.match(ended.stderr, message);
-      assert.equal(ended.code, code);
+      expect(ended.stderr).to.match(message);
+      expect(ended.code).to.equal(code);
       for (const secret of [PROVIDER_KEY, operator.privateKey.slice(2, 60), approver.privateKey.slice(2)])
-        assert.ok(!(ended.stdout + ended.stderr).includes(secret));
+        expect(ended.stdout + ended.stderr).to.not.include(secret);
     });
 
   refuses("on a port that is taken", { ISLAND_PORT: new URL(proxy.url).port }, 1, /is in use.*set ISLAND_PORT/);

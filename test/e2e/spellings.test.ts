@@ -1,8 +1,7 @@
 // Referees are written in many languages. However a message is spelled, it is the same message.
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, it } from "node:test";
+import { expect } from "chai";
 import { concat, MaxUint256, Signature, toBeHex, Wallet, N } from "ethers";
 import { digestOf as ourDigestOf } from "../../oracle/client/index.ts";
 import { approver, players, referee, startChain, USDC } from "../support/chain.ts";
@@ -38,15 +37,15 @@ for (const [name, spell] of Object.entries(SPELLINGS)) {
       [approver, "Settlement", settlement],
     ]) {
       const body = { message, signature: await sign(wallet, chain.domain, type, message) };
-      assert.notEqual(spell(body), toJson(body));
-      assert.equal((await oracle.post(pathOf(type, gameId), spell(body))).status, 202);
-      assert.equal((await oracle.post(pathOf(type, gameId), body)).status, 200);
+      expect(spell(body)).to.not.equal(toJson(body));
+      expect((await oracle.post(pathOf(type, gameId), spell(body))).status).to.equal(202);
+      expect((await oracle.post(pathOf(type, gameId), body)).status).to.equal(200);
     }
     const { proposal } = await oracle.reach(gameId, "settled");
-    assert.deepEqual(
-      [proposal.resultHash, proposal.result.signature],
-      [resultHash, await sign(referee, chain.domain, "Result", result)],
-    );
+    expect([proposal.resultHash, proposal.result.signature]).to.deep.equal([
+      resultHash,
+      await sign(referee, chain.domain, "Result", result),
+    ]);
   });
 }
 
@@ -63,14 +62,14 @@ it("a body is JSON whatever its content type says", async () => {
   ]) {
     statuses.push((await oracle.post("/v1/games", body, headers)).status);
   }
-  assert.deepEqual(statuses, [202, 200, 200]);
+  expect(statuses).to.deep.equal([202, 200, 200]);
 });
 
 it("the largest game id, and 0, settle like any other", async () => {
   for (const gameId of [MaxUint256, 0n]) {
     const { game } = await oracle.settledGame(undefined, { gameId });
-    assert.equal(game.gameId, String(gameId));
-    assert.equal((await chain.escrow.getGame(gameId)).status, 3n);
+    expect(game.gameId).to.equal(String(gameId));
+    expect((await chain.escrow.getGame(gameId)).status).to.equal(3n);
   }
 });
 
@@ -89,10 +88,9 @@ it("the signing vector in the referee's manual is right", async () => {
   const { key, domain, message, digest, signature } = JSON.parse(
     /## Signing vector.*?```json(.*?)```/s.exec(manual)[1],
   );
-  assert.equal(digestOf(domain, "Result", message), digest);
-  assert.equal(
+  expect(digestOf(domain, "Result", message)).to.equal(digest);
+  expect(
     ourDigestOf({ chainId: domain.chainId, escrow: domain.verifyingContract }, { type: "Result", message }),
-    digest,
-  );
-  assert.equal(await sign(new Wallet(key), domain, "Result", message), signature);
+  ).to.equal(digest);
+  expect(await sign(new Wallet(key), domain, "Result", message)).to.equal(signature);
 });

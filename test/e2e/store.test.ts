@@ -1,8 +1,7 @@
-import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { after, it } from "node:test";
+import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import { approver, operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
@@ -11,7 +10,9 @@ import { embed } from "../support/embedded.ts";
 import { seeded } from "../support/faults.ts";
 import { tempFolder } from "../support/files.ts";
 import { assertIndexIsWhole, playRandomGame } from "../support/history.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, toJson } from "../support/messages.ts";
+import { needs } from "../support/needs.ts";
 import { assertProblem, newGameId, serve } from "../support/oracle.ts";
 import { POSTGRES_PASSWORD, POSTGRES_PROGRAMS } from "../support/postgres.ts";
 import { until } from "../support/wait.ts";
@@ -42,8 +43,8 @@ onEachDatabase(({ newDatabase, postgres }) => {
       ...(postgres && { PATH: POSTGRES_PROGRAMS + delimiter + process.env.PATH }),
     };
     const { code, stderr } = await cli(["backup", "copy"], { env, cwd: folder });
-    assert.deepEqual([code, stderr, readdirSync(folder)], [0, "", ["copy"]]);
-    assert.match((await cli(["backup", "copy"], { env, cwd: folder })).stderr, /never overwrites/);
+    expect([code, stderr, readdirSync(folder)]).to.deep.equal([0, "", ["copy"]]);
+    expect((await cli(["backup", "copy"], { env, cwd: folder })).stderr).to.match(/never overwrites/);
     if (!postgres) return join(folder, "copy");
     const restored = await newDatabase();
     execFileSync(join(POSTGRES_PROGRAMS, "pg_restore"), ["--dbname", restored, join(folder, "copy")]);
@@ -51,9 +52,9 @@ onEachDatabase(({ newDatabase, postgres }) => {
   }
 
   for (const from of ["an old backup, taken while it served", "nothing"]) {
-    it(`restored from ${from}, it finishes a game once its messages are sent again`, async (t) => {
+    it(`restored from ${from}, it finishes a game once its messages are sent again`, async () => {
       let oracle = await withKey(await newDatabase());
-      t.after(() => oracle.stop());
+      afterTest(() => oracle.stop());
       const [running, finished] = [await oracle.openGame(), await oracle.openGame()];
       const backup = from === "nothing" ? newDatabase() : backUp(oracle.settings.database);
       // Writes go on while the copy is made.
@@ -74,8 +75,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
       const nonce = await chain.operatorNonce();
 
       oracle = await withKey(await backup);
-      assert.deepEqual(
-        [(await oracle.game(running.gameId)).status, (await oracle.game(finished.gameId)).proposal],
+      expect([(await oracle.game(running.gameId)).status, (await oracle.game(finished.gameId)).proposal]).to.deep.equal(
         ["locked", null],
       );
       const resend = async ({ gameId, seats }) => {
@@ -84,23 +84,22 @@ onEachDatabase(({ newDatabase, postgres }) => {
         return statuses;
       };
       const open = from === "nothing" ? 202 : 200;
-      assert.deepEqual(await resend(running), [open, 202, 202, 202, 202]);
+      expect(await resend(running)).to.deep.equal([open, 202, 202, 202, 202]);
       // The Result that was replaced has left no trace on chain.
-      assert.deepEqual(await resend(finished), [open, 202, 409, 202, 202]);
+      expect(await resend(finished)).to.deep.equal([open, 202, 409, 202, 202]);
 
       await oracle.reach(running.gameId, "settled");
-      assert.deepEqual((await oracle.game(finished.gameId)).proposal, settled.proposal);
-      assert.equal(await chain.operatorNonce(), nonce + 1);
+      expect((await oracle.game(finished.gameId)).proposal).to.deep.equal(settled.proposal);
+      expect(await chain.operatorNonce()).to.equal(nonce + 1);
     });
   }
 
-  const canFail = { skip: !postgres && process.platform !== "linux" && "filling the disk takes Linux's prlimit" };
-  it(
+  const canFail = needs(postgres || process.platform === "linux", "filling the disk takes Linux's prlimit");
+  canFail.it(
     `${postgres ? "a lost connection" : "a full disk"} gives 503, never an acknowledgement, and it recovers by itself`,
-    canFail,
-    async (t) => {
+    async () => {
       const oracle = await serve(chain, { ISLAND_DATABASE: await newDatabase() });
-      t.after(oracle.stop);
+      afterTest(oracle.stop);
       const { gameId, settlement } = await oracle.proposedGame();
       const limitFiles = (bytes) =>
         execFileSync("prlimit", ["--pid", String(oracle.running.child.pid), `--fsize=${bytes}:`]);
@@ -108,43 +107,43 @@ onEachDatabase(({ newDatabase, postgres }) => {
       await (postgres ? postgres.stop() : limitFiles(0));
       const refused = await oracle.send(approver, "Settlement", settlement);
       assertProblem(refused, 503, "store_unavailable");
-      assert.ok(refused.headers.has("retry-after"));
-      assert.equal((await oracle.get("/healthz")).status, 200);
+      expect(refused.headers.has("retry-after")).to.be.ok;
+      expect((await oracle.get("/healthz")).status).to.equal(200);
 
       await (postgres ? postgres.start() : limitFiles("unlimited"));
       await oracle.reach(gameId, "awaiting_approval");
       await oracle.accept(approver, "Settlement", settlement);
       await oracle.reach(gameId, "settled");
-      assert.ok(!(oracle.running.stdout + oracle.running.stderr).includes(POSTGRES_PASSWORD));
+      expect(oracle.running.stdout + oracle.running.stderr).to.not.include(POSTGRES_PASSWORD);
     },
   );
 
   if (!postgres) return;
 
-  it("replicas share one history, and finish the work of one that is killed", async (t) => {
+  it("replicas share one history, and finish the work of one that is killed", async () => {
     const env = { ISLAND_DATABASE: await newDatabase() };
     const [first, second, third] = await Promise.all([1, 2, 3].map(() => serve(chain, env)));
-    t.after(() => Promise.all([second.stop(), third.stop()]));
+    afterTest(() => Promise.all([second.stop(), third.stop()]));
     const nonce = await chain.operatorNonce();
     const { gameId, settlement } = await second.proposedGame();
 
     const opening = { gameId: newGameId(), buyIn: USDC };
     const answers = await Promise.all([first, second, third].map((replica) => replica.send(referee, "Open", opening)));
-    assert.deepEqual(answers.map(({ status }) => status).sort(), [200, 200, 202]);
+    expect(answers.map(({ status }) => status).sort()).to.deep.equal([200, 200, 202]);
 
     await first.accept(approver, "Settlement", settlement);
     await first.kill();
     await third.reach(gameId, "settled");
     await third.reach(opening.gameId, "open");
-    assert.equal(await chain.operatorNonce(), nonce + 4);
+    expect(await chain.operatorNonce()).to.equal(nonce + 4);
     await assertIndexIsWhole(chain, second);
   });
 
-  it("answers every query as SQLite does", async (t) => {
+  it("answers every query as SQLite does", async () => {
     const random = seeded("both databases");
     for (let i = 0; i < 5; i++) await playRandomGame(chain, random);
     const oracles = [await embed(chain), await embed(chain, { database: await newDatabase() })];
-    t.after(() => Promise.all(oracles.map((oracle) => oracle.stop())));
+    afterTest(() => Promise.all(oracles.map((oracle) => oracle.stop())));
 
     const query = `{
       games(orderBy: pot, orderDirection: desc, where: {buyIn_gte: "999999"}) {
@@ -172,7 +171,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
         };
       }),
     );
-    assert.ok(sqlite.graph.data?.games.length >= 5, toJson(sqlite.graph));
-    assert.deepEqual(pg, sqlite);
+    expect(sqlite.graph.data?.games.length, toJson(sqlite.graph)).to.be.at.least(5);
+    expect(pg).to.deep.equal(sqlite);
   });
 });

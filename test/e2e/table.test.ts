@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { parseUnits, toQuantity } from "ethers";
 import { approver, keyOf, otherReferee, players, referee, startChain, USDC } from "../support/chain.ts";
 import { seatsOf } from "../support/messages.ts";
@@ -45,45 +44,44 @@ describe("a verdict", () => {
       transactionHash: depositTransactions[0],
       finality: "latest",
     };
-    assert.deepEqual(verdict, { ok: true, reason: null, deposits: [deposit] });
-    assert.match(detail, /1\.00 USDC/);
-    assert.equal(Number(asOfBlock), await chain.provider.getBlockNumber());
-    assert.equal(
+    expect(verdict).to.deep.equal({ ok: true, reason: null, deposits: [deposit] });
+    expect(detail).to.match(/1\.00 USDC/);
+    expect(Number(asOfBlock)).to.equal(await chain.provider.getBlockNumber());
+    expect(
       (
         await oracle.verdict(
           { address: wallet.address.toLowerCase() },
           `?gameId=&referee=${referee.address.toLowerCase()}`,
         )
       ).ok,
-      true,
-    );
+    ).to.equal(true);
   });
 
   it("gives the first reason that fits, as a wallet's deposits move on", async () => {
     const wallet = await newPlayer();
     const reason = async (query) => (await oracle.verdict(wallet, query)).reason;
-    assert.equal(await reason(), "no_deposit");
+    expect(await reason()).to.equal("no_deposit");
 
     const first = await oracle.openGame([wallet]);
     const other = await oracle.openGame([], { by: otherReferee });
-    assert.equal(await reason(`?gameId=${other.gameId}`), "other_game");
-    assert.equal(await reason(`?referee=${otherReferee.address}`), "other_game");
+    expect(await reason(`?gameId=${other.gameId}`)).to.equal("other_game");
+    expect(await reason(`?referee=${otherReferee.address}`)).to.equal("other_game");
 
     await oracle.accept(referee, "Roster", { gameId: first.gameId, revision: 1, seats: first.seats });
-    assert.equal(await reason(), "game_not_open");
+    expect(await reason()).to.equal("game_not_open");
 
     await chain.deposit(wallet, other.gameId);
     await chain.send(wallet, chain.escrow, "refund", other.gameId);
     await oracle.reach(other.gameId, (game) => statuses(game) === "refunded");
-    assert.equal(await reason(), "refunded");
-    assert.equal(await reason(`?referee=${referee.address}`), "game_not_open");
+    expect(await reason()).to.equal("refunded");
+    expect(await reason(`?referee=${referee.address}`)).to.equal("game_not_open");
   });
 
   it("counts a finished game only when it is named", async () => {
     const wallet = await newPlayer();
     const { gameId } = await oracle.settledGame([wallet]);
-    assert.equal((await oracle.verdict(wallet)).reason, "no_deposit");
-    assert.equal((await oracle.verdict(wallet, `?gameId=${gameId}`)).reason, "game_not_open");
+    expect((await oracle.verdict(wallet)).reason).to.equal("no_deposit");
+    expect((await oracle.verdict(wallet, `?gameId=${gameId}`)).reason).to.equal("game_not_open");
   });
 });
 
@@ -98,18 +96,18 @@ describe("filling a table", () => {
       await operatorSent();
     });
     await oracle.reach(gameId, (game) => statuses(game) === "refunded,held,held");
-    assert.equal(await chain.balanceOf(players[0]), before);
+    expect(await chain.balanceOf(players[0])).to.equal(before);
 
     await chain.deposit(players[0], gameId);
-    assert.equal((await oracle.send(referee, "Release", release)).status, 200);
+    expect((await oracle.send(referee, "Release", release)).status).to.equal(200);
     await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
-    assert.equal(statuses(await oracle.reach(gameId, "locked")), "seated,seated,seated");
+    expect(statuses(await oracle.reach(gameId, "locked"))).to.equal("seated,seated,seated");
   });
 
   it("a player who withdraws before the lock sends the game back to open, and a second Roster locks it", async () => {
     const { gameId, seats } = await oracle.openGame();
     await inOneBlock(async () => {
-      assert.equal((await oracle.accept(referee, "Roster", { gameId, revision: 1, seats })).status, "locking");
+      expect((await oracle.accept(referee, "Roster", { gameId, revision: 1, seats })).status).to.equal("locking");
       await operatorSent();
       const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
       const outbid = toQuantity(parseUnits("500", "gwei"));
@@ -122,16 +120,16 @@ describe("filling a table", () => {
       });
     });
     const { problem } = await oracle.reach(gameId, "open");
-    assert.deepEqual([problem.code, problem.wallets], ["not_a_depositor", [players[1].address]]);
-    assert.match(problem.detail, new RegExp(players[1].address));
+    expect([problem.code, problem.wallets]).to.deep.equal(["not_a_depositor", [players[1].address]]);
+    expect(problem.detail).to.match(new RegExp(players[1].address));
 
     await chain.deposit(players[1], gameId);
-    assert.equal((await oracle.verdict(players[1], `?gameId=${gameId}`)).ok, true);
-    assert.equal((await oracle.send(referee, "Roster", { gameId, revision: 1, seats })).body.status, "open");
+    expect((await oracle.verdict(players[1], `?gameId=${gameId}`)).ok).to.equal(true);
+    expect((await oracle.send(referee, "Roster", { gameId, revision: 1, seats })).body.status).to.equal("open");
 
     await oracle.accept(referee, "Roster", { gameId, revision: 2, seats: [seats[0], seats[2]] });
     const locked = await oracle.reach(gameId, (game) => statuses(game) === "seated,seated,refunded");
-    assert.deepEqual([locked.status, locked.pot, locked.problem], ["locked", "2000000", null]);
+    expect([locked.status, locked.pot, locked.problem]).to.deep.equal(["locked", "2000000", null]);
   });
 
   it("a Cancel is honoured even though the lock then lands", async () => {
@@ -142,17 +140,20 @@ describe("filling a table", () => {
       await oracle.accept(referee, "Cancel", { gameId, reason: "the referee is shutting down" });
     });
     const game = await oracle.reach(gameId, (game) => statuses(game) === "refunded,refunded,refunded");
-    assert.deepEqual(
-      [game.status, ...game.transactions.map(({ kind }) => kind)],
-      ["cancelled", "open", "lock", "cancel", "refund"],
-    );
+    expect([game.status, ...game.transactions.map(({ kind }) => kind)]).to.deep.equal([
+      "cancelled",
+      "open",
+      "lock",
+      "cancel",
+      "refund",
+    ]);
   });
 
   it("a game can be cancelled before it is open", async () => {
     const gameId = newGameId();
     await inOneBlock(async () => {
-      assert.equal((await oracle.accept(referee, "Open", { gameId, buyIn: USDC })).status, "opening");
-      assert.equal((await oracle.get("/v1/games?status=opening")).body.games[0].gameId, String(gameId));
+      expect((await oracle.accept(referee, "Open", { gameId, buyIn: USDC })).status).to.equal("opening");
+      expect((await oracle.get("/v1/games?status=opening")).body.games[0].gameId).to.equal(String(gameId));
       await oracle.accept(referee, "Cancel", { gameId, reason: "" });
     });
     await oracle.reach(gameId, "cancelled");
@@ -164,57 +165,53 @@ describe("filling a table", () => {
     const { gameId } = await oracle.openGame(crowd);
     await oracle.accept(referee, "Roster", { gameId, revision: 1, seats: seatsOf(crowd.slice(0, 32)) });
     const game = await oracle.reach(gameId, ({ payouts }) => payouts.length === 55);
-    assert.deepEqual(
-      game.transactions.map(({ kind }) => kind),
-      ["open", "lock", "refund", "refund"],
-    );
-    assert.equal(await chain.balanceOf(crowd[86]), 1000n * USDC);
+    expect(game.transactions.map(({ kind }) => kind)).to.deep.equal(["open", "lock", "refund", "refund"]);
+    expect(await chain.balanceOf(crowd[86])).to.equal(1000n * USDC);
   });
 });
 
-it("a frozen winner holds up nobody, and is paid once thawed", async () => {
-  const winner = await newPlayer();
-  const { gameId, settlement } = await oracle.proposedGame([winner, players[0]]);
-  await chain.send(chain.admin, chain.usdc, "blacklist", winner.address);
-  await oracle.accept(approver, "Settlement", settlement);
-  const { payouts, problem } = await oracle.reach(gameId, "settled");
-  assert.deepEqual(
-    [problem, ...payouts.map(({ kind, delivered }) => [kind, delivered])],
-    [null, ["prize", false], ["fee", true]],
-  );
+describe("an oracle", () => {
+  it("a frozen winner holds up nobody, and is paid once thawed", async () => {
+    const winner = await newPlayer();
+    const { gameId, settlement } = await oracle.proposedGame([winner, players[0]]);
+    await chain.send(chain.admin, chain.usdc, "blacklist", winner.address);
+    await oracle.accept(approver, "Settlement", settlement);
+    const { payouts, problem } = await oracle.reach(gameId, "settled");
+    expect([problem, ...payouts.map(({ kind, delivered }) => [kind, delivered])]).to.deep.equal([
+      null,
+      ["prize", false],
+      ["fee", true],
+    ]);
 
-  await oracle.settledGame();
-  await chain.send(chain.admin, chain.usdc, "unBlacklist", winner.address);
-  await oracle.reach(gameId, (game) => game.payouts[0].delivered);
-  assert.equal(await chain.balanceOf(winner), 1000n * USDC + 800_000n);
-});
+    await oracle.settledGame();
+    await chain.send(chain.admin, chain.usdc, "unBlacklist", winner.address);
+    await oracle.reach(gameId, (game) => game.payouts[0].delivered);
+    expect(await chain.balanceOf(winner)).to.equal(1000n * USDC + 800_000n);
+  });
 
-it("games are listed newest first, in pages, and by status", async () => {
-  const ids = ({ games }) => games.map(({ gameId }) => gameId);
-  const all = (await oracle.get("/v1/games")).body;
-  assert.deepEqual(
-    ids(all),
-    ids(all).toSorted((a, b) => b - a),
-  );
+  it("games are listed newest first, in pages, and by status", async () => {
+    const ids = ({ games }) => games.map(({ gameId }) => gameId);
+    const all = (await oracle.get("/v1/games")).body;
+    expect(ids(all)).to.deep.equal(ids(all).toSorted((a, b) => b - a));
 
-  for (const status of ["", "open", "locked", "settled", "cancelled", "rejected"]) {
-    const paged = [];
-    for (let next = ""; next !== null;) {
-      const page = (await oracle.get(`/v1/games?status=${status}&limit=2&after=${next}`)).body;
-      paged.push(...ids(page));
-      next = page.next;
+    for (const status of ["", "open", "locked", "settled", "cancelled", "rejected"]) {
+      const paged = [];
+      for (let next = ""; next !== null;) {
+        const page = (await oracle.get(`/v1/games?status=${status}&limit=2&after=${next}`)).body;
+        paged.push(...ids(page));
+        next = page.next;
+      }
+      expect(paged).to.deep.equal(ids({ games: all.games.filter((game) => !status || game.status === status) }));
+      expect(paged.length > 0).to.equal(status !== "rejected");
     }
-    assert.deepEqual(paged, ids({ games: all.games.filter((game) => !status || game.status === status) }));
-    assert.equal(paged.length > 0, status !== "rejected");
-  }
-});
+  });
 
-it("an open game that nobody locks expires into refunds", async () => {
-  const { gameId } = await oracle.openGame();
-  await chain.skip(30 * 86_400 + 1);
-  assert.equal(
-    (await oracle.reach(gameId, (game) => statuses(game) === "refunded,refunded,refunded")).status,
-    "expired",
-  );
-  await until(async () => (await chain.balanceOf(chain.address)) === 0n, "every other game's refunds too");
+  it("an open game that nobody locks expires into refunds", async () => {
+    const { gameId } = await oracle.openGame();
+    await chain.skip(30 * 86_400 + 1);
+    expect((await oracle.reach(gameId, (game) => statuses(game) === "refunded,refunded,refunded")).status).to.equal(
+      "expired",
+    );
+    await until(async () => (await chain.balanceOf(chain.address)) === 0n, "every other game's refunds too");
+  });
 });

@@ -1,7 +1,6 @@
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, it } from "node:test";
+import { expect } from "chai";
 import { publicServices } from "../../oracle/cli/verify.ts";
 import { blockscout } from "../../oracle/deployment/verify/blockscout.ts";
 import { etherscan } from "../../oracle/deployment/verify/etherscan.ts";
@@ -12,6 +11,7 @@ import { approver, house, operator, startChain, stranger } from "../support/chai
 import { cli } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { constructorArguments } from "../support/forgery.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { sign } from "../support/messages.ts";
 import { on, rpcError, startProxy } from "../support/proxy.ts";
 import {
@@ -32,9 +32,9 @@ after(chain.stop);
 
 const jsonAt = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 
-async function services(t) {
+async function services() {
   const started = await Promise.all([startSourcify, startBlockscout, startEtherscan].map((start) => start(chain)));
-  t.after(() => started.forEach(({ stop }) => stop()));
+  afterTest(() => started.forEach(({ stop }) => stop()));
   const [atSourcify, atBlockscout, atEtherscan] = started;
   const env = {
     ISLAND_RPC_URL: chain.url,
@@ -46,8 +46,8 @@ async function services(t) {
 }
 
 describe("verify", () => {
-  it("publishes what deploy recorded to both services, and can be run again", async (t) => {
-    const { atSourcify, atBlockscout, atEtherscan, env, withKey } = await services(t);
+  it("publishes what deploy recorded to both services, and can be run again", async () => {
+    const { atSourcify, atBlockscout, atEtherscan, env, withKey } = await services();
     const cwd = tempFolder();
     await cli(["deploy", "--token", chain.token, "--fee-recipient", house.address, "--approver", approver.address], {
       cwd,
@@ -56,91 +56,89 @@ describe("verify", () => {
     const { escrow, transactionHash } = jsonAt(cwd, "deployments/local.json");
 
     const { code, stdout, stderr } = await cli(["verify"], { cwd, env });
-    assert.equal(code, 0, stdout + stderr);
-    assert.match(stdout, /ok +Sourcify +It is verified, as an exact match\.\n +ok +Blockscout +It is verified\./);
+    expect(code, stdout + stderr).to.equal(0);
+    expect(stdout).to.match(/ok +Sourcify +It is verified, as an exact match\.\n +ok +Blockscout +It is verified\./);
     for (const service of [atSourcify, atBlockscout])
-      assert.deepEqual([[...service.verified], service.methods()], [[escrow], "POST GET GET"]);
-    assert.equal(JSON.parse(atSourcify.requests[0].body).creationTransactionHash, transactionHash);
-    assert.equal(
-      new URLSearchParams(atBlockscout.requests[0].body).get("constructorArguments"),
+      expect([[...service.verified], service.methods()]).to.deep.equal([[escrow], "POST GET GET"]);
+    expect(JSON.parse(atSourcify.requests[0].body).creationTransactionHash).to.equal(transactionHash);
+    expect(new URLSearchParams(atBlockscout.requests[0].body).get("constructorArguments")).to.equal(
       (await chain.provider.getTransaction(transactionHash)).data.slice(-256),
     );
-    assert.ok(!(stdout + stderr).includes(BLOCKSCOUT_KEY));
-    assert.match(stdout, /Basescan was skipped: it takes an API key in ISLAND_ETHERSCAN_KEY/);
+    expect(stdout + stderr).to.not.include(BLOCKSCOUT_KEY);
+    expect(stdout).to.match(/Basescan was skipped: it takes an API key in ISLAND_ETHERSCAN_KEY/);
 
     const { checks, skipped } = JSON.parse((await cli(["verify", "--json"], { cwd, env })).stdout);
-    assert.deepEqual(
-      checks.map(({ status, details }) => [status, ...details]),
+    expect(checks.map(({ status, details }) => [status, ...details])).to.deep.equal(
       Array(2).fill(["passed", "It was verified already."]),
     );
-    assert.match(skipped, /Basescan was skipped/);
-    assert.deepEqual(atEtherscan.requests, []);
+    expect(skipped).to.match(/Basescan was skipped/);
+    expect(atEtherscan.requests).to.deep.equal([]);
 
     const keyed = await cli(["verify"], { cwd, env: withKey });
-    assert.match(keyed.stdout, /ok +Basescan +It is verified\./);
-    assert.doesNotMatch(keyed.stdout + keyed.stderr, new RegExp(`skipped|${ETHERSCAN_KEY}`));
-    assert.deepEqual([keyed.code, [...atEtherscan.verified]], [0, [escrow]]);
+    expect(keyed.stdout).to.match(/ok +Basescan +It is verified\./);
+    expect(keyed.stdout + keyed.stderr).to.not.match(new RegExp(`skipped|${ETHERSCAN_KEY}`));
+    expect([keyed.code, [...atEtherscan.verified]]).to.deep.equal([0, [escrow]]);
 
     const other = await cli(["verify", "--record", "deployments/local.json", "--escrow", chain.address], { cwd, env });
-    assert.match(other.stderr, new RegExp(`is the record of ${escrow}, but ISLAND_ESCROW is`));
+    expect(other.stderr).to.match(new RegExp(`is the record of ${escrow}, but ISLAND_ESCROW is`));
   });
 
-  it("needs no record, and goes on with one service when the other refuses", async (t) => {
-    const { atSourcify, atBlockscout, env } = await services(t);
+  it("needs no record, and goes on with one service when the other refuses", async () => {
+    const { atSourcify, atBlockscout, env } = await services();
     atSourcify.script = [[400, sourcifyError("unsupported_chain", "No such chain.\x1b[2J")]];
     const { code, stdout } = await cli(["verify", "--escrow", chain.address], { env });
-    assert.match(stdout, /FAILED +Sourcify +unsupported_chain: No such chain\.\\u\{1b\}/);
-    assert.deepEqual([code, [...atBlockscout.verified]], [1, [chain.address]]);
+    expect(stdout).to.match(/FAILED +Sourcify +unsupported_chain: No such chain\.\\u\{1b\}/);
+    expect([code, [...atBlockscout.verified]]).to.deep.equal([1, [chain.address]]);
   });
 
-  it("finds the constructor's arguments for Basescan with no record, after a rotation", async (t) => {
-    const { atSourcify, atEtherscan, withKey } = await services(t);
+  it("finds the constructor's arguments for Basescan with no record, after a rotation", async () => {
+    const { atSourcify, atEtherscan, withKey } = await services();
     const rotation = { operator: operator.address, approver: stranger.address, nonce: 0, deadline: 2 ** 40 };
     const signatures = await Promise.all(
       [operator, approver].map((key) => sign(key, chain.domain, "Rotation", rotation)),
     );
     await chain.send(chain.admin, chain.escrow, "rotate", operator.address, stranger.address, 2 ** 40, ...signatures);
     const { code, stdout } = await cli(["verify", "--escrow", chain.address, "--only", "etherscan"], { env: withKey });
-    assert.deepEqual([code, [...atEtherscan.verified], atSourcify.requests], [0, [chain.address], []], stdout);
+    expect([code, [...atEtherscan.verified], atSourcify.requests], stdout).to.deep.equal([0, [chain.address], []]);
   });
 
-  it("goes on without Basescan where the chain does not show those arguments", async (t) => {
-    const { atSourcify, atEtherscan, withKey } = await services(t);
+  it("goes on without Basescan where the chain does not show those arguments", async () => {
+    const { atSourcify, atEtherscan, withKey } = await services();
     const proxy = await startProxy(chain.url);
-    t.after(proxy.stop);
+    afterTest(proxy.stop);
     proxy.faults = ["eth_getLogs", "eth_getBlockReceipts"].map((name) =>
       on(name, () => rpcError(-32601, "not allowed")),
     );
     const env = { ...withKey, ISLAND_RPC_URL: proxy.url };
     const { code, stdout } = await cli(["verify", "--escrow", chain.address], { env });
-    assert.match(stdout, /FAILED +Basescan +It needs the constructor's arguments\. Give --record/);
-    assert.deepEqual([code, [...atSourcify.verified], atEtherscan.requests], [1, [chain.address], []]);
+    expect(stdout).to.match(/FAILED +Basescan +It needs the constructor's arguments\. Give --record/);
+    expect([code, [...atSourcify.verified], atEtherscan.requests]).to.deep.equal([1, [chain.address], []]);
   });
 
-  it("names the missing key where only Basescan is asked for", async (t) => {
-    const { env } = await services(t);
+  it("names the missing key where only Basescan is asked for", async () => {
+    const { env } = await services();
     const { code, stderr } = await cli(["verify", "--escrow", chain.address, "--only", "etherscan"], { env });
-    assert.match(stderr, /ISLAND_ETHERSCAN_KEY is not set/);
-    assert.equal(code, 2);
+    expect(stderr).to.match(/ISLAND_ETHERSCAN_KEY is not set/);
+    expect(code).to.equal(2);
   });
 
-  it("sends nothing for a contract that is not a release", async (t) => {
-    const { atSourcify, atBlockscout, env } = await services(t);
+  it("sends nothing for a contract that is not a release", async () => {
+    const { atSourcify, atBlockscout, env } = await services();
     const { code, stderr } = await cli(["verify", "--escrow", chain.token], { env });
-    assert.match(stderr, /is no released IslandEscrow/);
-    assert.deepEqual([code, atSourcify.requests, atBlockscout.requests], [1, [], []]);
+    expect(stderr).to.match(/is no released IslandEscrow/);
+    expect([code, atSourcify.requests, atBlockscout.requests]).to.deep.equal([1, [], []]);
   });
 
   it("knows the public services of Base, and none for a local chain", () => {
-    assert.deepEqual(publicServices(NETWORKS["base-sepolia"]), {
+    expect(publicServices(NETWORKS["base-sepolia"])).to.deep.equal({
       sourcify: "https://sourcify.dev/server",
       blockscout: "https://base-sepolia.blockscout.com/api",
     });
-    assert.deepEqual(publicServices(NETWORKS.local), {});
+    expect(publicServices(NETWORKS.local)).to.deep.equal({});
   });
 });
 
-describe("publishing", { concurrency: true }, () => {
+describe("publishing", () => {
   const release = join(ROOT, "contracts/releases/1");
   const { compiler, contract } = jsonAt(release, "bytecode.json");
   const submission = {
@@ -158,15 +156,15 @@ describe("publishing", { concurrency: true }, () => {
   const gateway = [502, "<html>Bad gateway</html>"];
 
   const run = (start, verifier) => (name, setUp, status, detail, methods) =>
-    it(`to ${verifier.name}, with ${name}`, async (t) => {
+    it(`to ${verifier.name}, with ${name}`, async () => {
       const { script = [], pending = 0, patienceMs = 120_000, changes, argumentField, url = (same) => same } = setUp;
       const service = Object.assign(await start(chain), { script: [...script], pending, argumentField });
-      t.after(service.stop);
+      afterTest(service.stop);
       const result = await publish(verifier(url(service.url), { ...submission, ...changes }), patienceMs, () => {});
-      assert.match(result.details[0], detail);
-      assert.equal(result.status, status);
-      if (methods) assert.equal(service.methods(), methods);
-      if (setUp.pause) assert.ok(service.requests[1].at - service.requests[0].at >= setUp.pause);
+      expect(result.details[0]).to.match(detail);
+      expect(result.status).to.equal(status);
+      if (methods) expect(service.methods()).to.equal(methods);
+      if (setUp.pause) expect(service.requests[1].at - service.requests[0].at).to.be.at.least(setUp.pause);
     });
   const [toSourcify, toBlockscout] = [run(startSourcify, sourcify), run(startBlockscout, blockscout)];
   const basescan = (url, whole) => etherscan(url, whole.key ?? ETHERSCAN_KEY, whole);

@@ -1,7 +1,6 @@
 // Smart wallets, deployed or not, and EIP-7702 accounts, wherever a signature is taken.
-import assert from "node:assert/strict";
-import { after, describe, it } from "node:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { expect } from "chai";
 import { AbiCoder, concat, Interface, ZeroHash } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { checkJoin, connect, createPlayer, signJoin } from "../../oracle/client/index.ts";
@@ -9,6 +8,7 @@ import { escrowAbi, escrowBytecode } from "../../oracle/escrow/contract.ts";
 import { house, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, pathOf, resultOf, seatsOf, sign } from "../support/messages.ts";
 import { assertProblem, chainSettings } from "../support/oracle.ts";
 import { on, rpcError, startProxy } from "../support/proxy.ts";
@@ -58,25 +58,25 @@ describe("a relayed deposit", () => {
     const statuses = [];
     for (const signature of [heavy, bare.signature, usual, wrap(wallet.factory, "0x", usual)])
       statuses.push((await postDeposit(oracle, gameId, { ...bare, signature })).status);
-    assert.deepEqual(statuses, [202, 200, 200, 200]);
+    expect(statuses).to.deep.equal([202, 200, 200, 200]);
 
     const { deposits } = await oracle.reach(gameId, holds(wallet));
     const sent = chain.escrow.interface.parseTransaction(
       await chain.provider.getTransaction(deposits[0].transactionHash),
     );
-    assert.equal(sent.args.signature, bare.signature);
+    expect(sent.args.signature).to.equal(bare.signature);
   });
 
-  it("takes a wrapped signature from the client, and over MCP", async (t) => {
+  it("takes a wrapped signature from the client, and over MCP", async () => {
     const gameId = await newGame();
     const [first, second] = [await newContractWallet(chain), await newContractWallet(chain)];
     await playerOf(first).deposit({ gameId, maxBuyIn: USDC, relay: { url: oracle.url } });
     const mcp = new Client({ name: "agent", version: "1" });
     await mcp.connect(new StreamableHTTPClientTransport(new URL(`${oracle.url}/mcp`)));
-    t.after(() => mcp.close());
+    afterTest(() => mcp.close());
     const body = await authorize(chain, second, gameId);
     const answer = await mcp.callTool({ name: "relay_deposit", arguments: { gameId: String(gameId), ...body } });
-    assert.equal(answer.structuredContent.repeat, false);
+    expect(answer.structuredContent.repeat).to.equal(false);
     await oracle.reach(gameId, (game) => holds(first)(game) && holds(second)(game));
   });
 
@@ -90,7 +90,7 @@ describe("a relayed deposit", () => {
     for (const deployed of [true, false]) {
       const { address } = await newContractWallet(chain, { deployed });
       for (const sign of [other.sign, () => ERC6492_SUFFIX, () => concat([pastTheEnd, ZeroHash, ERC6492_SUFFIX])])
-        assert.equal(assertProblem(await relay({ address, sign }, gameId), 401, "bad_signature").reason, undefined);
+        expect(assertProblem(await relay({ address, sign }, gameId), 401, "bad_signature").reason).to.equal(undefined);
     }
   });
 
@@ -104,10 +104,10 @@ describe("a relayed deposit", () => {
       "relay_failed",
       /not deployed yet/,
     );
-    assert.equal(reason, "wallet_not_deployed");
-    assert.match(hint, /approve.*deposit.*post this again/);
+    expect(reason).to.equal("wallet_not_deployed");
+    expect(hint).to.match(/approve.*deposit.*post this again/);
     await patient.deploy();
-    assert.equal((await postDeposit(oracle, gameId, body)).status, 202);
+    expect((await postDeposit(oracle, gameId, body)).status).to.equal(202);
 
     const direct = await newContractWallet(chain, { deployed: false });
     await playerOf(direct).deposit({ gameId, maxBuyIn: USDC });
@@ -116,27 +116,27 @@ describe("a relayed deposit", () => {
 
   it("tells a deployed wallet that its signer is not on chain yet", async () => {
     const answer = await relay(await withPendingOwner(), await newGame());
-    assert.equal(assertProblem(answer, 409, "relay_failed", /update/).reason, "wallet_not_updated");
+    expect(assertProblem(answer, 409, "relay_failed", /update/).reason).to.equal("wallet_not_updated");
   });
 
   it("tells an EIP-7702 account that its delegate is the cause, and of the way that works", async () => {
     const [gameId, key] = [await newGame(), await withMuteDelegate()];
     const refusal = assertProblem(await relay(key, gameId), 409, "relay_failed", /EIP-7702.*isValidSignature/);
-    assert.equal(refusal.reason, "delegate_refuses");
+    expect(refusal.reason).to.equal("delegate_refuses");
     const forged = { address: key.address, signingKey: stranger.signingKey };
     assertProblem(await relay(forged, gameId), 401, "bad_signature", /EIP-7702 delegate/);
 
     const env = { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url, ISLAND_PLAYER_KEY: key.privateKey };
     const { stderr } = await cli(["deposit", gameId, "--max", 1, "--relay"], { env });
-    assert.match(stderr, /EIP-7702.*transaction of your own/);
+    expect(stderr).to.match(/EIP-7702.*transaction of your own/);
     await chain.giveEth(key);
     await playerOf(privateKeyToAccount(key.privateKey)).deposit({ gameId, maxBuyIn: USDC });
-    assert.equal((await oracle.verdict(key)).ok, true);
+    expect((await oracle.verdict(key)).ok).to.equal(true);
   });
 
   it("takes an EIP-7702 account's signature that its delegate accepts", async () => {
     const [gameId, account] = [await newGame(), await delegateToSafe(chain, await newAgent(chain))];
-    assert.equal((await relay(account, gameId)).status, 202);
+    expect((await relay(account, gameId)).status).to.equal(202);
     await oracle.reach(gameId, holds(account));
   });
 });
@@ -159,133 +159,134 @@ describe("a Join", () => {
       await passes(other, signature),
       await passes(stranger, signature),
     ];
-    assert.deepEqual(await outcomes(), [true, false, false, false, false]);
-    assert.equal(await wallet.isDeployed(), false);
+    expect(await outcomes()).to.deep.equal([true, false, false, false, false]);
+    expect(await wallet.isDeployed()).to.equal(false);
     await wallet.deploy();
-    assert.deepEqual(await outcomes(), [true, false, false, false, false]);
-    assert.equal(await passes(wallet, await wallet.signBare(digest)), true);
+    expect(await outcomes()).to.deep.equal([true, false, false, false, false]);
+    expect(await passes(wallet, await wallet.signBare(digest))).to.equal(true);
   });
 
   it("passes for a signer whom the wrapper's call adds", async () => {
     const wallet = await withPendingOwner();
-    assert.equal(await passes(wallet, await wallet.sign(digest)), true);
+    expect(await passes(wallet, await wallet.sign(digest))).to.equal(true);
   });
 
   it("passes for an EIP-7702 account by its key or by its delegate", async () => {
     const [mute, key] = [await withMuteDelegate(), await newAgent(chain)];
     const account = await delegateToSafe(chain, key);
     const by = (signer) => sign(signer, chain.domain, "Join", join);
-    assert.deepEqual(
-      [
-        await passes(mute, await by(mute)),
-        await passes(key, await by(key)),
-        await passes(key, await account.sign(digest)),
-      ],
-      [true, true, true],
-    );
-    assert.deepEqual([await passes(mute, await by(stranger)), await passes(key, await by(stranger))], [false, false]);
+    expect([
+      await passes(mute, await by(mute)),
+      await passes(key, await by(key)),
+      await passes(key, await account.sign(digest)),
+    ]).to.deep.equal([true, true, true]);
+    expect([await passes(mute, await by(stranger)), await passes(key, await by(stranger))]).to.deep.equal([
+      false,
+      false,
+    ]);
   });
 
   it("fails for the precompile that echoes the question", async () => {
     const identity = { address: `0x${"4".padStart(40, "0")}` };
-    assert.equal(await passes(identity, "0x"), false);
-    assert.equal(await passes(identity, wrap(identity.address, "0x", "0x")), false);
+    expect(await passes(identity, "0x")).to.equal(false);
+    expect(await passes(identity, wrap(identity.address, "0x", "0x"))).to.equal(false);
   });
 
-  it("throws rather than say no, where the provider refuses the deployless call", async (t) => {
+  it("throws rather than say no, where the provider refuses the deployless call", async () => {
     const proxy = await startProxy(chain.url);
-    t.after(proxy.stop);
+    afterTest(proxy.stop);
     proxy.faults = [
       on("eth_call", (call, next) => (call.params[0].to ? next(call) : rpcError(-32603, "internal error"))),
     ];
     const wallet = await newContractWallet(chain, { deployed: false });
-    await assert.rejects(
+    await expect(
       passes(wallet, await wallet.sign(digest), {}, await connect({ rpcUrls: [proxy.url] })),
-      /internal error/,
+    ).to.be.rejectedWith(/internal error/);
+  });
+});
+
+describe("refusals and wrapped signatures", () => {
+  it("USDC's refusal of a deposit, a refund or a claim is named", async () => {
+    const [held, credited, fresh] = [await newGame(), await newGame(), await newGame()];
+    const key = players[5];
+    const player = playerOf(privateKeyToAccount(key.privateKey));
+    for (const gameId of [held, credited]) await chain.deposit(key, gameId);
+    await issuer("blacklist", key.address);
+    await oracle.accept(referee, "Cancel", { gameId: credited, reason: "" });
+    await oracle.reach(credited, ({ payouts }) => payouts.length === 1);
+
+    async function allRefused(code, causes) {
+      const message = `USDC refuses the transfer, because ${causes}.`;
+      await expect(player.deposit({ gameId: fresh, maxBuyIn: USDC })).to.be.rejectedLike({ code, message });
+      await expect(player.refund(held)).to.be.rejectedLike({ code, message });
+      await expect(player.claim()).to.be.rejectedLike({ code, message });
+      expect(assertProblem(await relay(key, fresh), 409, code).detail).to.equal(message);
+    }
+    await allRefused("wallet_frozen", `the wallet ${key.address} is frozen`);
+    await issuer("pause");
+    await allRefused("token_paused", `the token is paused and the wallet ${key.address} is frozen`);
+    await issuer("unBlacklist", key.address);
+    await allRefused("token_paused", "the token is paused");
+    await issuer("blacklist", chain.address);
+    await issuer("unpause");
+    await allRefused("wallet_frozen", `the escrow ${chain.address} is frozen`);
+    await issuer("unBlacklist", chain.address);
+  });
+
+  it("a freeze that comes between the approval and the deposit is named too", async () => {
+    const [gameId, key] = [await newGame(), await newAgent(chain)];
+    await chain.giveEth(key);
+    const account = privateKeyToAccount(key.privateKey);
+    const signTransaction = (transaction) =>
+      issuer("blacklist", key.address).then(() => account.signTransaction(transaction));
+    await expect(playerOf({ ...account, signTransaction }).deposit({ gameId, maxBuyIn: USDC })).to.be.rejectedLike({
+      code: "wallet_frozen",
+    });
+  });
+
+  it("an approver that wraps its signatures counts once it is deployed, and not before", async () => {
+    const otherOperator = keyOf("other operator");
+    const approver = await newContractWallet(chain, { deployed: false });
+    const address = await chain.deploy(
+      escrowAbi,
+      escrowBytecode,
+      chain.token,
+      house.address,
+      otherOperator.address,
+      approver.address,
     );
+    const other = { ...chain, address, domain: { ...chain.domain, verifyingContract: address } };
+    await chain.giveEth(otherOperator);
+    const served = await embed(other, { operator: privateKeyToAccount(otherOperator.privateKey), relay: {} });
+    afterTest(served.stop);
+
+    const { gameId } = await served.openGame([]);
+    const message = { gameId, resultHash: ZeroHash };
+    const signature = await sign(approver, other.domain, "Void", message);
+    const env = { ...chainSettings(other), ISLAND_ORACLE_URL: served.url };
+    const voidIt = () => cli(["void", gameId, "--yes", "--signature", signature], { env });
+    const refusal = assertProblem(
+      await served.post(pathOf("Void", gameId), { message, signature }),
+      401,
+      "bad_signature",
+    );
+    expect(refusal.reason).to.equal("wallet_not_deployed");
+    expect((await voidIt()).stderr).to.match(/is not deployed.*Nothing was sent/);
+    await approver.deploy();
+    expect((await voidIt()).code).to.equal(0);
+    expect((await served.game(gameId)).status).to.equal("cancelled");
+
+    const [table, winner] = [await served.openGame([]), await newContractWallet(chain)];
+    const id = table.gameId;
+    await createPlayer({ chain: rpc, escrow: address, account: winner }).deposit({ gameId: id, maxBuyIn: USDC });
+    const seats = seatsOf([winner]);
+    await served.accept(referee, "Roster", { gameId: id, revision: 1, seats });
+    await served.reach(id, "locked");
+    const { proposal } = await served.accept(referee, "Result", resultOf(id, seats));
+    await served.accept(approver, "Settlement", proposal.typedData.message);
+    await served.reach(id, "settled");
+    expect(await chain.balanceOf(winner)).to.equal(900_000n);
+    const stored = (await served.get(`/v1/games/${id}/receipt`)).body.messages.at(-1);
+    expect(stored.signature).to.equal(await approver.signBare(stored.digest));
   });
-});
-
-it("USDC's refusal of a deposit, a refund or a claim is named", async () => {
-  const [held, credited, fresh] = [await newGame(), await newGame(), await newGame()];
-  const key = players[5];
-  const player = playerOf(privateKeyToAccount(key.privateKey));
-  for (const gameId of [held, credited]) await chain.deposit(key, gameId);
-  await issuer("blacklist", key.address);
-  await oracle.accept(referee, "Cancel", { gameId: credited, reason: "" });
-  await oracle.reach(credited, ({ payouts }) => payouts.length === 1);
-
-  async function allRefused(code, causes) {
-    const message = `USDC refuses the transfer, because ${causes}.`;
-    await assert.rejects(player.deposit({ gameId: fresh, maxBuyIn: USDC }), { code, message });
-    await assert.rejects(player.refund(held), { code, message });
-    await assert.rejects(player.claim(), { code, message });
-    assert.equal(assertProblem(await relay(key, fresh), 409, code).detail, message);
-  }
-  await allRefused("wallet_frozen", `the wallet ${key.address} is frozen`);
-  await issuer("pause");
-  await allRefused("token_paused", `the token is paused and the wallet ${key.address} is frozen`);
-  await issuer("unBlacklist", key.address);
-  await allRefused("token_paused", "the token is paused");
-  await issuer("blacklist", chain.address);
-  await issuer("unpause");
-  await allRefused("wallet_frozen", `the escrow ${chain.address} is frozen`);
-  await issuer("unBlacklist", chain.address);
-});
-
-it("a freeze that comes between the approval and the deposit is named too", async () => {
-  const [gameId, key] = [await newGame(), await newAgent(chain)];
-  await chain.giveEth(key);
-  const account = privateKeyToAccount(key.privateKey);
-  const signTransaction = (transaction) =>
-    issuer("blacklist", key.address).then(() => account.signTransaction(transaction));
-  await assert.rejects(playerOf({ ...account, signTransaction }).deposit({ gameId, maxBuyIn: USDC }), {
-    code: "wallet_frozen",
-  });
-});
-
-it("an approver that wraps its signatures counts once it is deployed, and not before", async (t) => {
-  const otherOperator = keyOf("other operator");
-  const approver = await newContractWallet(chain, { deployed: false });
-  const address = await chain.deploy(
-    escrowAbi,
-    escrowBytecode,
-    chain.token,
-    house.address,
-    otherOperator.address,
-    approver.address,
-  );
-  const other = { ...chain, address, domain: { ...chain.domain, verifyingContract: address } };
-  await chain.giveEth(otherOperator);
-  const served = await embed(other, { operator: privateKeyToAccount(otherOperator.privateKey), relay: {} });
-  t.after(served.stop);
-
-  const { gameId } = await served.openGame([]);
-  const message = { gameId, resultHash: ZeroHash };
-  const signature = await sign(approver, other.domain, "Void", message);
-  const env = { ...chainSettings(other), ISLAND_ORACLE_URL: served.url };
-  const voidIt = () => cli(["void", gameId, "--yes", "--signature", signature], { env });
-  const refusal = assertProblem(
-    await served.post(pathOf("Void", gameId), { message, signature }),
-    401,
-    "bad_signature",
-  );
-  assert.equal(refusal.reason, "wallet_not_deployed");
-  assert.match((await voidIt()).stderr, /is not deployed.*Nothing was sent/);
-  await approver.deploy();
-  assert.equal((await voidIt()).code, 0);
-  assert.equal((await served.game(gameId)).status, "cancelled");
-
-  const [table, winner] = [await served.openGame([]), await newContractWallet(chain)];
-  const id = table.gameId;
-  await createPlayer({ chain: rpc, escrow: address, account: winner }).deposit({ gameId: id, maxBuyIn: USDC });
-  const seats = seatsOf([winner]);
-  await served.accept(referee, "Roster", { gameId: id, revision: 1, seats });
-  await served.reach(id, "locked");
-  const { proposal } = await served.accept(referee, "Result", resultOf(id, seats));
-  await served.accept(approver, "Settlement", proposal.typedData.message);
-  await served.reach(id, "settled");
-  assert.equal(await chain.balanceOf(winner), 900_000n);
-  const stored = (await served.get(`/v1/games/${id}/receipt`)).body.messages.at(-1);
-  assert.equal(stored.signature, await approver.signBare(stored.digest));
 });

@@ -1,11 +1,10 @@
-import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { after, describe, it } from "node:test";
 import Database from "better-sqlite3";
+import { expect } from "chai";
 import { pino } from "pino";
 import { Webhook } from "standardwebhooks";
 import { privateKeyToAccount } from "viem/accounts";
@@ -14,6 +13,7 @@ import { formatOf } from "../../oracle/feed/formats.ts";
 import { approver, operator, players, referee, startChain } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf } from "../support/messages.ts";
 import { serve, serveSettings, talkTo } from "../support/oracle.ts";
 import { until } from "../support/wait.ts";
@@ -28,7 +28,7 @@ const chain = await startChain();
 after(chain.stop);
 
 /** A receiver. Set `answer` to a status, or to "hang". */
-async function listen(t) {
+async function listen() {
   const server = createServer(async (request, response) => {
     const raw = await text(request);
     const { answer } = hook;
@@ -36,7 +36,7 @@ async function listen(t) {
     if (answer !== "hang") response.writeHead(answer, { location: "/elsewhere" }).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
+  afterTest(() => server.close().closeAllConnections());
   const hook = {
     url: `http://127.0.0.1:${server.address().port}/${TOKEN}`,
     answer: 204,
@@ -54,7 +54,7 @@ async function listen(t) {
 }
 
 /** An oracle in this process, which starts much sooner than `serve` does. */
-async function run(t, webhook, database = join(tempFolder(), "oracle.sqlite")) {
+async function run(webhook, database = join(tempFolder(), "oracle.sqlite")) {
   const running = await startOracle({
     rpcUrls: [chain.url],
     escrow: chain.address,
@@ -67,7 +67,7 @@ async function run(t, webhook, database = join(tempFolder(), "oracle.sqlite")) {
   });
   let stopped;
   const oracle = { ...running, ...talkTo(chain, running.url), database, stop: () => (stopped ??= running.stop()) };
-  t.after(oracle.stop);
+  afterTest(oracle.stop);
   await oracle.ready();
   if (webhook) await until(() => query(database, "select * from bookmark").length, "the notifier's first look");
   return oracle;
@@ -85,61 +85,60 @@ const drained = ({ database }) =>
   until(() => query(database, `select id from deliveries where "dueAt" is not null`).length === 0, "an empty outbox");
 
 describe("webhooks", () => {
-  it("tell each status in order, signed, retried across a restart, and with no secret in the log", async (t) => {
-    const hook = await listen(t);
+  it("tell each status in order, signed, retried across a restart, and with no secret in the log", async () => {
+    const hook = await listen();
     hook.answer = 302;
     const oracle = await serve(chain, {
       ISLAND_WEBHOOK_URL: hook.url.replace("//", "//me:p%40ss@"),
       ISLAND_WEBHOOK_SECRET: SECRET,
       ISLAND_PUBLIC_URL: "https://oracle.example/island/",
     });
-    t.after(oracle.kill);
+    afterTest(oracle.kill);
     await until(() => query(oracle.env.ISLAND_DATABASE, "select * from bookmark").length);
     const { gameId } = await oracle.settledGame();
     await until(() => query(oracle.env.ISLAND_DATABASE, "select id from deliveries where code = 'settled'").length);
     await oracle.running.printed(/HTTP 302.*a webhook failed/);
     const { stdout, stderr } = await oracle.stop();
-    for (const secret of [TOKEN, SECRET.slice(6), "p%40ss"]) assert.ok(!(stdout + stderr).includes(secret));
-    assert.equal(hook.tries[0].headers.authorization, `Basic ${btoa("me:p@ss")}`);
+    for (const secret of [TOKEN, SECRET.slice(6), "p%40ss"]) expect(stdout + stderr).to.not.include(secret);
+    expect(hook.tries[0].headers.authorization).to.equal(`Basic ${btoa("me:p@ss")}`);
 
     hook.answer = 204;
-    await run(t, hook, oracle.env.ISLAND_DATABASE);
+    await run(hook, oracle.env.ISLAND_DATABASE);
     const { data } = await hook.got(gameId, "game.settled");
-    assert.deepEqual(hook.types(gameId), WHOLE_GAME);
-    assert.equal(data.text, `Game ${gameId} is settled: 2.70 USDC to ASH.`);
-    assert.equal(data.url, `https://oracle.example/island/approve/${gameId}`);
+    expect(hook.types(gameId)).to.deep.equal(WHOLE_GAME);
+    expect(data.text).to.equal(`Game ${gameId} is settled: 2.70 USDC to ASH.`);
+    expect(data.url).to.equal(`https://oracle.example/island/approve/${gameId}`);
     for (const { raw, headers, body, path } of hook.tries) {
-      assert.deepEqual(new Webhook(SECRET).verify(raw, headers), body);
-      assert.equal(path, `/${TOKEN}`);
+      expect(new Webhook(SECRET).verify(raw, headers)).to.deep.equal(body);
+      expect(path).to.equal(`/${TOKEN}`);
     }
-    assert.equal(new Set(hook.tries.map(({ headers }) => headers["webhook-id"])).size, WHOLE_GAME.length);
+    expect(new Set(hook.tries.map(({ headers }) => headers["webhook-id"])).size).to.equal(WHOLE_GAME.length);
   });
 
-  it("hold up no settlement while the receiver hangs", async (t) => {
-    const hook = await listen(t);
+  it("hold up no settlement while the receiver hangs", async () => {
+    const hook = await listen();
     hook.answer = "hang";
-    const oracle = await run(t, hook);
+    const oracle = await run(hook);
     await oracle.alert({ code: "test", cause: "1", text: "Hello." });
     await until(() => hook.tries.length);
     const { gameId } = await oracle.settledGame();
-    assert.equal((await chain.escrow.getGame(gameId)).status, 3n);
-    assert.deepEqual(hook.taken(), []);
+    expect((await chain.escrow.getGame(gameId)).status).to.equal(3n);
+    expect(hook.taken()).to.deep.equal([]);
   });
 
-  it("leave out history at a first sync, and later miss nothing that passed between two looks", async (t) => {
-    const hook = await listen(t);
-    const silent = await run(t);
+  it("leave out history at a first sync, and later miss nothing that passed between two looks", async () => {
+    const hook = await listen();
+    const silent = await run();
     const waiting = await silent.proposedGame();
     await silent.stop();
-    const first = await run(t, hook, silent.database);
+    const first = await run(hook, silent.database);
     await drained(first);
-    assert.deepEqual(
-      hook.taken().map(({ type, data }) => [type, data.gameId]),
-      [["game.awaiting_approval", String(waiting.gameId)]],
-    );
+    expect(hook.taken().map(({ type, data }) => [type, data.gameId])).to.deep.equal([
+      ["game.awaiting_approval", String(waiting.gameId)],
+    ]);
     await first.stop();
 
-    const unwatched = await run(t, undefined, silent.database);
+    const unwatched = await run(undefined, silent.database);
     const { gameId, resultHash, seats, settlement } = waiting;
     await unwatched.accept(approver, "Rejection", { gameId, resultHash, reason: "Count again" });
     const revised = resultOf(gameId, seats, { revision: 2 });
@@ -151,43 +150,43 @@ describe("webhooks", () => {
     const whole = await unwatched.settledGame();
     await unwatched.stop();
 
-    await run(t, hook, silent.database);
+    await run(hook, silent.database);
     await Promise.all([hook.got(gameId, "game.settled"), hook.got(whole.gameId, "game.settled")]);
-    assert.deepEqual(hook.types(whole.gameId), WHOLE_GAME);
-    assert.deepEqual(hook.types(gameId), ["game.awaiting_approval", "game.rejected", ...WHOLE_GAME.slice(-3)]);
-    assert.match(hook.about(gameId)[1].data.text, /"Count again"/);
+    expect(hook.types(whole.gameId)).to.deep.equal(WHOLE_GAME);
+    expect(hook.types(gameId)).to.deep.equal(["game.awaiting_approval", "game.rejected", ...WHOLE_GAME.slice(-3)]);
+    expect(hook.about(gameId)[1].data.text).to.match(/"Count again"/);
   });
 
-  it("go out once from two replicas on one database", async (t) => {
-    const hook = await listen(t);
-    const one = await run(t, hook);
+  it("go out once from two replicas on one database", async () => {
+    const hook = await listen();
+    const one = await run(hook);
     const two = await serve(chain, {
       ISLAND_DATABASE: one.database,
       ISLAND_WEBHOOK_URL: hook.url,
       ISLAND_WEBHOOK_SECRET: SECRET,
     });
-    t.after(two.kill);
+    afterTest(two.kill);
     const { gameId } = await two.settledGame();
     await hook.got(gameId, "game.settled");
     await drained(one);
-    assert.deepEqual(hook.types(gameId), WHOLE_GAME);
+    expect(hook.types(gameId)).to.deep.equal(WHOLE_GAME);
   });
 
-  it("carry other code's alerts, once for each cause", async (t) => {
-    const hook = await listen(t);
-    const oracle = await run(t, hook);
+  it("carry other code's alerts, once for each cause", async () => {
+    const hook = await listen();
+    const oracle = await run(hook);
     for (const cause of ["monday", "monday", "tuesday"])
       await oracle.alert({ code: "low_gas", cause, text: "The operator is low on ETH." });
     await drained(oracle);
-    assert.deepEqual(
-      hook.taken().map(({ type, data }) => `${type} ${data.cause}`),
-      ["alert.low_gas monday", "alert.low_gas tuesday"],
-    );
+    expect(hook.taken().map(({ type, data }) => `${type} ${data.cause}`)).to.deep.equal([
+      "alert.low_gas monday",
+      "alert.low_gas tuesday",
+    ]);
   });
 
-  it("raise a game's problem, and tell of its return to open", async (t) => {
-    const hook = await listen(t);
-    const oracle = await run(t, hook);
+  it("raise a game's problem, and tell of its return to open", async () => {
+    const hook = await listen();
+    const oracle = await run(hook);
     const { gameId, seats } = await oracle.openGame();
     await chain.rpc("evm_setAutomine", false);
     await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
@@ -205,33 +204,35 @@ describe("webhooks", () => {
     await chain.rpc("evm_mine");
     await chain.rpc("evm_setAutomine", true);
 
-    assert.match((await hook.got(gameId, "alert.problem")).data.text, new RegExp(players[0].address));
+    expect((await hook.got(gameId, "alert.problem")).data.text).to.match(new RegExp(players[0].address));
     await drained(oracle);
-    assert.deepEqual(
-      hook.types(gameId).filter((type) => type.startsWith("game.")),
-      ["game.opening", "game.open", "game.locking", "game.open"],
-    );
+    expect(hook.types(gameId).filter((type) => type.startsWith("game."))).to.deep.equal([
+      "game.opening",
+      "game.open",
+      "game.locking",
+      "game.open",
+    ]);
   });
 
-  it("give Slack and Discord a message in which a name mentions nobody", async (t) => {
+  it("give Slack and Discord a message in which a name mentions nobody", async () => {
     const name = "<!channel> <@1> @everyone [x](https://a.example)\u202e\n";
     const sent = {};
     for (const format of ["slack", "discord"]) {
-      const hook = await listen(t);
-      const oracle = await run(t, { url: hook.url, format });
+      const hook = await listen();
+      const oracle = await run({ url: hook.url, format });
       await oracle.alert({ code: "test", cause: "1", gameId: 7n, text: `Winner ${name}${"<".repeat(3000)}` });
       sent[format] = await until(() => hook.taken().find((body) => (body.text ?? body.content).startsWith("Winner")));
-      assert.ok(JSON.stringify(sent[format]).includes(`${oracle.url}/approve/7`));
+      expect(JSON.stringify(sent[format])).to.include(`${oracle.url}/approve/7`);
       await oracle.stop();
     }
     const { slack, discord } = sent;
     for (const shown of [slack.text, slack.blocks[0].text.text]) {
-      assert.doesNotMatch(shown, /[<>\u202e\n]|@\w|https:\/\/a/);
-      assert.ok(shown.length <= 3000);
+      expect(shown).to.not.match(/[<>\u202e\n]|@\w|https:\/\/a/);
+      expect(shown.length).to.be.at.most(3000);
     }
-    assert.deepEqual(discord.allowed_mentions, { parse: [] });
-    assert.doesNotMatch(discord.content.split("\n")[0], /(?<!\\)[<[]|\u202e|@\w|https:\/\/a/);
-    assert.ok(discord.content.length <= 2000);
+    expect(discord.allowed_mentions).to.deep.equal({ parse: [] });
+    expect(discord.content.split("\n")[0]).to.not.match(/(?<!\\)[<[]|\u202e|@\w|https:\/\/a/);
+    expect(discord.content.length).to.be.at.most(2000);
   });
 
   it("take their format from the URL's host", () => {
@@ -242,36 +243,37 @@ describe("webhooks", () => {
       "discord.com.example/a",
       "a.example/hooks.slack.com",
     ];
-    assert.deepEqual(
-      urls.map((url) => formatOf(`https://${url}`)),
-      ["slack", "discord", "standard", "standard"],
-    );
+    expect(urls.map((url) => formatOf(`https://${url}`))).to.deep.equal(["slack", "discord", "standard", "standard"]);
   });
 
-  it("alert once after an hour's wait, and once a day before the deadline", async (t) => {
-    const hook = await listen(t);
-    const oracle = await run(t, hook);
+  it("alert once after an hour's wait, and once a day before the deadline", async () => {
+    const hook = await listen();
+    const oracle = await run(hook);
     const { gameId } = await oracle.proposedGame();
     await hook.got(gameId, "game.awaiting_approval");
-    assert.deepEqual(hook.types(gameId), WHOLE_GAME.slice(0, 5));
+    expect(hook.types(gameId)).to.deep.equal(WHOLE_GAME.slice(0, 5));
     query(oracle.database, `update messages set "receivedAt" = "receivedAt" - 3600000`);
     await hook.got(gameId, "alert.approval_waiting");
     await chain.skip(6 * 86_400 + 60);
     await hook.got(gameId, "alert.deadline_near");
     await chain.skip(86_400);
     await hook.got(gameId, "game.expired");
-    assert.deepEqual(hook.types(gameId).slice(5), ["alert.approval_waiting", "alert.deadline_near", "game.expired"]);
+    expect(hook.types(gameId).slice(5)).to.deep.equal([
+      "alert.approval_waiting",
+      "alert.deadline_near",
+      "game.expired",
+    ]);
   });
 
-  it("need a sound secret, and the refusal repeats neither it nor the URL", async (t) => {
-    const env = { ...serveSettings(chain), ISLAND_WEBHOOK_URL: (await listen(t)).url };
+  it("need a sound secret, and the refusal repeats neither it nor the URL", async () => {
+    const env = { ...serveSettings(chain), ISLAND_WEBHOOK_URL: (await listen()).url };
     const [missing, weak] = await Promise.all([
       cli(["serve"], { env }),
       cli(["serve"], { env: { ...env, ISLAND_WEBHOOK_SECRET: "hunter22" } }),
     ]);
-    assert.deepEqual([missing.code, weak.code], [2, 2]);
-    assert.match(missing.stderr, /ISLAND_WEBHOOK_SECRET is not set/);
-    assert.match(weak.stderr, /ISLAND_WEBHOOK_SECRET is not valid/);
-    assert.doesNotMatch(missing.stderr + weak.stderr, new RegExp(`hunter22|${TOKEN}`));
+    expect([missing.code, weak.code]).to.deep.equal([2, 2]);
+    expect(missing.stderr).to.match(/ISLAND_WEBHOOK_SECRET is not set/);
+    expect(weak.stderr).to.match(/ISLAND_WEBHOOK_SECRET is not valid/);
+    expect(missing.stderr + weak.stderr).to.not.match(new RegExp(`hunter22|${TOKEN}`));
   });
 });

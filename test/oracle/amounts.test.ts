@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { it } from "node:test";
+import { expect } from "chai";
 import * as fc from "fast-check";
 import { formatUsdc, parseUsdc } from "../../oracle/protocol/amounts.ts";
 import { printable } from "../../oracle/protocol/text.ts";
@@ -18,19 +17,19 @@ it("reads USDC as people type it", () => {
     "1,000,000": 10n ** 12n,
     "1\u00a0USDC": 1_000_000n,
   };
-  for (const [text, amount] of Object.entries(typed)) assert.equal(parseUsdc(text), amount, text);
+  for (const [text, amount] of Object.entries(typed)) expect(parseUsdc(text), text).to.equal(amount);
 });
 
 it("never guesses at an amount, and never rounds one", () => {
-  assert.throws(() => parseUsdc("1,000"), /ambiguous.*write 1000 or 1\.000/);
-  assert.throws(() => parseUsdc("2,50 USDC"), /ambiguous/);
-  assert.throws(() => parseUsdc("0.0000001"), /6 decimal places/);
+  expect(() => parseUsdc("1,000")).to.throw(/ambiguous.*write 1000 or 1\.000/);
+  expect(() => parseUsdc("2,50 USDC")).to.throw(/ambiguous/);
+  expect(() => parseUsdc("0.0000001")).to.throw(/6 decimal places/);
   for (const text of ["", ".", "-1", "1e6", "0x10", "1 ETH", "1.000,50", "1 000", "1.2.3"])
-    assert.throws(() => parseUsdc(text), /a number of USDC/, text);
+    expect(() => parseUsdc(text), text).to.throw(/a number of USDC/);
 });
 
 it("prints an amount so that it reads back the same", () => {
-  assert.deepEqual([0n, 2_500_000n, 1_542_857n].map(formatUsdc), ["0.00 USDC", "2.50 USDC", "1.542857 USDC"]);
+  expect([0n, 2_500_000n, 1_542_857n].map(formatUsdc)).to.deep.equal(["0.00 USDC", "2.50 USDC", "1.542857 USDC"]);
   fc.assert(
     fc.property(fc.bigInt(0n, 2n ** 128n), (amount) => parseUsdc(formatUsdc(amount)) === amount),
     { seed: 1 },
@@ -38,6 +37,6 @@ it("prints an amount so that it reads back the same", () => {
 });
 
 it("spells out what could drive a terminal or turn text around, and leaves the rest", () => {
-  assert.equal(printable("a\x1b[2J\r\n\u009b\u202eb\u2028"), "a\\u{1b}[2J\\u{d}\\u{a}\\u{9b}\\u{202e}b\\u{2028}");
-  assert.equal(printable("Zoë 島 🏝 <b>"), "Zoë 島 🏝 <b>");
+  expect(printable("a\x1b[2J\r\n\u009b\u202eb\u2028")).to.equal("a\\u{1b}[2J\\u{d}\\u{a}\\u{9b}\\u{202e}b\\u{2028}");
+  expect(printable("Zoë 島 🏝 <b>")).to.equal("Zoë 島 🏝 <b>");
 });

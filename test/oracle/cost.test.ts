@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { it } from "node:test";
+import { expect } from "chai";
 import { costOf } from "../../oracle/rpc/cost.ts";
 
 // 21,001 gas at 1,000 wei.
@@ -18,5 +17,5 @@ for (const [name, receipt, wei] of [
   ["Jovian, where its field is 0", { ...ISTHMUS, daFootprintGasScalar: "0x0" }, 3_171_151_016n],
   ["the largest parameters", { ...PLAIN, ...LARGEST, daFootprintGasScalar: "0x1" }, 18_455_763_934_546_782_115n],
 ]) {
-  it(`gives a transaction's cost on ${name}`, () => assert.equal(costOf(receipt), wei));
+  it(`gives a transaction's cost on ${name}`, () => expect(costOf(receipt)).to.equal(wei));
 }

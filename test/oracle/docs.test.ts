@@ -1,7 +1,6 @@
-import assert from "node:assert/strict";
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { it } from "node:test";
+import { expect } from "chai";
 import { SETTINGS, variableOf } from "../../oracle/app/settings.ts";
 import { ROOT } from "../support/files.ts";
 
@@ -11,9 +10,9 @@ const variablesIn = (page) => new Set(read(page).match(/ISLAND_[A-Z][A-Z_]*/g));
 const variables = new Set(Object.keys(SETTINGS).map(variableOf));
 
 it("describes every setting, and names none that does not exist", () => {
-  assert.deepEqual(variablesIn("docs/settings.md"), variables);
+  expect(variablesIn("docs/settings.md")).to.deep.equal(variables);
   const known = variables.union(variablesIn("scripts/deploy.ts"));
-  for (const page of pages) assert.deepEqual([...variablesIn(page).difference(known)], [], page);
+  for (const page of pages) expect([...variablesIn(page).difference(known)], page).to.deep.equal([]);
 });
 
 it("links only to files and headings that exist", () => {
@@ -31,12 +30,9 @@ it("links only to files and headings that exist", () => {
       })
       .map(([link]) => `${page}: ${link}`),
   );
-  assert.deepEqual(broken, []);
+  expect(broken).to.deep.equal([]);
 });
 
 it("lists every page in the README", () => {
-  assert.deepEqual(
-    pages.slice(1).filter((page) => !read("README.md").includes(`(${page})`)),
-    [],
-  );
+  expect(pages.slice(1).filter((page) => !read("README.md").includes(`(${page})`))).to.deep.equal([]);
 });

@@ -1,6 +1,5 @@
 // Logs are decoded without viem where that is faster, so viem is the reference.
-import assert from "node:assert/strict";
-import { it } from "node:test";
+import { expect } from "chai";
 import * as fc from "fast-check";
 import { bytesToHex, decodeEventLog, encodeAbiParameters, encodeEventTopics, getAddress, zeroHash } from "viem";
 import { escrowAbi } from "../../oracle/escrow/contract.ts";
@@ -20,7 +19,8 @@ it("an address in any case gets the checksum that viem gives it", () => {
   fc.assert(
     fc.property(bytes(20), (lower) => {
       const right = getAddress(lower);
-      for (const typed of [lower, lower.toUpperCase(), lower.slice(2), right]) assert.equal(checksummed(typed), right);
+      for (const typed of [lower, lower.toUpperCase(), lower.slice(2), right])
+        expect(checksummed(typed)).to.equal(right);
     }),
     { seed: 1, numRuns: 2_000 },
   );
@@ -43,8 +43,8 @@ for (const { name, inputs } of escrowAbi.filter(({ type }) => type === "event"))
     fc.assert(
       fc.property(logs, (log) => {
         const { args } = decodeEventLog({ abi: escrowAbi, ...log });
-        assert.deepEqual(decodeLog({ ...PLACE, ...log }), { ...PLACE, name, ...args });
-        if (rest.length > 0) assert.throws(() => decodeLog({ ...PLACE, ...log, data: log.data.slice(0, -2) }));
+        expect(decodeLog({ ...PLACE, ...log })).to.deep.equal({ ...PLACE, name, ...args });
+        if (rest.length > 0) expect(() => decodeLog({ ...PLACE, ...log, data: log.data.slice(0, -2) })).to.throw();
       }),
       { seed: 1, numRuns: 50 },
     );

@@ -1,5 +1,4 @@
-import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { expect } from "chai";
 import { id, ZeroAddress, ZeroHash } from "ethers";
 import * as fc from "fast-check";
 import { explainRecount } from "../../oracle/rules/explain.ts";
@@ -41,11 +40,14 @@ describe("the known endings", () => {
   for (const { name, seats, ballots, winners } of ENDINGS) {
     it(`${name}: recounts to its winners, and to no others`, () => {
       const counted = recount({ seats, ballots });
-      assert.deepEqual([counted.winners, counted.ending, counted.dropped], [winners, RULES[name.split(":")[0]], []]);
+      expect([counted.winners, counted.ending, counted.dropped]).to.deep.equal([
+        winners,
+        RULES[name.split(":")[0]],
+        [],
+      ]);
       for (let subset = 0; subset < 2 ** seats.length; subset++) {
         const named = seats.filter((_, i) => subset & (1 << i)).map((seat) => seat.name);
-        assert.equal(
-          codes({ seats, ballots, winners: named }).includes("ballots_disagree"),
+        expect(codes({ seats, ballots, winners: named }).includes("ballots_disagree")).to.equal(
           named.join() !== winners.join(),
         );
       }
@@ -56,7 +58,7 @@ describe("the known endings", () => {
 describe("where the rules are silent", () => {
   it("silence and a self-vote are the same, and two in a row eject along with the most voted", () => {
     const counted = recount(game("ABCD", { 1: "AB BA CC", 2: "AB BA DB" }));
-    assert.deepEqual(explainRecount(counted).slice(0, 2), [
+    expect(explainRecount(counted).slice(0, 2)).to.deep.equal([
       "Round 1: A, B, C, and D tied with 1 vote each, so the vote ejected nobody.",
       "Round 2: B left with 2 votes; C left after a second self-vote in a row.",
     ]);
@@ -64,22 +66,19 @@ describe("where the rules are silent", () => {
 
   it("two self-votes that are not in a row do not eject", () => {
     const { stages } = recount(game("ABC", { 1: "BC CB", 2: CIRCLE, 3: "BC CB", 4: CIRCLE }));
-    assert.deepEqual(
-      stages.flatMap(({ left }) => left),
-      [],
-    );
+    expect(stages.flatMap(({ left }) => left)).to.deep.equal([]);
   });
 
   it("a game in which nobody ever votes is void after two rounds", () => {
     const counted = recount(game("ABC", {}));
-    assert.deepEqual(
-      [counted.stages.length, explainRecount(counted).at(-1)],
-      [2, "Nobody survived, so the game is void."],
-    );
+    expect([counted.stages.length, explainRecount(counted).at(-1)]).to.deep.equal([
+      2,
+      "Nobody survived, so the game is void.",
+    ]);
   });
 
   it("with no ballots, the finale and the jury are tied", () => {
-    assert.deepEqual(explainRecount(recount(game("ABC", DEADLOCK))).slice(4), [
+    expect(explainRecount(recount(game("ABC", DEADLOCK))).slice(4)).to.deep.equal([
       "Finale: nobody voted.",
       "Jury: nobody voted.",
       "The jury did not decide and the ejection votes are level, so A, B, and C win together.",
@@ -87,7 +86,7 @@ describe("where the rules are silent", () => {
   });
 
   it("one juror decides", () => {
-    assert.deepEqual(explainRecount(recount(game("ABC", { ...DEADLOCK, jury: "AC" }))).slice(5), [
+    expect(explainRecount(recount(game("ABC", { ...DEADLOCK, jury: "AC" }))).slice(5)).to.deep.equal([
       "Jury: C led with 1 vote of 1.",
       "C wins the jury's vote.",
     ]);
@@ -95,40 +94,40 @@ describe("where the rules are silent", () => {
 
   it("a ballot that the rules do not allow is dropped, with the reason", () => {
     const counted = recount(game("ABC", { 1: "AB AC BC CA XA", 2: "AC BA CA", 3: "BA", finale: "BA", 9: "AB" }));
-    assert.deepEqual(counted.winners, ["B"]);
-    assert.deepEqual(
+    expect(counted.winners).to.deep.equal(["B"]);
+    expect(
       counted.dropped.map(({ ballot, why }) => `${ballot.stage} ${ballot.voter}${ballot.target}: ${why}`),
-      [
-        "1 AB: the voter has a later ballot",
-        "1 XA: the voter has no vote in this stage",
-        "2 AC: the target is not a candidate",
-        "2 CA: the voter has no vote in this stage",
-        "3 BA: the game had no such stage",
-        "9 AB: the game had no such stage",
-        "finale BA: the game had no such stage",
-      ],
-    );
-    assert.deepEqual(
-      recount(game("ABC", { ...DEADLOCK, finale: "AA", jury: "BB" })).dropped.map(({ why }) => why),
+    ).to.deep.equal([
+      "1 AB: the voter has a later ballot",
+      "1 XA: the voter has no vote in this stage",
+      "2 AC: the target is not a candidate",
+      "2 CA: the voter has no vote in this stage",
+      "3 BA: the game had no such stage",
+      "9 AB: the game had no such stage",
+      "finale BA: the game had no such stage",
+    ]);
+    expect(recount(game("ABC", { ...DEADLOCK, finale: "AA", jury: "BB" })).dropped.map(({ why }) => why)).to.deep.equal(
       Array(2).fill("nobody may name themselves"),
     );
   });
 });
 
-it("each warning is raised by its own cause alone", () => {
-  const clean = { ...game("ABC", { ...DEADLOCK, finale: "BA" }), winners: ["a"] };
-  const withWinner = (kind) => ({ seats: [{ ...clean.seats[0], kind }, ...clean.seats.slice(1)] });
-  const causes = {
-    ballots_disagree: { winners: ["B"] },
-    invalid_ballot: { ballots: [...clean.ballots, { stage: "jury", voter: "A", target: "B" }] },
-    not_recounted: { rules: "daishi", winners: ["B"] },
-    revised: { revision: 2 },
-    host_wins: withWinner("host"),
-    house_bot_wins: withWinner("house"),
-    no_transcript: { transcriptHash: ZeroHash },
-  };
-  assert.deepEqual(codes(clean), []);
-  for (const [code, change] of Object.entries(causes)) assert.deepEqual(codes({ ...clean, ...change }), [code]);
+describe("warnings", () => {
+  it("each warning is raised by its own cause alone", () => {
+    const clean = { ...game("ABC", { ...DEADLOCK, finale: "BA" }), winners: ["a"] };
+    const withWinner = (kind) => ({ seats: [{ ...clean.seats[0], kind }, ...clean.seats.slice(1)] });
+    const causes = {
+      ballots_disagree: { winners: ["B"] },
+      invalid_ballot: { ballots: [...clean.ballots, { stage: "jury", voter: "A", target: "B" }] },
+      not_recounted: { rules: "daishi", winners: ["B"] },
+      revised: { revision: 2 },
+      host_wins: withWinner("host"),
+      house_bot_wins: withWinner("house"),
+      no_transcript: { transcriptHash: ZeroHash },
+    };
+    expect(codes(clean)).to.deep.equal([]);
+    for (const [code, change] of Object.entries(causes)) expect(codes({ ...clean, ...change })).to.deep.equal([code]);
+  });
 });
 
 describe("any game", () => {
@@ -156,9 +155,9 @@ describe("any game", () => {
   holds("is won by survivors, and by nobody only where there are none", (game) => {
     const { stages, winners } = recount(game);
     const left = stages.flatMap((stage) => stage.left.map(({ name }) => name));
-    assert.equal(new Set(left).size, left.length);
-    assert.ok(winners.every((name) => !left.includes(name)));
-    assert.equal(winners.length === 0, left.length === game.seats.length);
+    expect(new Set(left).size).to.equal(left.length);
+    expect(winners.every((name) => !left.includes(name))).to.be.ok;
+    expect(winners.length === 0).to.equal(left.length === game.seats.length);
   });
 
   holds("ends the same whatever the order of seats and ballots, and the case of names", ({ seats, ballots }) => {
@@ -166,20 +165,19 @@ describe("any game", () => {
       seats: seats.toReversed(),
       ballots: ballots.toReversed().map((ballot) => ({ ...ballot, voter: ballot.voter.toLowerCase() })),
     };
-    assert.deepEqual(recount(shuffled).winners.sort(), recount({ seats, ballots }).winners);
+    expect(recount(shuffled).winners.sort()).to.deep.equal(recount({ seats, ballots }).winners);
   });
 
   holds("counts or drops each ballot, and ends the same without the dropped ones", ({ seats, ballots }) => {
     const { stages, dropped, winners } = recount({ seats, ballots });
-    assert.equal(
-      stages.flatMap(({ votes }) => votes).filter(({ silent }) => !silent).length + dropped.length,
+    expect(stages.flatMap(({ votes }) => votes).filter(({ silent }) => !silent).length + dropped.length).to.equal(
       ballots.length,
     );
     const again = recount({
       seats,
       ballots: ballots.filter((ballot) => !dropped.some((drop) => drop.ballot === ballot)),
     });
-    assert.deepEqual([again.winners, again.dropped], [winners, []]);
+    expect([again.winners, again.dropped]).to.deep.equal([winners, []]);
   });
 
   holds(
@@ -190,10 +188,10 @@ describe("any game", () => {
       fc.pre(winners.length > 0);
       const { payouts, fee } = derivePayout({ ...game, winners }, buyIn);
       const pot = buyIn * BigInt(game.seats.filter(({ kind }) => kind !== "house").length);
-      assert.deepEqual([payouts.reduce((sum, { amount }) => sum + amount, fee), fee], [pot, pot / 10n]);
-      assert.ok(
+      expect([payouts.reduce((sum, { amount }) => sum + amount, fee), fee]).to.deep.equal([pot, pot / 10n]);
+      expect(
         payouts.every(({ wallet, amount }) => wallet !== ZeroAddress && [0n, 1n].includes(payouts[0].amount - amount)),
-      );
+      ).to.be.ok;
     },
   );
 });

@@ -1,17 +1,16 @@
-import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { it } from "node:test";
+import { expect } from "chai";
 import { escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
 import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
 import { start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 
 it("has recorded the contract, as it builds now, as a release", () => {
-  assert.ok(
+  expect(
     RELEASES.some(({ creationCode }) => creationCode === escrowBytecode),
     "The contract has changed. Record it with: npm run artifacts -- --release",
-  );
+  ).to.be.ok;
 });
 
 it("reproduces a release from its standard JSON input, and not from one with another fee", async () => {
@@ -22,7 +21,7 @@ it("reproduces a release from its standard JSON input, and not from one with ano
   writeFileSync(input, readFileSync(input, "utf8").replace("pot / 10", "pot / 5"));
 
   const { code, stdout, stderr } = await start(process.execPath, [join(ROOT, "scripts/reproduce.ts")], { cwd }).done;
-  assert.match(stdout, /Release 1 is reproduced/);
-  assert.match(stderr, /2\/input.json does not compile to the recorded creationCode, runtimeCode/);
-  assert.equal(code, 1);
+  expect(stdout).to.match(/Release 1 is reproduced/);
+  expect(stderr).to.match(/2\/input.json does not compile to the recorded creationCode, runtimeCode/);
+  expect(code).to.equal(1);
 });

@@ -1,10 +1,9 @@
 // Every pair of a game's status and a status waited for, against a server that shows a game at a standstill.
-import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { after, it } from "node:test";
+import { expect } from "chai";
 import { ZeroAddress, ZeroHash } from "ethers";
 import { createOracleClient } from "../../oracle/client/index.ts";
 import { GAME_STATUSES } from "../../oracle/protocol/documents.ts";
@@ -49,7 +48,7 @@ const keepsWaiting = (game, wanted) =>
   wait([game, { status: wanted }], wanted).then(
     () => true,
     (error) => {
-      assert.deepEqual([error.name, error.game?.status], ["WaitError", game.status], error.message);
+      expect([error.name, error.game?.status], error.message).to.deep.equal(["WaitError", game.status]);
       return false;
     },
   );
@@ -76,19 +75,16 @@ for (const [name, game, hopeless] of [
   it(`a game that is ${name} ends the waits for ${hopeless.join(", ") || "nothing"}`, async () => {
     const [status] = name.split(" ");
     const waiting = await Promise.all(GAME_STATUSES.map((wanted) => keepsWaiting({ ...game, status }, wanted)));
-    assert.deepEqual(
-      GAME_STATUSES.filter((_, i) => !waiting[i]),
-      hopeless,
-    );
+    expect(GAME_STATUSES.filter((_, i) => !waiting[i])).to.deep.equal(hopeless);
   });
 }
 
 it("a wait for several statuses lasts while any can come", async () => {
-  assert.equal((await wait([{ status: "locked" }, { status: "settled" }], ["open", "settled"])).status, "settled");
-  await assert.rejects(wait([{ status: "locked" }], ["open", "locking"]), /is locked, not open or locking/);
+  expect((await wait([{ status: "locked" }, { status: "settled" }], ["open", "settled"])).status).to.equal("settled");
+  await expect(wait([{ status: "locked" }], ["open", "locking"])).to.be.rejectedWith(/is locked, not open or locking/);
 });
 
 it("a wait outlasts a Void that lingers until a rotation takes it back", async () => {
   const story = [...Array(10).fill({ status: "cancelling", pot: "2", proposal }), { status: "settled" }];
-  assert.equal((await wait(story, "settled")).status, "settled");
+  expect((await wait(story, "settled")).status).to.equal("settled");
 });

@@ -1,23 +1,24 @@
 // The Dockerfile and compose.yaml, linted and then followed step by step. No container engine is used.
-import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, cpSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { after, before, describe, it } from "node:test";
+import { expect } from "chai";
 import { installInto, runs } from "../../scripts/conda.js";
 import { operator, startChain } from "../support/chain.ts";
 import { start } from "../support/cli.ts";
 import { ROOT } from "../support/files.ts";
 import { buildImage, copyContext, filesIn, installReaders, IS_ROOT, openFolder, startIn } from "../support/image.ts";
+import { afterTest } from "../support/lifetime.ts";
+import { needs } from "../support/needs.ts";
 import { chainSettings, talkTo } from "../support/oracle.ts";
 import { on, rpcError, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
 
 const MISSING = "This needs Linux, and micromamba to fetch the image's programs";
 const canRun = process.platform === "linux" && ["micromamba", "mamba", "conda"].some(runs);
-if (!canRun && process.env.CI) throw new Error(MISSING);
+const needsRuntime = needs(canRun, MISSING);
 
 const PASSWORD = 'p@ss:w/rd?#%41 &=+$HOME"é';
 const SECRETS = [
@@ -55,11 +56,11 @@ function copyCheckout() {
   return checkout;
 }
 
-describe("the container", { skip: !canRun && MISSING }, () => {
+needsRuntime.describe("the container", () => {
   let readers, checkout, context, image, chain, composeTool;
   before(async () => {
     composeTool = join(openFolder(), "compose");
-    assert.ok(installInto(composeTool, ["docker-compose>=2"]));
+    expect(installInto(composeTool, ["docker-compose>=2"])).to.be.ok;
     readers = await installReaders();
     checkout = copyCheckout();
     context = copyContext(readers, checkout);
@@ -78,7 +79,7 @@ describe("the container", { skip: !canRun && MISSING }, () => {
 
   async function servicesOf(settings) {
     const { code, stdout, stderr } = await compose({ POSTGRES_PASSWORD: PASSWORD, ...settings });
-    assert.deepEqual([code, stderr], [0, ""]);
+    expect([code, stderr]).to.deep.equal([0, ""]);
     // It prints a compose file, where a dollar sign is doubled.
     return JSON.parse(stdout.replaceAll("$$", "$")).services;
   }
@@ -87,23 +88,23 @@ describe("the container", { skip: !canRun && MISSING }, () => {
 
   async function output(argv, env) {
     const { code, stdout, stderr } = await startIn(image, argv, env).done;
-    assert.equal(code, 0, stdout + stderr);
+    expect(code, stdout + stderr).to.equal(0);
     return stdout;
   }
 
   /** With no network of its own, a container would be open to the machine's, so it listens on loopback. */
-  async function serve(t, settings) {
-    assert.equal({ ...image.env, ...settings }.ISLAND_HOST, "0.0.0.0");
+  async function serve(settings) {
+    expect({ ...image.env, ...settings }.ISLAND_HOST).to.equal("0.0.0.0");
     const env = { ...settings, ISLAND_HOST: "127.0.0.1", ISLAND_PORT: await freePort() };
     const running = startIn(image, [...image.entrypoint, ...image.cmd], env);
-    t.after(() => running.signal(image.stopSignal));
+    afterTest(() => running.signal(image.stopSignal));
     await running.printed(/"url":/);
     const health = async () => (await startIn(image, image.healthcheck, env).done).code;
     return { running, env, health, ...talkTo(chain, `http://127.0.0.1:${env.ISLAND_PORT}`) };
   }
 
   /** As the official image sets up a new volume. The server's programs come with the image's client. */
-  async function startDatabase(t, { environment, healthcheck }) {
+  async function startDatabase({ environment, healthcheck }) {
     const folder = openFolder();
     const { POSTGRES_USER, POSTGRES_DB, POSTGRES_PASSWORD } = environment;
     writeFileSync(join(folder, "password"), POSTGRES_PASSWORD, { mode: 0o644 });
@@ -113,67 +114,60 @@ describe("the container", { skip: !canRun && MISSING }, () => {
     if (IS_ROOT) chownSync(folder, owner.uid, owner.gid);
     const options = ["-U", POSTGRES_USER, "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-sync"];
     const { code, stderr } = await startIn(owner, ["initdb", ...options], env).done;
-    assert.equal(code, 0, stderr);
+    expect(code, stderr).to.equal(0);
 
     const [form, ...check] = healthcheck.test;
-    assert.deepEqual([form, await succeeds(check, env)], ["CMD", false]);
+    expect([form, await succeeds(check, env)]).to.deep.equal(["CMD", false]);
     const server = startIn(owner, ["postgres", "-h", "127.0.0.1", "-k", ""], env);
-    t.after(() => server.signal("SIGQUIT"));
+    afterTest(() => server.signal("SIGQUIT"));
     await until(() => succeeds(check, env));
     await output(["createdb", "-U", POSTGRES_USER, POSTGRES_DB], { ...env, PGPASSWORD: POSTGRES_PASSWORD });
     return `127.0.0.1:${env.PGPORT}`;
   }
 
   it("has a Dockerfile in which the linter finds nothing", () => {
-    assert.deepEqual(readers.lint(DOCKERFILE), []);
-    assert.notDeepEqual(readers.lint(DOCKERFILE.replace("--interval", "--intervall")), []);
+    expect(readers.lint(DOCKERFILE)).to.deep.equal([]);
+    expect(readers.lint(DOCKERFILE.replace("--interval", "--intervall"))).to.not.deep.equal([]);
   });
 
   it("is built from no secret, and holds the locked KMS client and no build tool", async () => {
     const sent = filesIn(context);
-    assert.deepEqual(
-      SECRETS.filter((path) => sent.includes(path)),
-      [],
-    );
+    expect(SECRETS.filter((path) => sent.includes(path))).to.deep.equal([]);
     for (const tool of ["hardhat", "typescript", "esbuild", "@foundry-rs/anvil-linux-amd64"])
-      assert.ok(!existsSync(join(image.root, "app/node_modules", tool)), tool);
+      expect(existsSync(join(image.root, "app/node_modules", tool)), tool).to.not.be.ok;
 
     const kms = "node_modules/@aws-sdk/client-kms";
     const read = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
-    assert.equal(
-      read(image.root, "app", kms, "package.json").version,
+    expect(read(image.root, "app", kms, "package.json").version).to.equal(
       read(ROOT, "package-lock.json").packages[kms].version,
     );
     const load = `require("node:module").createRequire(process.argv[1])("@aws-sdk/client-kms").SignCommand.name`;
-    assert.equal(await output(["node", "-p", load, join(image.root, "app/dist/cli/main.js")]), "SignCommand\n");
+    expect(await output(["node", "-p", load, join(image.root, "app/dist/cli/main.js")])).to.equal("SignCommand\n");
   });
 
   it("has no default password, and publishes one port, on loopback", async () => {
     for (const settings of [{}, { POSTGRES_PASSWORD: "" }]) {
       const { code, stderr } = await compose(settings);
-      assert.notEqual(code, 0);
-      assert.match(stderr, /POSTGRES_PASSWORD.*Set it in \.env/);
+      expect(code).to.not.equal(0);
+      expect(stderr).to.match(/POSTGRES_PASSWORD.*Set it in \.env/);
     }
     const { oracle, postgres } = await servicesOf({ ISLAND_PORT: "9000", ISLAND_HOST: "127.0.0.1" });
     const ports = [oracle, postgres].flatMap(({ ports = [] }) => ports);
-    assert.deepEqual(
-      ports.map(({ host_ip, published, target }) => [host_ip, published, target]),
-      [["127.0.0.1", "9000", image.port]],
-    );
+    expect(ports.map(({ host_ip, published, target }) => [host_ip, published, target])).to.deep.equal([
+      ["127.0.0.1", "9000", image.port],
+    ]);
     const { ISLAND_HOST, ISLAND_PORT, ISLAND_PUBLIC_URL } = oracle.environment;
-    assert.deepEqual(
-      [ISLAND_HOST, ISLAND_PORT, ISLAND_PUBLIC_URL],
-      ["0.0.0.0", `${image.port}`, "http://127.0.0.1:9000"],
-    );
-    assert.deepEqual(
-      oracle.volumes.map(({ target }) => target),
-      image.volumes,
-    );
+    expect([ISLAND_HOST, ISLAND_PORT, ISLAND_PUBLIC_URL]).to.deep.equal([
+      "0.0.0.0",
+      `${image.port}`,
+      "http://127.0.0.1:9000",
+    ]);
+    expect(oracle.volumes.map(({ target }) => target)).to.deep.equal(image.volumes);
   });
 
-  it("settles a game on PostgreSQL, backs it up, shows its health and stops", async (t) => {
+  it("settles a game on PostgreSQL, backs it up, shows its health and stops", async () => {
     const provider = await startProxy(chain.url);
-    t.after(provider.stop);
+    afterTest(provider.stop);
     provider.faults = [on("eth_getLogs", () => rpcError(-32603, "down", 503))];
     const settings = {
       ...chainSettings(chain),
@@ -182,36 +176,36 @@ describe("the container", { skip: !canRun && MISSING }, () => {
     };
     const services = await servicesOf(settings);
     const [, major] = /^postgres:(\d+)-/.exec(services.postgres.image);
-    assert.match(await output(["pg_dump", "--version"]), new RegExp(`\\) ${major}\\.`));
+    expect(await output(["pg_dump", "--version"])).to.match(new RegExp(`\\) ${major}\\.`));
 
     // Compose's network would resolve the service's name.
-    const address = await startDatabase(t, services.postgres);
+    const address = await startDatabase(services.postgres);
     const { environment } = services.oracle;
     const ISLAND_DATABASE = environment.ISLAND_DATABASE.replace("@postgres/", `@${address}/`);
-    assert.equal(new URL(ISLAND_DATABASE).host, address);
-    const oracle = await serve(t, { ...environment, ISLAND_DATABASE, ISLAND_RATE_LIMIT: "0" });
+    expect(new URL(ISLAND_DATABASE).host).to.equal(address);
+    const oracle = await serve({ ...environment, ISLAND_DATABASE, ISLAND_RATE_LIMIT: "0" });
     const { running, env, health } = oracle;
-    assert.equal(await health(), 1);
+    expect(await health()).to.equal(1);
     provider.faults = [];
     await until(async () => (await health()) === 0);
-    assert.notEqual(statSync(`/proc/${running.child.pid}`).uid, 0);
+    expect(statSync(`/proc/${running.child.pid}`).uid).to.not.equal(0);
     await oracle.settledGame();
 
     await output(["island-escrow", "backup", "copy"], env);
-    assert.match(await output(["pg_restore", "--list", "copy"]), /TABLE DATA public messages/);
-    assert.match(await output(["island-escrow", "report"], env), /,prize,/);
-    assert.ok(!(await succeeds(["island-escrow", "backup", "other"], { ...env, PGPASSWORD: "wrong" })));
+    expect(await output(["pg_restore", "--list", "copy"])).to.match(/TABLE DATA public messages/);
+    expect(await output(["island-escrow", "report"], env)).to.match(/,prize,/);
+    expect(await succeeds(["island-escrow", "backup", "other"], { ...env, PGPASSWORD: "wrong" })).to.not.be.ok;
 
-    assert.equal((await running.signal(image.stopSignal)).code, 0);
-    assert.equal(await health(), 1);
-    assert.ok(!running.stdout.includes(PASSWORD));
+    expect((await running.signal(image.stopSignal)).code).to.equal(0);
+    expect(await health()).to.equal(1);
+    expect(running.stdout).to.not.include(PASSWORD);
   });
 
-  it("by itself keeps SQLite in its volume, and serves the pages", async (t) => {
-    const { url, running, health } = await serve(t, chainSettings(chain));
+  it("by itself keeps SQLite in its volume, and serves the pages", async () => {
+    const { url, running, health } = await serve(chainSettings(chain));
     await until(async () => (await health()) === 0);
-    assert.equal((await fetch(`${url}/assets/games.js`)).status, 200);
-    assert.equal((await running.signal(image.stopSignal)).code, 0);
-    assert.ok(existsSync(join(image.root, image.volumes[0], "island-escrow.sqlite")));
+    expect((await fetch(`${url}/assets/games.js`)).status).to.equal(200);
+    expect((await running.signal(image.stopSignal)).code).to.equal(0);
+    expect(existsSync(join(image.root, image.volumes[0], "island-escrow.sqlite"))).to.be.ok;
   });
 });

@@ -1,15 +1,14 @@
 // The package as users get it, outside the checkout. These tests install from the registry, so `npm test` leaves them out.
-import assert from "node:assert/strict";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { it } from "node:test";
 import { pathToFileURL } from "node:url";
+import { expect } from "chai";
 import { start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 
 async function run(cwd, program, ...args) {
   const { code, stdout, stderr } = await start(program, args, { cwd }).done;
-  assert.equal(code, 0, stdout + stderr);
+  expect(code, stdout + stderr).to.equal(0);
   return stdout;
 }
 
@@ -17,8 +16,9 @@ async function installAndPlay(spec) {
   const app = tempFolder();
   writeFileSync(join(app, "package.json"), '{"type": "module"}');
   await run(app, "npm", "install", "--prefer-offline", spec);
-  for (const tool of ["hardhat", "solc", "typescript"]) assert.ok(!existsSync(join(app, "node_modules", tool)), tool);
-  assert.match(await run(app, join(app, "node_modules/.bin/island-escrow"), "demo"), /CEDAR +0x\w+ +12\.60 USDC/);
+  for (const tool of ["hardhat", "solc", "typescript"])
+    expect(existsSync(join(app, "node_modules", tool)), tool).to.not.be.ok;
+  expect(await run(app, join(app, "node_modules/.bin/island-escrow"), "demo")).to.match(/CEDAR +0x\w+ +12\.60 USDC/);
   return app;
 }
 
@@ -50,7 +50,7 @@ it("from a tarball, the demo runs and a referee's code is typed", async () => {
     ...types,
     "referee.ts",
   );
-  assert.equal(await run(app, process.execPath, "referee.ts"), "function function 1000000\n");
+  expect(await run(app, process.execPath, "referee.ts")).to.equal("function function 1000000\n");
 });
 
 it("from a git URL, the demo runs", () => installAndPlay(`git+${pathToFileURL(ROOT)}`));

@@ -1,15 +1,15 @@
 // A paid game on the parts that an operator really has: the packed release, PostgreSQL, keys behind the KMS protocol,
 // two providers of which the first misbehaves, and a contract wallet among the players.
-import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { it } from "node:test";
 import { pathToFileURL } from "node:url";
+import { expect } from "chai";
 import { approver, house, operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { start } from "../support/cli.ts";
 import * as faults from "../support/faults.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { KMS_CREDENTIALS, onSign, slow, startKms, throttled } from "../support/kms.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, seatsOf, toJson } from "../support/messages.ts";
 import { chainSettings, talkTo } from "../support/oracle.ts";
 import { needsPostgres, POSTGRES_PASSWORD, startPostgres } from "../support/postgres.ts";
@@ -20,7 +20,7 @@ import { newContractWallet } from "../support/wallets.ts";
 
 async function succeed(running) {
   const { code, stdout, stderr } = await running.done;
-  assert.equal(code, 0, stdout + stderr);
+  expect(code, stdout + stderr).to.equal(0);
   return stdout;
 }
 
@@ -37,12 +37,12 @@ async function installRelease() {
   };
 }
 
-it("a game goes from deposit to payout on faulty parts, and passes the audit", needsPostgres, async (t) => {
+needsPostgres.it("a game goes from deposit to payout on faulty parts, and passes the audit", async () => {
   const { bin, client } = await installRelease();
   const chain = await startChain({ network: "base", anvilArgs: ["--block-time", "1", "--mixed-mining"] });
   const [postgres, kms] = [await startPostgres(), await startKms()];
   const [bad, good] = [await startProxy(chain.url), await startProxy(chain.url)];
-  t.after(() => Promise.all([bad, good, kms, postgres, chain].map((part) => part.stop())));
+  afterTest(() => Promise.all([bad, good, kms, postgres, chain].map((part) => part.stop())));
 
   const random = faults.seeded(process.env.SEED ?? "1");
   const { sometimes } = faults;
@@ -60,7 +60,7 @@ it("a game goes from deposit to payout on faulty parts, and passes the audit", n
   const ISLAND_DATABASE = await postgres.newDatabase();
   const operating = { ...kms.env, ISLAND_OPERATOR_KMS_KEY: kms.add(operator).arn, ISLAND_DATABASE };
   const serving = start(bin, ["serve"], { env: { ...settings, ...operating, ISLAND_PORT: "0", ISLAND_RELAY: "true" } });
-  t.after(() => serving.signal("SIGKILL"));
+  afterTest(() => serving.signal("SIGKILL"));
   const [, url] = await serving.printed(/"url":"([^"]+)"/);
   const oracle = talkTo(chain, url);
   await oracle.ready();
@@ -84,7 +84,7 @@ it("a game goes from deposit to payout on faulty parts, and passes the audit", n
   const claim = { gameId, handle: "ash@example.com" };
   const proof = { ...claim, wallet: smart.address, signature: await player.signJoin(claim) };
   const deployment = { chainId: chain.chainId, escrow: chain.address };
-  assert.equal((await client.checkJoin({ ...deployment, chain: connection }, proof)).ok, true);
+  expect((await client.checkJoin({ ...deployment, chain: connection }, proof)).ok).to.equal(true);
   for (const wallet of [smart, agent, plain]) await until(async () => (await oracle.verdict(wallet)).ok);
 
   const seats = seatsOf([smart, agent, plain]);
@@ -97,7 +97,7 @@ it("a game goes from deposit to payout on faulty parts, and passes the audit", n
   await run({ ISLAND_APPROVER_KEY: approver.privateKey }, "approve", gameId, "--confirm", resultHash);
   await oracle.reach(gameId, ({ payouts }) => payouts.length === 3);
 
-  assert.deepEqual(await Promise.all([smart, agent, plain, extra, house, chain.address].map(chain.balanceOf)), [
+  expect(await Promise.all([smart, agent, plain, extra, house, chain.address].map(chain.balanceOf))).to.deep.equal([
     2_700_000n,
     0n,
     999n * USDC,
@@ -106,18 +106,17 @@ it("a game goes from deposit to payout on faulty parts, and passes the audit", n
     0n,
   ]);
   const { checks } = JSON.parse(await run({}, "audit", "--json"));
-  assert.deepEqual(
-    checks.map(({ name, status }) => `${name} ${status}`),
+  expect(checks.map(({ name, status }) => `${name} ${status}`)).to.deep.equal(
     ["bytecode", "token", "constructor", "transfers", "balance", "signatures", "operator"].map(
       (name) => `${name} passed`,
     ),
   );
   const books = JSON.parse(await run({ ISLAND_DATABASE }, "report", "--json"));
-  assert.equal(BigInt(books.totals.gasWei), 10n ** 20n - (await chain.provider.getBalance(operator.address)));
+  expect(BigInt(books.totals.gasWei)).to.equal(10n ** 20n - (await chain.provider.getBalance(operator.address)));
 
-  assert.ok(bad.callsTo("eth_sendRawTransaction").length >= 6 && bad.callsTo("eth_getLogs").length > 0);
+  expect(bad.callsTo("eth_sendRawTransaction").length >= 6 && bad.callsTo("eth_getLogs").length > 0).to.be.ok;
   const { code, stdout, stderr } = await serving.signal("SIGTERM");
-  assert.equal(code, 0);
+  expect(code).to.equal(0);
   for (const secret of [PROVIDER_KEY, POSTGRES_PASSWORD, ...Object.values(KMS_CREDENTIALS)])
-    assert.ok(!(stdout + stderr).includes(secret));
+    expect(stdout + stderr).to.not.include(secret);
 });

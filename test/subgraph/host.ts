@@ -1,7 +1,7 @@
 // As much of graph-node as the mapping needs: it hands logs to the built handlers, and keeps what they save.
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "chai";
 import { Interface, ZeroAddress, ZeroHash } from "ethers";
 import { ENTITIES } from "../support/graphql.ts";
 import { memoryOf } from "./memory.ts";
@@ -65,7 +65,7 @@ function hostFunctions(memory, tables) {
       const row = { ...tables[entity].get(id), ...readEntity(memory, entity, data) };
       for (const { name, required } of fieldsOf(entity)) {
         row[name] ??= null;
-        assert.ok(!required || row[name] !== null, `${entity} ${id} was saved without ${name}`);
+        expect(!required || row[name] !== null, `${entity} ${id} was saved without ${name}`).to.be.ok;
       }
       tables[entity].set(id, row);
     },
@@ -92,7 +92,9 @@ function readEntity({ read }, entity, pointer) {
     const name = read.string(read.word(entry));
     const { kind, payload } = read.tagged(read.word(entry, 1));
     if (kind === STORE_KINDS.Null) return [name, null];
-    assert.equal(kind, kindOf(fieldsOf(entity).find((field) => field.name === name)), `the type of ${entity}.${name}`);
+    expect(kind, `the type of ${entity}.${name}`).to.equal(
+      kindOf(fieldsOf(entity).find((field) => field.name === name)),
+    );
     return [name, readers[kind](payload)];
   });
   return Object.fromEntries(entries);

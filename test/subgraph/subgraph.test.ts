@@ -1,10 +1,9 @@
 // Builds the subgraph with graph-cli, and holds its WebAssembly to the oracle on one random history.
 // SEED=<text> plays another history.
-import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { after, before, describe, it } from "node:test";
+import { expect } from "chai";
 import { startChain } from "../support/chain.ts";
 import { start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
@@ -27,7 +26,7 @@ function build(network, record) {
 
 async function manifestFor(record) {
   const { code, stdout, stderr } = await build(record.network, record);
-  assert.equal(code, 0, stdout + stderr);
+  expect(code, stdout + stderr).to.equal(0);
   const yaml = createRequire(join(ROOT, "subgraph/package.json"))("yaml");
   return yaml.parse(readFileSync(join(BUILD, "subgraph.yaml"), "utf8"));
 }
@@ -36,7 +35,7 @@ describe("npm run subgraph", () => {
   it("builds for base-sepolia, from a record that holds more", async () => {
     const { dataSources } = await manifestFor({ ...RECORD, network: "base-sepolia", chainId: "84532", token: ESCROW });
     const [{ network, source }] = dataSources;
-    assert.deepEqual([network, source.address, source.startBlock], ["base-sepolia", ESCROW, 123]);
+    expect([network, source.address, source.startBlock]).to.deep.equal(["base-sepolia", ESCROW, 123]);
   });
 
   for (const [name, record, message] of [
@@ -48,8 +47,8 @@ describe("npm run subgraph", () => {
   ]) {
     it(`refuses ${name}`, async () => {
       const { code, stderr } = await build("base", record);
-      assert.equal(code, 2);
-      assert.match(stderr, message);
+      expect(code).to.equal(2);
+      expect(stderr).to.match(message);
     });
   }
 });
@@ -72,11 +71,11 @@ describe(`the mapping built for base, on the history of seed "${SEED}"`, () => {
     await chain?.stop();
   });
 
-  it("has the same entities as the oracle", async (t) => {
-    assert.equal(manifest.dataSources[0].network, "base");
+  it("has the same entities as the oracle", async () => {
+    expect(manifest.dataSources[0].network).to.equal("base");
     const entities = runSubgraph(BUILD, manifest, logs);
-    assert.deepEqual(entities, await readEntities(oracle));
-    t.diagnostic(`${logs.length} logs: ${Object.entries(entities).map(([name, rows]) => `${rows.length} ${name}`)}`);
+    expect(entities).to.deep.equal(await readEntities(oracle));
+    console.log(`${logs.length} logs: ${Object.entries(entities).map(([name, rows]) => `${rows.length} ${name}`)}`);
   });
 
   const without = (serial) => {
@@ -85,10 +84,10 @@ describe(`the mapping built for base, on the history of seed "${SEED}"`, () => {
   };
 
   it("stops where a call is missing", () => {
-    assert.throws(() => runSubgraph(BUILD, manifest, without(2)), /Call 2 of the escrow is missing/);
+    expect(() => runSubgraph(BUILD, manifest, without(2))).to.throw(/Call 2 of the escrow is missing/);
   });
 
   it("stops if it starts after the deployment", () => {
-    assert.throws(() => runSubgraph(BUILD, manifest, without(1)), /start block is later/);
+    expect(() => runSubgraph(BUILD, manifest, without(1))).to.throw(/start block is later/);
   });
 });

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
+import { needs } from "./needs.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const HOW =
@@ -27,15 +28,13 @@ function install() {
   return apt("update") && apt("install", "--yes", "--no-install-recommends", "chromium") ? find() : undefined;
 }
 
-/** Bundles the pages and starts a browser. Where there is none to be had, `skip` says why, for node:test to print. */
+/** Bundles the pages and starts a browser. `needsBrowser` skips the tests where there is none to be had. */
 export async function startBrowser() {
   const executablePath = find() ?? install();
-  if (!executablePath) {
-    if (process.env.CI) throw new Error(`The pages' tests cannot be skipped in CI. ${HOW}`);
-    return { skip: `The pages were not tested, for want of a browser. ${HOW}` };
-  }
+  const needsBrowser = needs(executablePath, `there is no browser. ${HOW}`);
+  if (!executablePath) return { needsBrowser };
   await import("../../scripts/pages.js");
-  return { skip: false, browser: await chromium.launch({ executablePath }) };
+  return { needsBrowser, browser: await chromium.launch({ executablePath }) };
 }
 
 /**

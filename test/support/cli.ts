@@ -9,7 +9,7 @@ import { until } from "./wait.ts";
 
 /** Starts a program with none of this process's own ISLAND_ settings, in an empty folder unless `cwd` is given. */
 export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(ISLAND_|NODE_TEST|npm_(?!config))/.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(ISLAND_|npm_(?!config))/.test(name));
   const child = spawn(program, args, {
     cwd,
     env: { ...Object.fromEntries(inherited), NODE_COMPILE_CACHE: join(ROOT, "cache/node"), ...env },

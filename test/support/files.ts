@@ -10,5 +10,5 @@ export const ENDINGS = JSON.parse(readFileSync(join(ROOT, "test/fixtures/endings
 const scratch = mkdtempSync(join(tmpdir(), "island-escrow-test-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
-/** A new empty folder, which goes when the test file ends. */
+/** A new empty folder, which goes when the process ends. */
 export const tempFolder = () => mkdtempSync(join(scratch, "d"));

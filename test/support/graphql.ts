@@ -1,7 +1,7 @@
 // Asking an oracle's /graphql over plain HTTP.
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "chai";
 import { Kind, parse, print } from "graphql";
 import { ROOT } from "./files.ts";
 
@@ -29,7 +29,7 @@ export const ENTITIES = types.map(({ name, fields }) => ({
 
 export async function ask(oracle, query, variables) {
   const { status, body } = await oracle.post("/graphql", { query, variables });
-  assert.deepEqual({ status, errors: body.errors }, { status: 200, errors: undefined });
+  expect({ status, errors: body.errors }).to.deep.equal({ status: 200, errors: undefined });
   return body.data;
 }
 
@@ -43,7 +43,7 @@ export async function readEntities(oracle) {
       const after = rows.at(-1)?.id ?? "";
       ({ page } = await ask(oracle, `{ page: ${plural}(where: { id_gt: "${after}" }) { ${selection} } }`));
     }
-    assert.ok(rows.length > 0, `There are no ${plural}.`);
+    expect(rows.length, `There are no ${plural}.`).to.be.above(0);
     entities[name] = rows.map((row) =>
       Object.fromEntries(Object.entries(row).map(([field, value]) => [field, value?.id ?? value])),
     );

@@ -1,5 +1,5 @@
 // Random play straight on the contract, and the check that an oracle's index says what the contract says.
-import assert from "node:assert/strict";
+import { expect } from "chai";
 import { id } from "ethers";
 import { approver, operator, players, referee, USDC } from "./chain.ts";
 import { sign } from "./messages.ts";
@@ -68,7 +68,7 @@ export async function assertIndexIsWhole(chain, oracle) {
     const { body } = await oracle.get("/v1/status");
     return body.ready && Number(body.index.block) === head && body;
   }, `the index to reach block ${head}`);
-  assert.equal(BigInt(index.activityCount), (await chain.escrow.activity()).count);
+  expect(BigInt(index.activityCount)).to.equal((await chain.escrow.activity()).count);
 
   const games = [];
   for (let next = ""; next !== null;) {
@@ -77,10 +77,7 @@ export async function assertIndexIsWhole(chain, oracle) {
     next = body.next;
   }
   const opened = await chain.escrow.queryFilter(chain.escrow.filters.Opened());
-  assert.deepEqual(
-    games.map(({ gameId }) => BigInt(gameId)).reverse(),
-    opened.map(({ args }) => args.gameId),
-  );
+  expect(games.map(({ gameId }) => BigInt(gameId)).reverse()).to.deep.equal(opened.map(({ args }) => args.gameId));
 
   let owed = 0n;
   for (const { gameId, status, buyIn, pot, deadline, deposits, payouts } of games) {
@@ -88,18 +85,17 @@ export async function assertIndexIsWhole(chain, oracle) {
       chain.escrow.getGame(gameId),
       ...players.map(({ address }) => chain.escrow.stakeOf(gameId, address)),
     ]);
-    assert.deepEqual(
+    expect(
       [ON_CHAIN[status], BigInt(buyIn), BigInt(pot) / BigInt(buyIn), BigInt(deadline)],
-      [...onChain],
       `game ${gameId}`,
-    );
+    ).to.deep.equal([...onChain]);
     const stakeOf = ({ address }) => STAKES[deposits.find(({ wallet }) => wallet === address)?.status ?? "refunded"];
-    assert.deepEqual(players.map(stakeOf), stakes, `game ${gameId}`);
+    expect(players.map(stakeOf), `game ${gameId}`).to.deep.equal(stakes);
     for (const deposit of deposits)
       if (deposit.status === "held" || (deposit.status === "seated" && status !== "settled"))
         owed += BigInt(deposit.amount);
     for (const payout of payouts) if (!payout.delivered) owed += BigInt(payout.amount);
   }
-  assert.equal(owed, await chain.balanceOf(chain.address));
+  expect(owed).to.equal(await chain.balanceOf(chain.address));
   return games;
 }

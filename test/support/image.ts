@@ -1,10 +1,10 @@
 // Follows a Dockerfile with no container engine. A stage's file system is a temporary folder, and every absolute path in
 // a step is moved into it. conda-forge's builds of the same versions stand in for the base image and Debian's packages.
-import assert from "node:assert/strict";
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { basename, join, posix } from "node:path";
+import { expect } from "chai";
 import { installInto } from "../../scripts/conda.js";
 import { start } from "./cli.ts";
 
@@ -23,7 +23,7 @@ export function openFolder() {
 
 export async function run(program, args, options) {
   const { code, stdout, stderr } = await start(program, args, options).done;
-  assert.equal(code, 0, `${program} ${args.join(" ")}\n${stdout}${stderr}`);
+  expect(code, `${program} ${args.join(" ")}\n${stdout}${stderr}`).to.equal(0);
   return stdout;
 }
 
@@ -61,7 +61,7 @@ export async function buildImage(readers, dockerfile, context) {
   let stage;
   const inside = (path) => join(stage.root, posix.resolve(stage.workdir, path));
   const install = (prefix, specs) => {
-    assert.ok(installInto(join(stage.root, prefix), specs), `conda-forge has ${specs}`);
+    expect(installInto(join(stage.root, prefix), specs), `conda-forge has ${specs}`).to.be.ok;
     stage.path.push(join(stage.root, prefix, "bin"));
   };
   const jsonOf = (instruction) => JSON.parse(instruction.getArgumentsContent());
@@ -91,7 +91,7 @@ export async function buildImage(readers, dockerfile, context) {
     async RUN(words) {
       const line = words.join(" ");
       if (line.includes("apt-get")) return install("opt/debian", APT_STEP.exec(line)[1].split(" ").map(condaSpecOf));
-      assert.doesNotMatch(line, /\.\.|~|[$`]|[^\s\w.-]\//, "a path that could lead out of the stage");
+      expect(line, "a path that could lead out of the stage").to.not.match(/\.\.|~|[$`]|[^\s\w.-]\//);
       const moved = words.map((word) => (word.startsWith("/") ? stage.root + word : word)).join(" ");
       // Only root can give a folder away. Any other user runs the container as itself.
       const command = IS_ROOT ? moved : moved.replace(/ -[og] \d+/g, "");

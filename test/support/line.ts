@@ -1,9 +1,10 @@
 // A TCP proxy on loopback that can go silent, as a frozen server or a broken network does: no byte, and no close.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { afterTest } from "./lifetime.ts";
 
 /** Stands in front of the server in `url`. `line.url` is the same URL through the proxy. */
-export async function startLine(t, url) {
+export async function startLine(url) {
   const { hostname, port } = new URL(url);
   const links = [];
   let isSilent = false;
@@ -23,7 +24,7 @@ export async function startLine(t, url) {
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => {
+  afterTest(() => {
     server.close();
     for (const { client, upstream } of links) for (const socket of [client, upstream]) socket.destroy();
   });

@@ -1,13 +1,15 @@
 // `island-escrow serve` as a process of its own, and the steps of a game against it over plain HTTP.
-import assert from "node:assert/strict";
 import { join } from "node:path";
+import { expect } from "chai";
 import { approver, operator, otherReferee, players, referee, USDC } from "./chain.ts";
 import { startCli } from "./cli.ts";
 import { tempFolder } from "./files.ts";
+import { afterEveryFile } from "./lifetime.ts";
 import { digestOf, pathOf, resultOf, seatsOf, sign, toJson } from "./messages.ts";
 import { until } from "./wait.ts";
 
 let lastGameId = 0n;
+afterEveryFile(() => (lastGameId = 0n));
 export const newGameId = () => ++lastGameId;
 
 export const chainSettings = (chain) => ({
@@ -71,7 +73,7 @@ export function talkTo(chain, url) {
     /** The same for one that must be accepted. Returns the game. */
     async accept(wallet, type, message) {
       const { status, body } = await oracle.send(wallet, type, message);
-      assert.equal(status, 202, toJson(body));
+      expect(status, toJson(body)).to.equal(202);
       return body;
     },
 
@@ -129,10 +131,10 @@ export function talkTo(chain, url) {
 
 /** Asserts an RFC 9457 problem document, and returns it. */
 export function assertProblem({ status, headers, body }, expectedStatus, code, detail = /./) {
-  assert.deepEqual({ status, code: body.code }, { status: expectedStatus, code }, toJson(body));
-  assert.match(headers.get("content-type"), /^application\/problem\+json/);
-  assert.equal(body.status, status);
-  assert.match(body.detail, detail);
-  assert.ok(body.title && body.hint);
+  expect({ status, code: body.code }, toJson(body)).to.deep.equal({ status: expectedStatus, code });
+  expect(headers.get("content-type")).to.match(/^application\/problem\+json/);
+  expect(body.status).to.equal(status);
+  expect(body.detail).to.match(detail);
+  expect(body.title && body.hint).to.be.ok;
   return body;
 }

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import pg from "pg";
 import { installFromCondaForge, prefixOf } from "../../scripts/conda.js";
+import { needs } from "./needs.ts";
 import { until } from "./wait.ts";
 
 /** The folder with the server's programs: the machine's own, or else conda-forge's. */
@@ -21,10 +22,7 @@ function findPrograms() {
 export const POSTGRES_PROGRAMS = findPrograms();
 
 const MISSING = "PostgreSQL is not installed: install it (apt install postgresql), or micromamba to have it fetched";
-if (!POSTGRES_PROGRAMS && process.env.CI) throw new Error(MISSING);
-
-/** The options of a test that needs PostgreSQL. */
-export const needsPostgres = { skip: !POSTGRES_PROGRAMS && MISSING };
+export const needsPostgres = needs(POSTGRES_PROGRAMS, MISSING);
 
 export const POSTGRES_PASSWORD = "pg-Secret-Password";
 

@@ -1,7 +1,7 @@
 // A machine that takes part in a rotation.
-import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "chai";
 import { cli } from "./cli.ts";
 import { tempFolder } from "./files.ts";
 import { chainSettings } from "./oracle.ts";
@@ -14,8 +14,8 @@ export function machine(chain, keys = {}) {
   const path = join(options.cwd, FILE);
   async function ends(expectedCode, pattern, verb, ...args) {
     const { code, stdout, stderr } = await cli(["rotate", verb, FILE, ...args], options);
-    assert.match(stdout + stderr, pattern);
-    assert.equal(code, expectedCode);
+    expect(stdout + stderr).to.match(pattern);
+    expect(code).to.equal(expectedCode);
     return stdout;
   }
   return {

@@ -1,7 +1,7 @@
 // Many games at once against real oracle processes, which are killed at random, behind a provider that misbehaves, on
 // a node with Base's chain id, pace and rules that reorganises now and then. The seed decides the games and the faults,
 // but not how the processes interleave.
-import assert from "node:assert/strict";
+import { expect } from "chai";
 import { getAddress, ZeroHash } from "ethers";
 import { approver, house, operator, players, referee, startChain, USDC } from "./chain.ts";
 import * as faults from "./faults.ts";
@@ -57,7 +57,7 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
     proxy.faults = [faults.baseRules];
     await checkBooks(world, plans, due);
     const transactions = await checkOperator(world, plans);
-    for (const oracle of oracles) assert.ok(!(oracle.running.stdout + oracle.running.stderr).includes(PROVIDER_KEY));
+    for (const oracle of oracles) expect(oracle.running.stdout + oracle.running.stderr).to.not.include(PROVIDER_KEY);
     return {
       ...world.counts,
       messages: world.acknowledged.length,
@@ -97,7 +97,7 @@ async function ask({ oracles, random }, request, isAnswer) {
   return until(
     async () => {
       last = await request(oracles[Math.floor(random() * oracles.length)]).catch(() => undefined);
-      assert.notEqual(last?.status, 500, toJson(last?.body));
+      expect(last?.status, toJson(last?.body)).to.not.equal(500);
       if (last && isAnswer(last)) return last.body;
       await sleep(400);
     },
@@ -137,10 +137,8 @@ async function playGame(world, { gameId, buyIn, seated, released, unseated, end 
       (oracle) => oracle.get(`/v1/deposits/${wallet.address}?gameId=${gameId}`),
       ({ status, body }) => {
         world.counts.verdicts++;
-        assert.ok(
-          status !== 200 || body.ok || Number(body.asOfBlock) < Number(blockNumber),
-          `a false no: ${toJson(body)}`,
-        );
+        expect(status !== 200 || body.ok || Number(body.asOfBlock) < Number(blockNumber), `a false no: ${toJson(body)}`)
+          .to.be.ok;
         return body.ok;
       },
     );
@@ -208,8 +206,8 @@ async function killNowAndThen({ oracles, chain, random, counts }, { games, kills
     if (counts.kills > (1.1 * kills * (counts.games + GAMES_AT_ONCE)) / games) continue;
     const i = Math.floor(random() * oracles.length);
     const { code, stdout, stderr } = await oracles[i].kill();
-    assert.equal(code, "SIGKILL", `an oracle had ended by itself:\n${stdout.slice(-2000)}${stderr}`);
-    assert.ok(!(stdout + stderr).includes(PROVIDER_KEY));
+    expect(code, `an oracle had ended by itself:\n${stdout.slice(-2000)}${stderr}`).to.equal("SIGKILL");
+    expect(stdout + stderr).to.not.include(PROVIDER_KEY);
     counts.kills++;
     // A start can meet so many faults in a row that it gives up, and a supervisor would then start it again.
     oracles[i] = await until(
@@ -250,14 +248,14 @@ async function checkBooks(world, plans, due) {
     "the last reorg's transactions to be mined again",
     PATIENCE_MS,
   );
-  for (const [holder, balance] of Object.entries(due)) assert.equal(await chain.balanceOf(holder), balance, holder);
+  for (const [holder, balance] of Object.entries(due)) expect(await chain.balanceOf(holder), holder).to.equal(balance);
 
   for (let i = 0; i < acknowledged.length; i += 50) {
     const resend = ({ path, body }) =>
       ask(
         world,
         (oracle) => oracle.post(path, body),
-        ({ status }) => status !== 503 && (assert.equal(status, 200, path), true),
+        ({ status }) => status !== 503 && (expect(status, path).to.equal(200), true),
       );
     await Promise.all(acknowledged.slice(i, i + 50).map(resend));
   }
@@ -273,7 +271,7 @@ async function checkBooks(world, plans, due) {
   }
   for (const { args } of await chain.usdc.queryFilter(chain.usdc.filters.Transfer(chain.address)))
     transferred[args.to] += args.value;
-  assert.deepEqual(indexed, transferred);
+  expect(indexed).to.deep.equal(transferred);
 }
 
 /** Each of the operator's nonces went to one call that was due and succeeded: none was sent twice, or unapproved. */
@@ -289,13 +287,13 @@ async function checkOperator({ chain }, plans) {
       "Locked",
       "Settled",
     ];
-    assert.deepEqual(steps, ["Opened", ...expected], `game ${gameId}`);
+    expect(steps, `game ${gameId}`).to.deep.equal(["Opened", ...expected]);
   }
   const calls = new Set(
     events
       .filter(({ eventName }) => !["Deposited", "Activity", "Rotated"].includes(eventName))
       .map(({ transactionHash }) => transactionHash),
   );
-  assert.equal(await chain.operatorNonce(), calls.size);
+  expect(await chain.operatorNonce()).to.equal(calls.size);
   return calls.size;
 }
