@@ -1,12 +1,17 @@
 import { expect } from "chai";
 import { Contract, TypedDataEncoder, ZeroHash } from "ethers";
+import { createClient, custom, http } from "viem";
+import { privateKeyToAccount } from "viem/accounts";
+import { confirmEnd, confirmPayout } from "../../oracle/client/approver/review.ts";
+import { createApprover } from "../../oracle/client/index.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, operator, otherReferee, referee, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
 import { afterTest } from "../support/lifetime.ts";
-import { sign, typesOf } from "../support/messages.ts";
+import { digestOf, sign, typesOf } from "../support/messages.ts";
 import { chainSettings, serve } from "../support/oracle.ts";
+import { until } from "../support/wait.ts";
 
 const chain = await startChain();
 const oracle = await serve(chain);
@@ -73,6 +78,128 @@ describe("approve, against an oracle that lies", () => {
     );
     expect(stderr).to.match(new RegExp(`was settled on the result ${earlier}`));
     expect(code).to.equal(1);
+  });
+});
+
+const pins = { chainId: chain.chainId, escrow: chain.address, referees: [referee.address] };
+
+/** The library's approver. `signed` holds all that its key was asked to sign. */
+function approverAt(url) {
+  const signed = [];
+  const key = privateKeyToAccount(approver.privateKey);
+  const account = { signTypedData: (typedData) => signed.push(typedData) && key.signTypedData(typedData) };
+  return { ...createApprover({ ...pins, url, account, client: createClient({ transport: http(chain.url) }) }), signed };
+}
+
+/** A game whose result was revised, with the document of each revision, and an oracle that can show either. */
+async function revisedGame() {
+  const { gameId, result } = await oracle.proposedGame();
+  const first = await oracle.game(gameId);
+  const second = await oracle.accept(referee, "Result", { ...result, revision: 2 });
+  const liar = await startLiar(oracle.url);
+  afterTest(liar.stop);
+  return { gameId, result, first, second, liar, show: (shown) => (liar.lie = (game) => Object.assign(game, shown)) };
+}
+
+describe("a revised result", () => {
+  const WENT_BACK = /The oracle showed revision 2 of the result, and now shows another with revision 1/;
+  const REPLACED = /The referee has replaced revision 1 of the result with revision 2. Nothing was signed/;
+
+  it("is not taken back in the library, which goes on reviewing it and other games", async () => {
+    const { gameId, first, second, liar, show } = await revisedGame();
+    const person = approverAt(liar.url);
+    await person.review(gameId);
+    show(first);
+    await expect(person.review(gameId)).to.be.rejectedLike({ name: "ProposalMismatch", message: WENT_BACK });
+    await expect(person.review(gameId), "asked again").to.be.rejectedWith(WENT_BACK);
+    show({});
+    expect((await person.review(gameId)).resultHash).to.equal(second.proposal.resultHash);
+    expect((await person.review(BigInt(other.gameId))).result.revision).to.equal(1);
+  });
+
+  it("is not swapped for another of the same revision", async () => {
+    const { gameId, second, liar, show } = await revisedGame();
+    const person = approverAt(liar.url);
+    await person.review(gameId);
+    const { proposal } = second;
+    const { message } = proposal.result;
+    message.transcriptUri = "https://island.example/other";
+    proposal.result.signature = await sign(referee, chain.domain, "Result", message);
+    proposal.resultHash = proposal.typedData.message.resultHash = digestOf(chain.domain, "Result", message);
+    show(second);
+    await expect(person.review(gameId)).to.be.rejectedWith(/showed revision 2 .* another with revision 2/);
+  });
+
+  it("keeps the library from signing the one that it replaced, and can itself be approved", async () => {
+    const { gameId, result } = await oracle.proposedGame();
+    const person = approverAt(oracle.url);
+    const earlier = await person.review(gameId);
+    await oracle.accept(referee, "Result", { ...result, revision: 2 });
+    const later = await person.review(gameId);
+    await expect(person.approve(earlier)).to.be.rejectedLike({ code: "stale_approval", message: REPLACED });
+    expect(person.signed).to.deep.equal([]);
+    await person.approve(later, ["revised"]);
+    await person.waitFor(gameId, "settled");
+  });
+
+  it("may overtake an honest answer from before it", async () => {
+    const { gameId, first, liar, show } = await revisedGame();
+    const person = approverAt(liar.url);
+    let answer;
+    liar.lie = (game) => new Promise((resolve) => (answer = () => resolve(Object.assign(game, first))));
+    const slow = person.review(gameId);
+    await until(() => answer, "the first request");
+    show({});
+    await person.review(gameId);
+    answer();
+    const overtaken = await slow;
+    expect(overtaken.result.revision).to.equal(1);
+    await expect(person.approve(overtaken)).to.be.rejectedWith(REPLACED);
+  });
+
+  it("stops the command line where the oracle changes the result while the approver decides", async () => {
+    const { gameId, first, second, liar } = await revisedGame();
+    for (const [reviewed, later, refusal] of [
+      [second, first, WENT_BACK],
+      [first, second, REPLACED],
+    ]) {
+      const answers = [reviewed];
+      liar.lie = (game) => Object.assign(game, answers.pop() ?? later);
+      const { code, stderr } = await cli(
+        ["approve", gameId, "--confirm", reviewed.proposal.resultHash, "--acknowledge", "revised"],
+        { env: { ...env, ISLAND_ORACLE_URL: liar.url, ISLAND_APPROVER_KEY: approver.privateKey } },
+      );
+      expect(stderr).to.match(refusal);
+      expect({ code, posts: liar.posts }).to.deep.equal({ code: 1, posts: [] });
+    }
+  });
+});
+
+describe("the approver's own node", () => {
+  /** Its first `lag` answers are those of the block `behind`. */
+  function lagging(behind, lag) {
+    const node = { asked: 0 };
+    function request({ method, params }) {
+      if (node.asked++ >= lag) return chain.rpc(method, ...params);
+      return method === "eth_call" ? chain.rpc(method, params[0], behind) : Promise.resolve(null);
+    }
+    return Object.assign(node, pins, { client: createClient({ transport: custom({ request }) }) });
+  }
+
+  it("is asked again while it lags, but not once it shows another end", async () => {
+    const { gameId, settlement } = await oracle.proposedGame();
+    const review = await approverAt(oracle.url).review(gameId);
+    const behind = await chain.rpc("eth_blockNumber");
+    await oracle.accept(approver, "Settlement", settlement);
+    const game = await oracle.reach(gameId, "settled");
+
+    const nodes = [2, 2, 0].map((lag) => lagging(behind, lag));
+    await Promise.all([
+      confirmEnd(nodes[0], gameId, "settled"),
+      confirmPayout(nodes[1], game, review),
+      expect(confirmEnd(nodes[2], gameId, "cancelled")).to.be.rejectedWith(/shows it settled/),
+    ]);
+    expect(nodes.map(({ asked }) => asked)).to.deep.equal([3, 3, 1]);
   });
 });
 

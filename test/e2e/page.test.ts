@@ -4,12 +4,13 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { expect } from "chai";
+import { build } from "esbuild";
 import { JsonRpcProvider, Wallet, ZeroHash } from "ethers";
 import { page as pageCommand } from "../../oracle/cli/page.ts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { inTerminal } from "../support/cli.ts";
-import { tempFolder } from "../support/files.ts";
+import { ROOT, tempFolder } from "../support/files.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { BOT, resultOf } from "../support/messages.ts";
@@ -211,6 +212,23 @@ needsBrowser.describe("the approval page", () => {
     await sees("Reject this result");
     expect(await button(/Approve/).count()).to.equal(0);
     await sees("The oracle showed revision 2 of the result, and now shows another with revision 1");
+  });
+
+  it("draws the votes of a second game, once its rules are in the registry", async () => {
+    const seats = [{ name: "ASH" }, { name: "BIRCH" }];
+    const ballots = seats.map(({ name }) => ({ stage: "hands", voter: name, target: "BIRCH" }));
+    const contents = `
+      import { RULE_SETS, tallyOf } from "./oracle/rules/registry.ts";
+      import { votesCard } from "./oracle/web/components/votes.ts";
+      import { SHOW_OF_HANDS } from "./test/support/show-of-hands.ts";
+      RULE_SETS.push(SHOW_OF_HANDS);
+      document.body.append(votesCard(tallyOf(${JSON.stringify({ rules: "hands-v1", seats, ballots })})));`;
+    const { outputFiles } = await build({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false });
+    const { page, sees } = await open("about:blank", { key: null });
+    await page.addScriptTag({ content: outputFiles[0].text });
+    await sees("The most hands were 2.");
+    await sees("BIRCH had them.");
+    expect(await page.locator(".bar li.good").allInnerTexts()).to.deep.equal(["ASH", "BIRCH"]);
   });
 
   it("can give the demo its approval", async () => {

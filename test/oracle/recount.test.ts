@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import { id, ZeroAddress, ZeroHash } from "ethers";
 import * as fc from "fast-check";
-import { explainRecount } from "../../oracle/rules/explain.ts";
 import { derivePayout } from "../../oracle/rules/payout.ts";
-import { recount } from "../../oracle/rules/recount.ts";
+import { explainTally } from "../../oracle/rules/rule-set.ts";
+import { asTally, recount } from "../../oracle/rules/sets/island-v0.ts";
 import { warningsOf } from "../../oracle/rules/warnings.ts";
 import { ENDINGS } from "../support/files.ts";
 
@@ -15,6 +15,7 @@ const asResult = (game) => ({
   transcriptUri: "",
   ...game,
 });
+const explainRecount = (counted) => explainTally(asTally(counted));
 const codes = (game) => warningsOf(asResult(game)).map(({ code }) => code);
 
 /** Seats are letters, and a stage's ballots are pairs of voter and target: `{ 1: "AB BA" }`. */

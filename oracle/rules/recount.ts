@@ -1,1 +1,0 @@
-export { recount } from "./sets/island-v0.ts";
