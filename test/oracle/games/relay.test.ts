@@ -99,6 +99,14 @@ describe("the relay", () => {
     it(`${name}: ${code}`, () => expect(answerOf(() => admitRelay(facts, asked, CAPS, NOW))).to.equal(code));
   }
 
+  it("spends at most four transactions on each place in a game", () => {
+    const afterFailures = (count) => {
+      const failed = Array.from({ length: count }, (_, i) => relay("failed", address(200 + i)));
+      return answerOf(() => admitRelay(relayFacts(open(), failed), request(D), { ...CAPS, perGame: 2 }, NOW));
+    };
+    expect([7, 8].map(afterFailures)).to.deep.equal(["taken", "relay_cap_reached"]);
+  });
+
   it("sends only what can still be mined in time, into a game that is open", () => {
     const causes = (game, seconds) => relaysDue(game, [relay("waiting", D, seconds)]).map(({ cause }) => cause);
     expect(causes(open(), 3)).to.deep.equal([`deposit:${D}:${NOW + 3}`]);
