@@ -3,9 +3,10 @@
 // Runs `island-escrow deploy` after Hardhat has compiled. A Hardhat script takes no flags, so each comes from a variable.
 import { artifacts, globalOptions } from "hardhat";
 import { UsageError } from "../oracle/app/files.ts";
-import { loadSettings, readEnvFile } from "../oracle/app/settings.ts";
+import { complaintOf, type Need } from "../oracle/app/needs.ts";
+import { readEnvFile } from "../oracle/app/settings.ts";
+import { settingsOf } from "../oracle/cli/command.ts";
 import { deploy, DEPLOY_SETTINGS } from "../oracle/cli/deploy.ts";
-import { complaintOf, type Need } from "../oracle/cli/needs.ts";
 import { note } from "../oracle/cli/terminal.ts";
 import { escrowBytecode } from "../oracle/escrow/contract.ts";
 import { explain } from "../oracle/rpc/errors.ts";
@@ -30,7 +31,7 @@ try {
     missing: () => (valueOf(variable) ? [] : [`${variable} is not set. Give it in the environment or in .env.`]),
   }));
   const given = { operator: valueOf("ISLAND_OPERATOR"), signature: valueOf("ISLAND_APPROVER_SIGNATURE") };
-  const complaint = complaintOf([...mandatory, ...DEPLOY_SETTINGS], loadSettings({}), given);
+  const complaint = complaintOf([...mandatory, ...DEPLOY_SETTINGS], settingsOf({}), given);
   if (complaint.length > 0) throw new UsageError(complaint.join(" "));
 
   const args = Object.entries(FLAGS).flatMap(([name, flag]) => {

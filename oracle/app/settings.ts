@@ -166,6 +166,8 @@ export function notSet(name: SettingName): string {
   return `${variableOf(name)} is not set: ${help}. Give it in the environment or in .env${secret ? "" : `, or as ${flagOf(name)}`}.`;
 }
 
+type AskSecret = (question: string) => Promise<string>;
+
 export interface Settings {
   optional<Name extends SettingName>(name: Name): ValueOf<Name> | undefined;
   required<Name extends SettingName>(name: Name): ValueOf<Name>;
@@ -173,6 +175,8 @@ export interface Settings {
   has(name: SettingName): boolean;
   /** Of `names`, those that are given in the first place that gives any: the flags, the environment or .env. */
   nearest<Name extends SettingName>(names: Name[]): Name[];
+  /** Asks a person for a password that is not set. It is absent where there is nobody to ask. */
+  askSecret?: AskSecret;
 }
 
 export function readEnvFile(): NodeJS.Dict<string> {
@@ -180,7 +184,7 @@ export function readEnvFile(): NodeJS.Dict<string> {
   return existsSync(".env") ? parseEnv(readText(".env", ".env").replace(/\r\n?/g, "\n")) : {};
 }
 
-export function loadSettings(flags: Record<string, unknown>): Settings {
+export function loadSettings(flags: Record<string, unknown>, askSecret?: AskSecret): Settings {
   const file = readEnvFile();
 
   function find(name: SettingName): { source: string; text: string; rank: number } | undefined {
@@ -204,6 +208,7 @@ export function loadSettings(flags: Record<string, unknown>): Settings {
 
   return {
     optional,
+    askSecret,
     has: (name) => find(name) !== undefined,
     required(name) {
       const value = optional(name);

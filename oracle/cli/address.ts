@@ -1,7 +1,7 @@
 import { Argument } from "commander";
-import { loadSettings, oneOf, parseAs, type Role, ROLES } from "../app/settings.ts";
-import { command, type Flags, jsonOption } from "./command.ts";
-import { keySettings, loadNearestAccount } from "./keys.ts";
+import { keySettings, loadNearestAccount } from "../app/keys/load.ts";
+import { oneOf, parseAs, type Role, ROLES } from "../app/settings.ts";
+import { command, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { report } from "./terminal.ts";
 
 // AWS shows a KMS key's public key, but not its address, which is needed to fund it or to give it a role.
@@ -9,6 +9,6 @@ export const address = command("address", "Print the address of a role's key.", 
   .addArgument(new Argument("<role>", ROLES.join(", ")).argParser((text) => parseAs("The role", text, oneOf(ROLES))))
   .addOption(jsonOption())
   .action(async (role: Role, flags: Flags) => {
-    const account = await loadNearestAccount(loadSettings(flags), role);
+    const account = await loadNearestAccount(settingsOf(flags), role);
     report(flags, { role, address: account.address }, [account.address]);
   });

@@ -1,5 +1,5 @@
 import { UsageError } from "../app/files.ts";
-import { loadSettings } from "../app/settings.ts";
+import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import { unacknowledged } from "../client/approver/approver.ts";
 import { confirmEnd, confirmPayout, type Review, reviewProposal } from "../client/approver/review.ts";
 import { confirmUnchanged } from "../client/approver/revisions.ts";
@@ -7,16 +7,15 @@ import { createOracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import {
-  CHAIN_NEEDS,
   command,
   connectChain,
   type Flags,
   gameIdArgument,
   jsonOption,
   oracleOptions,
+  settingsOf as loadSettings,
 } from "./command.ts";
 import { describeReview, reportGame } from "./describe.ts";
-import { need } from "./needs.ts";
 import { APPROVER_NEEDS, chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, requireYes, say } from "./terminal.ts";
 

@@ -1,9 +1,10 @@
-import { loadSettings, type Settings } from "../app/settings.ts";
+import { CHAIN_NEEDS } from "../app/needs.ts";
+import type { Settings } from "../app/settings.ts";
 import { auditEscrow, type AuditOptions, type AuditReport } from "../audit/audit.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { reportChecks } from "./checks.ts";
-import { CHAIN_NEEDS, command, connectChain, type Flags, jsonOption, oracleOptions } from "./command.ts";
+import { command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { note, table } from "./terminal.ts";
 
 const PROGRESS_EVERY_MS = 2_000;
@@ -17,7 +18,7 @@ export const audit = command(
 )
   .addOption(jsonOption())
   .action(async (flags: Flags) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const escrow = settings.required("escrow");
     const chain = await connectChain(settings);
     const oracle = settings.has("oracleUrl") ? await oracleOf(settings, { ...chain.network, escrow }) : undefined;

@@ -1,7 +1,7 @@
 import { Argument } from "commander";
 import type { Address } from "viem";
-import { loadSettings, parseAddress, parseAs } from "../app/settings.ts";
-import type { Flags } from "./command.ts";
+import { parseAddress, parseAs } from "../app/settings.ts";
+import { type Flags, settingsOf } from "./command.ts";
 import { describeTransfer, playerCommand, playerOf } from "./player.ts";
 import { report } from "./terminal.ts";
 
@@ -12,7 +12,7 @@ export const claim = playerCommand("claim", "Collect a payment that could not be
     ),
   )
   .action(async (account: Address | undefined, flags: Flags) => {
-    const player = await playerOf(loadSettings(flags));
+    const player = await playerOf(settingsOf(flags));
     const transfer = await player.claim(account);
     report(flags, transfer, [describeTransfer("Claimed", transfer)]);
   });

@@ -1,27 +1,19 @@
 // What the commands share: their settings as flags, their arguments, and their connections.
 import { Argument, Command, Option } from "commander";
-import {
-  flagOf,
-  loadSettings,
-  parseAs,
-  type SettingName,
-  SETTINGS,
-  type Settings,
-  variableOf,
-} from "../app/settings.ts";
+import { complaintOf, namesOf, type Use } from "../app/needs.ts";
+import { flagOf, loadSettings, parseAs, SETTINGS, type Settings, variableOf } from "../app/settings.ts";
 import { createOracleClient, type OracleClientOptions } from "../client/oracle.ts";
 import { uint256 } from "../protocol/fields.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { type Chain, connect } from "../rpc/connection.ts";
 import { NETWORKS } from "../rpc/networks.ts";
-import { complaintOf, namesOf, need, type Use } from "./needs.ts";
-import { table } from "./terminal.ts";
+import { askSecret, hasTerminal, table } from "./terminal.ts";
 
-/** The flags of a command. Those that are settings are read through `loadSettings`. */
+/** The flags of a command. Those that are settings are read through `settingsOf`. */
 export type Flags<Own = object> = Own & { json?: boolean } & Record<string, unknown>;
 
-/** For a command that cannot begin without its chain and its escrow. */
-export const CHAIN_NEEDS: Use[] = ["network", need("rpcUrl"), need("escrow")];
+/** A run's settings. In a terminal, a password that they lack is asked for. */
+export const settingsOf = (flags: Flags): Settings => loadSettings(flags, hasTerminal() ? askSecret : undefined);
 
 /** A command whose help lists its settings, each with a flag unless it is a secret. It begins only if its needs are met. */
 export function command(name: string, description: string, uses: Use[] = []): Command {
@@ -45,7 +37,7 @@ export function command(name: string, description: string, uses: Use[] = []): Co
 
 function requireNeeds(running: Command, uses: Use[]): void {
   const flags = running.opts();
-  const complaint = complaintOf(uses, loadSettings(flags), flags);
+  const complaint = complaintOf(uses, settingsOf(flags), flags);
   if (complaint.length > 0) running.error(`error: ${complaint.join("\n")}`, { exitCode: 2 });
 }
 

@@ -1,17 +1,19 @@
-import { type Address, formatEther, getCreateAddress, type Hex, type LocalAccount, parseTransaction } from "viem";
+import { type Address, formatEther, type Hex } from "viem";
 import { UsageError } from "../app/files.ts";
-import { loadSettings, parseAddress, type Settings } from "../app/settings.ts";
-import { deploymentData, finishDeployment, isLost, requireSoundSetup, signDeployment } from "../deployment/deploy.ts";
+import { hasKey, loadAccount, loadPayer, needKey, PAYER_NEED } from "../app/keys/load.ts";
+import { canWait, need, type Use, when } from "../app/needs.ts";
+import { parseAddress, type Settings } from "../app/settings.ts";
+import { typedDataRequest } from "../client/approver/signing-request.ts";
+import { deployOnce } from "../deployment/record.ts";
+import { requireSoundSetup } from "../deployment/setup.ts";
+import { nextEscrow, signTest } from "../deployment/test-signature.ts";
 import type { EscrowSetup } from "../escrow/contract.ts";
-import { type DeployedRecord, fullRecordSchema, type SignedRecord } from "../protocol/deployment-record.ts";
+import { fullRecordSchema } from "../protocol/deployment-record.ts";
+import { testMessage } from "../protocol/test-signature.ts";
 import type { Chain } from "../rpc/connection.ts";
-import { requireGas } from "../rpc/transact.ts";
-import { command, connectChain, type Flags, jsonOption, option } from "./command.ts";
-import { openRecord, type RecordFile, recordOption } from "./deploy/record.ts";
-import { makeTestSignature, requireTestSignature } from "./deploy/test-signature.ts";
-import { hasKey, loadAccount, needKey } from "./keys.ts";
-import { canWait, need, type Use, when } from "./needs.ts";
-import { signatureOption } from "./signing.ts";
+import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
+import { openRecord, recordOption } from "./record.ts";
+import { collectSignature, signatureOption } from "./signing.ts";
 import { hasTerminal, note, report, requireYes, table } from "./terminal.ts";
 
 type DeployFlags = Flags<{
@@ -25,18 +27,10 @@ type DeployFlags = Flags<{
   yes?: boolean;
 }>;
 
-interface Plan {
-  flags: DeployFlags;
-  settings: Settings;
-  chain: Chain;
-  deployer: LocalAccount;
-  setup: EscrowSetup;
-}
-
 export const DEPLOY_SETTINGS: Use[] = [
   "network",
   need("rpcUrl"),
-  when((flags) => !flags.testSignature, needKey(["deployer", "operator"])),
+  when((flags) => !flags.testSignature, PAYER_NEED),
   when((flags) => flags.testSignature, needKey(["approver"])),
   // These two keys are opened only if they are given, and then a keystore needs its password.
   when((flags, settings) => !flags.operator && hasKey(settings, "operator"), needKey(["operator"])),
@@ -64,22 +58,37 @@ export const deploy = command(
   .option("--yes", "spend on Base mainnet without asking")
   .addOption(jsonOption())
   .action(async (flags: DeployFlags) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const chain = await connectChain(settings);
     if (flags.testSignature) {
       if (!flags.operator) throw new UsageError("The test signature names the operator, so give --operator.");
       const setup = await setupOf(flags, chain, flags.operator);
       note(`A test signature for this escrow on ${chain.network.name}:`, ...describeSetup(setup));
-      const signature = await makeTestSignature(settings, chain, setup);
+      const signature = await signTest(chain, await loadAccount(settings, "approver"), setup);
       return report(flags, { signature }, [signature]);
     }
 
-    const deployer = await loadAccount(settings, hasKey(settings, "deployer") ? "deployer" : "operator");
+    const deployer = await loadPayer(settings);
     const twoKeys = hasKey(settings, "deployer") && hasKey(settings, "operator");
     const operator = flags.operator ?? (twoKeys ? await loadAccount(settings, "operator") : deployer).address;
     const setup = await setupOf(flags, chain, operator);
     const file = openRecord(chain.network, flags.record);
-    const record = await deployOnce({ flags, settings, chain, deployer, setup }, file);
+    const record = await deployOnce(chain, {
+      deployer,
+      setup,
+      file,
+      testSignature() {
+        note(`A new escrow on ${chain.network.name}:`, ...describeSetup(setup));
+        return obtainTestSignature(flags, settings, chain, deployer.address, setup);
+      },
+      async confirmCost(wei) {
+        note(`${deployer.address} pays for the gas: up to about ${formatEther(wei)} ETH.`);
+        if (chain.network.name !== "base" || flags.yes) return;
+        if (!hasTerminal()) throw new UsageError("This spends real ETH. Without a terminal, give --yes.");
+        await requireYes("Spend real ETH on this deployment?");
+      },
+      onProgress: note,
+    });
 
     const next = chain.network.explorer ? "verify and doctor" : "doctor";
     note(`The record is ${file.path}. Next, run ${next}.`, "The settings for serve:");
@@ -106,65 +115,32 @@ const describeSetup = ({ token, feeRecipient, operator, approver }: EscrowSetup)
     ["approver", approver, "changes only if both keys sign"],
   ]);
 
-/** Takes the record from whatever state it is in to `deployed`. Nothing is broadcast that the record does not hold. */
-async function deployOnce(plan: Plan, file: RecordFile): Promise<DeployedRecord> {
-  const { chain, setup } = plan;
-  const { found, path } = file;
-  if (!found) {
-    const signed = await sign(plan);
-    file.create(signed);
-    return finish(chain, file, signed);
-  }
-
-  if (found.status === "deployed" && !(await chain.client.getCode({ address: found.escrow }))) {
-    throw new Error(
-      `${path} records ${found.escrow}, but this RPC shows no contract there. If the chain was reset, delete the record.`,
-    );
-  }
-  const differing = (Object.keys(setup) as (keyof EscrowSetup)[]).find((field) => setup[field] !== found[field]);
-  if (differing) {
-    throw new Error(
-      `${path} records the escrow ${found.escrow}, whose ${differing} is ${found[differing]}. For a second escrow, give --record another file.`,
-    );
-  }
-  if (found.status === "deployed") {
-    note("This escrow is deployed already. Nothing was sent.");
-    return found;
-  }
-  if (parseTransaction(found.signedTransaction).data !== deploymentData(setup)) {
-    throw new Error(
-      `The signed transaction in ${path} deploys something other than the record says. Nothing was sent.`,
-    );
-  }
-  if (await isLost(chain, found)) {
-    throw new Error(
-      `The deployment ${found.transactionHash} made no contract, and its nonce is used up. Delete ${path}, and deploy again.`,
-    );
-  }
-  note("Finishing the deployment that was interrupted.");
-  return finish(chain, file, found);
-}
-
-async function sign({ flags, settings, chain, deployer, setup }: Plan): Promise<SignedRecord> {
+/** From --signature, a key here or a paste. Where there is none yet, it prints what to sign, and throws. */
+async function obtainTestSignature(
+  flags: DeployFlags,
+  settings: Settings,
+  chain: Chain,
+  deployer: Address,
+  setup: EscrowSetup,
+): Promise<Hex | null> {
   const { name, chainId } = chain.network;
-  note(`A new escrow on ${name}:`, ...describeSetup(setup));
-  const nonce = await chain.client.getTransactionCount({ address: deployer.address, blockTag: "pending" });
-  const escrow = getCreateAddress({ from: deployer.address, nonce: BigInt(nonce) });
-  const approverSignature = await requireTestSignature(flags, settings, chain, { ...setup, escrow });
-
-  const cost = await requireGas(chain, deployer.address, { data: deploymentData(setup) });
-  note(`${deployer.address} pays for the gas: up to about ${formatEther(cost)} ETH.`);
-  if (name === "base" && !flags.yes) {
-    if (!hasTerminal()) throw new UsageError("This spends real ETH. Without a terminal, give --yes.");
-    await requireYes("Spend real ETH on this deployment?");
+  const { feeRecipient, operator, approver } = setup;
+  const pins = await nextEscrow(chain, deployer);
+  let { signature } = flags;
+  if (!signature && hasKey(settings, "approver"))
+    signature = [await signTest(chain, await loadAccount(settings, "approver"), setup)];
+  if (!signature) {
+    if (name === "local") return null;
+    note(
+      "The approver must show that it can sign. On the machine with its key, run:",
+      "",
+      `  island-escrow deploy --test-signature --network ${name} --fee-recipient ${feeRecipient} --operator ${operator} --approver ${approver}`,
+      "",
+      "A hardware wallet or a Safe signs what follows instead.",
+    );
   }
-  const signed = await signDeployment(chain, deployer, setup);
-  return { version: 1, status: "signed", network: name, chainId, ...signed, ...setup, approverSignature };
-}
-
-async function finish(chain: Chain, file: RecordFile, signed: SignedRecord): Promise<DeployedRecord> {
-  note(`Sending ${signed.transactionHash}. If this run stops, the same command finishes it.`);
-  const record = { ...signed, ...(await finishDeployment(chain, signed)), status: "deployed" as const };
-  file.replace(record);
-  return record;
+  const request = await typedDataRequest(pins, approver, testMessage(chainId, setup));
+  const accepted = await collectSignature(pins, { ...flags, signature }, request);
+  if (!accepted) throw new UsageError("The approver has not signed yet.");
+  return accepted;
 }

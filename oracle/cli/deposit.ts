@@ -1,7 +1,6 @@
-import { loadSettings } from "../app/settings.ts";
+import { need, when } from "../app/needs.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
-import { type Flags, gameIdArgument, option, oracleOptions } from "./command.ts";
-import { need, when } from "./needs.ts";
+import { type Flags, gameIdArgument, option, oracleOptions, settingsOf } from "./command.ts";
 import { describeTransfer, playerCommand, playerOf } from "./player.ts";
 import { report } from "./terminal.ts";
 
@@ -14,7 +13,7 @@ export const deposit = playerCommand("deposit", "Check a game on chain, and pay 
   .option("--relay", "sign the deposit for the oracle to send, which takes no ETH")
   .option("--handle <text>", "also sign the Join proof for this handle, such as your email address")
   .action(async (gameId: bigint, flags: Flags<{ max: bigint; relay?: boolean; handle?: string }>) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const referees = settings.optional("referees");
     const relay = flags.relay ? oracleOptions(settings) : undefined;
     const player = await playerOf(settings, referees);

@@ -2,11 +2,12 @@
 import { z } from "zod";
 import type { Review } from "../client/approver/review.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
+import { formatTime } from "../protocol/dates.ts";
 import { type Game, gameSchema } from "../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
 import { explainRecount } from "../rules/explain.ts";
-import { formatTime, report, table } from "./terminal.ts";
+import { report, table } from "./terminal.ts";
 
 const KINDS: Record<Seat["kind"], string> = { player: "player", host: "HOST", house: "house bot" };
 

@@ -1,20 +1,28 @@
 // The referee's commands.
 import { Argument, type Command } from "commander";
-import type { Address, Hex } from "viem";
+import type { Address } from "viem";
 import { z } from "zod";
-import { readJson, UsageError } from "../app/files.ts";
-import { loadSettings, oneOf, parseAddress, parseAs, wholeUpTo } from "../app/settings.ts";
+import { loadAccount, needKey } from "../app/keys/load.ts";
+import { readMessageFile } from "../app/message-file.ts";
+import { need } from "../app/needs.ts";
+import { oneOf, parseAddress, parseAs, wholeUpTo } from "../app/settings.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { createReferee, type Referee, type ResultOptions } from "../client/referee/referee.ts";
 import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
+import { formatTime } from "../protocol/dates.ts";
 import { type Game, GAME_STATUSES, gamePageSchema, type GameStatus } from "../protocol/documents.ts";
-import { decode, uint256 } from "../protocol/fields.ts";
-import { messageSchemas } from "../protocol/messages.ts";
-import { command, deploymentOf, type Flags, gameIdArgument, jsonOption, option, oracleOptions } from "./command.ts";
+import {
+  command,
+  deploymentOf,
+  type Flags,
+  gameIdArgument,
+  jsonOption,
+  option,
+  oracleOptions,
+  settingsOf,
+} from "./command.ts";
 import { reportGame } from "./describe.ts";
-import { loadAccount, needKey } from "./keys.ts";
-import { need } from "./needs.ts";
-import { formatTime, note, report, table } from "./terminal.ts";
+import { note, report, table } from "./terminal.ts";
 
 const signing = (name: string, description: string): Command =>
   command(name, description, [need("oracleUrl"), "network", need("escrow"), needKey(["referee"])])
@@ -26,7 +34,7 @@ const reading = (name: string, description: string): Command =>
 
 const NO_WAIT = ["--no-wait", "return once the oracle has the message, before it is on chain"] as const;
 
-const oracleOf = (flags: Flags): OracleClient => createOracleClient(oracleOptions(loadSettings(flags)));
+const oracleOf = (flags: Flags): OracleClient => createOracleClient(oracleOptions(settingsOf(flags)));
 
 /** Sends one message, waits while the game is in the `passing` status that it brings, and prints the game. */
 async function act(
@@ -34,7 +42,7 @@ async function act(
   send: (referee: Referee) => Promise<Game>,
   passing?: GameStatus,
 ): Promise<void> {
-  const settings = loadSettings(flags);
+  const settings = settingsOf(flags);
   const account = await loadAccount(settings, "referee");
   const referee = createReferee({ ...oracleOptions(settings), ...(await deploymentOf(settings)), account });
   let game = await send(referee);
@@ -48,28 +56,15 @@ async function act(
     throw new Error(`The game was not locked. ${game.problem?.detail ?? ""}`);
 }
 
-/** A message's fields from a file. They are checked before they are signed. */
-function readMessage(type: "Roster" | "Result", path: string, gameId: bigint): Record<string, unknown> {
-  const json: unknown = JSON.parse(JSON.stringify(readJson(path, "The file")), composeAccents);
-  const fields = Array.isArray(json)
-    ? { seats: json }
-    : decode(z.looseObject({ gameId: uint256.optional() }, "must hold a JSON object"), json, "The file");
-  if ("gameId" in fields && fields.gameId !== gameId)
-    throw new UsageError(`The file is for game ${fields.gameId}, not game ${gameId}.`);
+function readMessage(type: "Roster" | "Result", path: string, gameId: bigint, revision?: number): object {
+  const { fields, unknown } = readMessageFile(type, path, gameId);
   // A misspelt optional field would otherwise be signed as its default, without a word.
-  for (const key of Object.keys(fields).filter((key) => !Object.hasOwn(messageSchemas[type].shape, key)))
-    note(`warning: A ${type} has no field "${key}", so that is not signed.`);
-  return { ...fields, gameId };
+  for (const key of unknown) note(`warning: A ${type} has no field "${key}", so that is not signed.`);
+  return revision === undefined ? fields : { ...fields, revision };
 }
-
-/** Editors store an accent in two ways, which would hash as two messages. A URL must stay as it is. */
-const composeAccents = (key: string, value: unknown): unknown =>
-  typeof value === "string" && key !== "transcriptUri" ? value.normalize() : value;
 
 const revisionOption = (): ReturnType<typeof option> =>
   option("--revision <number>", "overrides the file's (default: 1)", wholeUpTo(2 ** 32 - 1));
-const withRevision = (fields: object, { revision }: { revision?: number }): object =>
-  revision === undefined ? fields : { ...fields, revision };
 
 const open = signing("open", "Open a game for deposits.")
   .addOption(option("--buy-in <usdc>", "the buy-in in USDC, such as 1 or 2.50", parseUsdc).makeOptionMandatory())
@@ -83,11 +78,9 @@ const release = signing("release", "Give one deposit back while the game is open
   .action((gameId: bigint, wallet: Address, flags: Flags) =>
     act(flags, async (referee) => {
       const { deposits, detail } = await referee.verdict(wallet, { gameId });
-      const depositTransaction: Hex | undefined = deposits.find(
-        (deposit) => deposit.gameId === gameId,
-      )?.transactionHash;
-      if (!depositTransaction) throw new Error(detail);
-      return referee.release({ gameId, wallet, depositTransaction });
+      const deposit = deposits.find((one) => one.gameId === gameId);
+      if (!deposit) throw new Error(detail);
+      return referee.release({ gameId, wallet, depositTransaction: deposit.transactionHash });
     }),
   );
 
@@ -99,7 +92,7 @@ const lock = signing("lock", "Send the Roster, which locks the game.")
   .addOption(revisionOption())
   .option(...NO_WAIT)
   .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
-    const roster = withRevision(readMessage("Roster", file, gameId), flags) as Parameters<Referee["lock"]>[0];
+    const roster = readMessage("Roster", file, gameId, flags.revision) as Parameters<Referee["lock"]>[0];
     return act(flags, (referee) => referee.lock(roster), "locking");
   });
 
@@ -107,7 +100,7 @@ const result = signing("result", "Send the Result, for the approver to judge.")
   .argument("<file>", 'JSON with "rules", "seats" and "winners", and any ballots and transcript; - for standard input')
   .addOption(revisionOption())
   .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
-    const message = withRevision(readMessage("Result", file, gameId), flags) as ResultOptions;
+    const message = readMessage("Result", file, gameId, flags.revision) as ResultOptions;
     return act(flags, (referee) => referee.result(message));
   });
 

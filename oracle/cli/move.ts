@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
+import { databaseOf } from "../app/database.ts";
 import { UsageError } from "../app/files.ts";
 import { DEFAULTS } from "../app/oracle.ts";
-import { loadSettings } from "../app/settings.ts";
 import { moveToPostgres } from "../store/move/move.ts";
 import { isPostgres } from "../store/postgres.ts";
-import { command, type Flags, jsonOption } from "./command.ts";
+import { command, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { report, table } from "./terminal.ts";
 
 type MoveFlags = Flags<{ from?: string; to?: string; replaceBadText?: boolean }>;
 
 /** ISLAND_DATABASE stands for whichever of the two databases it names. */
 function endsOf(flags: MoveFlags): { from: string; to: string } {
-  const database = loadSettings(flags).optional("database") ?? DEFAULTS.database;
+  const database = databaseOf(settingsOf(flags));
   const from = flags.from ?? (isPostgres(database) ? DEFAULTS.database : database);
   const to = flags.to?.trim() ?? database;
   if (!isPostgres(to)) throw new UsageError("Give the postgres:// URL to move to, in ISLAND_DATABASE or as --to.");

@@ -1,13 +1,13 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UsageError } from "../app/files.ts";
-import { loadSettings, parseAs, parseBaseUrl } from "../app/settings.ts";
+import { need } from "../app/needs.ts";
+import { parseAs, parseBaseUrl } from "../app/settings.ts";
 import { readAsset } from "../http/assets.ts";
 import { NETWORKS } from "../rpc/networks.ts";
 import type { PageConfig } from "../web/config.ts";
 import { assetsOf, shell } from "../web/shell.ts";
-import { command, type Flags } from "./command.ts";
-import { need } from "./needs.ts";
+import { command, type Flags, settingsOf } from "./command.ts";
 import { say, table } from "./terminal.ts";
 
 /** A page that is served over HTTPS may fetch over plain HTTP only from its own machine. */
@@ -39,7 +39,7 @@ export const page = command("page", "Write the approval page as static files, to
 ])
   .argument("<folder>", "where to put index.html and assets/")
   .action(async (folder: string, flags: Flags) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const { name, chainId } = NETWORKS[settings.required("network")];
     const [escrow, referees] = [settings.required("escrow"), settings.required("referees")];
     const oracleUrl = parseAs("ISLAND_ORACLE_URL", settings.required("oracleUrl"), parseOracleUrl);

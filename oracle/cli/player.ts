@@ -1,12 +1,12 @@
 // What the player's commands share.
 import type { Command } from "commander";
 import type { Address } from "viem";
+import { loadAccount, needKey } from "../app/keys/load.ts";
+import { CHAIN_NEEDS, type Use } from "../app/needs.ts";
 import type { Settings } from "../app/settings.ts";
 import { createPlayer, type Player, type Transfer } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { CHAIN_NEEDS, command, connectChain, jsonOption } from "./command.ts";
-import { loadAccount, needKey } from "./keys.ts";
-import type { Use } from "./needs.ts";
+import { command, connectChain, jsonOption } from "./command.ts";
 
 export const playerCommand = (name: string, description: string, uses: Use[] = []): Command =>
   command(name, description, [...CHAIN_NEEDS, ...uses, needKey(["player"])]).addOption(jsonOption());

@@ -1,12 +1,10 @@
-import { readFile } from "node:fs/promises";
-import { readJson, UsageError } from "../app/files.ts";
-import { loadSettings } from "../app/settings.ts";
+import { readBytes, readJson } from "../app/files.ts";
+import { need } from "../app/needs.ts";
 import { verifyReceipt } from "../audit/receipt.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { parseReceipt, type Receipt } from "../protocol/receipt.ts";
 import { reportChecks } from "./checks.ts";
-import { command, connectChain, type Flags, jsonOption } from "./command.ts";
-import { need } from "./needs.ts";
+import { command, connectChain, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { table } from "./terminal.ts";
 
 const verify = command("verify", "Check a game's receipt against the chain, with no oracle.", [
@@ -18,9 +16,10 @@ const verify = command("verify", "Check a game's receipt against the chain, with
   .option("--transcript <file>", "the published transcript, to compare with the hash that the referee signed")
   .addOption(jsonOption())
   .action(async (file: string, flags: Flags<{ transcript?: string }>) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const receipt = parseReceipt(readJson(file, "The receipt"));
-    const transcript = flags.transcript === undefined ? undefined : await readTranscript(flags.transcript);
+    // Its bytes as they are, since those are what the referee hashed.
+    const transcript = flags.transcript === undefined ? undefined : readBytes(flags.transcript, "The transcript");
     const chain = await connectChain(settings);
     const { ok, checks } = await verifyReceipt({ chain, receipt, transcript, escrow: settings.optional("escrow") });
 
@@ -32,13 +31,6 @@ const verify = command("verify", "Check a game's receipt against the chain, with
   });
 
 export const receipt = command("receipt", "Work with a game's receipt.").addCommand(verify);
-
-/** Its bytes as they are, since those are what the referee hashed. */
-function readTranscript(path: string): Promise<Uint8Array> {
-  return readFile(path).catch(({ code }: NodeJS.ErrnoException) => {
-    throw new UsageError(`The transcript cannot be read: ${code === "ENOENT" ? "there is no such file" : code}.`);
-  });
-}
 
 function outcome({ status, referee, payouts }: Receipt): string[] {
   return [

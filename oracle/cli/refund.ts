@@ -1,17 +1,17 @@
 import { UsageError } from "../app/files.ts";
-import { loadSettings } from "../app/settings.ts";
 import type { Collection } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { type Flags, gameIdArgument } from "./command.ts";
+import { formatTime } from "../protocol/dates.ts";
+import { type Flags, gameIdArgument, settingsOf } from "./command.ts";
 import { describeTransfer, playerCommand, playerOf } from "./player.ts";
-import { formatTime, report } from "./terminal.ts";
+import { report } from "./terminal.ts";
 
 export const refund = playerCommand("refund", "Take a deposit back, or all that you are owed. This needs no oracle.")
   .addArgument(gameIdArgument("[id]", "the game's id (default: every game, and your credit)"))
   .option("--keep-open", "with no id, stay in the games that are still open")
   .action(async (gameId: bigint | undefined, flags: Flags<{ keepOpen?: boolean }>) => {
     if (gameId !== undefined && flags.keepOpen) throw new UsageError("Give a game id or --keep-open, not both.");
-    const player = await playerOf(loadSettings(flags));
+    const player = await playerOf(settingsOf(flags));
     if (gameId !== undefined) {
       const transfer = await player.refund(gameId);
       return report(flags, transfer, [describeTransfer("Took back", transfer)]);

@@ -1,10 +1,9 @@
-import { loadSettings } from "../app/settings.ts";
+import { need } from "../app/needs.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { decode } from "../protocol/fields.ts";
 import { messageSchemas } from "../protocol/messages.ts";
-import { command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
+import { command, type Flags, gameIdArgument, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { reportGame } from "./describe.ts";
-import { need } from "./needs.ts";
 import { APPROVER_NEEDS, chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 
 // A rejection moves no money, so with a key it needs no RPC, and it works on a proposal that fails its review.
@@ -18,7 +17,7 @@ export const reject = command("reject", "Send a game's result back to its refere
   .addOption(signatureOption())
   .addOption(jsonOption())
   .action(async (gameId: bigint, flags: Flags<SigningFlags & { reason: string }>) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const oracle = createOracleClient(oracleOptions(settings));
     const sign = await chooseSigner(settings, flags);
     const { proposal, status } = await oracle.game(gameId);

@@ -1,21 +1,21 @@
 // How a command gets a person's signature: from a key here, or from a hardware wallet or a Safe.
 import { Option } from "commander";
 import type { Address, Hex } from "viem";
+import { loadAccount, needKey } from "../app/keys/load.ts";
+import { need, type Use, when } from "../app/needs.ts";
 import { parseAs, type Settings } from "../app/settings.ts";
 import {
   checkSignatures,
   type Connected,
   type Hashed,
-  type SigningRequest,
   signingRequest,
+  type SigningRequest,
 } from "../client/approver/signing-request.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { signature } from "../protocol/fields.ts";
 import type { Typed } from "../protocol/messages.ts";
 import { type Deployment, typedData } from "../protocol/typed-data.ts";
 import { connectChain, deploymentOf, type Flags } from "./command.ts";
-import { loadAccount, needKey } from "./keys.ts";
-import { need, type Use, when } from "./needs.ts";
 import { ask, hasTerminal, note, report, table } from "./terminal.ts";
 
 export interface SigningFlags {

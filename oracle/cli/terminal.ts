@@ -28,10 +28,6 @@ export function table(rows: string[][]): string[] {
   return cells.map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ")}`.trimEnd());
 }
 
-/** Unix time as "2026-12-25 20:00 UTC". */
-export const formatTime = (seconds: number): string =>
-  `${new Date(seconds * 1000).toISOString().slice(0, 16).replace("T", " ")} UTC`;
-
 /** The person said no, or pressed Ctrl-C. */
 export class Declined extends Error {
   constructor() {

@@ -1,11 +1,10 @@
 import { zeroHash } from "viem";
 import { UsageError } from "../app/files.ts";
-import { loadSettings } from "../app/settings.ts";
+import { need } from "../app/needs.ts";
 import { confirmEnd } from "../client/approver/review.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { command, type Flags, gameIdArgument, jsonOption, oracleOptions } from "./command.ts";
+import { command, type Flags, gameIdArgument, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { reportGame } from "./describe.ts";
-import { need } from "./needs.ts";
 import {
   APPROVER_NEEDS,
   chooseSigner,
@@ -29,7 +28,7 @@ export const voidGame = command(
   .addOption(signatureOption())
   .addOption(jsonOption())
   .action(async (gameId: bigint, flags: Flags<SigningFlags & { yes?: boolean; wait: boolean }>) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const oracle = createOracleClient(oracleOptions(settings));
     const pins = settings.has("rpcUrl") ? await readPins(settings) : undefined;
     const sign = await chooseSigner(settings, flags, pins);

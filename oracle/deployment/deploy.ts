@@ -7,15 +7,12 @@ import {
   keccak256,
   type LocalAccount,
   parseTransaction,
-  zeroAddress,
 } from "viem";
 import { escrowAbi, escrowBytecode, type EscrowSetup } from "../escrow/contract.ts";
-import { requireUsdc } from "../escrow/usdc/token.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { prepare, seeThrough } from "../rpc/transact.ts";
-
-const USDBC: Address = "0xd9aAEc86B65D86f6A7B5B1b0c42FFA531710b6CA";
+import { requireSoundSetup } from "./setup.ts";
 
 /** A deployment that may or may not have been broadcast. Its sender and nonce fix the address, so it happens once. */
 export interface SignedDeployment {
@@ -31,25 +28,6 @@ export function deploymentData({ token, feeRecipient, operator, approver }: Escr
     bytecode: escrowBytecode,
     args: [token, feeRecipient, operator, approver],
   });
-}
-
-/** The contract's own rule for its keys, at a deployment and at a rotation. */
-export function requireTwoKeys({ operator, approver }: Pick<EscrowSetup, "operator" | "approver">): void {
-  for (const [role, address] of Object.entries({ operator, approver }))
-    if (address === zeroAddress) throw new Error(`The ${role} is the zero address, which has no key.`);
-  if (operator === approver)
-    throw new Error(`The operator and the approver are both ${operator}. They must differ, or one key could pay out.`);
-}
-
-/** Refuses what the constructor would refuse, and the mistakes that it would fix for ever. */
-export async function requireSoundSetup(chain: Chain, setup: EscrowSetup): Promise<void> {
-  const { token, feeRecipient } = setup;
-  requireTwoKeys(setup);
-  if (token === USDBC)
-    throw new Error(`The token ${token} is USDbC, an older bridged token, and not USDC. Leave the token out.`);
-  await requireUsdc(chain, token);
-  if (feeRecipient === zeroAddress) throw new Error("The fee recipient is the zero address.");
-  if (feeRecipient === token) throw new Error("The fee recipient is the token itself, where every fee would be lost.");
 }
 
 const nonceOf = (signedTransaction: Hex): number => parseTransaction(signedTransaction).nonce ?? 0;

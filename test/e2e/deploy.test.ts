@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { getCreateAddress, TypedDataEncoder, verifyTypedData, ZeroAddress } from "ethers";
-import { requireSoundSetup } from "../../oracle/deployment/deploy.ts";
+import { requireSoundSetup } from "../../oracle/deployment/setup.ts";
 import { deploymentRecordSchema } from "../../oracle/protocol/deployment-record.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { deploySafe } from "../contracts/support/safe.ts";

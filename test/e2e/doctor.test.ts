@@ -5,7 +5,7 @@ import { expect } from "chai";
 import { keccak256, toQuantity } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { loadSettings } from "../../oracle/app/settings.ts";
-import { diagnose } from "../../oracle/cli/doctor.ts";
+import { diagnose } from "../../oracle/doctor/diagnose.ts";
 import { openStore } from "../../oracle/store/store.ts";
 import { approver, operator, referee, startChain, stranger } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";

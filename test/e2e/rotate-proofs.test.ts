@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { readStanding, rotationSchema } from "../../oracle/cli/rotate/file.ts";
-import { loadSettings } from "../../oracle/app/settings.ts";
-import { checkProofs } from "../../oracle/cli/rotate/proofs.ts";
+import { rotationSchema } from "../../oracle/deployment/rotate/file.ts";
+import { checkProofs } from "../../oracle/deployment/rotate/proofs.ts";
+import { readStanding } from "../../oracle/deployment/rotate/standing.ts";
+import { connect } from "../../oracle/rpc/connection.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, startChain, stranger } from "../support/chain.ts";
 import { inTerminal } from "../support/cli.ts";
@@ -36,7 +37,7 @@ function proofBy(wallet, role, { chainId = 31337, ...changes } = {}) {
 
 describe("a new key's proof", () => {
   it("counts only for its own key, chain, escrow, nonce and role", async () => {
-    const standing = await readStanding(loadSettings({ rpcUrl: chain.url, escrow: chain.address }));
+    const standing = await readStanding(await connect({ rpcUrls: [chain.url] }), chain.address);
     const check = async (proof) =>
       checkProofs(FILE, rotationSchema.parse({ ...rotation, proofs: { approver: await proof } }), standing);
     expect(await check(proofBy(nextApprover, "approver"))).to.deep.equal([

@@ -1,8 +1,6 @@
 import { copyFileSync } from "node:fs";
 import { expect } from "chai";
-import { ZeroAddress } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
-import { requireLive } from "../../oracle/cli/rotate/file.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
@@ -112,28 +110,4 @@ describe("rotate", () => {
     await here.ends(1, /signed by the current keys/, "sign", "--yes");
     expect(here.read()).to.deep.equal(rotation);
   });
-});
-
-describe("a rotation is refused", () => {
-  const pins = { chainId: 8453, escrow: stranger.address };
-  const standing = { pins, operator: operator.address, approver: approver.address, nonce: 3n, now: 60 };
-  const message = { operator: nextOperator.address, approver: approver.address, nonce: 3n, deadline: 60 };
-  const check = (changes, other) => requireLive({ ...pins, message: { ...message, ...changes }, ...other }, standing);
-
-  it("only past its deadline", () => {
-    check({});
-    expect(() => check({ deadline: 59 })).to.throw(/expired at 1970-01-01 00:00 UTC/);
-  });
-
-  for (const [name, error, changes, other] of [
-    ["for another chain", /on chain 84532, not for/, {}, { chainId: 84532 }],
-    ["for another escrow", /not for/, {}, { escrow: operator.address }],
-    ["after another rotation", /has nonce 2, and the escrow's is now 3/, { nonce: 2n }],
-    ["for a later nonce", /has nonce 4/, { nonce: 4n }],
-    ["to one key", /are both/, { operator: approver.address }],
-    ["to no key", /zero address/, { approver: ZeroAddress }],
-    ["to the same keys", /keys already/, { operator: operator.address }],
-    ["that makes the server's key the approver", /is the current operator/, { approver: operator.address }],
-  ])
-    it(name, () => expect(() => check(changes, other)).to.throw(error));
 });

@@ -1,12 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { publicServices } from "../../oracle/cli/verify.ts";
 import { blockscout } from "../../oracle/deployment/verify/blockscout.ts";
 import { etherscan } from "../../oracle/deployment/verify/etherscan.ts";
 import { publish } from "../../oracle/deployment/verify/publish.ts";
 import { sourcify } from "../../oracle/deployment/verify/sourcify.ts";
-import { NETWORKS } from "../../oracle/rpc/networks.ts";
 import { approver, house, operator, startChain, stranger } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
@@ -127,14 +125,6 @@ describe("verify", () => {
     const { code, stderr } = await cli(["verify", "--escrow", chain.token], { env });
     expect(stderr).to.match(/is no released IslandEscrow/);
     expect([code, atSourcify.requests, atBlockscout.requests]).to.deep.equal([1, [], []]);
-  });
-
-  it("knows the public services of Base, and none for a local chain", () => {
-    expect(publicServices(NETWORKS["base-sepolia"])).to.deep.equal({
-      sourcify: "https://sourcify.dev/server",
-      blockscout: "https://base-sepolia.blockscout.com/api",
-    });
-    expect(publicServices(NETWORKS.local)).to.deep.equal({});
   });
 });
 

@@ -68,7 +68,9 @@ export async function ask<Schema extends z.ZodType>(
 export async function publish(verifier: Verifier, patienceMs: number, onWait: (why: string) => void): Promise<Check> {
   const { name, url } = verifier;
   const giveUpAt = Date.now() + patienceMs;
-  let [job, said, outages] = [undefined as string | undefined, "", 0];
+  let job: string | undefined;
+  let lastWhy = "";
+  let outages = 0;
 
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
     let why: string;
@@ -77,14 +79,19 @@ export async function publish(verifier: Verifier, patienceMs: number, onWait: (w
       const step = await (job ? verifier.poll(job) : verifier.submit());
       if ("verified" in step) return check(name, [], step.verified);
       if ("refused" in step) return failed(name, redact(step.refused, url));
-      [why, job, outages] = [redact(step.waiting, url), step.job, 0];
+      why = redact(step.waiting, url);
+      job = step.job;
+      outages = 0;
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
-      if (error.retryAfterMs === undefined && ++outages === OUTAGES_IN_A_ROW) return failed(name, error.message);
-      [why, wait] = [error.message, Math.max(pause, error.retryAfterMs ?? 0)];
+      why = error.message;
+      if (error.retryAfterMs === undefined) outages++;
+      else wait = Math.max(pause, error.retryAfterMs);
+      if (outages === OUTAGES_IN_A_ROW) return failed(name, why);
     }
     if (Date.now() + wait > giveUpAt) return failed(name, `${why} It is not verified yet: run verify again later.`);
-    if (why !== said) onWait((said = why));
+    if (why !== lastWhy) onWait(why);
+    lastWhy = why;
     await sleep(wait);
   }
 }

@@ -1,17 +1,16 @@
 import * as Keystore from "ox/Keystore";
 import { type Address, getAddress, type LocalAccount } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
-import { readJson, UsageError } from "../app/files.ts";
-import { type Role, type Settings, variableOf } from "../app/settings.ts";
-import { askSecret, hasTerminal } from "./terminal.ts";
+import { readJson, UsageError } from "../files.ts";
+import { type Role, type Settings, variableOf } from "../settings.ts";
 
 export async function openKeystore(settings: Settings, role: Role): Promise<LocalAccount> {
   const [path, keystore] = [settings.required(`${role}Keystore`), variableOf(`${role}Keystore`)];
   const file = readKeystore(path, keystore);
-  const asked = hasTerminal() && !settings.has("keystorePassword");
-  const password = asked
-    ? await askSecret(`Password of the ${role}'s keystore`)
-    : settings.required("keystorePassword");
+  const password =
+    settings.askSecret && !settings.has("keystorePassword")
+      ? await settings.askSecret(`Password of the ${role}'s keystore`)
+      : settings.required("keystorePassword");
   const account = await Keystore.toKeyAsync(file, { password })
     .then((derived) => privateKeyToAccount(Keystore.decrypt(file, derived)))
     .catch(() => {

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
-import { UsageError } from "../app/files.ts";
-import { DEFAULTS } from "../app/oracle.ts";
-import type { Settings } from "../app/settings.ts";
 import { isPostgres } from "../store/postgres.ts";
+import { UsageError } from "./files.ts";
+import { DEFAULTS } from "./oracle.ts";
+import type { Settings } from "./settings.ts";
+
+export const databaseOf = (settings: Settings): string => settings.optional("database") ?? DEFAULTS.database;
 
 /** The oracle's database, for a command that must not take a mistyped path for a new one. */
 export function existingDatabase(settings: Settings): string {
-  const database = settings.optional("database") ?? DEFAULTS.database;
+  const database = databaseOf(settings);
   if (isPostgres(database) || existsSync(database)) return database;
   throw new UsageError(
     settings.has("database")

@@ -2,9 +2,9 @@
 import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
-import { readJson, UsageError } from "../app/files.ts";
 import { decode } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
+import { readJson, UsageError } from "./files.ts";
 
 export interface JsonFile<Value> {
   read(): Value;
@@ -20,7 +20,8 @@ export function jsonFile<Schema extends z.ZodType>(
   schema: Schema,
 ): JsonFile<z.output<Schema>> {
   function write(value: z.output<Schema>, publish: (from: string, to: string) => void): void {
-    const [text, partial] = [JSON.stringify(z.encode(schema, value), null, 2), `${path}.${process.pid}.partial`];
+    const text = JSON.stringify(z.encode(schema, value), null, 2);
+    const partial = `${path}.${process.pid}.partial`;
     try {
       mkdirSync(dirname(path), { recursive: true });
       try {

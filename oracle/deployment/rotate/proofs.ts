@@ -1,14 +1,12 @@
 // A rotation to an address that cannot sign can never be undone, so each new key signs a proof first. The contract knows
 // nothing of proofs: only these checks ask for them.
-import { Option } from "commander";
-import type { Address } from "viem";
+import type { Address, Hex, LocalAccount } from "viem";
 import { checkSignatures, type SigningRequest, typedDataRequest } from "../../client/approver/signing-request.ts";
 import { keyProofMessage } from "../../protocol/key-proof.ts";
 import type { TestMessage } from "../../protocol/test-signature.ts";
-import { inWords } from "../../protocol/text.ts";
 import { chainErrorOf, explain } from "../../rpc/errors.ts";
-import { note } from "../terminal.ts";
-import { type Rotation, type KeyRole, KEY_ROLES, type Standing } from "./file.ts";
+import { KEY_ROLES, type KeyRole, type Rotation } from "./file.ts";
+import { newRoles, type Standing } from "./standing.ts";
 
 export interface Unproven {
   role: KeyRole;
@@ -17,17 +15,20 @@ export interface Unproven {
   command: string;
 }
 
-export const requireProofOption = (): Option =>
-  new Option("--require-proof", "fail, and not just warn, where a new key has not signed its proof");
-
-export const newRoles = ({ message }: Rotation, standing: Standing): KeyRole[] =>
-  KEY_ROLES.filter((role) => message[role] !== standing[role]);
-
-export const proofMessage = ({ chainId, escrow, message }: Rotation, role: KeyRole): TestMessage =>
+const proofMessage = ({ chainId, escrow, message }: Rotation, role: KeyRole): TestMessage =>
   keyProofMessage({ chainId, escrow }, { nonce: message.nonce, role, account: message[role] });
 
 export const proofRequest = (rotation: Rotation, { pins }: Standing, role: KeyRole): Promise<SigningRequest> =>
   typedDataRequest(pins, rotation.message[role], proofMessage(rotation, role));
+
+export async function signProof(rotation: Rotation, role: KeyRole, account: LocalAccount): Promise<Hex> {
+  if (account.address !== rotation.message[role]) {
+    throw new Error(
+      `This key is that of ${account.address}, but the new ${role} is ${rotation.message[role]}. Give the new key for this run, or propose again with the right address.`,
+    );
+  }
+  return account.signTypedData(proofMessage(rotation, role));
+}
 
 const commandFor = (path: string, role: KeyRole): string => `island-escrow rotate prove ${path} --as ${role}`;
 
@@ -47,19 +48,4 @@ export async function checkProofs(path: string, rotation: Rotation, standing: St
   return newRoles(rotation, standing)
     .filter((role) => !rotation.proofs?.[role])
     .map((role) => ({ role, address: rotation.message[role], command: commandFor(path, role) }));
-}
-
-export const describeUnproven = (unproven: Unproven[]): string[] =>
-  unproven.map(({ role, address, command }) => `The holder of the new ${role} ${address} runs: ${command}`);
-
-/** A missing proof stops a run that is `strict`, and is a warning in any other. */
-export function demandProofs(unproven: Unproven[], strict: boolean): void {
-  if (unproven.length === 0) return;
-  const keys = inWords(unproven.map(({ role, address }) => `the new ${role} ${address}`));
-  note(
-    `WARNING: Nothing shows that anyone holds ${keys}.`,
-    "A rotation to an address that cannot sign can never be undone, and no game could be settled after it.",
-    ...describeUnproven(unproven),
-  );
-  if (strict) throw new Error(`There is no proof yet from ${keys}. Nothing was signed or sent.`);
 }

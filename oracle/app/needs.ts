@@ -1,7 +1,7 @@
 // A command lists its settings once. Those that it cannot do without are marked as needs in that list, and all that are
 // missing are named together before it begins.
-import { UsageError } from "../app/files.ts";
-import { notSet, type SettingName, type Settings } from "../app/settings.ts";
+import { UsageError } from "./files.ts";
+import { notSet, type SettingName, type Settings } from "./settings.ts";
 
 type GivenFlags = Record<string, unknown>;
 
@@ -20,6 +20,9 @@ export const need = (name: SettingName): Need => ({
   settings: [name],
   missing: (settings) => (settings.has(name) ? [] : [notSet(name)]),
 });
+
+/** For a command that cannot begin without its chain and its escrow. */
+export const CHAIN_NEEDS: Use[] = ["network", need("rpcUrl"), need("escrow")];
 
 /** A need that only some flags or other settings bring. */
 export function when(applies: (flags: GivenFlags, settings: Settings) => unknown, needed: Need): Need {

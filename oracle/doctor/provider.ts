@@ -1,17 +1,17 @@
 // The checks of one RPC URL. Each URL is checked alone, since a spare that is broken stays unnoticed until it is needed.
 import { type Address, toHex } from "viem";
-import { type Check, check, count, failed, skipped } from "../../audit/check.ts";
-import { readActivity } from "../../escrow/contract.ts";
-import { pinningFault } from "../../escrow/pinning.ts";
-import { ORIGIN, readPage } from "../../escrow/walk.ts";
-import { type Block, readBlock } from "../../rpc/blocks.ts";
-import type { Chain } from "../../rpc/connection.ts";
-import { ChainError } from "../../rpc/errors.ts";
-import { LogWindow, statedRange } from "../../rpc/log-window.ts";
-import { readProviderTime } from "../../rpc/provider.ts";
-import { OLDEST_HEAD_MS } from "../../service/freshness.ts";
+import { type Check, check, count, failed, skipped } from "../audit/check.ts";
+import { readActivity } from "../escrow/contract.ts";
+import { pinningFault } from "../escrow/pinning.ts";
+import { ORIGIN, readPage } from "../escrow/walk.ts";
+import { type Block, readBlock } from "../rpc/blocks.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { ChainError } from "../rpc/errors.ts";
+import { LogWindow, statedRange } from "../rpc/log-window.ts";
+import { readProviderTime } from "../rpc/provider.ts";
+import { OLDEST_HEAD_MS } from "../service/freshness.ts";
+import { clockSkew, LARGEST_SKEW_MS } from "./clock-skew.ts";
 
-const LARGEST_SKEW_MS = 2_000;
 const SPANS = [10_000, 2_000, 500, 100, 10, 5, 1];
 
 export const ANOTHER_PROVIDER = "Put another provider in ISLAND_RPC_URL.";
@@ -21,29 +21,26 @@ const seconds = (ms: number): string => `${Math.round(Math.abs(ms) / 1000)} s`;
 /** An old head means a provider that lags or a clock that is fast. The time on the provider's reply tells which. */
 export async function checkTime(chain: Chain, url: string): Promise<Check[]> {
   const askedAt = Date.now();
-  const [head, theirs] = await Promise.all([readBlock(chain, "latest"), readProviderTime(url)]);
+  const [head, providerTime] = await Promise.all([readBlock(chain, "latest"), readProviderTime(url)]);
   const answeredAt = Date.now();
-  const stamped = head.timestamp * 1000;
   const isLocal = chain.network.name === "local";
-
-  // Only what the request's own duration and a time in whole seconds cannot explain.
-  const ahead = theirs === undefined ? 0 : askedAt - (theirs + 1_000);
-  const behind = Math.max(theirs ?? 0, isLocal || theirs ? 0 : stamped) - answeredAt;
-  const skew = ahead > LARGEST_SKEW_MS ? ahead : behind > LARGEST_SKEW_MS ? -behind : 0;
+  // A local chain's time can be set to anything.
+  const headTime = isLocal ? undefined : head.timestamp * 1000;
+  const skew = clockSkew({ askedAt, answeredAt, providerTime, headTime });
   return [
-    clockOf(skew, theirs),
+    clockOf(skew, providerTime),
     isLocal ? skipped("lag", "A local chain makes blocks only on demand.") : lagOf(head, askedAt - skew),
   ];
 }
 
-function clockOf(skew: number, theirs: number | undefined): Check {
+function clockOf(skew: number, providerTime: number | undefined): Check {
   if (skew !== 0) {
     return failed(
       "clock",
       `This machine's clock is ${seconds(skew)} ${skew > 0 ? "ahead of" : "behind"} the provider's, so the oracle would misjudge how fresh a block is. Turn on NTP: timedatectl set-ntp true`,
     );
   }
-  return theirs === undefined
+  return providerTime === undefined
     ? skipped("clock", "The provider does not say what time it is, so a fast clock shows as lag.")
     : check("clock", [], `It is within ${seconds(LARGEST_SKEW_MS)} of the provider's.`);
 }
@@ -58,8 +55,9 @@ function lagOf(head: Block, now: number): Check {
 /** Any cap will do, since the index skips quiet stretches. */
 export async function checkLogCap(chain: Chain, escrow: Address): Promise<Check> {
   const { number: to } = await readBlock(chain, "latest");
-  let [spans, refusal] = [SPANS, ""];
-  for (let span = spans[0]; span; span = spans[0]) {
+  let span = SPANS[0];
+  let refusal = "";
+  while (span) {
     const asked = Math.min(span, to + 1);
     try {
       const range = { address: escrow, fromBlock: toHex(to - asked + 1), toBlock: toHex(to) };
@@ -69,7 +67,8 @@ export async function checkLogCap(chain: Chain, escrow: Address): Promise<Check>
     } catch (error) {
       if (!(error instanceof ChainError) || (error.fault !== "refused" && error.fault !== "timeout")) throw error;
       refusal = error.message;
-      spans = [statedRange(refusal) ?? Infinity, ...spans].filter((smaller) => smaller < asked);
+      // A cap that the refusal states is tried first.
+      span = [statedRange(refusal) ?? Infinity, ...SPANS].find((smaller) => smaller < asked);
     }
   }
   return failed("log cap", `It refuses eth_getLogs even for one block: ${refusal}. ${ANOTHER_PROVIDER}`);

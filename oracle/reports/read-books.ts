@@ -1,0 +1,34 @@
+import { pino } from "pino";
+import type { Address } from "viem";
+import { readSetup } from "../escrow/contract.ts";
+import { Indexer } from "../indexer/indexer.ts";
+import type { Chain } from "../rpc/connection.ts";
+import { openStore } from "../store/store.ts";
+import { buildReport, type Period, type Report } from "./report.ts";
+
+export interface BooksOptions {
+  escrow: Address;
+  /** A SQLite file, or a `postgres://` URL. */
+  database: string;
+  period: Period;
+}
+
+/** Syncs the index first, as any replica may, so it makes no difference whether the oracle is running. */
+export async function readBooks(chain: Chain, { escrow, database, period }: BooksOptions): Promise<Report> {
+  const { token } = await readSetup({ client: chain.client, address: escrow });
+  const store = await openStore(database, { chainId: chain.network.chainId, escrow });
+  try {
+    const { signal } = new AbortController();
+    const indexer = new Indexer({ chain, escrow, store, log: pino({ level: "silent" }), signal });
+    // The first pass may be long, and end at a head that the node has pruned meanwhile.
+    await indexer.refresh();
+    await indexer.refresh();
+    const build = (): Promise<Report> => buildReport({ chain, store, escrow, token }, period);
+    const books = await build();
+    // A refund that the index has missed looks just like a shortfall.
+    const wasMended = books.reconciliation.surplus < 0n && (await indexer.mend());
+    return wasMended ? await build() : books;
+  } finally {
+    await store.close();
+  }
+}
