@@ -18,6 +18,11 @@ export default {
     ),
     forbid("every-folder-is-a-layer", { path: "^oracle/", pathNot: inside(LAYERS) }, {}),
     forbid(
+      "v1-is-frozen",
+      { path: inside(["protocol/v1"]) },
+      { path: "^oracle/", pathNot: [inside(["protocol/v1"]), "^oracle/protocol/fields\\.ts$"] },
+    ),
+    forbid(
       "runs-in-a-browser",
       { path: inside(["protocol", "rules", "games", "rpc", "escrow", "client", "web"]) },
       { dependencyTypes: ["core"] },

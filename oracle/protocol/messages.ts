@@ -1,92 +1,16 @@
-// What each signed message may hold. The rules here need no knowledge of any game; those that do are in games/.
-import { type Address, type Hex, zeroAddress } from "viem";
+// The signed messages that the oracle takes today. Rules that need knowledge of a game are in games/.
+import type { Address, Hex } from "viem";
 import { z } from "zod";
-import { address, bytes32, list, object, text, uint256, uint32 } from "./fields.ts";
-import { nameKey, type Seat, SEAT_KINDS, stakedWallets } from "./seats.ts";
+import * as v1 from "./v1/messages.ts";
 
-export const LIMITS = {
-  bodyBytes: 256 * 1024,
-  seats: 64,
-  stakedSeats: 32,
-  ballots: 2048,
-  name: 64,
-  reason: 1000,
-  uri: 2048,
-} as const;
+export const LIMITS = { bodyBytes: 256 * 1024, ...v1.LIMITS } as const;
 
-const name = text(1, LIMITS.name);
-const reason = text(0, LIMITS.reason);
-const revision = uint32.refine((value) => value >= 1, "must be 1 or more");
-
-export const seatSchema = object({
-  name,
-  kind: z.enum(SEAT_KINDS, 'must be "player", "host" or "house"'),
-  wallet: address,
-});
-
-function checkTable(seats: Seat[], context: z.RefinementCtx): void {
-  const refuse = (path: PropertyKey[], message: string): void => context.addIssue({ code: "custom", path, message });
-  const names = seats.map((seat) => nameKey(seat.name));
-  const staked = stakedWallets(seats);
-
-  seats.forEach(({ name, kind, wallet }, i) => {
-    if (names.indexOf(nameKey(name)) < i) refuse([i, "name"], "repeats an earlier name (case does not count)");
-    if (kind === "house") {
-      if (wallet !== zeroAddress) refuse([i, "wallet"], "must be the zero address, since a house bot stakes nothing");
-    } else if (wallet === zeroAddress) refuse([i, "wallet"], "must be the wallet that deposited, not the zero address");
-    else if (seats.findIndex((seat) => seat.wallet === wallet) < i) refuse([i, "wallet"], "repeats an earlier wallet");
-  });
-  if (!seats.some((seat) => seat.kind === "player")) refuse([], "must have at least one player");
-  if (staked.length > LIMITS.stakedSeats) refuse([], `must have at most ${LIMITS.stakedSeats} staked seats`);
-}
-
-/** Rules across fields run only once each field is right by itself, and within its limit. */
-const ONCE_VALID = { when: ({ issues }: z.core.ParsePayload): boolean => issues.length === 0 };
-
-const seats = list(seatSchema, LIMITS.seats).superRefine(checkTable, ONCE_VALID);
-
-function checkWinners({ seats, winners }: { seats: Seat[]; winners: string[] }, context: z.RefinementCtx): void {
-  const unnamed = new Set(seats.map((seat) => nameKey(seat.name)));
-  winners.forEach((winner, i) => {
-    if (unnamed.delete(nameKey(winner))) return;
-    context.addIssue({
-      code: "custom",
-      path: ["winners", i],
-      message: "must be the name of a seat, and be named once",
-    });
-  });
-}
-
-/** The messages that the oracle takes, by their EIP-712 names. */
-export const messageSchemas = {
-  Open: object({ gameId: uint256, buyIn: uint256 }),
-  Release: object({ gameId: uint256, wallet: address, depositTransaction: bytes32 }),
-  Roster: object({ gameId: uint256, revision, seats }),
-  Result: object({
-    gameId: uint256,
-    revision,
-    rules: text(0, LIMITS.name),
-    seats,
-    winners: list(name, LIMITS.seats),
-    // Whether a ballot is allowed depends on the rules, and is the recount's to say.
-    ballots: list(object({ stage: text(0, LIMITS.name), voter: name, target: name }), LIMITS.ballots),
-    transcriptHash: bytes32,
-    transcriptUri: text(0, LIMITS.uri).refine(
-      (uri) => uri === "" || (/^https:\/\/\S+$/i.test(uri) && URL.canParse(uri)),
-      "must be empty or an https: address",
-    ),
-  }).superRefine(checkWinners, ONCE_VALID),
-  Cancel: object({ gameId: uint256, reason }),
-  Settlement: object({
-    gameId: uint256,
-    winners: list(address, LIMITS.stakedSeats),
-    prize: uint256,
-    fee: uint256,
-    resultHash: bytes32,
-  }),
-  Void: object({ gameId: uint256, resultHash: bytes32 }),
-  Rejection: object({ gameId: uint256, resultHash: bytes32, reason }),
-};
+/**
+ * The oracle takes all that version 1 can hold. To take less, refine a schema here: stored messages and receipts are
+ * not read with these. To take more, add a version beside v1/, since a message must fit the form that it is stored in.
+ */
+export const messageSchemas = { ...v1.messageSchemas };
+export const seatSchema = v1.seatSchema;
 
 export type MessageType = keyof typeof messageSchemas;
 export type Messages = { [Type in MessageType]: z.output<(typeof messageSchemas)[Type]> };

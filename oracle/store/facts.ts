@@ -1,8 +1,10 @@
 // A game's facts: reading them, and adding the two kinds that do not come from the chain.
 import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
+import type { z } from "zod";
 import { countsFor, type EscrowState, type Failure, type GameFacts } from "../games/facts.ts";
-import { encodeMessage, messageSchemas, type Signed } from "../protocol/messages.ts";
+import type { Signed } from "../protocol/messages.ts";
+import * as v1 from "../protocol/v1/messages.ts";
 import { inChunks, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -58,7 +60,7 @@ function toMessage({
   signer,
   receivedAt,
 }: Tables["messages"]): GameFacts["messages"][number] {
-  const message = messageSchemas[type].parse(JSON.parse(body));
+  const message = v1.messageSchemas[type].parse(JSON.parse(body));
   return { type, message, digest, signature, signer, receivedAt } as GameFacts["messages"][number];
 }
 
@@ -68,7 +70,8 @@ export const nextId = (table: keyof Tables): RawBuilder<number> =>
 
 export async function insertMessage(db: Db, signed: Signed): Promise<void> {
   const { type, message, digest, signature, signer } = signed;
-  const body = JSON.stringify(encodeMessage(signed));
+  // Encoding checks it too, so nothing is stored that could not be read back.
+  const body = JSON.stringify((v1.messageSchemas[type] as z.ZodObject).encode(message));
   await db
     .insertInto("messages")
     .values({
