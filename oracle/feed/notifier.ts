@@ -9,9 +9,9 @@ import { explain } from "../rpc/errors.ts";
 import { type Delivery, findNextDelivery, insertDelivery, updateDelivery, writeBookmark } from "../store/deliveries.ts";
 import type { Db, Store } from "../store/store.ts";
 import type { WebhookEvent } from "./formats.ts";
+import { readNews } from "./news.ts";
 import type { Alert, Notice } from "./notices.ts";
 import { post, TIMEOUT_MS, type WebhookOptions } from "./post.ts";
-import { survey } from "./survey.ts";
 
 /** A replica that begins a try has the delivery to itself for this long. If it dies, another takes over. */
 const LEASE_MS = 2 * TIMEOUT_MS;
@@ -58,9 +58,9 @@ export async function raiseAlert(context: NotifierContext, alert: Alert): Promis
 }
 
 async function queueNews(context: NotifierContext): Promise<void> {
-  if (!(await context.store.read((db) => survey(db, Date.now())))) return;
+  if (!(await context.store.read((db) => readNews(db, Date.now())))) return;
   await context.store.write(async (db) => {
-    const news = await survey(db, Date.now());
+    const news = await readNews(db, Date.now());
     if (!news) return;
     for (const notice of news.notices) await queue(context, db, notice);
     await writeBookmark(db, news.bookmark);

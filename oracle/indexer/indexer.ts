@@ -5,6 +5,7 @@ import { findBlock } from "../rpc/blocks.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { LogWindow } from "../rpc/log-window.ts";
 import { type Cursor, START } from "../store/cursor.ts";
+import { updateStatuses } from "../store/feed-statuses.ts";
 import { mend } from "./mend.ts";
 import { type FinalBlocks, sync, type SyncContext } from "./sync.ts";
 
@@ -81,10 +82,12 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   }
 
   async #pass(): Promise<Cursor> {
-    const { chain, log, signal } = this.#context;
+    const { chain, store, log, signal } = this.#context;
     const startedAt = (this.#startedAt = this.#clock.now());
     let cursor: Cursor;
     try {
+      // A database from before the feed has games under way. The feed takes them up before anything changes.
+      if (this.syncedAt === 0) await store.write(updateStatuses);
       cursor = await sync(this.#context, await this.#readFinality());
     } catch (error) {
       if (chainErrorOf(error)?.fault === "behind") chain.failOver();

@@ -2,7 +2,7 @@
 // is killed, or overtaken by another replica, leaves work that the next one takes up.
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Address } from "viem";
+import { type Address, withRetry } from "viem";
 import { type Link, readActivity } from "../escrow/contract.ts";
 import { type Page, readPage } from "../escrow/walk.ts";
 import { type Block, findBlock, readBlock } from "../rpc/blocks.ts";
@@ -11,7 +11,7 @@ import { ChainError } from "../rpc/errors.ts";
 import { CALLS_PER_PAGE, type LogWindow } from "../rpc/log-window.ts";
 import { type Cursor, moveCursor, Overtaken, readCursor } from "../store/cursor.ts";
 import { deleteEventsAfter, insertEvents, placeOfCall } from "../store/events.ts";
-import { project, rollBack } from "../store/projections.ts";
+import { moveHead, project, rollBack } from "../store/projections.ts";
 import type { Store } from "../store/store.ts";
 
 export interface SyncContext {
@@ -29,32 +29,42 @@ type Walk = NonNullable<Cursor["walk"]>;
 
 const PROGRESS_EVERY_MS = 2_000;
 const HEAD_TRIES = 4;
+const FORK_TRIES = 3;
 
 /** The chain changed under a walk, and the walk was dropped. */
-class Forked extends Error {}
+class Forked extends ChainError {
+  constructor() {
+    super("behind", "The provider's nodes disagree about the chain.");
+  }
+}
 
 /** Resolves once the index is whole as of a head that was read after this call, or a later one. */
-export async function sync(context: SyncContext, finality?: FinalBlocks): Promise<Cursor> {
-  for (let forks = 0; ;) {
-    context.signal.throwIfAborted();
-    let head: Block | undefined;
-    try {
-      let cursor = await context.store.read(readCursor);
-      if (cursor.walk) cursor = await finishWalk(context, cursor, cursor.walk);
-      head = await readBlock(context.chain, "latest");
-      return await advance(context, cursor, head, finality);
-    } catch (error) {
-      if (error instanceof Forked && ++forks === 3)
-        throw new ChainError("behind", "The provider's nodes disagree about the chain.");
-      if (!(error instanceof Overtaken || error instanceof Forked)) throw error;
-      const cursor = await context.store.read(readCursor);
-      if (
-        head &&
-        cursor.whole &&
-        (cursor.head.hash === head.hash || (error instanceof Overtaken && cursor.head.number > head.number))
-      )
-        return cursor;
-    }
+export function sync(context: SyncContext, finality?: FinalBlocks): Promise<Cursor> {
+  let forks = 0;
+  return withRetry(() => trySync(context, finality), {
+    delay: 0,
+    // Whoever overtakes this pass has made progress, so only forks are counted.
+    retryCount: Infinity,
+    shouldRetry: ({ error }) => (error instanceof Forked ? ++forks < FORK_TRIES : error instanceof Overtaken),
+  });
+}
+
+async function trySync(context: SyncContext, finality: FinalBlocks | undefined): Promise<Cursor> {
+  context.signal.throwIfAborted();
+  let cursor = await context.store.read(readCursor);
+  if (cursor.walk) cursor = await finishWalk(context, cursor, cursor.walk);
+  const head = await readBlock(context.chain, "latest");
+  try {
+    return await advance(context, cursor, head, finality);
+  } catch (error) {
+    if (!(error instanceof Overtaken || error instanceof Forked)) throw error;
+    // Another replica may have done this pass's work meanwhile.
+    const current = await context.store.read(readCursor);
+    const isAtHead = current.head.hash === head.hash;
+    // After a fork, a higher block may be on the chain that was left.
+    const isPastHead = error instanceof Overtaken && current.head.number > head.number;
+    if (current.whole && (isAtHead || isPastHead)) return current;
+    throw error;
   }
 }
 
@@ -85,7 +95,7 @@ async function advance(
   const cursor = onChain ? seen : await rewind(context, seen, head);
   if (top.serial > cursor.tip.serial) return finishWalk(context, { ...cursor, ...marks }, { head, top, next: top });
   if (top.serial < cursor.tip.serial || top.block !== cursor.tip.block) throw new Forked();
-  return store.write((db) => moveCursor(db, cursor, { ...marks, head, whole: true }));
+  return store.write((db) => moveHead(db, cursor, { ...marks, head }));
 }
 
 async function isOnChain({ chain }: SyncContext, call: Cursor["tip"], head: Block): Promise<boolean> {

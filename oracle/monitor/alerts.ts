@@ -9,7 +9,7 @@ import type { Finding } from "./foreign.ts";
 const LONGEST_LAG_MS = 120_000;
 const LONGEST_WAIT_MS = 120_000;
 
-/** The codes that `alertNotices` raises. */
+/** The codes that `alertsAbout` raises. */
 export const GAME_ALERTS = ["deadline_near", "approval_waiting", "problem"] as const;
 
 /** The latest of each reading. Those about the operator are made only by an oracle that holds its key. */

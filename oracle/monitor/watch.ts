@@ -2,7 +2,7 @@
 // of the chain take turns, and rounds are two of the index's beats apart: on Base, that is at most two calls a minute.
 import { once } from "node:events";
 import { balanceOf } from "../escrow/usdc/token.ts";
-import { alertNotices } from "../feed/notices.ts";
+import { alertsAbout, DAY_SECONDS } from "../feed/notices.ts";
 import { printable } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
@@ -13,8 +13,6 @@ import { countPendingDeliveries, findGamesNearAnEnd, readOwed } from "../store/w
 import { alertsOf, type Readings } from "./alerts.ts";
 import type { Running } from "./context.ts";
 import { ForeignTransactions } from "./foreign.ts";
-
-const DAY_SECONDS = 86_400;
 
 export class Watch {
   readonly readings: Readings = { foreign: {}, games: [], failures: 0 };
@@ -98,7 +96,7 @@ export class Watch {
       const nearAnEnd = await findGamesNearAnEnd(db, escrow.timestamp, DAY_SECONDS);
       const gameIds = new Set([...nearAnEnd, ...(await findGamesWithWork(db, escrow))]);
       const games = await readFactsOfAll(db, [...gameIds], escrow);
-      readings.games = games.flatMap((facts) => alertNotices(facts, [], Date.now()));
+      readings.games = games.flatMap((facts) => alertsAbout(facts, Date.now()));
     });
   }
 

@@ -6,6 +6,7 @@ import { inWords } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
 import { escrowState, readCursor } from "../store/cursor.ts";
 import { insertFailure } from "../store/facts.ts";
+import { updateStatuses } from "../store/feed-statuses.ts";
 import type { Db } from "../store/store.ts";
 import type { SenderContext } from "./context.ts";
 import { readGamesWithWork } from "./due.ts";
@@ -56,6 +57,7 @@ const isNews = ({ failures }: GameFacts, { cause, code }: Pick<Failure, "cause" 
 export async function recordFailure({ log }: SenderContext, db: Db, facts: GameFacts, failure: Failure): Promise<void> {
   if (!isNews(facts, failure)) return;
   await insertFailure(db, facts.gameId, failure);
+  await updateStatuses(db);
   log.warn({ gameId: String(facts.gameId), code: failure.code, detail: failure.detail }, "a call cannot be made");
 }
 

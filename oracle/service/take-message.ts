@@ -10,6 +10,7 @@ import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { insertMessage, readFacts, renewSignature } from "../store/facts.ts";
+import { updateStatuses } from "../store/feed-statuses.ts";
 import type { Db } from "../store/store.ts";
 import { readInFlight } from "../store/transactions.ts";
 import type { Service } from "./context.ts";
@@ -53,6 +54,7 @@ export async function takeMessage(
       if (!renewal) admit(facts, signed, service.limits);
       if (signed.type === "Settlement") await requireNoCancel(db, cursor, gameId);
       await (renewal ? renewSignature : insertMessage)(db, signed);
+      await updateStatuses(db);
     }
     return { repeat, game: await readGameDocument(service, db, cursor, gameId) };
   });

@@ -1,4 +1,4 @@
-// The webhook's outbox, and the note of how far the notifier has looked.
+// The webhook's outbox, and the note of how far the notifier has read the feed.
 import { sql } from "kysely";
 import { nextId } from "./facts.ts";
 import { inChunks } from "./rows.ts";
@@ -6,14 +6,8 @@ import type { Db, Tables } from "./schema.ts";
 
 export type Delivery = Tables["deliveries"];
 
-export interface Bookmark {
-  /** Games that were opened by a later call are new. */
-  serial: number;
-  /** In milliseconds. */
-  at: number;
-  /** The games that were unfinished, whose end is still to be told. */
-  following: string[];
-}
+/** `at` is in milliseconds. A release with no feed left `serial`, the last call that it had seen, in place of `feedId`. */
+export type Bookmark = { at: number } & ({ feedId: number } | { serial: number });
 
 export async function readBookmark(db: Db): Promise<Bookmark | undefined> {
   const row = await db.selectFrom("bookmark").select("state").executeTakeFirst();
@@ -28,25 +22,11 @@ export async function writeBookmark(db: Db, bookmark: Bookmark): Promise<void> {
     .execute();
 }
 
-/** The games that are still on at chain time `now`, and those opened after call `serial`. */
-export async function findLiveOrNewGames(db: Db, now: number, serial: number): Promise<bigint[]> {
-  const { rows } = await sql<{ gameId: string }>`
-    select "gameId", serial from games where status in ('open', 'locked') and deadline >= ${now}
-    union select "gameId", serial from games where serial > ${serial}
-    order by serial`.execute(db);
-  return rows.map(({ gameId }) => BigInt(gameId));
-}
-
-/** What has been queued about these games, oldest first. */
-export function readTold(db: Db, gameIds: bigint[]): Promise<Pick<Delivery, "gameId" | "kind" | "code" | "cause">[]> {
-  return inChunks(gameIds.map(String), (ids) =>
-    db
-      .selectFrom("deliveries")
-      .select(["gameId", "kind", "code", "cause"])
-      .where("gameId", "in", ids)
-      .orderBy("id")
-      .execute(),
-  );
+/** The alerts that have been queued about each of these games. */
+export async function readAlerts(db: Db, gameIds: bigint[]): Promise<Map<bigint, Pick<Delivery, "code" | "cause">[]>> {
+  const alerts = db.selectFrom("deliveries").select(["gameId", "code", "cause"]).where("kind", "=", "alert");
+  const rows = await inChunks(gameIds.map(String), (ids) => alerts.where("gameId", "in", ids).execute());
+  return Map.groupBy(rows, ({ gameId }) => BigInt(gameId as string));
 }
 
 /** Does nothing where a delivery with this `webhookId` exists already. */

@@ -5,17 +5,28 @@ import type { z } from "zod";
 import { countsFor, type EscrowState, type Failure, type GameFacts } from "../games/facts.ts";
 import type { Signed } from "../protocol/messages.ts";
 import * as v1 from "../protocol/v1/messages.ts";
+import { appendFailure, appendMessage } from "./feed.ts";
 import { inChunks, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
-/** The facts of each game, in four queries. A game that nobody opened has facts too, all empty. */
-export function readFactsOfAll(db: Db, gameIds: bigint[], escrow: EscrowState): Promise<GameFacts[]> {
+/**
+ * The facts of each game, in four queries. A game that nobody opened has facts too, all empty. Deposits are most of
+ * the rows and have no say in a status, so a caller that wants only statuses can leave them out.
+ */
+export function readFactsOfAll(
+  db: Db,
+  gameIds: bigint[],
+  escrow: EscrowState,
+  { withDeposits = true } = {},
+): Promise<GameFacts[]> {
   return inChunks(gameIds.map(String), async (ids) => {
     const byGame = <Row extends { gameId: string }>(rows: Row[]): Map<string, Row[]> =>
       Map.groupBy(rows, (row) => row.gameId);
     const games = byGame(await db.selectFrom("games").selectAll().where("gameId", "in", ids).execute());
     const deposits = byGame(
-      await db.selectFrom("deposits").selectAll().where("gameId", "in", ids).orderBy("serial").execute(),
+      withDeposits
+        ? await db.selectFrom("deposits").selectAll().where("gameId", "in", ids).orderBy("serial").execute()
+        : [],
     );
     const messages = byGame(
       await db.selectFrom("messages").selectAll().where("gameId", "in", ids).orderBy("id").execute(),
@@ -85,10 +96,12 @@ export async function insertMessage(db: Db, signed: Signed): Promise<void> {
       receivedAt: Date.now(),
     })
     .execute();
+  await appendMessage(db, signed);
 }
 
 /** The one change that a stored message can have. The old signature is of no more use, even as evidence. */
-export async function renewSignature(db: Db, { message, digest, signer, signature }: Signed): Promise<void> {
+export async function renewSignature(db: Db, signed: Signed): Promise<void> {
+  const { message, digest, signer, signature } = signed;
   await db
     .updateTable("messages")
     .set({ signature })
@@ -96,6 +109,7 @@ export async function renewSignature(db: Db, { message, digest, signer, signatur
     .where("digest", "=", digest)
     .where("signer", "=", signer)
     .execute();
+  await appendMessage(db, signed);
 }
 
 export async function insertFailure(db: Db, gameId: bigint, failure: Failure): Promise<void> {
@@ -109,4 +123,5 @@ export async function insertFailure(db: Db, gameId: bigint, failure: Failure): P
       failedAt: Date.now(),
     })
     .execute();
+  await appendFailure(db, gameId, failure);
 }

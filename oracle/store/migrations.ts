@@ -79,6 +79,13 @@ const MIGRATIONS: string[] = [
     primary key (serial, ordinal));
   create index payments_by_game on payments ("gameId");
   create index payments_credited on payments (wallet) where credited = 1`,
+  `
+  create table feed (
+    id bigint primary key, "gameId" text, kind text not null, code text not null, cause text not null, text text,
+    wallet text, "blockNumber" bigint, "createdAt" bigint not null);
+  create index feed_by_game on feed ("gameId", id);
+
+  create table feed_mark ("feedId" bigint not null, timestamp bigint not null, approver text not null)`,
 ];
 
 /** The number of migrations applied. Refuses a database of a newer release. */

@@ -1,12 +1,24 @@
 // Events into the games, deposits and payouts that queries read, and out again after a reorg.
 import type { Address } from "viem";
-import { type EscrowLog, gameIdOf } from "../escrow/logs.ts";
+import { decodeLog, type EscrowLog, gameIdOf } from "../escrow/logs.ts";
 import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
 import { type Cursor, moveCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents } from "./events.ts";
+import { clearMark, updateStatuses } from "./feed-statuses.ts";
+import { appendEvents, appendReorg, gamesIn } from "./feed.ts";
 import { CREDITED, depositRow, gameRow, inChunks, insertAll, payoutRow, toDeposit, toGame } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { forgetOutcomesAfter } from "./transactions.ts";
+
+/** The cursor gets its head when the index is first whole. What is read until then is history, and not for the feed. */
+const isFirstSync = ({ head }: Cursor): boolean => head.hash === START.head.hash;
+
+/** Moves the cursor to a head that brings no new call. */
+export async function moveHead(db: Db, cursor: Cursor, changes: Partial<Cursor>): Promise<Cursor> {
+  const moved = await moveCursor(db, cursor, { ...changes, whole: true });
+  await updateStatuses(db);
+  return moved;
+}
 
 /** Projects the stored calls after the cursor's tip, up to `through`, and moves the cursor. */
 export async function project(db: Db, cursor: Cursor, through: number, changes: Partial<Cursor>): Promise<Cursor> {
@@ -15,6 +27,8 @@ export async function project(db: Db, cursor: Cursor, through: number, changes: 
 
   await enterAndSave(db, await loadNamed(db, events), events);
   await markClaimed(db, events);
+  await (isFirstSync(cursor) ? clearMark(db) : appendEvents(db, events));
+  await updateStatuses(db);
   return moved;
 }
 
@@ -31,18 +45,24 @@ export async function rollBack(db: Db, cursor: Cursor, serial: number): Promise<
   });
 
   const touched = await db.selectFrom("events").select("gameId").distinct().where("serial", ">", serial).execute();
+  const gameIds = gamesIn(touched);
   await deleteEventsAfter(db, serial);
-  for (const { gameId } of touched) if (gameId !== null) await rebuildGame(db, BigInt(gameId), serial);
+  for (const gameId of gameIds) await rebuildGame(db, gameId, serial);
   await db.updateTable("payments").set({ delivered: 0 }).where(CREDITED).execute();
   await markClaimed(db, gameless);
   await forgetOutcomesAfter(db, tip.block);
+  if (!isFirstSync(cursor)) await appendReorg(db, moved, gameIds);
   return moved;
 }
 
 /** Adds events to calls that are projected already, and rebuilds their games. Another replica may have added some. */
 export async function addLostEvents(db: Db, cursor: Cursor, lost: EscrowLog[]): Promise<void> {
   await moveCursor(db, cursor, {});
-  for (const log of lost) if (!(await hasEvent(db, log))) await insertEvents(db, [log]);
+  for (const log of lost) {
+    if (await hasEvent(db, log)) continue;
+    await insertEvents(db, [log]);
+    await appendEvents(db, [decodeLog(log)]);
+  }
   const gameIds = new Set(lost.flatMap(({ topics }) => gameIdOf(topics) ?? []));
   for (const gameId of gameIds) await rebuildGame(db, gameId, cursor.tip.serial);
   await markClaimed(db, await readEvents(db, 0, cursor.tip.serial, null));

@@ -71,6 +71,20 @@ export interface Tables {
     failedAt: number;
   };
 
+  // What happened, in order. feed.ts says what an entry holds, and feed-statuses.ts what the one mark is for.
+  feed: {
+    id: number;
+    gameId: string | null;
+    kind: "message" | "event" | "failure" | "reorg" | "status";
+    code: string;
+    cause: string;
+    text: string | null;
+    wallet: Address | null;
+    blockNumber: number | null;
+    createdAt: number;
+  };
+  feed_mark: { feedId: number; timestamp: number; approver: Address };
+
   // Webhooks. A delivery is never removed, and only its last four columns change.
   deliveries: {
     id: number;

@@ -1,0 +1,32 @@
+// The changes of status that are on record. The feed and the webhooks' outbox keep them in the same columns.
+import { sql } from "kysely";
+import type { Told } from "../games/trail.ts";
+import { type GameStatus, isFinished } from "../protocol/documents.ts";
+import { inChunks } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+type Table = "feed" | "deliveries";
+
+/** Each game's, oldest first. A game with none is left out. */
+export async function readTold(db: Db, table: Table, gameIds: bigint[]): Promise<Map<bigint, Told[]>> {
+  const rows = await inChunks(gameIds.map(String), (ids) =>
+    db
+      .selectFrom(table)
+      .select(["gameId", "code as status", "cause"])
+      .where("gameId", "in", ids)
+      .where("kind", "=", "status")
+      .orderBy("id")
+      .$narrowType<{ gameId: string; status: GameStatus }>()
+      .execute(),
+  );
+  return Map.groupBy(rows, ({ gameId }) => BigInt(gameId));
+}
+
+/** The games whose end is not on record yet. It reads the whole table, so it is for a fresh start. */
+export async function findUnended(db: Db, table: Table): Promise<bigint[]> {
+  const { rows } = await sql<{ gameId: string; code: GameStatus }>`
+    select "gameId", code from ${sql.table(table)}
+    where id in (select max(id) from ${sql.table(table)} where kind = 'status' group by "gameId")
+    order by id`.execute(db);
+  return rows.filter(({ code }) => !isFinished(code)).map(({ gameId }) => BigInt(gameId));
+}
