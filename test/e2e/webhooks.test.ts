@@ -1,8 +1,4 @@
-import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import Database from "better-sqlite3";
 import { expect } from "chai";
 import { pino } from "pino";
@@ -16,42 +12,15 @@ import { tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf } from "../support/messages.ts";
 import { serve, serveSettings, talkTo } from "../support/oracle.ts";
+import { SECRET, startReceiver, TOKEN } from "../support/receiver.ts";
 import { until } from "../support/wait.ts";
 
-const SECRET = `whsec_${randomBytes(32).toString("base64")}`;
-const TOKEN = "Xk4SecretHookToken";
 const WHOLE_GAME = ["opening", "open", "locking", "locked", "awaiting_approval", "settling", "settled"].map(
   (status) => `game.${status}`,
 );
 
 const chain = await startChain();
 after(chain.stop);
-
-/** A receiver. Set `answer` to a status, or to "hang". */
-async function listen() {
-  const server = createServer(async (request, response) => {
-    const raw = await text(request);
-    const { answer } = hook;
-    hook.tries.push({ headers: request.headers, path: request.url, raw, body: JSON.parse(raw), answer });
-    if (answer !== "hang") response.writeHead(answer, { location: "/elsewhere" }).end();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  afterTest(() => server.close().closeAllConnections());
-  const hook = {
-    url: `http://127.0.0.1:${server.address().port}/${TOKEN}`,
-    answer: 204,
-    tries: [],
-    taken: () => hook.tries.filter(({ answer }) => answer === 204).map(({ body }) => body),
-    about: (gameId) => hook.taken().filter(({ data }) => data.gameId === String(gameId)),
-    types: (gameId) => hook.about(gameId).map(({ type }) => type),
-    got: (gameId, type) =>
-      until(
-        () => hook.about(gameId).find((event) => event.type === type),
-        () => `${type} after ${hook.types(gameId)}`,
-      ),
-  };
-  return hook;
-}
 
 /** An oracle in this process, which starts much sooner than `serve` does. */
 async function run(webhook, database = join(tempFolder(), "oracle.sqlite")) {
@@ -86,7 +55,7 @@ const drained = ({ database }) =>
 
 describe("webhooks", () => {
   it("tell each status in order, signed, retried across a restart, and with no secret in the log", async () => {
-    const hook = await listen();
+    const hook = await startReceiver();
     hook.answer = 302;
     const oracle = await serve(chain, {
       ISLAND_WEBHOOK_URL: hook.url.replace("//", "//me:p%40ss@"),
@@ -116,7 +85,7 @@ describe("webhooks", () => {
   });
 
   it("hold up no settlement while the receiver hangs", async () => {
-    const hook = await listen();
+    const hook = await startReceiver();
     hook.answer = "hang";
     const oracle = await run(hook);
     await oracle.alert({ code: "test", cause: "1", text: "Hello." });
@@ -127,7 +96,7 @@ describe("webhooks", () => {
   });
 
   it("leave out history at a first sync, and later miss nothing that passed between two looks", async () => {
-    const hook = await listen();
+    const hook = await startReceiver();
     const silent = await run();
     const waiting = await silent.proposedGame();
     await silent.stop();
@@ -158,7 +127,7 @@ describe("webhooks", () => {
   });
 
   it("go out once from two replicas on one database", async () => {
-    const hook = await listen();
+    const hook = await startReceiver();
     const one = await run(hook);
     const two = await serve(chain, {
       ISLAND_DATABASE: one.database,
@@ -173,7 +142,7 @@ describe("webhooks", () => {
   });
 
   it("carry other code's alerts, once for each cause", async () => {
-    const hook = await listen();
+    const hook = await startReceiver();
     const oracle = await run(hook);
     for (const cause of ["monday", "monday", "tuesday"])
       await oracle.alert({ code: "low_gas", cause, text: "The operator is low on ETH." });
@@ -185,7 +154,7 @@ describe("webhooks", () => {
   });
 
   it("raise a game's problem, and tell of its return to open", async () => {
-    const hook = await listen();
+    const hook = await startReceiver();
     const oracle = await run(hook);
     const { gameId, seats } = await oracle.openGame();
     await chain.rpc("evm_setAutomine", false);
@@ -218,7 +187,7 @@ describe("webhooks", () => {
     const name = "<!channel> <@1> @everyone [x](https://a.example)\u202e\n";
     const sent = {};
     for (const format of ["slack", "discord"]) {
-      const hook = await listen();
+      const hook = await startReceiver();
       const oracle = await run({ url: hook.url, format });
       await oracle.alert({ code: "test", cause: "1", gameId: 7n, text: `Winner ${name}${"<".repeat(3000)}` });
       sent[format] = await until(() => hook.taken().find((body) => (body.text ?? body.content).startsWith("Winner")));
@@ -247,7 +216,7 @@ describe("webhooks", () => {
   });
 
   it("alert once after an hour's wait, and once a day before the deadline", async () => {
-    const hook = await listen();
+    const hook = await startReceiver();
     const oracle = await run(hook);
     const { gameId } = await oracle.proposedGame();
     await hook.got(gameId, "game.awaiting_approval");
@@ -266,7 +235,7 @@ describe("webhooks", () => {
   });
 
   it("need a sound secret, and the refusal repeats neither it nor the URL", async () => {
-    const env = { ...serveSettings(chain), ISLAND_WEBHOOK_URL: (await listen()).url };
+    const env = { ...serveSettings(chain), ISLAND_WEBHOOK_URL: (await startReceiver()).url };
     const [missing, weak] = await Promise.all([
       cli(["serve"], { env }),
       cli(["serve"], { env: { ...env, ISLAND_WEBHOOK_SECRET: "hunter22" } }),

@@ -3,12 +3,13 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { afterTest } from "./lifetime.ts";
 import { until } from "./wait.ts";
 
 export const SECRET = `whsec_${randomBytes(32).toString("base64")}`;
 export const TOKEN = "Xk4SecretHookToken";
 
-/** Set `answer` to a status, or to "hang". */
+/** It lasts for one test. Set `answer` to a status, or to "hang". */
 export async function startReceiver() {
   const server = createServer(async (request, response) => {
     const raw = await text(request);
@@ -33,5 +34,6 @@ export async function startReceiver() {
       ),
     stop: () => server.close().closeAllConnections(),
   };
+  afterTest(hook.stop);
   return hook;
 }

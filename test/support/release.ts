@@ -53,18 +53,24 @@ export function restoreDatabase(agoMs = 0) {
   return file;
 }
 
-/** The chain as it was then, with its clock set back to then. */
+/** The chain as it was then, with a clock that moves only by `skip`, since a deadline is part of a webhook's id. */
 export async function restoreChain() {
   const { chainId, escrow } = readFixture("receipts.json")[0];
   const node = await startAnvil(["--auto-impersonate", "--load-state", unpack("anvil.json")]);
   const provider = new JsonRpcProvider(node.url, Number(chainId), { staticNetwork: true, cacheTimeout: -1 });
   const rpc = (method, ...params) => provider.send(method, params);
-  await rpc("evm_setTime", Number((await rpc("eth_getBlockByNumber", "latest", false)).timestamp));
+  const readTime = async () => Number((await rpc("eth_getBlockByNumber", "latest", false)).timestamp);
+  await rpc("evm_setTime", await readTime());
+  await rpc("anvil_setBlockTimestampInterval", 0);
   return {
     url: node.url,
     address: escrow,
     domain: { name: "IslandEscrow", version: "1", chainId: Number(chainId), verifyingContract: escrow },
     rpc,
+    async skip(seconds) {
+      await rpc("evm_setNextBlockTimestamp", (await readTime()) + seconds);
+      await rpc("evm_mine");
+    },
     async stop() {
       provider.destroy();
       await node.stop();
@@ -140,8 +146,7 @@ export async function carryOn(chain, oracle, hook) {
   await hook.got(reopened, "game.locked");
   await rpc("evm_setAutomine", false);
   await rpc("evm_revert", beforeLock);
-  await rpc("evm_increaseTime", 60);
-  await rpc("evm_mine");
+  await chain.skip(60);
   await hook.got(reopened, "game.locking", 2);
   await until(async () => {
     await rpc("evm_mine");
@@ -163,8 +168,7 @@ export async function carryOn(chain, oracle, hook) {
     [6.5 * 86_400, "alert.deadline_near"],
     [86_400, "game.expired"],
   ]) {
-    await rpc("evm_increaseTime", seconds);
-    await rpc("evm_mine");
+    await chain.skip(seconds);
     for (const gameId of [reopened, pending]) await hook.got(gameId, type);
   }
 }
