@@ -19,7 +19,5 @@ export function printableJson(value: unknown, indent?: number): string {
   );
 }
 
-const AND = new Intl.ListFormat("en");
-
 /** "A", "A and B", "A, B, and C". */
-export const inWords = (items: readonly string[]): string => AND.format(items);
+export const inWords = (items: readonly string[]): string => new Intl.ListFormat("en").format(items);

@@ -1,10 +1,20 @@
-// The tests start the command line hundreds of times, and loading its modules one by one is most of each start. So they
-// run one bundle of today's source. test/package runs the files that ship.
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+// The tests start the command line hundreds of times, and loading its modules is most of each start. So they run one
+// bundle of today's source, from a V8 snapshot in which the libraries are loaded already. test/package runs the files
+// that ship.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { build } from "esbuild";
 import { ROOT } from "./files.ts";
+
+const FOLDER = join(ROOT, "cache/cli");
+const SNAPSHOT = join(FOLDER, "snapshot.blob");
+const STAMP = join(FOLDER, "stamp");
+
+/** The command line as one file, which Node runs as it does any other. */
+export const MAIN = join(FOLDER, "main.mjs");
 
 const keepOwnUrls = {
   name: "keep-own-urls",
@@ -15,21 +25,65 @@ const keepOwnUrls = {
     })),
 };
 
-const { outputFiles } = await build({
-  entryPoints: [join(ROOT, "oracle/cli/main.ts")],
-  absWorkingDir: ROOT,
-  bundle: true,
-  write: false,
-  platform: "node",
-  format: "esm",
-  external: ["better-sqlite3"],
-  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-  plugins: [keepOwnUrls],
-});
+/** A snapshot is made from a script, which cannot import. */
+const requireExternals = {
+  name: "require-externals",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
+      const isExternal = isBuiltin(path) || path === "better-sqlite3";
+      return isExternal && kind !== "require-call" ? { path, namespace: "external" } : undefined;
+    });
+    onLoad({ filter: /./, namespace: "external" }, ({ path }) => ({ contents: `module.exports = require("${path}")` }));
+  },
+};
 
-export const MAIN = join(ROOT, "cache/island-escrow.mjs");
+async function buildIn(folder) {
+  const { build } = await import("esbuild");
+  const common = { absWorkingDir: ROOT, bundle: true, platform: "node", format: "esm", external: ["better-sqlite3"] };
+  const createRequire = "process.getBuiltinModule('module').createRequire";
+  await Promise.all([
+    build({
+      ...common,
+      entryPoints: ["oracle/cli/main.ts"],
+      outfile: join(folder, "main.mjs"),
+      banner: { js: `const require = ${createRequire}(import.meta.url);` },
+      plugins: [keepOwnUrls],
+    }),
+    build({
+      ...common,
+      entryPoints: ["test/support/snapshot.ts"],
+      outfile: join(folder, "snapshot.cjs"),
+      supported: { "dynamic-import": false },
+      minifyWhitespace: true,
+      banner: { js: "(async (require) => {" },
+      footer: {
+        js: `})((name) => process.getBuiltinModule(name) ?? ${createRequire}(${JSON.stringify(MAIN)})(name));`,
+      },
+      plugins: [keepOwnUrls, requireExternals],
+    }),
+  ]);
 
-// By a rename, since another test file may be starting it.
-mkdirSync(join(ROOT, "cache"), { recursive: true });
-writeFileSync(`${MAIN}.${process.pid}`, outputFiles[0].contents);
-renameSync(`${MAIN}.${process.pid}`, MAIN);
+  // What a snapshot can hold differs between versions of Node. Without one the tests are only slower.
+  const args = ["--snapshot-blob", "snapshot.blob", "--build-snapshot", "snapshot.cjs"];
+  if (spawnSync(process.execPath, args, { cwd: folder }).status === 0) return ["main.mjs", "snapshot.blob"];
+  console.warn("Node could not make a snapshot of test/support/snapshot.ts, so each command will start slowly.");
+  rmSync(SNAPSHOT, { force: true });
+  return ["main.mjs"];
+}
+
+const sources = globSync(["oracle/**/*.ts", "test/support/{bundle,snapshot}.ts", "package-lock.json"], { cwd: ROOT });
+const hash = createHash("sha256").update(ROOT + process.execPath + process.version + process.env.NODE_OPTIONS);
+for (const file of sources.sort()) hash.update(file).update(readFileSync(join(ROOT, file)));
+const stamp = hash.digest("hex");
+
+if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== stamp) {
+  mkdirSync(FOLDER, { recursive: true });
+  const draft = mkdtempSync(join(FOLDER, "draft-"));
+  // By a rename, since another test file may be starting it.
+  for (const file of await buildIn(draft)) renameSync(join(draft, file), join(FOLDER, file));
+  rmSync(draft, { recursive: true });
+  writeFileSync(STAMP, stamp);
+}
+
+/** What to give Node, before a command's own arguments, to run the command line. */
+export const NODE_ARGS = existsSync(SNAPSHOT) ? ["--snapshot-blob", SNAPSHOT, MAIN] : [MAIN];

@@ -3,9 +3,15 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { MAIN } from "./bundle.ts";
+import { NODE_ARGS } from "./bundle.ts";
 import { ROOT, tempFolder } from "./files.ts";
+import { afterEveryFile } from "./lifetime.ts";
 import { until } from "./wait.ts";
+
+const children = new Set();
+const killAll = () => children.forEach((child) => child.kill("SIGKILL"));
+afterEveryFile(killAll);
+process.on("exit", killAll);
 
 /** Starts a program with none of this process's own ISLAND_ settings, in an empty folder unless `cwd` is given. */
 export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
@@ -14,8 +20,7 @@ export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
     cwd,
     env: { ...Object.fromEntries(inherited), NODE_COMPILE_CACHE: join(ROOT, "cache/node"), ...env },
   });
-  const kill = () => child.kill("SIGKILL");
-  process.setMaxListeners(0).on("exit", kill);
+  children.add(child);
 
   const running = {
     child,
@@ -24,7 +29,7 @@ export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
     code: undefined,
     /** Resolves with this same object once the process has ended. */
     done: once(child, "close").then(([code, signal]) => {
-      process.off("exit", kill);
+      children.delete(child);
       return Object.assign(running, { code: code ?? signal });
     }),
     /** Waits for `pattern` in its output, and returns the match. */
@@ -50,7 +55,11 @@ export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
   return running;
 }
 
-export const startCli = (args, options) => start(process.execPath, [MAIN, ...args.map(String)], options);
+/** Node reads the machine's extra certificates at each start, and a command under test has no use for them. */
+const withoutCertificates = (options) => ({ ...options, env: { NODE_EXTRA_CA_CERTS: undefined, ...options?.env } });
+
+export const startCli = (args, options) =>
+  start(process.execPath, [...NODE_ARGS, ...args.map(String)], withoutCertificates(options));
 
 /** Runs a command to its end, with no terminal. */
 export function cli(args, { input = "", ...options } = {}) {
@@ -61,11 +70,11 @@ export function cli(args, { input = "", ...options } = {}) {
 
 /** Starts a command on a pseudo-terminal, made by `script`. `answer` waits for a question, and types. */
 export function inTerminal(args, options) {
-  const line = `stty cols 200; exec ${[process.execPath, MAIN, ...args].map((word) => `'${word}'`).join(" ")}`;
+  const line = `stty cols 200; exec ${[process.execPath, ...NODE_ARGS, ...args].map((word) => `'${word}'`).join(" ")}`;
   const running = start(
     "script",
     process.platform === "darwin" ? ["-q", "/dev/null", "sh", "-c", line] : ["-qec", line, "/dev/null"],
-    options,
+    withoutCertificates(options),
   );
   return Object.assign(running, {
     async answer(question, keys) {

@@ -1,10 +1,11 @@
 // A real PostgreSQL server of the tests' own, in a folder that goes with it.
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, existsSync, globSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { promisify } from "node:util";
 import pg from "pg";
 import { installFromCondaForge, prefixOf } from "../../scripts/conda.js";
 import { needs } from "./needs.ts";
@@ -29,16 +30,36 @@ export const POSTGRES_PASSWORD = "pg-Secret-Password";
 /** PostgreSQL will not run as root. */
 const NOBODY = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 
-/** `files` go into the server's data folder, and `settings` onto its command line. */
-export async function startPostgres({ files = {}, settings = {} } = {}) {
+const folders = [];
+const servers = new Set();
+process.on("exit", () => {
+  for (const server of servers) server.kill("SIGQUIT");
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
+
+function newFolder() {
   const folder = mkdtempSync(join(tmpdir(), "island-escrow-postgres-"));
   if (NOBODY) chownSync(folder, NOBODY.uid, NOBODY.gid);
-  const options = { ...NOBODY, cwd: folder, stdio: ["ignore", "ignore", "pipe"] };
-  execFileSync(
-    join(POSTGRES_PROGRAMS, "initdb"),
-    ["-D", "data", "-U", "island", "-A", "trust", "-E", "UTF8", "--no-sync"],
-    options,
-  );
+  folders.push(folder);
+  return folder;
+}
+
+const run = (program, args, cwd) => promisify(execFile)(program, args, { ...NOBODY, cwd });
+
+async function makeTemplate() {
+  const folder = newFolder();
+  const args = ["-D", "data", "-U", "island", "-A", "trust", "-E", "UTF8", "--no-sync", "--wal-segsize=1"];
+  await run(join(POSTGRES_PROGRAMS, "initdb"), args, folder);
+  return join(folder, "data");
+}
+
+/** A new data folder, of which each server gets a copy. */
+let template;
+
+/** `files` go into the server's data folder, and `settings` onto its command line. */
+export async function startPostgres({ files = {}, settings = {} } = {}) {
+  const folder = newFolder();
+  await run("cp", ["-Rp", await (template ??= makeTemplate()), "data"], folder);
 
   for (const [name, content] of Object.entries(files)) {
     writeFileSync(join(folder, "data", name), content, { mode: 0o600 });
@@ -59,10 +80,6 @@ export async function startPostgres({ files = {}, settings = {} } = {}) {
 
   let server;
   let databases = 0;
-  process.on("exit", () => {
-    server.kill("SIGQUIT");
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  });
 
   const postgres = {
     query,
@@ -70,12 +87,15 @@ export async function startPostgres({ files = {}, settings = {} } = {}) {
     /** Where its Unix socket is. */
     folder,
     async start() {
-      const all = { port, listen_addresses: "127.0.0.1", unix_socket_directories: folder, ...settings };
+      // The tests crash the server and never the machine, so nothing has to reach the disk.
+      const all = { port, listen_addresses: "127.0.0.1", unix_socket_directories: folder, fsync: "off", ...settings };
       const args = Object.entries(all).map(([name, value]) => `--${name}=${value}`);
       server = spawn(join(POSTGRES_PROGRAMS, "postgres"), ["-D", "data", ...args], {
-        ...options,
+        ...NOBODY,
+        cwd: folder,
         stdio: "ignore",
       });
+      servers.add(server);
       await until(() => query("select 1").catch(() => false), "PostgreSQL to start");
     },
     /** As a crash does: every connection is cut, and nothing is flushed. */

@@ -1,6 +1,6 @@
 // An RPC provider of the tests' own making, in front of a real node.
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request as send } from "node:http";
 import { json } from "node:stream/consumers";
 
 /** Stands in the URL where providers put theirs, so that tests can look for it where it must not be. */
@@ -14,12 +14,11 @@ export const rpcError = (code, message, status = 200) => ({ status, error: { cod
  */
 export async function startProxy(nodeUrl) {
   async function upstream({ method, params }) {
-    const response = await fetch(nodeUrl, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
-    });
-    const { result, error } = await response.json();
+    // Not fetch, which takes several times the CPU.
+    const asking = send(nodeUrl, { method: "POST", headers: { "content-type": "application/json" } });
+    asking.on("error", () => {}).end(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
+    const [response] = await once(asking, "response");
+    const { result, error } = await json(response);
     return error ? { error } : { result };
   }
 

@@ -6,6 +6,12 @@ import { endFile, endTest } from "./lifetime.ts";
 // Mocha tries require() first. Where a .ts file awaits and then throws, it reports the await and hides the real error.
 createRequire(import.meta.url)("mocha/lib/nodejs/esm-utils.cjs").requireOrImport = (file) => import(file);
 
+// Each node that runs has a listener for the exit.
+process.setMaxListeners(0);
+
+// Mocha ends its workers by a signal when a run is broken off, and only an exit stops the servers that they started.
+if (process.env.MOCHA_WORKER_ID) for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
 export const mochaHooks = {
   beforeAll() {
     // Added this late so that it runs after the file's own hooks.

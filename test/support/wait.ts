@@ -6,9 +6,11 @@ export { sleep };
 export async function until(probe, what = String(probe), timeoutMs = 60_000) {
   const giveUpAt = Date.now() + timeoutMs;
   for (;;) {
+    const askedAt = performance.now();
     const value = await probe();
     if (value) return value;
     if (Date.now() > giveUpAt) throw new Error(`Gave up waiting for: ${typeof what === "function" ? what() : what}`);
-    await sleep(25);
+    // A probe that is slow is costly, or the machine is busy. Either way, asking less often gets the answer sooner.
+    await sleep(Math.min(20 + 5 * (performance.now() - askedAt), 120));
   }
 }
