@@ -6,15 +6,7 @@ import { confirmUnchanged } from "../client/approver/revisions.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import {
-  command,
-  connectChain,
-  type Flags,
-  gameIdArgument,
-  jsonOption,
-  oracleOptions,
-  settingsOf as loadSettings,
-} from "./command.ts";
+import { command, connectChain, type Flags, gameIdArgument, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { describeReview, reportGame } from "./describe.ts";
 import { APPROVER_NEEDS, chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, requireYes, say } from "./terminal.ts";
@@ -69,7 +61,7 @@ export const approve = command("approve", "Check a game's payout for yourself, a
   .addOption(signatureOption())
   .addOption(jsonOption())
   .action(async (gameId: bigint, flags: Flags<Consent & SigningFlags & { wait: boolean }>) => {
-    const settings = loadSettings(flags);
+    const settings = settingsOf(flags);
     const oracle = createOracleClient(oracleOptions(settings));
     const [escrow, referees] = [settings.required("escrow"), settings.required("referees")];
     const { client, network } = await connectChain(settings);

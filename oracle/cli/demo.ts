@@ -128,7 +128,7 @@ async function showSettings(stage: Stage): Promise<void> {
     "",
     "# The chain and the oracle run until Ctrl-C. To use the other commands on them, save these lines as .env.",
     `# The keys were made for this chain alone. The player, ${player.address}, has 100 USDC.`,
-    "# The operator's key is not this oracle's. It has the ETH for an escrow of your own (docs/deploying.md):",
+    "# The operator's key is not this oracle's. It has the ETH for an escrow of your own (docs/operator.md):",
     `#   island-escrow deploy --token ${stage.token} --fee-recipient ${stage.house} --approver ${stage.approver.address}`,
     "ISLAND_NETWORK=local",
     `ISLAND_RPC_URL=${stage.rpcUrl}`,

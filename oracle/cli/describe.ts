@@ -6,7 +6,8 @@ import { formatTime } from "../protocol/dates.ts";
 import { type Game, gameSchema } from "../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
-import { explainRecount } from "../rules/explain.ts";
+import { tallyOf } from "../rules/registry.ts";
+import { explainTally } from "../rules/rule-set.ts";
 import { report, table } from "./terminal.ts";
 
 const KINDS: Record<Seat["kind"], string> = { player: "player", host: "HOST", house: "house bot" };
@@ -61,7 +62,8 @@ function describeGame(game: Game): string[] {
 }
 
 export function describeReview(review: Review): string[] {
-  const { result, recount } = review;
+  const { result } = review;
+  const tally = tallyOf(result);
   const winners = seatsNamed(result.seats, result.winners);
   const payouts =
     review.outcome === "void"
@@ -84,7 +86,7 @@ export function describeReview(review: Review): string[] {
       "Table",
       result.seats.map((seat) => [...seatRow(seat), winners.includes(seat) ? "winner" : ""]),
     ),
-    ...section("Recount", recount ? explainRecount(recount).map((sentence) => [sentence]) : []),
+    ...section("Recount", tally ? explainTally(tally).map((sentence) => [sentence]) : []),
     ...section("Payout", payouts),
     ...section(
       "Warnings",
