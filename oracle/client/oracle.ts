@@ -1,5 +1,5 @@
 // The oracle's HTTP interface, typed. Reading needs no key.
-import type { Address, Hex } from "viem";
+import { type Address, type Hex, withRetry } from "viem";
 import type { z } from "zod";
 import { statusesAhead } from "../games/outlook.ts";
 import {
@@ -58,6 +58,8 @@ export class WaitError extends Error {
 }
 
 const REQUEST_TIMEOUT_MS = 20_000;
+/** The pause before a request is repeated, unless the oracle asks for another. */
+const RETRY_MS = 500;
 /** A cancel is mined within this time as a rule, and the wait then ends on `cancelled`, with the refunds to show. */
 const CANCEL_MS = 1_000;
 
@@ -109,6 +111,17 @@ function queryString(query: Record<string, string | number | bigint | undefined>
   return given.length > 0 ? `?${new URLSearchParams(given).toString()}` : "";
 }
 
+/** A failure that may pass, as when the oracle is down, busy or cut off from the chain. */
+class PassingFault extends Error {
+  readonly pauseMs: number;
+
+  constructor(failure: Error, response: Response | undefined) {
+    super(failure.message, { cause: failure });
+    const askedMs = Number(response?.headers.get("retry-after")) * 1000;
+    this.pauseMs = askedMs > 0 ? askedMs : RETRY_MS;
+  }
+}
+
 /** One request, a POST where it has a body. Every request is safe to repeat, so passing faults are waited out. */
 export async function request<Answer extends z.ZodType>(
   { url, patienceMs = 15_000 }: OracleClientOptions,
@@ -118,7 +131,8 @@ export async function request<Answer extends z.ZodType>(
 ): Promise<z.output<Answer>> {
   const giveUpAt = Date.now() + patienceMs;
   const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  for (;;) {
+
+  async function send(): Promise<z.output<Answer>> {
     const response = await fetch(url.replace(/\/+$/, "") + path, {
       ...post,
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
@@ -129,10 +143,19 @@ export async function request<Answer extends z.ZodType>(
       if (parsed.success) return parsed.data;
       throw new Error(`The oracle's answer is malformed at "${parsed.error.issues[0]?.path.join(".")}".`);
     }
-    const passing = !response || response.status === 429 || response.status >= 502;
-    const pause = Number(response?.headers.get("retry-after")) * 1000 || 500;
-    if (!passing || Date.now() + pause > giveUpAt) throw failureOf(url, response, json);
-    await sleep(pause);
+    const failure = failureOf(url, response, json);
+    const mayPass = !response || response.status === 429 || response.status >= 502;
+    throw mayPass ? new PassingFault(failure, response) : failure;
+  }
+
+  try {
+    return await withRetry(send, {
+      retryCount: Infinity,
+      shouldRetry: ({ error }) => error instanceof PassingFault && Date.now() + error.pauseMs <= giveUpAt,
+      delay: ({ error }) => (error as PassingFault).pauseMs,
+    });
+  } catch (error) {
+    throw error instanceof PassingFault ? error.cause : error;
   }
 }
 

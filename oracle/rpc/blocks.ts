@@ -1,6 +1,7 @@
 import { type Hex, toHex } from "viem";
 import type { Chain } from "./connection.ts";
 import { ChainError } from "./errors.ts";
+import { askUntilFound } from "./lag.ts";
 
 export interface Block {
   number: number;
@@ -30,9 +31,7 @@ export async function findBlock(
 
 /** The header of a block that is known to exist. Behind one URL are many nodes, so a null is asked again. */
 export async function readBlock(chain: Chain, which: number | "latest"): Promise<Block> {
-  for (let tries = 0; tries < 3; tries++) {
-    const block = await findBlock(chain, which);
-    if (block) return block;
-  }
+  const block = await askUntilFound(() => findBlock(chain, which), { tries: 3 });
+  if (block) return block;
   throw new ChainError("behind", `The node does not have block ${which} yet.`);
 }

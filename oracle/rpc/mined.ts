@@ -1,10 +1,13 @@
 // Mined transactions and their receipts. Providers prune old state and cap log searches, but they keep these.
 import { type Address, type Hex, type RpcTransaction, type RpcTransactionReceipt, toHex } from "viem";
-import { sleep } from "../protocol/time.ts";
 import type { Chain } from "./connection.ts";
 import { ChainError } from "./errors.ts";
+import { askUntilFound } from "./lag.ts";
 
 const TRIES = 4;
+
+/** How many transactions to ask for side by side, so as to stay under a provider's rate limit. */
+export const READS_AT_ONCE = 8;
 
 export interface MinedTransaction {
   hash: Hex;
@@ -22,13 +25,13 @@ export class UnknownTransaction extends ChainError {
 
 /** Behind one URL are many nodes, and one that lags answers null. */
 async function insist<Answer>(chain: Chain, hash: Hex, ask: () => Promise<Answer | null>): Promise<Answer> {
-  for (let tries = 1; ; tries++) {
-    const answer = await ask();
-    if (answer) return answer;
-    if (tries === TRIES) throw new UnknownTransaction(hash);
-    chain.failOver();
-    await sleep(tries * chain.network.blockMs);
-  }
+  const answer = await askUntilFound(ask, {
+    tries: TRIES,
+    pauseMs: (misses) => misses * chain.network.blockMs,
+    beforeRetry: () => chain.failOver(),
+  });
+  if (answer) return answer;
+  throw new UnknownTransaction(hash);
 }
 
 /** A node may drop old entries from its index of transactions. It keeps the blocks, so give `block` where it is known. */

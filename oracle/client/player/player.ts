@@ -4,8 +4,8 @@ import { escrowAbi, readSetup, readStake } from "../../escrow/contract.ts";
 import { balanceOf } from "../../escrow/usdc/token.ts";
 import { readRestriction, requireTransferable } from "../../escrow/usdc/transferable.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
-import { sleep } from "../../protocol/time.ts";
 import { explain, isContractsFault } from "../../rpc/errors.ts";
+import { askUntilFound } from "../../rpc/lag.ts";
 import { type Join, signJoin } from "../join.ts";
 import type { OracleClientOptions } from "../oracle.ts";
 import { findHoldings, type HeldDeposit, type Holdings, readCredit, readDeposit } from "./holdings.ts";
@@ -50,7 +50,7 @@ export interface Player {
   collect(options?: { keepOpen?: boolean | undefined }): Promise<Collection>;
 }
 
-/** How many blocks a provider's nodes are given to catch up with a mined approval. */
+/** How many times, a block apart, a provider's nodes are asked whether they have caught up with a mined approval. */
 const LAG_BLOCKS = 25;
 
 export function createPlayer(options: PlayerOptions): Player {
@@ -91,7 +91,7 @@ export function createPlayer(options: PlayerOptions): Player {
     if (!(await isApproved())) {
       const data = encodeFunctionData({ abi: erc20Abi, functionName: "approve", args: [escrow, buyIn] });
       await wallet.send({ to: token, data });
-      for (let blocks = 0; blocks < LAG_BLOCKS && !(await isApproved()); blocks++) await sleep(chain.network.blockMs);
+      await askUntilFound(isApproved, { tries: LAG_BLOCKS, pauseMs: () => chain.network.blockMs });
     }
     return wallet.send({
       to: escrow,

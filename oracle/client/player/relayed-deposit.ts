@@ -9,6 +9,7 @@ import { Problem } from "../../protocol/problems.ts";
 import { sleep } from "../../protocol/time.ts";
 import { readBlock } from "../../rpc/blocks.ts";
 import { ChainError, explain } from "../../rpc/errors.ts";
+import { askUntilFound } from "../../rpc/lag.ts";
 import { LogWindow } from "../../rpc/log-window.ts";
 import type { OracleClientOptions } from "../oracle.ts";
 import type { Offer, OfferPins } from "./offer.ts";
@@ -66,8 +67,10 @@ const ATTEMPTS = 10;
 
 async function findDeposit({ chain, escrow }: OfferPins, gameId: bigint, wallet: Address, floor: Link): Promise<Hex> {
   const walker = { chain, escrow, window: new LogWindow(), finalizedBlock: 0 };
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    let link = await readActivity({ client: chain.client, address: escrow }, (await readBlock(chain, "latest")).hash);
+
+  async function walkBack(): Promise<Hex | undefined> {
+    const head = await readBlock(chain, "latest");
+    let link = await readActivity({ client: chain.client, address: escrow }, head.hash);
     while (link.serial > floor.serial) {
       const { logs, next } = await readPage(walker, link, floor);
       const found = logs
@@ -76,8 +79,11 @@ async function findDeposit({ chain, escrow }: OfferPins, gameId: bigint, wallet:
       if (found) return found.transactionHash;
       link = next;
     }
-    await sleep(chain.network.blockMs);
+    return undefined;
   }
+
+  const hash = await askUntilFound(walkBack, { tries: ATTEMPTS, pauseMs: () => chain.network.blockMs });
+  if (hash) return hash;
   throw new ChainError(
     "behind",
     `The deposit for game ${gameId} is made, but the provider does not show its transaction.`,

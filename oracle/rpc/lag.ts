@@ -1,0 +1,39 @@
+// Behind one URL are many nodes. One that lags answers with nothing rather than with an error.
+import { withRetry } from "viem";
+
+export interface Patience {
+  tries: number;
+  /** How long to wait once `misses` answers have been empty. Without it, the next try follows at once. */
+  pauseMs?: (misses: number) => number;
+  /** Runs after an empty answer, where another try will follow. */
+  beforeRetry?: () => void;
+}
+
+class EmptyAnswer extends Error {}
+
+/** The first answer that is not null, undefined or false. Undefined if the tries run out. An error is not retried. */
+export async function askUntilFound<Answer>(
+  ask: () => Promise<Answer | null | undefined | false>,
+  { tries, pauseMs, beforeRetry }: Patience,
+): Promise<Answer | undefined> {
+  async function askOnce(): Promise<Answer> {
+    const answer = await ask();
+    if (answer === null || answer === undefined || answer === false) throw new EmptyAnswer();
+    return answer;
+  }
+
+  try {
+    return await withRetry(askOnce, {
+      retryCount: tries - 1,
+      delay: ({ count }) => pauseMs?.(count + 1) ?? 0,
+      shouldRetry({ error }) {
+        if (!(error instanceof EmptyAnswer)) return false;
+        beforeRetry?.();
+        return true;
+      },
+    });
+  } catch (error) {
+    if (error instanceof EmptyAnswer) return undefined;
+    throw error;
+  }
+}
