@@ -1,4 +1,5 @@
 // The audit of a whole deployment. It believes the RPC, and nobody else.
+import pMap from "p-map";
 import type { Address } from "viem";
 import type { OracleClient } from "../client/oracle.ts";
 import { readActivity } from "../escrow/contract.ts";
@@ -8,13 +9,13 @@ import { formatUsdc } from "../protocol/amounts.ts";
 import { Problem } from "../protocol/problems.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
+import { READS_AT_ONCE } from "../rpc/mined.ts";
 import { type Books, replay } from "./books.ts";
 import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs, reorganised } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
 import { sortMessages } from "./signatures.ts";
-import { inBatches } from "./transactions.ts";
 
 type OnProgress = (step: "calls" | "transactions" | "games", done: number, total: number) => void;
 
@@ -99,9 +100,25 @@ export async function auditEscrow({ chain, escrow, oracle, onProgress }: AuditOp
   });
 }
 
+/** Reads a few items side by side, and reports each one that is done. The values keep the items' order. */
+function readEach<Item, Value>(
+  items: Item[],
+  read: (item: Item) => Promise<Value>,
+  onDone: (done: number, total: number) => void,
+): Promise<Value[]> {
+  let done = 0;
+  async function readAndReport(item: Item): Promise<Value> {
+    const value = await read(item);
+    done++;
+    onDone(done, items.length);
+    return value;
+  }
+  return pMap(items, readAndReport, { concurrency: READS_AT_ONCE });
+}
+
 /** The logs show that no call is missing. The receipts show each call whole, with the token's transfers. */
 async function readAllCalls(subject: Subject, logs: EscrowLog[], onProgress?: OnProgress): Promise<MinedCall[]> {
-  const byTransaction = await inBatches(
+  const byTransaction = await readEach(
     [...Map.groupBy(logs, (log) => log.transactionHash)],
     async ([hash, inTransaction]) => {
       const { blockHash, blockNumber, timestamp, serial } = inTransaction.at(-1) as EscrowLog;
@@ -129,7 +146,7 @@ async function checkOperator(
 ): Promise<Check[]> {
   const rotations = eventsNamed(calls, "Rotated");
   const byGame = Map.groupBy(calls, gameOf);
-  const games = await inBatches(
+  const games = await readEach(
     eventsNamed(calls, "Opened"),
     async (opened) => {
       const { messages } = await oracle.receipt(opened.gameId).catch((error: unknown) => {

@@ -7,8 +7,8 @@ import type { EscrowEvent } from "../games/ledger.ts";
 import { type Block, readBlock } from "../rpc/blocks.ts";
 import { ChainError } from "../rpc/errors.ts";
 import { LogWindow } from "../rpc/log-window.ts";
+import { readTransactionReceipt } from "../rpc/mined.ts";
 import type { Subject } from "./contract.ts";
-import { readTransactionReceipt } from "./transactions.ts";
 
 const TRANSFER = toEventSelector("Transfer(address,address,uint256)");
 

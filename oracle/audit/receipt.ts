@@ -1,4 +1,5 @@
 // Checks one game's receipt against the chain. The file only says where to look: all that it states is found again.
+import pMap from "p-map";
 import { type Address, type Hex, sha256, stringify, zeroHash } from "viem";
 import { escrowAbi, readActivity, readGame } from "../escrow/contract.ts";
 import { decodeLog, eventNameOf } from "../escrow/logs.ts";
@@ -7,14 +8,13 @@ import type { Signed } from "../protocol/messages.ts";
 import type { Receipt } from "../protocol/receipt.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
-import { UnknownTransaction } from "../rpc/mined.ts";
+import { READS_AT_ONCE, UnknownTransaction } from "../rpc/mined.ts";
 import { replay } from "./books.ts";
 import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
 import { type GameRecord, mayDecide, type Rotated, sortMessages } from "./signatures.ts";
-import { inBatches } from "./transactions.ts";
 
 export interface ReceiptOptions {
   chain: Chain;
@@ -58,9 +58,8 @@ async function* stages({ chain, receipt, escrow, transcript }: ReceiptOptions): 
   yield [await checkConstructor(subject, receipt.keys[0]?.transactionHash as Hex)];
 
   const hashes = [...receipt.keys.map((keys) => keys.transactionHash), ...receipt.transactions.map(({ hash }) => hash)];
-  const listed = (await inBatches([...new Set(hashes)], (hash) => readCalls(subject, hash)))
-    .flat()
-    .sort((a, b) => a.serial - b.serial);
+  const byTransaction = await pMap(new Set(hashes), (hash) => readCalls(subject, hash), { concurrency: READS_AT_ONCE });
+  const listed = byTransaction.flat().sort((a, b) => a.serial - b.serial);
   const calls = listed.filter((call) => gameOf(call) === gameId);
   const [opened] = eventsNamed(calls, "Opened");
   const gaps = opened ? gapsIn(calls) : [`None of the receipt's transactions opened game ${gameId}.`];

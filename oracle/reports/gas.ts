@@ -1,13 +1,14 @@
 // What the operator paid for gas. The sender's notes cover all of it, unless the key was used elsewhere or the database
 // was restored. Then the notes have gaps, and the chain is asked for what lies in them, the cheapest way first.
+import pMap from "p-map";
 import { type Address, decodeFunctionData, getAddress, type Hex, isAddressEqual, type RpcTransaction } from "viem";
-import { inBatches, readTransaction, readTransactionReceipt } from "../audit/transactions.ts";
 import { escrowAbi } from "../escrow/contract.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { costOf } from "../rpc/cost.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
+import { READS_AT_ONCE, readTransaction, readTransactionReceipt } from "../rpc/mined.ts";
 import type { SignedAttempt } from "../store/spending.ts";
 import {
   cutToTerm,
@@ -93,13 +94,14 @@ class Tally {
   }
 
   async takeNotes(): Promise<void> {
-    await inBatches(this.#history.attempts, async (attempt) => {
+    const take = async (attempt: SignedAttempt): Promise<void> => {
       const { hash, sender, nonce, cost } = attempt;
       const event = this.#unknown.get(hash);
       this.#unknown.delete(hash);
       if (event) await this.#add(successOf(event, sender), nonce, cost === null ? undefined : BigInt(cost));
       else await this.#takeRevert(attempt);
-    });
+    };
+    await pMap(this.#history.attempts, take, { concurrency: READS_AT_ONCE });
   }
 
   /** Anyone may send a refund or a claim, so even a key that is not the operator's at the time may have paid. */
@@ -173,12 +175,13 @@ class Tally {
   }
 
   async #lookUp(events: EscrowEvent[]): Promise<void> {
-    await inBatches(events, async (event) => {
+    const lookUp = async (event: EscrowEvent): Promise<void> => {
       const { from, nonce } = await readTransaction(this.#history.chain, event.transactionHash);
       const wallet = getAddress(from);
       if (this.#known.has(wallet)) await this.#add(successOf(event, wallet), nonce);
       this.#unknown.delete(event.transactionHash);
-    });
+    };
+    await pMap(events, lookUp, { concurrency: READS_AT_ONCE });
   }
 
   async #takeRevert(attempt: SignedAttempt): Promise<void> {

@@ -1,4 +1,5 @@
 // Whole games through a served oracle: how many a minute, and how long from an approval to its broadcast.
+import pMap from "p-map";
 import { encodeFunctionData, getAddress, type Address, type LocalAccount, parseEther } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { setBalance } from "viem/actions";
@@ -123,12 +124,8 @@ export async function benchGames(): Promise<void> {
 }
 
 async function forEachGame(firstId: number, play: (gameId: bigint) => Promise<unknown>): Promise<void> {
-  const ids = Array.from({ length: GAMES }, (_, i) => BigInt(firstId + i)).values();
-  await Promise.all(
-    Array.from({ length: AT_ONCE }, async () => {
-      for (const gameId of ids) await play(gameId);
-    }),
-  );
+  const ids = Array.from({ length: GAMES }, (_, i) => BigInt(firstId + i));
+  await pMap(ids, play, { concurrency: AT_ONCE });
 }
 
 const turns = new Map<LocalAccount, Promise<unknown>>();
