@@ -8,6 +8,7 @@ import {
   type SelectionSetNode,
   validate,
 } from "graphql";
+import { LRUCache } from "lru-cache";
 import { QUERY_LIMITS, refusal } from "./limits.ts";
 import { SCHEMA } from "./schema.ts";
 
@@ -17,8 +18,9 @@ export interface Checked {
   errors: readonly GraphQLError[];
 }
 
-const CACHE = { entries: 200, longestText: 4_096 };
-const cache = new Map<string, Checked>();
+/** A longer query is not kept, so that the cache stays small. */
+const LONGEST_CACHED = 4_096;
+const cache = new LRUCache<string, Checked>({ max: 200 });
 
 export function readDocument(text: string): Checked {
   const cached = cache.get(text);
@@ -33,10 +35,7 @@ export function readDocument(text: string): Checked {
   checkSize(document, fragments);
   const checked = { document, fragments, errors: validate(SCHEMA, document, undefined, { maxErrors: 10 }) };
 
-  if (checked.errors.length === 0 && text.length <= CACHE.longestText) {
-    if (cache.size === CACHE.entries) cache.clear();
-    cache.set(text, checked);
-  }
+  if (checked.errors.length === 0 && text.length <= LONGEST_CACHED) cache.set(text, checked);
   return checked;
 }
 

@@ -7,12 +7,12 @@ import {
   type GraphQLObjectType,
   type OperationDefinitionNode,
 } from "graphql";
-import { collectFields, collectSubfields } from "graphql/execution/collectFields.js";
 import { type EntityQuery, scans } from "../../store/entities.ts";
 import { queryOf } from "./arguments.ts";
 import type { Checked } from "./document.ts";
 import { QUERY_LIMITS, refusal } from "./limits.ts";
 import { type Relation, SCHEMA } from "./schema.ts";
+import { type Selected, selectedBelow } from "./selections.ts";
 
 /** A field that reads entities. It is read once, for all of its parents together. */
 export interface Read {
@@ -36,6 +36,7 @@ export function planReads(
   operation: OperationDefinitionNode,
   variables: Record<string, unknown>,
 ): Read[] {
+  const scope = { fragments, variables };
   const spent = { reads: 0, scans: 0, filterValues: 0, rows: 0, values: 0 };
 
   function spend(what: keyof typeof spent, amount: number): void {
@@ -45,7 +46,7 @@ export function planReads(
     throw refusal(code, `The query ${excess.replace("#", String(QUERY_LIMITS[what]))}.`);
   }
 
-  function plan(type: GraphQLObjectType, selected: Map<string, readonly FieldNode[]>, parents: number): Read[] {
+  function plan(type: GraphQLObjectType, selected: Selected, parents: number): Read[] {
     spend("values", parents * selected.size);
     return [...selected].flatMap(([key, nodes]) => {
       const node = nodes[0] as FieldNode;
@@ -61,11 +62,11 @@ export function planReads(
       for (const condition of query.where) spend("filterValues", "values" in condition ? condition.values.length : 1);
 
       const entity = assertObjectType(getNamedType(field.type));
-      const below = plan(entity, collectSubfields(SCHEMA, fragments, variables, entity, nodes), rows);
+      const below = plan(entity, selectedBelow(nodes, scope), rows);
       return [{ key, relation, query, below }];
     });
   }
 
   const root = assertObjectType(SCHEMA.getQueryType());
-  return plan(root, collectFields(SCHEMA, fragments, variables, root, operation.selectionSet), 1);
+  return plan(root, selectedBelow([operation], scope), 1);
 }
