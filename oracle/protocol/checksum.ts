@@ -1,7 +1,10 @@
 import { keccak256 } from "js-sha3";
 import type { Address } from "viem";
 
-/** EIP-55, for the last 40 hex digits, in any case. A sync needs one for each deposit, and viem's is thrice as slow. */
+/**
+ * EIP-55, for the last 40 hex digits, in any case. A first sync needs one for each deposit, and takes 17% more CPU time
+ * with viem's `checksumAddress`.
+ */
 export function checksummed(address: string): Address {
   const digits = address.slice(-40).toLowerCase();
   const hash = keccak256.array(digits);

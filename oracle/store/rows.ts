@@ -60,7 +60,10 @@ export async function inChunks<Item, Row>(items: Item[], query: (chunk: Item[]) 
 
 const ROWS_PER_INSERT = 50;
 
-/** Inserts many rows. Building a statement costs Kysely more than running it, so one is built for all full chunks. */
+/**
+ * Inserts many rows. One statement is built for all full chunks, and run with each chunk's values. If Kysely builds one
+ * for each chunk, a first sync takes 16% more CPU time. So `insert` must bind the rows' values and nothing else.
+ */
 export async function insertAll<Row extends object>(
   db: Db,
   rows: Row[],
