@@ -10,18 +10,25 @@ import {
   type Hex,
   http,
   keccak256,
+  type LocalAccount,
   parseEther,
   publicActions,
+  toHex,
 } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { type LocalNode, startAnvil } from "../../oracle/demo/anvil.ts";
 import { escrowAbi } from "../../oracle/escrow/contract.ts";
+import { splitPot } from "../../oracle/rules/payout.ts";
+import { type Deployment, typedData } from "../../oracle/protocol/typed-data.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { transact } from "../../oracle/rpc/transact.ts";
 
 export const SEATS = 10;
 const GAS_LIMIT = 60_000_000n;
 const CALL_GAS = 100_000n;
+/** For a call that goes through all of a game's seats. */
+const ENDING_GAS = 400_000n;
+const BUY_IN = 1_000_000n;
 const FEE = 10n ** 10n;
 /** Ponder says that it is ready before it has indexed the last 30 blocks, so a history ends in empty ones. */
 const TAIL_BLOCKS = 32;
@@ -39,6 +46,8 @@ export interface Shape {
   gamesPerBlock: number;
   /** All of a block's calls are one transaction. Otherwise each is its own, as in use. */
   packed?: boolean;
+  /** Games are settled and refunded by turns. Otherwise they stay open. It has no effect on a packed history. */
+  ended?: boolean;
   /** Empty blocks after each of those with activity. */
   quietBlocks?: number;
   forPonder?: boolean;
@@ -55,7 +64,7 @@ function walletOf(gameId: number, seat: number): Address {
 function callsOf(gameId: number, referee: Address): Hex[] {
   const id = BigInt(gameId);
   return [
-    encodeFunctionData({ abi: escrowAbi, functionName: "open", args: [id, 1_000_000n, referee] }),
+    encodeFunctionData({ abi: escrowAbi, functionName: "open", args: [id, BUY_IN, referee] }),
     ...Array.from({ length: SEATS }, (_, seat) =>
       encodeFunctionData({
         abi: escrowAbi,
@@ -66,8 +75,28 @@ function callsOf(gameId: number, referee: Address): Hex[] {
   ];
 }
 
+/** The calls that end a game. One with an even id is settled, and one with an odd id is refunded. */
+async function endingOf(gameId: number, deployment: Deployment, approver: LocalAccount): Promise<Hex[]> {
+  const id = BigInt(gameId);
+  const wallets = Array.from({ length: SEATS }, (_, seat) => walletOf(gameId, seat));
+  if (gameId % 2 === 1) {
+    return [
+      encodeFunctionData({ abi: escrowAbi, functionName: "cancel", args: [id] }),
+      encodeFunctionData({ abi: escrowAbi, functionName: "refundFor", args: [id, wallets] }),
+    ];
+  }
+  const winners = wallets.slice(0, 1);
+  const resultHash = keccak256(toHex(id));
+  const message = { gameId: id, winners, ...splitPot(BUY_IN * BigInt(SEATS)), resultHash };
+  const approval = await approver.signTypedData(typedData(deployment, { type: "Settlement", message }));
+  return [
+    encodeFunctionData({ abi: escrowAbi, functionName: "lock", args: [id, wallets] }),
+    encodeFunctionData({ abi: escrowAbi, functionName: "settle", args: [id, winners, resultHash, approval] }),
+  ];
+}
+
 export async function writeHistory(shape: Shape): Promise<History> {
-  const { deposits, gamesPerBlock, packed, quietBlocks = 0, forPonder } = shape;
+  const { deposits, gamesPerBlock, packed, ended, quietBlocks = 0, forPonder } = shape;
   const node = await startAnvil(["--prune-history", "--gas-limit", String(GAS_LIMIT)]);
   const chain = await connect({ rpcUrls: [node.url] });
   // Anvil hashes its whole state for each block, which soon takes longer than the oracle's connection will wait.
@@ -75,7 +104,7 @@ export async function writeHistory(shape: Shape): Promise<History> {
   const account = privateKeyToAccount(generatePrivateKey());
   await anvil.setBalance({ address: account.address, value: parseEther("1000") });
 
-  const { abi, bytecode } = (await artifacts.readArtifact("Crowd")) as { abi: Abi; bytecode: Hex };
+  const { abi, bytecode } = (await artifacts.readArtifact("PayingCrowd")) as { abi: Abi; bytecode: Hex };
   const crowd = (await transact(chain, account, { data: bytecode })).contractAddress as Address;
   const escrow = (await chain.client.readContract({ address: crowd, abi, functionName: "escrow" })) as Address;
 
@@ -91,11 +120,16 @@ export async function writeHistory(shape: Shape): Promise<History> {
 
   /** The node sends these in the operator's name, which saves signing them. */
   async function playCallByCall(first: number): Promise<void> {
-    const calls = Array.from({ length: gamesPerBlock }, (_, i) => callsOf(first + i, account.address)).flat();
-    const nonce = await anvil.getTransactionCount({ address: crowd });
-    for (const [i, data] of calls.entries()) {
-      const call = { from: crowd, to: escrow, data, nonce: nonce + i, gas: CALL_GAS, maxFeePerGas: FEE };
-      await anvil.sendUnsignedTransaction(call);
+    let nonce = await anvil.getTransactionCount({ address: crowd });
+    async function send(calls: Hex[], gas: bigint): Promise<void> {
+      for (const data of calls) {
+        await anvil.sendUnsignedTransaction({ from: crowd, to: escrow, data, nonce, gas, maxFeePerGas: FEE });
+        nonce++;
+      }
+    }
+    for (let gameId = first; gameId < first + gamesPerBlock; gameId++) {
+      await send(callsOf(gameId, account.address), CALL_GAS);
+      if (ended) await send(await endingOf(gameId, { chainId: chain.network.chainId, escrow }, account), ENDING_GAS);
     }
     await anvil.mine({ blocks: 1 });
   }

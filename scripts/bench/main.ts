@@ -5,13 +5,14 @@ import { PEERS } from "./contenders.ts";
 import { benchGames } from "./games.ts";
 import { benchGrowth, benchRates } from "./queries.ts";
 import { benchQuietHistory } from "./quiet.ts";
-import { benchSync } from "./sync.ts";
+import { benchPayouts, benchSync } from "./sync.ts";
 
 const PARTS: Record<string, (() => Promise<void>)[]> = {
-  sync: [benchSync],
+  sync: [benchSync, benchPayouts],
+  payouts: [benchPayouts],
   rates: [benchRates],
   growth: [benchGrowth],
-  indexing: [benchSync, benchRates, benchGrowth],
+  indexing: [benchSync, benchPayouts, benchRates, benchGrowth],
   quiet: [benchQuietHistory],
   games: [benchGames],
 };
