@@ -63,16 +63,24 @@ export async function readFacts(db: Db, gameId: bigint, escrow: EscrowState): Pr
   return (await readFactsOfAll(db, [gameId], escrow))[0] as GameFacts;
 }
 
-function toMessage({
-  type,
-  body,
-  digest,
-  signature,
-  signer,
-  receivedAt,
-}: Tables["messages"]): GameFacts["messages"][number] {
-  const message = v1.messageSchemas[type].parse(JSON.parse(body));
-  return { type, message, digest, signature, signer, receivedAt } as GameFacts["messages"][number];
+/** A row that is not the message that was stored. */
+export class DamagedMessage extends Error {
+  readonly gameId: bigint;
+
+  constructor({ gameId, type, digest }: Tables["messages"], cause: unknown) {
+    super(`The stored ${type} ${digest} of game ${gameId} cannot be read. Restore a backup.`, { cause });
+    this.gameId = BigInt(gameId);
+  }
+}
+
+function toMessage(row: Tables["messages"]): GameFacts["messages"][number] {
+  const { type, body, digest, signature, signer, receivedAt } = row;
+  try {
+    const message = v1.messageSchemas[type].parse(JSON.parse(body));
+    return { type, message, digest, signature, signer, receivedAt } as GameFacts["messages"][number];
+  } catch (cause) {
+    throw new DamagedMessage(row, cause);
+  }
 }
 
 /** Safe under the write lock, and the same in both databases. */

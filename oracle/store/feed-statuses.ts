@@ -1,13 +1,13 @@
 // Appends the changes of status that follow from a write. A status is derived, so it can change in three ways: by
 // another entry of its game, by the head's time, or by a new approver. The mark notes all three as last accounted for.
 import { sql } from "kysely";
-import { termsOf } from "../games/facts.ts";
+import { type EscrowState, type GameFacts, termsOf } from "../games/facts.ts";
 import { statusOf } from "../games/status.ts";
 import { changesSince } from "../games/trail.ts";
 import { isFinished } from "../protocol/documents.ts";
 import { isExpired, isLive } from "./conditions.ts";
 import { type Cursor, escrowState, readCursor } from "./cursor.ts";
-import { readFactsOfAll } from "./facts.ts";
+import { DamagedMessage, readFactsOfAll } from "./facts.ts";
 import { appendStatuses, gamesIn, lastFeedId, readFeed } from "./feed.ts";
 import type { Db, Tables } from "./schema.ts";
 import { findGamesWithWork } from "./search.ts";
@@ -33,7 +33,7 @@ export async function updateStatuses(db: Db): Promise<void> {
   if (gameIds.length === 0 && mark?.approver === cursor.approver) return;
 
   const toldOf = await readTold(db, "feed", gameIds);
-  const games = await readFactsOfAll(db, gameIds, escrowState(cursor), { withDeposits: false });
+  const games = await readSoundGames(db, gameIds, escrowState(cursor));
   const changes = games.filter(termsOf).flatMap((facts) => {
     const told = toldOf.get(facts.gameId) ?? [];
     // A game that ended before the feed began can still have a refund, which must not bring up its past.
@@ -45,6 +45,17 @@ export async function updateStatuses(db: Db): Promise<void> {
   await clearMark(db);
   const moved = { feedId: await lastFeedId(db), timestamp: cursor.head.timestamp, approver: cursor.approver };
   await db.insertInto("feed_mark").values(moved).execute();
+}
+
+/** Leaves out a game with a damaged message, which would otherwise stop the index for all. Reading that game says why. */
+async function readSoundGames(db: Db, gameIds: bigint[], escrow: EscrowState): Promise<GameFacts[]> {
+  try {
+    return await readFactsOfAll(db, gameIds, escrow, { withDeposits: false });
+  } catch (error) {
+    if (!(error instanceof DamagedMessage)) throw error;
+    const others = gameIds.filter((gameId) => gameId !== error.gameId);
+    return readSoundGames(db, others, escrow);
+  }
 }
 
 /** Makes the next update start afresh, from the games that are on. */

@@ -62,6 +62,15 @@ onEachDatabase(({ newDatabase, postgres }) => {
     expect(hook.types(GAMES.proposed)).to.deep.equal(["game.expired"]);
   });
 
+  it("one damaged message does not stop the index for the other games", async () => {
+    const [file, chain] = [release.restoreDatabase(), await release.restoreChain()];
+    new Database(file).exec(`update messages set body = '{}' where "gameId" = '${GAMES.proposed}'`).close();
+    await chain.skip(8 * 86_400);
+    const { oracle } = await upgrade(file, undefined, chain);
+    await oracle.reach(GAMES.pending, "expired");
+    expect((await oracle.get(`/v1/games/${GAMES.proposed}`)).status).to.equal(500);
+  });
+
   it("after more than a day, what is pending still goes out, and the rest of the past does not", async () => {
     const hook = await startReceiver();
     const { store } = await upgrade(release.restoreDatabase(25 * 3_600_000), hook);

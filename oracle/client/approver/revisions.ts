@@ -14,6 +14,7 @@ export function refuseEarlier(seen: Revision | undefined, shown: Revision): void
   if (!seen || shown.resultHash === seen.resultHash || replaces(shown, seen)) return;
   throw new ProposalMismatch([
     `The oracle showed revision ${seen.result.revision} of the result, and now shows another with revision ${shown.result.revision}.`,
+    "If the oracle was restored from a backup, have the referee send its result with a higher revision.",
   ]);
 }
 
