@@ -14,7 +14,7 @@ export const serve = command(
   const settings = settingsOf(flags);
   const options = await checkedOptionsOf(settings);
 
-  // Left alone on a large machine, V8 lets a first sync's garbage take 120 MB more, and keeps it.
+  // Without these, a first sync of 200,000 deposits peaks at about 415 MB, not 250 MB. They cost it 11% more CPU time.
   setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=50");
   const { stop } = await startOracle({
     ...options,

@@ -1,6 +1,5 @@
 // What games/ defines and a query must say too, written once. The conditions on games read the table `games`.
 import { type RawBuilder, sql } from "kysely";
-import { CREDITED } from "./rows.ts";
 
 // Without the cast, SQLite would plan a query anew for each time, in case a partial index fits. That takes ten times
 // as long as running it.
@@ -18,5 +17,6 @@ export function isLive(now: number, status?: "open" | "locked"): RawBuilder<bool
   return sql`(${stored} and games.deadline >= ${chainTime(now)})`;
 }
 
-/** A payout that `owedBy` counts as a credit. */
-export const UNCLAIMED = sql<boolean>`${CREDITED} and delivered = 0`;
+/** A payout that `owedBy` counts as a credit. `credited = 1` follows from the rest, and is there for the partial index. */
+export const UNCLAIMED_TEXT = "credited = 1 and delivered = 0";
+export const UNCLAIMED = sql.raw<boolean>(UNCLAIMED_TEXT);

@@ -2,6 +2,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import { checksummed } from "../protocol/checksum.ts";
+import { UNCLAIMED, UNCLAIMED_TEXT } from "./conditions.ts";
 import type { Cursor } from "./cursor.ts";
 
 export interface Column {
@@ -68,12 +69,9 @@ const payoutId: Column = {
   },
 };
 
-/** `credited = 1` follows from the rest. It is spelt out for the partial index. */
-const OWED = "credited = 1 and delivered = 0";
-
 const credit: Column = {
-  ...text(`case when ${OWED} then lower(wallet) end`),
-  isAnyOf: (ids) => sql`${sql.raw(OWED)} and ${among("wallet", asStored(ids))}`,
+  ...text(`case when ${UNCLAIMED_TEXT} then lower(wallet) end`),
+  isAnyOf: (ids) => sql`${UNCLAIMED} and ${among("wallet", asStored(ids))}`,
 };
 
 const MOVEMENT = {
@@ -113,7 +111,7 @@ export const SOURCES: Record<string, Source> = {
     columns: { id: payoutId, kind: choice("kind"), delivered: integer("delivered"), credit, ...MOVEMENT },
   },
   Credit: {
-    from: () => sql`(select distinct wallet from payments where ${sql.raw(OWED)}) as credits`,
+    from: () => sql`(select distinct wallet from payments where ${UNCLAIMED}) as credits`,
     keys: ["id"],
     columns: { id: address("wallet") },
   },

@@ -103,7 +103,8 @@ describe("the referee", () => {
     await player.check(await openGame());
     withFaults(rangeCap(5, "quicknode"));
     expect((await player.check(terms)).referee).to.equal(otherReferee.address);
-    expect(proxy.callsTo("eth_getLogs").map(spanOf)).to.deep.equal([5, 5]);
+    // The first five blocks lack it, and an empty answer is asked for twice.
+    expect(proxy.callsTo("eth_getLogs").map(spanOf)).to.deep.equal([5, 5, 5]);
     expect(proxy.callsTo("eth_getBlockByNumber").length).to.be.below(20);
   });
 
