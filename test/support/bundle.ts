@@ -16,6 +16,9 @@ const STAMP = join(FOLDER, "stamp");
 /** The command line as one file, which Node runs as it does any other. */
 export const MAIN = join(FOLDER, "main.mjs");
 
+/** A command ends before V8's best compilers pay for themselves. These save a quarter of a short one's CPU. */
+const FLAGS = ["--no-opt", "--liftoff-only", "--single-threaded-gc", "--min-semi-space-size=16"];
+
 const keepOwnUrls = {
   name: "keep-own-urls",
   setup: ({ onLoad }) =>
@@ -64,7 +67,7 @@ async function buildIn(folder) {
   ]);
 
   // What a snapshot can hold differs between versions of Node. Without one the tests are only slower.
-  const args = ["--snapshot-blob", "snapshot.blob", "--build-snapshot", "snapshot.cjs"];
+  const args = [...FLAGS, "--snapshot-blob", "snapshot.blob", "--build-snapshot", "snapshot.cjs"];
   if (spawnSync(process.execPath, args, { cwd: folder }).status === 0) return ["main.mjs", "snapshot.blob"];
   console.warn("Node could not make a snapshot of test/support/snapshot.ts, so each command will start slowly.");
   rmSync(SNAPSHOT, { force: true });
@@ -86,4 +89,4 @@ if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== stamp) {
 }
 
 /** What to give Node, before a command's own arguments, to run the command line. */
-export const NODE_ARGS = existsSync(SNAPSHOT) ? ["--snapshot-blob", SNAPSHOT, MAIN] : [MAIN];
+export const NODE_ARGS = existsSync(SNAPSHOT) ? [...FLAGS, "--snapshot-blob", SNAPSHOT, MAIN] : [MAIN];
