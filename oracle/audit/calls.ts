@@ -1,16 +1,15 @@
 // The escrow's calls, each with what the escrow said (its events) and what the token did (its transfers).
-import { type Address, getAddress, type Hex, isAddressEqual, type RpcLog, slice, toEventSelector } from "viem";
+import { type Address, getAddress, type Hex, isAddressEqual, type RpcLog, slice } from "viem";
 import type { Link } from "../escrow/contract.ts";
 import { decodeLog, type EscrowLog, eventNameOf } from "../escrow/logs.ts";
 import { readAllLogs } from "../escrow/walk.ts";
+import { TRANSFER } from "../escrow/whole.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { type Block, readBlock } from "../rpc/blocks.ts";
 import { ChainError } from "../rpc/errors.ts";
 import { LogWindow } from "../rpc/log-window.ts";
 import { readTransactionReceipt } from "../rpc/mined.ts";
 import type { Subject } from "./contract.ts";
-
-const TRANSFER = toEventSelector("Transfer(address,address,uint256)");
 
 export interface TokenTransfer {
   from: Address;

@@ -6,7 +6,7 @@ import { pinningFault } from "../escrow/pinning.ts";
 import { ORIGIN, readPage } from "../escrow/walk.ts";
 import { type Block, readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
-import { ChainError } from "../rpc/errors.ts";
+import { mayBeTooLarge } from "../rpc/errors.ts";
 import { LogWindow, statedRange } from "../rpc/log-window.ts";
 import { readProviderTime } from "../rpc/provider.ts";
 import { OLDEST_HEAD_MS } from "../service/freshness.ts";
@@ -65,7 +65,7 @@ export async function checkLogCap(chain: Chain, escrow: Address): Promise<Check>
       const found = `It searches ${count(asked, "block")} in one call`;
       return check("log cap", [], refusal ? `${found}, and refuses more. The index adapts to that.` : `${found}.`);
     } catch (error) {
-      if (!(error instanceof ChainError) || (error.fault !== "refused" && error.fault !== "timeout")) throw error;
+      if (!mayBeTooLarge(error)) throw error;
       refusal = error.message;
       // A cap that the refusal states is tried first.
       span = [statedRange(refusal) ?? Infinity, ...SPANS].find((smaller) => smaller < asked);

@@ -79,7 +79,7 @@ export interface Link {
 }
 
 /** The latest call as of one block. That is named by its hash, so that a node on another fork cannot answer. */
-export async function readActivity({ client, address }: Escrow, blockHash: Hex): Promise<Link> {
+export async function readActivity({ client, address }: Escrow, blockHash: Hex | undefined): Promise<Link> {
   const [count, lastBlock] = await readContract(client, {
     address,
     abi: escrowAbi,

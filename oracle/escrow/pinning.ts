@@ -16,10 +16,7 @@ export async function pinningFault(
 ): Promise<string | undefined> {
   const { client } = chain;
   const readAt = (blockHash?: Hex): Promise<unknown> =>
-    Promise.all([
-      readActivity({ client, address }, blockHash as Hex),
-      client.getTransactionCount({ address, blockHash }),
-    ]);
+    Promise.all([readActivity({ client, address }, blockHash), client.getTransactionCount({ address, blockHash })]);
 
   const { hash } = await readBlock(chain, "latest");
   try {

@@ -5,7 +5,7 @@ import { type Address, toHex } from "viem";
 import { sleep } from "../protocol/time.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
-import { ChainError } from "../rpc/errors.ts";
+import { ChainError, mayBeTooLarge } from "../rpc/errors.ts";
 import { CALLS_PER_PAGE, type LogWindow } from "../rpc/log-window.ts";
 import type { Link } from "./contract.ts";
 import { activityOf, type EscrowLog, logsOf } from "./logs.ts";
@@ -78,9 +78,6 @@ export async function readPage(walker: Walker, link: Link, floor: Link): Promise
     await sleep((misses - 1) * chain.network.blockMs);
   }
 }
-
-const mayBeTooLarge = (error: unknown): error is ChainError =>
-  error instanceof ChainError && (error.fault === "refused" || error.fault === "timeout");
 
 /** Every event from the constructor to the call at `top`, oldest first. */
 export async function readAllLogs(

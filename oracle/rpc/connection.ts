@@ -2,7 +2,7 @@
 // failure belongs to one provider, so the others are asked too, and then all of them again.
 import { type Chain as ViemChain, createPublicClient, type PublicClient, type Transport } from "viem";
 import { sleep } from "../protocol/time.ts";
-import { ChainError, isContractsFault, sendRefusalOf } from "./errors.ts";
+import { ChainError, isContractsFault, mayBeTooLarge, sendRefusalOf } from "./errors.ts";
 import { type Network, networkOf, NETWORKS } from "./networks.ts";
 import { post, type RpcRequest } from "./provider.ts";
 
@@ -41,7 +41,7 @@ const BULK_TIMEOUT_MS = 10_000;
 
 /** Whether asking that provider the same again would only fail again. */
 function isFinal({ method }: RpcRequest, error: ChainError): boolean {
-  if (BULK.includes(method)) return error.fault === "refused" || error.fault === "timeout";
+  if (BULK.includes(method)) return mayBeTooLarge(error);
   return method === "eth_sendRawTransaction" && sendRefusalOf(error) !== undefined;
 }
 

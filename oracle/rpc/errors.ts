@@ -110,6 +110,10 @@ export function isContractsFault(error: unknown): boolean {
   return fault ? fault === "reverted" : error instanceof ContractFunctionExecutionError;
 }
 
+/** Whether a search for logs might succeed if it asked for less. */
+export const mayBeTooLarge = (error: unknown): error is ChainError =>
+  error instanceof ChainError && (error.fault === "refused" || error.fault === "timeout");
+
 /** The refusals of a send that are about the transaction, and not about the provider. The first that fits counts. */
 const SEND_REFUSALS = {
   /** The node has this transaction, or another with its nonce. */

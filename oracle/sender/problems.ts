@@ -67,19 +67,19 @@ export async function reportHoldUp(
   holdUp: HoldUp,
   isHeldUp: (call: Call) => boolean,
 ): Promise<void> {
-  async function findUntold(db: Db): Promise<[GameFacts, Failure][]> {
+  async function findUntold(db: Db): Promise<{ facts: GameFacts; failure: Failure }[]> {
     const cursor = await readCursor(db);
     const games = cursor.whole ? await readGamesWithWork(db, escrowState(cursor)) : [];
-    return games.flatMap((facts) => {
-      const heldUp = callsDue(facts).filter(isHeldUp);
-      const failures = heldUp.map(({ cause }) => ({ cause, ...holdUp }));
-      return failures.filter((failure) => isNews(facts, failure)).map((failure) => [facts, failure] as const);
-    }) as [GameFacts, Failure][];
+    const heldUp = games.flatMap((facts) => {
+      const calls = callsDue(facts).filter(isHeldUp);
+      return calls.map(({ cause }) => ({ facts, failure: { cause, ...holdUp } }));
+    });
+    return heldUp.filter(({ facts, failure }) => isNews(facts, failure));
   }
 
   // A hold-up is reported again at every try, and most of those need no lock.
   if ((await context.store.read(findUntold)).length === 0) return;
   await context.store.write(async (db) => {
-    for (const [facts, failure] of await findUntold(db)) await recordFailure(context, db, facts, failure);
+    for (const { facts, failure } of await findUntold(db)) await recordFailure(context, db, facts, failure);
   });
 }
