@@ -9,8 +9,8 @@ createRequire(import.meta.url)("mocha/lib/nodejs/esm-utils.cjs").requireOrImport
 // Each node that runs has a listener for the exit.
 process.setMaxListeners(0);
 
-// Mocha ends its workers by a signal when a run is broken off, and only an exit stops the servers that they started.
-if (process.env.MOCHA_WORKER_ID) for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+// Only an exit stops the servers that the tests started. And mocha by itself gives a run that is broken off the code 0.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 export const mochaHooks = {
   beforeAll() {
