@@ -3,7 +3,19 @@ import { globSync } from "node:fs";
 import common from "../.mocharc.js";
 
 /** These take longest, so they start first and the run does not end with one of them alone. */
-const SLOWEST = ["simulation", "reorgs", "providers", "database-outage", "kms", "webhooks", "watch", "page", "store"];
+const SLOWEST = [
+  "simulation",
+  "reorgs",
+  "providers",
+  "database-outage",
+  "kms",
+  "webhooks",
+  "watch",
+  "page",
+  "store",
+  "verify",
+  "sender",
+];
 
 const files = globSync("test/{e2e,oracle}/**/*.test.ts").sort();
 
