@@ -45,7 +45,7 @@ needsPostgres.it("a game goes from deposit to payout on faulty parts, and passes
   afterTest(() => Promise.all([bad, good, kms, postgres, chain].map((part) => part.stop())));
 
   const random = faults.seeded(process.env.SEED ?? "1");
-  const { sometimes } = faults;
+  const { inPassing, sometimes } = faults;
   bad.faults = [
     on("eth_sendRawTransaction", () => rpcError(-32601, `method not allowed for ${PROVIDER_KEY}`)),
     on("eth_estimateGas", sometimes(random, 0.5, faults.htmlPage(500))),
@@ -53,8 +53,8 @@ needsPostgres.it("a game goes from deposit to payout on faulty parts, and passes
     ...faults.everything(random),
   ];
   // The second is not flawless either, or the oracle would never go back to the first.
-  good.faults = [sometimes(random, 0.1, faults.rateLimit(429)), faults.rangeCap(500, "base"), faults.baseRules];
-  kms.faults = [onSign(sometimes(random, 0.3, throttled)), onSign(slow(300))];
+  good.faults = [inPassing(random, 0.1, faults.rateLimit(429)), faults.rangeCap(500, "base"), faults.baseRules];
+  kms.faults = [onSign(inPassing(random, 0.5, throttled)), onSign(slow(300))];
 
   const settings = { ...chainSettings(chain), ISLAND_RPC_URL: `${bad.url},${good.url}` };
   const ISLAND_DATABASE = await postgres.newDatabase();

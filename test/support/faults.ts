@@ -12,6 +12,20 @@ export function seeded(seed) {
 export const sometimes = (random, chance, fault) => (call, next) =>
   random() < chance ? fault(call, next) : next(call);
 
+/**
+ * Like `sometimes`, but the same call gets through at its next try. A caller with few tries would otherwise lose them
+ * all to chance now and then, and be right to give up.
+ */
+export function inPassing(random, chance, fault) {
+  const struck = new Set();
+  return (call, next) => {
+    const request = JSON.stringify([call.method, call.params, call.body]);
+    if (struck.delete(request) || random() >= chance) return next(call);
+    struck.add(request);
+    return fault(call, next);
+  };
+}
+
 /** Lets the first `count` calls of a method meet a fault. */
 export const atFirst = (count, method, fault) =>
   on(method, (call, next) => (count-- > 0 ? fault(call, next) : next(call)));
