@@ -2,7 +2,7 @@
 import { zeroHash } from "viem";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { GameStatus } from "../protocol/documents.ts";
-import { encodeMessage, ROUTES, type Signed } from "../protocol/messages.ts";
+import { encodeMessage, ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { sameMembers, sameSeats, stakedWallets } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
@@ -120,8 +120,24 @@ function admitRoster(facts: GameFacts, roster: Signed<"Roster">): void {
 }
 
 function admitResult(facts: GameFacts, result: Signed<"Result">): void {
-  if (result.digest === facts.chain?.resultHash) return;
+  if (result.digest !== facts.chain?.resultHash) admitNewResult(facts, result);
+}
 
+/** The problem that refuses a Result which is not held, whatever its digest and whoever signed it. */
+export function refusalOfUnsigned(facts: GameFacts, result: Typed<"Result">): Problem | undefined {
+  if (!termsOf(facts)) return unknownGame(facts.gameId);
+  // It may be the settled Result that a restored database lacks, and only its digest can tell.
+  if (facts.chain?.resultHash && !resultOf(facts)) return undefined;
+  try {
+    admitNewResult(facts, result);
+    return undefined;
+  } catch (error) {
+    if (error instanceof Problem) return error;
+    throw error;
+  }
+}
+
+function admitNewResult(facts: GameFacts, result: Typed<"Result">): void {
   requireHigherRevision(facts, result);
   requireStatus(facts, result, ["locked", "awaiting_approval", "rejected"]);
   requireSeatedWallets(facts, result);
@@ -170,7 +186,7 @@ function isUnexplainedCancel(facts: GameFacts): boolean {
   return facts.chain?.status === "cancelled" && !isVoided && messagesOf(facts, "Cancel").length === 0;
 }
 
-function requireStatus(facts: GameFacts, { type }: Signed, allowed: GameStatus[]): void {
+function requireStatus(facts: GameFacts, { type }: Typed, allowed: GameStatus[]): void {
   const status = statusOf(facts);
   if (allowed.includes(status)) return;
   const choice = new Intl.ListFormat("en", { type: "disjunction" }).format(allowed);
@@ -179,7 +195,7 @@ function requireStatus(facts: GameFacts, { type }: Signed, allowed: GameStatus[]
   });
 }
 
-function requireHigherRevision(facts: GameFacts, { type, message }: Signed<"Roster" | "Result">): void {
+function requireHigherRevision(facts: GameFacts, { type, message }: Typed<"Roster" | "Result">): void {
   const highest = Math.max(0, ...messagesOf(facts, type).map((held) => held.message.revision));
   if (message.revision > highest) return;
   throw new Problem(
@@ -188,7 +204,7 @@ function requireHigherRevision(facts: GameFacts, { type, message }: Signed<"Rost
   );
 }
 
-function requireSeatedWallets(facts: GameFacts, signed: Signed<"Roster" | "Result">): void {
+function requireSeatedWallets(facts: GameFacts, signed: Typed<"Roster" | "Result">): void {
   if (fitsChain(facts, signed)) return;
   const wallets = facts.chain?.seated ?? [];
   throw new Problem("roster_mismatch", `The staked seats must be exactly those seated on chain: ${inWords(wallets)}.`, {

@@ -2,7 +2,7 @@
 // facts whenever they are wanted, and never stored.
 import type { Address, Hex } from "viem";
 import type { TransactionDocument } from "../protocol/documents.ts";
-import { type MessageType, ROUTES, type Signed } from "../protocol/messages.ts";
+import { type MessageType, ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
 import type { ChainGame, Deposit } from "./ledger.ts";
 
@@ -58,7 +58,7 @@ export function countsFor(chain: ChainGame | undefined, { type, signer }: Signed
 }
 
 /** Whether a Roster or a Result has exactly the wallets that are seated on chain. */
-export function fitsChain({ chain }: GameFacts, { message }: Signed<"Roster" | "Result">): boolean {
+export function fitsChain({ chain }: GameFacts, { message }: Typed<"Roster" | "Result">): boolean {
   return sameMembers(stakedWallets(message.seats), chain?.seated ?? []);
 }
 

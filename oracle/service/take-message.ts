@@ -5,7 +5,7 @@ import type { Game } from "../protocol/documents.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
-import { digestOf, domainOf } from "../protocol/typed-data.ts";
+import { domainOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
@@ -16,6 +16,7 @@ import { readInFlight } from "../store/transactions.ts";
 import type { Service } from "./context.ts";
 import { catchUp, withIndex } from "./freshness.ts";
 import { readGameDocument } from "./games.ts";
+import { digestOfPosted } from "./posted-digest.ts";
 
 /** Checks a signed message and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
 export async function takeMessage(
@@ -23,12 +24,13 @@ export async function takeMessage(
   typed: Typed,
   signature: Hex,
 ): Promise<{ repeat: boolean; game: Game }> {
-  const askedAt = Date.now();
   const { gameId } = typed.message;
   if (!service.operator) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
   const byReferee = ROUTES[typed.type].role === "referee";
-  const unchecked = { ...typed, digest: digestOf(service.deployment, typed), signature: unwrapSignature(signature) };
+  const unchecked = { ...typed, digest: await digestOfPosted(service, typed), signature: unwrapSignature(signature) };
+  // Only now, since a wait in line for the digest is not the chain's doing.
+  const askedAt = Date.now();
   // Who the approver is depends on the chain. Who the referees are does not, so a stranger costs no RPC call.
   if (!byReferee) await catchUp(service, askedAt);
   const signed = await (byReferee ? fromReferee(service, unchecked) : fromApprover(service, unchecked, signature));
