@@ -94,24 +94,43 @@ export const noBlockTimestamp = editLogs((logs) => logs.map((log) => ({ ...log, 
 
 const headOf = async (next) => Number((await next({ method: "eth_blockNumber", params: [] })).result);
 
+const READS_STATE = [
+  "eth_call",
+  "eth_estimateGas",
+  "eth_simulateV1",
+  "eth_getTransactionCount",
+  "eth_getCode",
+  "eth_getBalance",
+];
+
+/** A block is named by its number or its hash, bare or in an object. A tag gives NaN. */
+async function numberOf(block, next) {
+  const name = block?.blockHash ?? block?.blockNumber ?? block;
+  if (name?.length !== 66) return Number(name);
+  return Number((await next({ method: "eth_getBlockByHash", params: [name, false] })).result?.number);
+}
+
 /** The number of the block whose state a call reads. */
 async function stateBlockOf({ method, params }, next) {
-  if (!["eth_call", "eth_estimateGas", "eth_getTransactionCount", "eth_getCode", "eth_getBalance"].includes(method))
-    return NaN;
-  const at = params[1];
-  return Number(
-    at?.blockHash ? (await next({ method: "eth_getBlockByHash", params: [at.blockHash, false] })).result?.number : at,
-  );
+  return READS_STATE.includes(method) ? numberOf(params[1], next) : NaN;
+}
+
+/** The number of the block whose receipts a call reads. */
+async function receiptsBlockOf({ method, params }, next) {
+  return method === "eth_getBlockReceipts" ? numberOf(params[0], next) : NaN;
 }
 
 /** A node that has seen the chain only up to `tipOf(head)`. */
 const nodeAt = (tipOf) => async (call, next) => {
   const tip = Math.max(0, tipOf(await headOf(next)));
   if ((await stateBlockOf(call, next)) > tip) return rpcError(-32000, "header not found");
+  if ((await receiptsBlockOf(call, next)) > tip) return { result: null };
   const reply = await next({
     ...call,
     params: call.params.map((param) => (param === "latest" ? toQuantity(tip) : param)),
   });
+  // The blocks that a simulation makes up come after the tip, and are no sign of a later chain.
+  if (call.method === "eth_simulateV1") return reply;
   const isLater = (item) => Number(item?.number ?? item?.blockNumber) > tip;
   if (Array.isArray(reply.result)) return { result: reply.result.filter((item) => !isLater(item)) };
   return isLater(reply.result) ? { result: null } : reply;
@@ -119,8 +138,22 @@ const nodeAt = (tipOf) => async (call, next) => {
 export const lagging = (blocks) => nodeAt((head) => head - blocks);
 export const stoppedAt = (block) => nodeAt(() => block);
 
+const isOlderThan = async (blocks, number, next) => number >= 0 && number < (await headOf(next)) - blocks;
+
 export const noOldState = async (call, next) =>
-  (await stateBlockOf(call, next)) < (await headOf(next)) - 16 ? rpcError(-32000, "missing trie node") : next(call);
+  (await isOlderThan(16, await stateBlockOf(call, next), next)) ? rpcError(-32000, "missing trie node") : next(call);
+
+/** A node that keeps the receipts of its last blocks only. One that prunes its state may still keep them all. */
+export const noOldReceipts = (blocks) => async (call, next) =>
+  (await isOlderThan(blocks, await receiptsBlockOf(call, next), next)) ? { result: null } : next(call);
+
+/** A provider that does not offer these methods, in geth's words. */
+export const lacks =
+  (...methods) =>
+  (call, next) =>
+    methods.includes(call.method)
+      ? rpcError(-32601, `the method ${call.method} does not exist/is not available`)
+      : next(call);
 
 const namesAHash = ({ params }) => params.some((param) => param?.blockHash);
 /** Providers without EIP-1898. */
@@ -161,16 +194,71 @@ export const everything = (random) => [
 /** A send that gets a hash, and never reaches the node. */
 export const sendDropped = on("eth_sendRawTransaction", ({ params: [raw] }) => ({ result: keccak256(raw) }));
 
+/** One account's transactions in a part of the node's pool, by nonce. */
+const entriesOf = (pool, account) => Object.entries(pool).find(([from]) => getAddress(from) === account)?.[1] ?? {};
+
 /** Base's rules for a send, where anvil is more lenient: a cap on gas, and both fees 10% higher in a replacement. */
 export const baseRules = on("eth_sendRawTransaction", async (call, next) => {
   const sent = Transaction.from(call.params[0]);
   if (sent.gasLimit > 16_777_216n) return rpcError(-32000, "transaction gas limit too high");
   const { pending, queued } = (await next({ method: "txpool_content", params: [] })).result;
-  const waiting = [pending, queued]
-    .map((pool) => Object.entries(pool).find(([from]) => getAddress(from) === sent.from)?.[1][sent.nonce])
-    .find(Boolean);
+  const waiting = entriesOf(pending, sent.from)[sent.nonce] ?? entriesOf(queued, sent.from)[sent.nonce];
   if (waiting?.hash === sent.hash) return rpcError(-32000, "already known");
   const underpriced =
     waiting && ["maxFeePerGas", "maxPriorityFeePerGas"].some((fee) => sent[fee] * 10n < BigInt(waiting[fee]) * 11n);
   return underpriced ? rpcError(-32000, "replacement transaction underpriced") : next(call);
 });
+
+/**
+ * What a node answers to a send, or nothing where it takes it. `isFull` says that the account has used its places,
+ * `isNext` that the send has the nonce that the chain awaits, and `isWaiting` that it replaces one in the pool.
+ */
+const POOL_RULES = {
+  // geth guarantees an account 16 places. It holds the account to them once the pool as a whole is full.
+  geth: ({ isFull, isWaiting }) => isFull && !isWaiting && rpcError(-32000, "txpool is full"),
+  // Or it takes the transaction, and evicts it when it next trims the pool.
+  "geth-evicting": ({ isFull, isWaiting, hash }) => isFull && !isWaiting && { result: hash },
+  // The words of its pools that count places for each account.
+  "geth-account": ({ isFull, isWaiting, count }) =>
+    isFull && !isWaiting && rpcError(-32000, `account limit exceeded: pooled ${count} txs`),
+  // reth counts before it looks for a replacement, so a full account can replace only its next nonce.
+  reth: ({ isFull, isNext }) => isFull && !isNext && rpcError(-32003, "txpool is full"),
+  // An account with an EIP-7702 delegate, for which geth's limit is 1.
+  delegated({ isFull, isNext, isWaiting, count }) {
+    if (count === 0 && !isNext) return rpcError(-32000, "gapped-nonce tx from delegated accounts");
+    return isFull && !isWaiting && rpcError(-32000, "in-flight transaction limit reached for delegated accounts");
+  },
+};
+export const POOL_CLIENTS = Object.keys(POOL_RULES);
+
+/**
+ * A node that holds `limit` transactions of one account, and refuses more as `client` does, one of `POOL_CLIENTS`.
+ * Where only one account sends, `sender` names it and spares the recovery of each signature.
+ */
+export function pendingCap(limit, client, sender) {
+  async function admit(call, next) {
+    const [raw] = call.params;
+    const sent = Transaction.from(raw);
+    const from = sender ?? sent.from;
+    const { pending, queued } = (await next({ method: "txpool_inspect", params: [] })).result;
+    const nonces = [pending, queued].flatMap((pool) => Object.keys(entriesOf(pool, from)).map(Number));
+    const spent = Number((await next({ method: "eth_getTransactionCount", params: [from, "latest"] })).result);
+    if (sent.nonce < spent) return next(call);
+    const refusal = POOL_RULES[client]({
+      hash: keccak256(raw),
+      count: nonces.length,
+      isFull: nonces.length >= limit,
+      isNext: sent.nonce === spent,
+      isWaiting: nonces.includes(sent.nonce),
+    });
+    return refusal || next(call);
+  }
+
+  // Sends take turns, or a burst would all be counted against the same empty pool.
+  let turn = Promise.resolve();
+  return on("eth_sendRawTransaction", (call, next) => {
+    const reply = turn.then(() => admit(call, next));
+    turn = reply.catch(() => {});
+    return reply;
+  });
+}

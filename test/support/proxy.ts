@@ -22,15 +22,23 @@ export async function startProxy(nodeUrl) {
     return error ? { error } : { result };
   }
 
+  async function answer({ id, method, params }) {
+    proxy.calls.push({ method, params, at: Date.now() });
+    const handle = proxy.faults.reduceRight((next, fault) => (call) => fault(call, next), upstream);
+    return { id, ...(await handle({ method, params })) };
+  }
+
   const server = createServer(async (request, response) => {
     try {
-      const { id, method, params } = await json(request);
-      proxy.calls.push({ method, params, at: Date.now() });
-      const handle = proxy.faults.reduceRight((next, fault) => (call) => fault(call, next), upstream);
-      const { status = 200, html, drop, ...reply } = await handle({ method, params });
+      const asked = await json(request);
+      const replies = [];
+      for (const call of [asked].flat()) replies.push(await answer(call));
+      // What befalls one call of a batch on its way befalls them all.
+      const { status = 200, html, drop } = replies.find((reply) => reply.drop || reply.html) ?? replies[0];
       if (drop) return response.destroy();
+      const bodies = replies.map(({ id, result, error }) => ({ jsonrpc: "2.0", id, result, error }));
       response.writeHead(status, { "content-type": html ? "text/html" : "application/json" });
-      response.end(html ?? JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
+      response.end(html ?? JSON.stringify(Array.isArray(asked) ? bodies : bodies[0]));
     } catch {
       response.destroy();
     }
