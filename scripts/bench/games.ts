@@ -1,4 +1,4 @@
-// Whole games through a served oracle: how many a minute, and how long from an approval to its broadcast.
+// Whole games through a served oracle: how long from an approval to its broadcast, with no delay to the node.
 import pMap from "p-map";
 import { encodeFunctionData, getAddress, type Address, type LocalAccount, parseEther } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
@@ -104,28 +104,17 @@ export async function benchGames(): Promise<void> {
     return broadcastAt - postedAt;
   }
 
-  const started = performance.now();
-  await forEachGame(0, async (gameId) => settle(await playToReview(gameId)));
-  const minutes = (performance.now() - started) / 60_000;
-
-  const waiting: Review[] = [];
-  await forEachGame(GAMES, async (gameId) => waiting.push(await playToReview(gameId)));
+  const gameIds = Array.from({ length: GAMES }, (_, i) => BigInt(i));
+  const waiting = await pMap(gameIds, playToReview, { concurrency: AT_ONCE });
   const delays: number[] = [];
   for (const review of waiting) delays.push(await settle(review));
 
   await oracle.stop();
   provider.stop();
   await node.stop();
-  console.log(`\n${GAMES} whole games of six players, ${AT_ONCE} at a time`);
-  figure("games a minute", GAMES / minutes);
   console.log(`\nFrom approval to broadcast, for ${GAMES} waiting games approved one after another`);
   figure("the median", median(delays), "ms");
   target("the 99th percentile", percentile(delays, 0.99), "ms", "at most", 250);
-}
-
-async function forEachGame(firstId: number, play: (gameId: bigint) => Promise<unknown>): Promise<void> {
-  const ids = Array.from({ length: GAMES }, (_, i) => BigInt(firstId + i));
-  await pMap(ids, play, { concurrency: AT_ONCE });
 }
 
 const turns = new Map<LocalAccount, Promise<unknown>>();
