@@ -1,6 +1,7 @@
 // `npm run bench [part]`. docs/performance.md gives the method. It exits with 1 where a target is missed.
 import { execSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
+import { benchBusy } from "./busy/main.ts";
 import { PEERS } from "./contenders.ts";
 import { benchGames } from "./games.ts";
 import { benchGrowth, benchRates } from "./queries.ts";
@@ -15,6 +16,7 @@ const PARTS: Record<string, (() => Promise<void>)[]> = {
   indexing: [benchSync, benchPayouts, benchRates, benchGrowth],
   quiet: [benchQuietHistory],
   games: [benchGames],
+  busy: [benchBusy],
 };
 
 const [only] = process.argv.slice(2);
