@@ -32,7 +32,7 @@ export async function readNews(db: Db, now: number): Promise<{ notices: Notice[]
   const stored = await readBookmark(db);
   const last = stored && now - stored.at <= HISTORY_MS ? stored : undefined;
   const hasPlace = last && "feedId" in last;
-  const source = hasPlace ? await fromFeed(db, last.feedId) : await fromFacts(db, cursor, last?.serial);
+  const source = hasPlace ? await fromFeed(db, last.feedId) : await fromFacts(db, cursor, last?.serial, stored);
 
   // Two of the alerts come with the time alone, so no entry announces them.
   const nearAnEnd = await findGamesNearAnEnd(db, cursor.head.timestamp, DAY_SECONDS);
@@ -85,9 +85,9 @@ async function fromFeed(db: Db, feedId: number): Promise<Source> {
  * For a webhook with no place in the feed. A new one, or one that has been away for too long, gets only the present
  * status of each game that is or was still on. After an upgrade, it goes on from the call `serial` and misses nothing.
  */
-async function fromFacts(db: Db, cursor: Cursor, serial: number | undefined): Promise<Source> {
+async function fromFacts(db: Db, cursor: Cursor, serial: number | undefined, stale?: Bookmark): Promise<Source> {
   const current = new Set([
-    ...(await findUnended(db, "deliveries")),
+    ...(await findUnended(db, "deliveries", stale && "feedId" in stale ? stale.feedId : undefined)),
     ...(await findLiveOrNewGames(db, cursor.head.timestamp, serial ?? cursor.tip.serial)),
   ]);
   return {

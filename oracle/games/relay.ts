@@ -47,7 +47,7 @@ export interface RelayFacts {
   relays: Relay[];
   /** Those of any game that have no transaction yet, and may still get one. */
   queue: QueuedRelay[];
-  /** How many of those taken on in the last 24 hours, for all games, got a transaction. */
+  /** How many, for all games, got their transaction in the last 24 hours. */
   sentToday: number;
 }
 

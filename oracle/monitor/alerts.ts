@@ -18,7 +18,7 @@ export interface Readings {
   /** Both as of one block. */
   funds?: { block: number; balance: bigint; owed: bigint };
   gas?: { operator: Address; wei: bigint };
-  /** The transaction in flight. */
+  /** The first transaction in flight, for which all the others wait. */
   waiting?: Pick<InFlight, "sender" | "nonce" | "kind"> & { ms: number };
   isSignerFailing?: boolean;
   foreign: { escrow?: Finding; nonce?: Finding };

@@ -4,8 +4,16 @@
 // However many one look finds, they make one finding, named after the newest. So a restore from an old backup, whose
 // missing transactions look just like a thief's, gives one of each, and a new database gives none.
 import type { Address, Hex } from "viem";
-import type { Cursor } from "../store/cursor.ts";
-import { findForeignCalls, findTransactionBefore, readAttemptsFrom } from "../store/watch.ts";
+import { type Cursor, readCursor } from "../store/cursor.ts";
+import { lastFeedId } from "../store/feed.ts";
+import type { Db } from "../store/store.ts";
+import {
+  findForeignCalls,
+  findReorgSince,
+  findTransactionBefore,
+  lastCallBy,
+  readAttemptsFrom,
+} from "../store/watch.ts";
 import type { Running } from "./context.ts";
 
 /** A new process looks back at least this far, for what the last one had not got to when it ended. */
@@ -25,7 +33,8 @@ export class ForeignTransactions {
   readonly #afterBlock: number;
   /** The first nonce that has not been accounted for. */
   #nonce: number | undefined;
-  #lookedAt = { epoch: 0, serial: 0 };
+  /** The last call that has had a look, and the feed's last entry at the time. */
+  #lookedAt: { serial: number; feedId: number } | undefined;
   #lastCall: Hex | undefined;
 
   private constructor(oracle: Running, operator: Address, afterBlock: number, nonce: number | undefined) {
@@ -41,11 +50,13 @@ export class ForeignTransactions {
     return new ForeignTransactions(oracle, operator, own?.signedAtBlock ?? head.number, own?.nonce);
   }
 
-  async inEscrow({ epoch, tip }: Cursor): Promise<Finding | undefined> {
-    // After a reorg, a serial may name another call.
-    const after = epoch === this.#lookedAt.epoch ? this.#lookedAt.serial : 0;
-    const calls = await this.#oracle.store.read((db) => findForeignCalls(db, after, tip.serial, this.#afterBlock));
-    this.#lookedAt = { epoch, serial: tip.serial };
+  async inEscrow({ tip }: Cursor): Promise<Finding | undefined> {
+    const { calls, ...lookedAt } = await this.#oracle.store.read(async (db) => {
+      const serial = Math.min(tip.serial, (await readCursor(db)).tip.serial);
+      const calls = await findForeignCalls(db, await this.#lastSeen(db), serial, this.#afterBlock);
+      return { calls, serial, feedId: await lastFeedId(db) };
+    });
+    this.#lookedAt = lookedAt;
 
     const last = calls.at(-1);
     if (!last || last.transactionHash === this.#lastCall) return undefined;
@@ -53,6 +64,14 @@ export class ForeignTransactions {
     const what = `${last.name.toLowerCase()} ${last.gameId === null ? "the keys" : `game ${last.gameId}`}`;
     const text = `This oracle did not send the operator's call that ${what}, in ${last.transactionHash}${andEarlier(calls)}.`;
     return { cause: last.transactionHash, text, foundAt: Date.now() };
+  }
+
+  /** After a reorg, a serial may name another call. So the look goes back to the last call that the reorg left. */
+  async #lastSeen(db: Db): Promise<number> {
+    if (!this.#lookedAt) return lastCallBy(db, this.#afterBlock);
+    const { serial, feedId } = this.#lookedAt;
+    const keptBlock = await findReorgSince(db, feedId);
+    return keptBlock === null ? serial : Math.min(serial, await lastCallBy(db, keptBlock));
   }
 
   async inNonces({ head }: Cursor): Promise<Finding | undefined> {

@@ -23,6 +23,8 @@ export class Watch {
   readonly #startedAt = Date.now();
   /** Set while this oracle holds the escrow's operator key. */
   #foreign: ForeignTransactions | undefined;
+  /** The nonces that were in flight in the last round. */
+  #inFlight = new Set<number>();
   #raised = new Set<string>();
   #complaint = "";
 
@@ -88,9 +90,10 @@ export class Watch {
       if (!cursor.whole) return;
 
       // A restart or a reorg puts an old transaction back in flight for a moment, so it counts from its second sighting.
-      const [first] = await readInFlight(db, cursor.operator);
-      const seenBefore = first?.nonce === readings.waiting?.nonce;
-      readings.waiting = first && { ...first, ms: seenBefore ? Date.now() - first.createdAt : 0 };
+      const inFlight = await readInFlight(db, cursor.operator);
+      const [first] = inFlight;
+      readings.waiting = first && { ...first, ms: this.#inFlight.has(first.nonce) ? Date.now() - first.createdAt : 0 };
+      this.#inFlight = new Set(inFlight.map(({ nonce }) => nonce));
 
       const escrow = escrowState(cursor);
       const nearAnEnd = await findGamesNearAnEnd(db, escrow.timestamp, DAY_SECONDS);

@@ -1,7 +1,7 @@
 import { receiptOf } from "../games/receipt.ts";
 import type { Receipt } from "../protocol/receipt.ts";
 import { escrowState } from "../store/cursor.ts";
-import { readEvents } from "../store/events.ts";
+import { readEvents, readRotations } from "../store/events.ts";
 import { readFacts } from "../store/facts.ts";
 import type { Service } from "./context.ts";
 import { withIndex } from "./freshness.ts";
@@ -11,13 +11,13 @@ export function getReceipt(service: Service, gameId: bigint): Promise<Receipt> {
   service.indexer.nudge(WATCHED_MS);
   return withIndex(service, "read", async (db, cursor) => {
     const { messages, escrow } = await readFacts(db, gameId, escrowState(cursor));
-    const ofNoGame = await readEvents(db, 0, cursor.tip.serial, null);
+    const rotations = await readRotations(db, cursor.tip.serial);
     const ofGame = await readEvents(db, 0, cursor.tip.serial, gameId);
     return receiptOf({
       ...service.deployment,
       token: service.setup.token,
       gameId,
-      events: [...ofNoGame.filter(({ name }) => name === "Rotated"), ...ofGame],
+      events: [...rotations, ...ofGame],
       messages,
       timestamp: escrow.timestamp,
     });

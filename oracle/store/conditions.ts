@@ -5,7 +5,7 @@ import { type RawBuilder, sql } from "kysely";
 // as long as running it.
 const chainTime = (now: number): RawBuilder<number> => sql`cast(${now} as bigint)`;
 
-const UNFINISHED = sql`games.status in ('open', 'locked')`;
+export const UNFINISHED = sql`games.status in ('open', 'locked')`;
 
 /** `chainStatusAt` gives "expired". */
 export const isExpired = (now: number): RawBuilder<boolean> =>

@@ -10,8 +10,9 @@ export interface Column {
   value: string;
   /** How values compare. A `decimal` is an integer too large for the database, held as text. */
   type: "text" | "decimal" | "integer";
-  /** Text that sorts as `value` does, and that an index has in order. */
-  sortBy?: string[];
+  canBeNull?: true;
+  /** The parts of an id, which sort as the whole does. The first is its leading digits, and an index has it in order. */
+  parts?: [string, ...string[]];
   /** The same as `value in (…)`, in a form that can use an index. */
   isAnyOf?(values: string[]): RawBuilder<unknown>;
 }
@@ -49,8 +50,8 @@ const choice = (column: string): Column => ({
 
 const depositId: Column = {
   ...text(`"gameId" || '-' || lower(wallet)`),
-  // The hyphen sorts before every digit, so the parts sort as the whole does.
-  sortBy: [`"gameId"`, "lower(wallet)"],
+  // The hyphen sorts before every digit.
+  parts: [`"gameId"`, "lower(wallet)"],
   isAnyOf(ids) {
     const keys = ids.flatMap((id) => {
       const [, gameId, wallet = ""] = /^(\d+)-(.*)$/.exec(id) ?? [];
@@ -63,6 +64,7 @@ const depositId: Column = {
 
 const payoutId: Column = {
   ...text(`cast(serial as text) || '-' || kind || '-' || lower(wallet)`),
+  parts: ["cast(serial as text)", "payments.kind", "lower(wallet)"],
   isAnyOf(ids) {
     const serials = ids.flatMap((id) => /^\d{1,15}(?=-)/.exec(id) ?? []).map(Number);
     return sql`${among("serial", serials)} and ${among(payoutId.value, ids)}`;
@@ -71,7 +73,16 @@ const payoutId: Column = {
 
 const credit: Column = {
   ...text(`case when ${UNCLAIMED_TEXT} then lower(wallet) end`),
+  canBeNull: true,
   isAnyOf: (ids) => sql`${UNCLAIMED} and ${among("wallet", asStored(ids))}`,
+};
+
+const delivered: Column = {
+  ...integer("delivered"),
+  isAnyOf(values) {
+    const cases = values.map((value) => (value === "true" ? sql`delivered = 1` : UNCLAIMED));
+    return sql`(${cases.length > 0 ? sql.join(cases, sql` or `) : sql`false`})`;
+  },
 };
 
 const MOVEMENT = {
@@ -96,7 +107,7 @@ export const SOURCES: Record<string, Source> = {
       status: choice("status"),
       pot: decimal("pot"),
       deadline: integer("deadline"),
-      resultHash: text(`"resultHash"`),
+      resultHash: { ...text(`"resultHash"`), canBeNull: true },
       serial: integer("serial"),
     },
   },
@@ -108,7 +119,7 @@ export const SOURCES: Record<string, Source> = {
   Payout: {
     from: () => sql`payments`,
     keys: ["id", "game", "serial", "credit"],
-    columns: { id: payoutId, kind: choice("kind"), delivered: integer("delivered"), credit, ...MOVEMENT },
+    columns: { id: payoutId, kind: choice("kind"), delivered, credit, ...MOVEMENT },
   },
   Credit: {
     from: () => sql`(select distinct wallet from payments where ${UNCLAIMED}) as credits`,

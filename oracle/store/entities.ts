@@ -33,8 +33,12 @@ export interface Snapshot {
   collation: string;
 }
 
+/** Always true. Without it, SQLite would rather sort a whole table than break the ties in its index of serials. */
+const ANY_SERIAL: Condition = { field: "serial", operator: ">=", value: 0n };
+
 export async function findEntities(snapshot: Snapshot, query: EntityQuery): Promise<Entity[]> {
-  const { fields, rows, order } = clausesOf(snapshot, query);
+  const where = query.orderBy === "serial" ? [...query.where, ANY_SERIAL] : query.where;
+  const { fields, rows, order } = clausesOf(snapshot, { ...query, where });
   // SQLite plans a statement anew for each limit that is a parameter.
   const found = sql<Entity>`select ${fields} from ${rows} order by ${order} limit ${sql.lit(query.first)} offset ${query.skip}`;
   return (await found.execute(snapshot.db)).rows;
@@ -102,18 +106,21 @@ function shapeOf({ entity, orderBy, descending }: EntityQuery, collation: string
   // Ties fall to the id, in the same direction, and null is the greatest value.
   const order = [...new Set([orderBy, "id"])].flatMap((field) => {
     const column = columnOf(entity, field);
-    const nulls = field === "id" ? "" : descending ? " nulls first" : " nulls last";
-    const keys = column.sortBy?.map((key) => `${key} collate ${collation}`) ?? comparable(column, collation);
+    const nulls = !column.canBeNull ? "" : descending ? " nulls first" : " nulls last";
+    const keys = column.parts?.map((key) => `${key} collate ${collation}`) ?? [comparable(column, collation)];
     return keys.map((key) => `${key} ${descending ? "desc" : "asc"}${nulls}`);
   });
   return { fields: sql.raw(fields.join(", ")), order: sql.raw(order.join(", ")) };
 }
 
-/** The expressions that, compared in turn, order a column's values. */
-function comparable({ value, type }: Column, collation: string): string[] {
-  if (type === "integer") return [value];
-  const bytewise = `(${value}) collate ${collation}`;
-  return type === "decimal" ? [`length(${value})`, bytewise] : [bytewise];
+/** As many as 2^256 has. */
+const DIGITS = 78;
+
+/** The expression that orders a column's values. An index has that of a game's number, in these very words. */
+function comparable({ value, type }: Column, collation: string): string {
+  if (type === "integer") return value;
+  const padded = `substr('${"0".repeat(DIGITS)}' || ${value}, length(${value}) + 1)`;
+  return `(${type === "decimal" ? padded : value}) collate ${collation}`;
 }
 
 function conditionOn(column: Column, condition: Condition, collation: string): RawBuilder<unknown> {
@@ -127,23 +134,30 @@ function conditionOn(column: Column, condition: Condition, collation: string): R
     case "not in":
       return sql`${value} is not null and not (${isAnyOf(column, condition.values)})`;
     default: {
-      const keys = sql.raw(comparable(column, collation).join(", "));
-      return sql`(${keys}) ${sql.raw(condition.operator)} (${sql.join(boundOf(column, condition.value))})`;
+      const key = sql.raw(comparable(column, collation));
+      const inRange = sql`${key} ${sql.raw(condition.operator)} ${boundOf(column, condition.value)}`;
+      if (!column.parts) return inRange;
+      // This follows from the range, and is there for the index.
+      const lead = sql.raw(`${column.parts[0]} collate ${collation}`);
+      const id = String(condition.value);
+      const isLower = condition.operator.startsWith(">");
+      return sql`${inRange} and ${isLower ? sql`${lead} >= ${id.replace(/\D.*/s, "")}` : sql`${lead} <= ${id}`}`;
     }
   }
 }
 
 function isAnyOf(column: Column, values: Value[]): RawBuilder<unknown> {
-  if (column.type === "integer") return among(column.value, values.map(toInteger));
-  return column.isAnyOf?.(values.map(String)) ?? among(column.value, values.map(String));
+  if (column.isAnyOf) return column.isAnyOf(values.map(String));
+  return among(column.value, column.type === "integer" ? values.map(toInteger) : values.map(String));
 }
 
-/** What `comparable` gives for a value of the user's. A negative number is below all that is stored. */
-function boundOf({ type }: Column, value: Value): (string | number)[] {
-  if (type === "integer") return [toInteger(value)];
+/** What `comparable` gives for a value of the user's. A number that no column could hold is below or above them all. */
+function boundOf({ type }: Column, value: Value): string | number {
+  if (type === "integer") return toInteger(value);
   const text = String(value);
-  if (type === "text") return [text];
-  return text.startsWith("-") ? [0, ""] : [text.length, text];
+  if (type === "text") return text;
+  if (text.startsWith("-")) return "";
+  return text.length > DIGITS ? "9".repeat(DIGITS) : text.padStart(DIGITS, "0");
 }
 
 /** Every stored integer is from 0 to 2^53 - 1, so a value outside compares as the nearest one outside does. */

@@ -1,4 +1,5 @@
 // The escrow's logs as the chain gave them. Those past the cursor's tip belong to a walk, and are not projected yet.
+import { sql } from "kysely";
 import type { Hex } from "viem";
 import { decodeLog, type EscrowLog, eventNameOf, gameIdOf } from "../escrow/logs.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
@@ -31,6 +32,18 @@ export async function readEvents(
   if (gameId === null) query = query.where("gameId", "is", null);
   else if (gameId !== undefined) query = query.where("gameId", "=", String(gameId));
   const rows = await query.orderBy("serial").orderBy("logIndex").execute();
+  return rows.map((row) => decodeLog(toLog(row)));
+}
+
+/** The constructor's event and every change of keys since, up to call `through`, in order. */
+export async function readRotations(db: Db, through: number): Promise<EscrowEvent[]> {
+  const rows = await db
+    .selectFrom("events")
+    .selectAll()
+    .where(sql<boolean>`name = 'Rotated'`)
+    .where("serial", "<=", through)
+    .orderBy("serial")
+    .execute();
   return rows.map((row) => decodeLog(toLog(row)));
 }
 

@@ -8,6 +8,7 @@ import * as v1 from "../protocol/v1/messages.ts";
 import { appendFailure, appendMessage } from "./feed.ts";
 import { inChunks, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
+import { noteIfUnopened } from "./unopened.ts";
 
 /**
  * The facts of each game, in four queries. A game that nobody opened has facts too, all empty. Deposits are most of
@@ -104,6 +105,7 @@ export async function insertMessage(db: Db, signed: Signed): Promise<void> {
       receivedAt: Date.now(),
     })
     .execute();
+  if (type === "Open") await noteIfUnopened(db, message.gameId);
   await appendMessage(db, signed);
 }
 

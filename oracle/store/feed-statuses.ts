@@ -9,6 +9,7 @@ import { isExpired, isLive } from "./conditions.ts";
 import { type Cursor, escrowState, readCursor } from "./cursor.ts";
 import { DamagedMessage, readFactsOfAll } from "./facts.ts";
 import { appendStatuses, gamesIn, lastFeedId, readFeed } from "./feed.ts";
+import { oldestFirst } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { findGamesWithWork } from "./search.ts";
 import { findUnended, readTold } from "./told.ts";
@@ -82,21 +83,19 @@ async function findChanged(db: Db, cursor: Cursor, mark: Mark): Promise<Suspects
 async function findDeadlinesBetween(db: Db, ...times: [number, number]): Promise<bigint[]> {
   const rows = await db
     .selectFrom("games")
-    .select("gameId")
+    .select(["gameId", "serial"])
     .where(isLive(Math.min(...times)))
     .where(isExpired(Math.max(...times)))
-    .orderBy("serial")
     .execute();
-  return rows.map(({ gameId }) => BigInt(gameId));
+  return oldestFirst(rows);
 }
 
 /** The games that are still on at chain time `now`, and those opened after call `serial`. */
 export async function findLiveOrNewGames(db: Db, now: number, serial: number): Promise<bigint[]> {
-  const { rows } = await sql<{ gameId: string }>`
+  const { rows } = await sql<{ gameId: string; serial: number }>`
     select "gameId", serial from games where ${isLive(now)}
-    union select "gameId", serial from games where serial > ${serial}
-    order by serial`.execute(db);
-  return rows.map(({ gameId }) => BigInt(gameId));
+    union all select "gameId", serial from games where serial > ${serial}`.execute(db);
+  return oldestFirst(rows);
 }
 
 /** Those that are on, with those that are yet to be opened on chain. */

@@ -3,6 +3,9 @@ import { sql } from "kysely";
 import type { Deployment } from "../protocol/typed-data.ts";
 import type { Db } from "./schema.ts";
 
+/** Stands for the engine's collation, under which GraphQL sorts. */
+const BYTEWISE = "<bytewise>";
+
 const MIGRATIONS: string[] = [
   `
   create table deployment ("chainId" bigint not null, escrow text not null);
@@ -86,6 +89,34 @@ const MIGRATIONS: string[] = [
   create index feed_by_game on feed ("gameId", id);
 
   create table feed_mark ("feedId" bigint not null, timestamp bigint not null, approver text not null)`,
+  `
+  create table unopened ("gameId" text primary key, "messageId" bigint not null);
+  insert into unopened select "gameId", min(id) from messages
+    where type = 'Open' and not exists (select 1 from games where games."gameId" = messages."gameId")
+    group by "gameId";
+
+  drop index relays_by_time;
+  create index transactions_relayed on transactions ("createdAt") where kind = 'deposit';
+  create index outcomes_by_block on outcomes ("blockNumber");
+  create index events_rotated on events (name, serial) where name = 'Rotated';
+
+  create index games_unfinished on games (serial) where status in ('open', 'locked');
+  create index games_by_status_and_serial on games (status, serial);
+  create index games_by_status_and_id on games (status, "gameId" collate ${BYTEWISE});
+  create index games_by_number on games
+    (substr('${"0".repeat(78)}' || "gameId", length("gameId") + 1) collate ${BYTEWISE}, "gameId" collate ${BYTEWISE});
+  create index games_by_id on games ("gameId" collate ${BYTEWISE});
+
+  drop index deposits_by_wallet;
+  create index deposits_by_wallet on deposits (wallet, serial);
+  create index deposits_by_serial on deposits (serial);
+  create index deposits_by_id on deposits ("gameId" collate ${BYTEWISE}, lower(wallet) collate ${BYTEWISE});
+
+  drop index payments_credited;
+  create index payments_credited on payments (delivered, wallet, serial) where credited = 1;
+  create index payments_by_wallet on payments (wallet, serial);
+  create index payments_by_id on payments
+    (cast(serial as text) collate ${BYTEWISE}, kind collate ${BYTEWISE}, lower(wallet) collate ${BYTEWISE})`,
 ];
 
 /** The number of migrations applied. Refuses a database of a newer release. */
@@ -111,17 +142,17 @@ export async function isClaimed(db: Db, { chainId, escrow }: Deployment): Promis
 }
 
 /** Applies the migrations that the database lacks, up to number `last`. */
-export async function applyMigrations(db: Db, last = MIGRATIONS.length): Promise<void> {
+export async function applyMigrations(db: Db, collation: string, last = MIGRATIONS.length): Promise<void> {
   await sql`create table if not exists migrations (version integer primary key)`.execute(db);
   for (const [i, migration] of [...MIGRATIONS.entries()].slice(await readSchema(db), last)) {
-    for (const statement of migration.split(";")) await sql.raw(statement).execute(db);
+    for (const statement of migration.replaceAll(BYTEWISE, collation).split(";")) await sql.raw(statement).execute(db);
     await sql`insert into migrations values (${i + 1})`.execute(db);
   }
 }
 
 /** Brings the schema up to date, and refuses a database that is a newer release's or another escrow's. */
-export async function migrate(db: Db, deployment: Deployment): Promise<void> {
-  await applyMigrations(db);
+export async function migrate(db: Db, deployment: Deployment, collation: string): Promise<void> {
+  await applyMigrations(db, collation);
   const { chainId, escrow } = deployment;
   if (!(await isClaimed(db, deployment))) await db.insertInto("deployment").values({ chainId, escrow }).execute();
 }

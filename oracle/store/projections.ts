@@ -2,13 +2,15 @@
 import type { Address } from "viem";
 import { decodeLog, type EscrowLog, gameIdOf } from "../escrow/logs.ts";
 import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
+import { UNCLAIMED } from "./conditions.ts";
 import { type Cursor, moveCursor, START } from "./cursor.ts";
-import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents } from "./events.ts";
+import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents, readRotations } from "./events.ts";
 import { clearMark, updateStatuses } from "./feed-statuses.ts";
 import { appendEvents, appendReorg, gamesIn } from "./feed.ts";
 import { CREDITED, depositRow, gameRow, inChunks, insertAll, payoutRow, toDeposit, toGame } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { forgetOutcomesAfter } from "./transactions.ts";
+import { noteIfUnopened, noteOpened } from "./unopened.ts";
 
 /** The cursor gets its head when the index is first whole. What is read until then is history, and not for the feed. */
 const isFirstSync = ({ head }: Cursor): boolean => head.hash === START.head.hash;
@@ -26,6 +28,10 @@ export async function project(db: Db, cursor: Cursor, through: number, changes: 
   const moved = await moveCursor(db, cursor, { ...changes, ...keysAfter(events), tip: await placeOfCall(db, through) });
 
   await enterAndSave(db, await loadNamed(db, events), events);
+  await noteOpened(
+    db,
+    events.flatMap((event) => (event.name === "Opened" ? event.gameId : [])),
+  );
   await markClaimed(db, events);
   await (isFirstSync(cursor) ? clearMark(db) : appendEvents(db, events));
   await updateStatuses(db);
@@ -35,21 +41,20 @@ export async function project(db: Db, cursor: Cursor, through: number, changes: 
 /** Drops every call after `serial`, and rebuilds the games that those calls touched from the events that remain. */
 export async function rollBack(db: Db, cursor: Cursor, serial: number): Promise<Cursor> {
   const tip = serial === 0 ? START.tip : await placeOfCall(db, serial);
-  const gameless = await readEvents(db, 0, serial, null);
   const moved = await moveCursor(db, cursor, {
-    ...keysAfter(gameless),
+    ...keysAfter(await readRotations(db, serial)),
     tip,
     epoch: cursor.epoch + 1,
     whole: false,
     walk: null,
   });
 
-  const touched = await db.selectFrom("events").select("gameId").distinct().where("serial", ">", serial).execute();
+  const touched = await db.selectFrom("events").select(["gameId", "name"]).where("serial", ">", serial).execute();
   const gameIds = gamesIn(touched);
   await deleteEventsAfter(db, serial);
-  for (const gameId of gameIds) await rebuildGame(db, gameId, serial);
-  await db.updateTable("payments").set({ delivered: 0 }).where(CREDITED).execute();
-  await markClaimed(db, gameless);
+  const losesClaim = touched.some(({ name }) => name === "Claimed");
+  if (losesClaim) await db.updateTable("payments").set({ delivered: 0 }).where(CREDITED).execute();
+  await rebuildGames(db, gameIds, serial, losesClaim);
   await forgetOutcomesAfter(db, tip.block);
   if (!isFirstSync(cursor)) await appendReorg(db, moved, gameIds);
   return moved;
@@ -64,15 +69,20 @@ export async function addLostEvents(db: Db, cursor: Cursor, lost: EscrowLog[]): 
     await appendEvents(db, [decodeLog(log)]);
   }
   const gameIds = new Set(lost.flatMap(({ topics }) => gameIdOf(topics) ?? []));
-  for (const gameId of gameIds) await rebuildGame(db, gameId, cursor.tip.serial);
-  await markClaimed(db, await readEvents(db, 0, cursor.tip.serial, null));
+  await rebuildGames(db, [...gameIds], cursor.tip.serial);
 }
 
-/** Projects a game anew from its calls up to `through`. Its credits are left unclaimed. */
-async function rebuildGame(db: Db, gameId: bigint, through: number): Promise<void> {
-  for (const table of ["games", "deposits", "payments"] as const)
-    await db.deleteFrom(table).where("gameId", "=", String(gameId)).execute();
-  await enterAndSave(db, emptyLedger(), await readEvents(db, 0, through, gameId));
+/** Projects games anew from their calls up to `through`. All claims are entered again only if some credit is in doubt. */
+async function rebuildGames(db: Db, gameIds: bigint[], through: number, doubtsCredits = false): Promise<void> {
+  for (const gameId of gameIds) {
+    for (const table of ["games", "deposits", "payments"] as const)
+      await db.deleteFrom(table).where("gameId", "=", String(gameId)).execute();
+    const events = await readEvents(db, 0, through, gameId);
+    await enterAndSave(db, emptyLedger(), events);
+    await noteIfUnopened(db, gameId);
+    doubtsCredits ||= events.some(({ name }) => name === "Credited");
+  }
+  if (doubtsCredits) await markClaimed(db, await readEvents(db, 0, through, null));
 }
 
 function keysAfter(events: EscrowEvent[]): Partial<Cursor> {
@@ -149,7 +159,7 @@ async function markClaimed(db: Db, events: EscrowEvent[]): Promise<void> {
     await db
       .updateTable("payments")
       .set({ delivered: 1 })
-      .where(CREDITED)
+      .where(UNCLAIMED)
       .where("wallet", "=", event.account)
       .where("serial", "<", event.serial)
       .execute();

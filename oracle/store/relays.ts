@@ -4,7 +4,9 @@ import type { Address } from "viem";
 import type { EscrowState } from "../games/facts.ts";
 import { type QueuedRelay, type Relay, relayCause, type RelayRequest } from "../games/relay.ts";
 import { isLive } from "./conditions.ts";
+import { readCursor } from "./cursor.ts";
 import { nextId } from "./facts.ts";
+import { oldestFirst } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
 const STATE = sql<Relay["state"]>`coalesce(
@@ -14,8 +16,6 @@ const STATE = sql<Relay["state"]>`coalesce(
   (select 'dropped' from failures where failures."gameId" = relays."gameId" and failures.cause = relays.cause limit 1),
   'waiting')`;
 
-const COLUMNS = ["gameId", "wallet", "validBefore", "signature", STATE.as("state")] as const;
-
 type Row = Omit<Relay, "gameId" | "validBefore"> & { gameId: string; validBefore: string };
 
 const toRelay = (row: Row): Relay => ({ ...row, gameId: BigInt(row.gameId), validBefore: BigInt(row.validBefore) });
@@ -24,7 +24,7 @@ const toRelay = (row: Row): Relay => ({ ...row, gameId: BigInt(row.gameId), vali
 export async function readRelays(db: Db, gameId: bigint): Promise<Relay[]> {
   const rows = await db
     .selectFrom("relays")
-    .select(COLUMNS)
+    .select(["gameId", "wallet", "validBefore", "signature", STATE.as("state")])
     .where("gameId", "=", String(gameId))
     .orderBy("id")
     .execute();
@@ -33,39 +33,37 @@ export async function readRelays(db: Db, gameId: bigint): Promise<Relay[]> {
 
 /** Those that may be due, in the order of their acceptance. */
 export async function findWaitingRelays(db: Db, { timestamp }: EscrowState): Promise<QueuedRelay[]> {
-  const rows = await db
-    .selectFrom("relays")
-    .select([...COLUMNS, sql<string>`(select "buyIn" from games where games."gameId" = relays."gameId")`.as("buyIn")])
-    .where(
-      sql<boolean>`"gameId" in (select "gameId" from games where ${isLive(timestamp, "open")})
-        and not exists (select 1 from messages where messages."gameId" = relays."gameId" and type = 'Cancel')
-        and not exists (select 1 from deposits where deposits."gameId" = relays."gameId" and deposits.wallet = relays.wallet)
-        and ${STATE} = 'waiting'`,
-    )
-    .orderBy("id")
-    .execute();
+  // The cross join makes SQLite start at the games.
+  const { rows } = await sql<Row & { buyIn: string }>`
+    select relays."gameId", wallet, "validBefore", signature, 'waiting' as state, "buyIn"
+    from games cross join relays
+    where ${isLive(timestamp, "open")} and relays."gameId" = games."gameId"
+      and not exists (select 1 from messages where messages."gameId" = games."gameId" and type = 'Cancel')
+      and not exists (select 1 from transactions t where t."gameId" = relays."gameId" and t.cause = relays.cause)
+      and not exists (select 1 from failures f where f."gameId" = relays."gameId" and f.cause = relays.cause)
+      and not exists (select 1 from deposits d where d."gameId" = relays."gameId" and d.wallet = relays.wallet)
+    order by id`.execute(db);
   return rows.map((row) => ({ ...toRelay(row), buyIn: BigInt(row.buyIn) }));
 }
 
-/** The games, open on chain, for which a deposit of the wallet was taken on. */
+/** The games, open at the index's head, for which a deposit of the wallet was taken on. */
 export async function findRelayedGames(db: Db, wallet: Address): Promise<bigint[]> {
+  const { head } = await readCursor(db);
   const rows = await db
-    .selectFrom("relays")
-    .select("gameId")
-    .distinct()
-    .where("wallet", "=", wallet)
-    .where("gameId", "in", db.selectFrom("games").select("gameId").where("status", "=", "open"))
+    .selectFrom("games")
+    .select(["gameId", "serial"])
+    .where(isLive(head.timestamp, "open"))
+    .where(sql<boolean>`exists (select 1 from relays where relays."gameId" = games."gameId" and wallet = ${wallet})`)
     .execute();
-  return rows.map(({ gameId }) => BigInt(gameId));
+  return oldestFirst(rows);
 }
 
-/** How many of those taken on after `since`, in milliseconds, got a transaction. */
+/** How many got their transaction after `since`, in milliseconds. One index has all that this needs. */
 export async function countRelaysSent(db: Db, since: number): Promise<number> {
   const { count } = await db
-    .selectFrom("relays")
+    .selectFrom("transactions")
     .select((eb) => eb.fn.countAll<number>().as("count"))
-    .where("receivedAt", ">", since)
-    .where(STATE, "in", ["sent", "failed"])
+    .where(sql<boolean>`kind = 'deposit' and "createdAt" > cast(${since} as bigint)`)
     .executeTakeFirstOrThrow();
   return count;
 }

@@ -51,6 +51,11 @@ export const toPayout = (row: Tables["payments"]): Payout => ({
   delivered: row.delivered === 1,
 });
 
+/** The games' ids, each once and oldest first. Asked for either, a database may walk through every game in order. */
+export const oldestFirst = (games: Pick<Tables["games"], "gameId" | "serial">[]): bigint[] => [
+  ...new Set(games.toSorted((a, b) => a.serial - b.serial).map(({ gameId }) => BigInt(gameId))),
+];
+
 /** Runs a query for each 500 items, since a statement takes a limited number of parameters, and joins the rows. */
 export async function inChunks<Item, Row>(items: Item[], query: (chunk: Item[]) => Promise<Row[]>): Promise<Row[]> {
   const results: Row[][] = [];

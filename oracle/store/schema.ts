@@ -132,6 +132,8 @@ export interface Tables {
   deposits: Row<Deposit>;
   /** The table keeps the name that migration 1 gave it. */
   payments: Row<Payout>;
+  /** Each game with an Open and no row in `games`, and the id of its first Open. */
+  unopened: { gameId: string; messageId: number };
 }
 
 /** A connection inside a transaction. Other folders only pass it on to the queries here. */

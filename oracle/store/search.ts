@@ -3,11 +3,12 @@ import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import type { EscrowState } from "../games/facts.ts";
 import type { ChainGame, Deposit } from "../games/ledger.ts";
-import type { GameStatus } from "../protocol/documents.ts";
+import { type GameStatus, isFinished } from "../protocol/documents.ts";
 import type { MessageType } from "../protocol/messages.ts";
-import { isExpired, isLive, UNCLAIMED } from "./conditions.ts";
-import { toDeposit, toGame } from "./rows.ts";
+import { isExpired, isLive, UNCLAIMED, UNFINISHED } from "./conditions.ts";
+import { oldestFirst, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
+import { readUnopened } from "./unopened.ts";
 
 /** Games that are not on chain yet are listed first, so their positions are past any serial. */
 const UNOPENED = 2 ** 40;
@@ -34,7 +35,8 @@ function mayHave(status: GameStatus, now: number): RawBuilder<boolean> {
     case "cancelled":
       return sql`games.status = ${status}`;
     case "expired":
-      return isExpired(now);
+      // The sum keeps the index of deadlines out of it. Expired games are many, so they must be read in order.
+      return sql`${UNFINISHED} and games.deadline + 0 < ${now}`;
   }
 }
 
@@ -44,14 +46,8 @@ export interface Listed {
 }
 
 async function unopened(db: Db): Promise<Listed[]> {
-  const rows = await db
-    .selectFrom("messages")
-    .select(["gameId", "id"])
-    .where("type", "=", "Open")
-    .where(sql<boolean>`not exists (select 1 from games where games."gameId" = messages."gameId")`)
-    .orderBy("id")
-    .execute();
-  return rows.map(({ gameId, id }) => ({ gameId: BigInt(gameId), position: UNOPENED + id }));
+  const rows = await readUnopened(db);
+  return rows.map(({ gameId, messageId }) => ({ gameId: BigInt(gameId), position: UNOPENED + messageId }));
 }
 
 /** Up to `limit` games that may have `status`, newest first, from below the position `after`. */
@@ -63,9 +59,11 @@ export async function findGames(
   limit: number,
 ): Promise<Listed[]> {
   const first = after > UNOPENED ? (await unopened(db)).reverse().filter(({ position }) => position < after) : [];
-  let query = db.selectFrom("games").select(["gameId", "serial"]).where("serial", "<", after);
+  // Games that are on are few, and are found by their deadlines. The sum keeps the indexes of serials out of it.
+  const position = sql.raw<number>(status && !isFinished(status) ? "serial + 0" : "serial");
+  let query = db.selectFrom("games").select(["gameId", "serial"]).where(position, "<", after);
   if (status) query = query.where(mayHave(status, escrow.timestamp));
-  const rest = await query.orderBy("serial", "desc").limit(limit).execute();
+  const rest = await query.orderBy(position, "desc").limit(limit).execute();
   return [...first, ...rest.map(({ gameId, serial }) => ({ gameId: BigInt(gameId), position: serial }))].slice(
     0,
     limit,
@@ -74,16 +72,15 @@ export async function findGames(
 
 /** The games for which a call may be due, oldest first. */
 export async function findGamesWithWork(db: Db, { timestamp: now }: EscrowState): Promise<bigint[]> {
-  const { rows } = await sql<{ gameId: string }>`
+  const { rows } = await sql<{ gameId: string; serial: number }>`
     select "gameId", serial from games
       where ${isLive(now, "open")} and ${hasMessage("Release", "Roster", "Cancel", "Void")}
-    union select "gameId", serial from games
+    union all select "gameId", serial from games
       where ${isLive(now, "locked")} and (${hasMessage("Settlement", "Cancel", "Void")} or exists (
         select 1 from deposits where deposits."gameId" = games."gameId" and deposits.status = 'held'))
-    union select "gameId", serial from games where unpaid > 0 and status in ('settled', 'cancelled')
-    union select "gameId", serial from games where unpaid > 0 and ${isExpired(now)}
-    order by serial`.execute(db);
-  return [...rows.map(({ gameId }) => BigInt(gameId)), ...(await unopened(db)).map(({ gameId }) => gameId)];
+    union all select "gameId", serial from games where unpaid > 0 and status in ('settled', 'cancelled')
+    union all select "gameId", serial from games where unpaid > 0 and ${isExpired(now)}`.execute(db);
+  return [...oldestFirst(rows), ...(await unopened(db)).map(({ gameId }) => gameId)];
 }
 
 export async function findCreditedAccounts(db: Db): Promise<Address[]> {
@@ -105,6 +102,13 @@ type FoundRow = Tables["games"] &
     hasMessages: number | boolean;
   };
 
+/** A wallet with more deposits than this is a regular, whose past costs more to go through than the games that are on. */
+const FEW_DEPOSITS = sql.lit(16);
+
+const FOUND = sql`games.*, amount, deposits.status as "depositStatus", deposits.serial as "depositSerial", "blockNumber",
+  timestamp, "transactionHash",
+  exists (select 1 from messages where messages."gameId" = games."gameId" and type <> 'Open') as "hasMessages"`;
+
 /** A wallet's deposits in games that are still on, and in the one game named, newest first. */
 export async function findDeposits(
   db: Db,
@@ -113,16 +117,17 @@ export async function findDeposits(
   gameId: bigint | undefined,
 ): Promise<FoundDeposit[]> {
   // Every verdict runs this, so it is plain SQL, which takes no time to build, and it asks SQLite for no sorting.
-  // The cross join keeps SQLite from starting at every open game rather than at the wallet. Without the casts, it
-  // would plan the query anew for each value, in case a partial index fits, which takes ten times as long as running it.
+  // A cross join makes SQLite go through the tables in the order given. Without the casts, it would plan the query anew
+  // for each value, in case a partial index fits, which takes ten times as long as running it.
+  const isOwn = sql`wallet = cast(${wallet} as text)`;
+  const isRegular = sql`exists (select 1 from deposits where ${isOwn} limit 1 offset ${FEW_DEPOSITS})`;
+  const isWanted = sql`${isOwn} and games."gameId" = deposits."gameId"
+    and (${isLive(timestamp)} or games."gameId" = cast(${String(gameId ?? "")} as text))`;
   const { rows } = await sql<FoundRow>`
-    select games.*, amount, deposits.status as "depositStatus", deposits.serial as "depositSerial", "blockNumber",
-      timestamp, "transactionHash",
-      exists (select 1 from messages where messages."gameId" = games."gameId" and type <> 'Open') as "hasMessages"
-    from deposits cross join games
-    where wallet = cast(${wallet} as text) and games."gameId" = deposits."gameId"
-      and (${isLive(timestamp)} or games."gameId" = cast(${String(gameId ?? "")} as text))
-  `.execute(db);
+    select ${FOUND} from (select 1 where not ${isRegular}) newcomer cross join deposits cross join games
+      where ${isWanted}
+    union all select ${FOUND} from (select 1 where ${isRegular}) regular cross join games cross join deposits
+      where ${isWanted}`.execute(db);
   return rows
     .sort((a, b) => b.depositSerial - a.depositSerial)
     .map(({ amount, depositStatus, depositSerial, blockNumber, timestamp, transactionHash, hasMessages, ...game }) => ({

@@ -104,7 +104,7 @@ export function createStore(location: string): Store {
 export async function openStore(location: string, deployment: Deployment): Promise<Store> {
   const store = createStore(location);
   try {
-    await store.write((db) => migrate(db, deployment));
+    await store.write((db) => migrate(db, deployment, store.collation));
   } catch (error) {
     await store.close();
     throw error;

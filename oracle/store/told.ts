@@ -22,11 +22,16 @@ export async function readTold(db: Db, table: Table, gameIds: bigint[]): Promise
   return Map.groupBy(rows, ({ gameId }) => BigInt(gameId));
 }
 
-/** The games whose end is not on record yet. It reads the whole table, so it is for a fresh start. */
-export async function findUnended(db: Db, table: Table): Promise<bigint[]> {
+/**
+ * The games whose end is not on record yet. `feedId` says that the table was up to date at that entry of the feed. Then
+ * only the games with a later entry are looked at, and the rest of those that are on are left out. Otherwise all are.
+ */
+export async function findUnended(db: Db, table: Table, feedId?: number): Promise<bigint[]> {
+  const isSuspect =
+    feedId === undefined ? sql`true` : sql`"gameId" in (select "gameId" from feed where id > ${feedId})`;
   const { rows } = await sql<{ gameId: string; code: GameStatus }>`
     select "gameId", code from ${sql.table(table)}
-    where id in (select max(id) from ${sql.table(table)} where kind = 'status' group by "gameId")
+    where id in (select max(id) from ${sql.table(table)} where kind = 'status' and ${isSuspect} group by "gameId")
     order by id`.execute(db);
   return rows.filter(({ code }) => !isFinished(code)).map(({ gameId }) => BigInt(gameId));
 }

@@ -88,11 +88,12 @@ export async function forgetOutcomesFrom(db: Db, sender: Address, nonce: number)
 
 /** Puts back in flight whatever was seen mined after `block`. */
 export async function forgetOutcomesAfter(db: Db, block: number): Promise<void> {
-  const lost = await db
-    .selectFrom("outcomes")
-    .select((eb) => ["sender", eb.fn.min("nonce").as("nonce")])
-    .where("blockNumber", ">", block)
-    .groupBy("sender")
-    .execute();
-  for (const { sender, nonce } of lost) await forgetOutcomesFrom(db, sender, nonce);
+  const lost = await db.selectFrom("outcomes").select(["sender", "nonce"]).where("blockNumber", ">", block).execute();
+  // Asked to group them, SQLite would walk through every outcome.
+  for (const [sender, own] of Map.groupBy(lost, ({ sender }) => sender))
+    await forgetOutcomesFrom(
+      db,
+      sender,
+      own.reduce((first, { nonce }) => Math.min(first, nonce), Infinity),
+    );
 }

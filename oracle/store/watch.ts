@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import type { Address, Hex } from "viem";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { isLive, UNCLAIMED } from "./conditions.ts";
+import { oldestFirst } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** The total of `owedBy`, without reading the whole ledger. */
@@ -15,11 +16,11 @@ export async function readOwed(db: Db): Promise<bigint> {
 
 /** The games that are on at chain time `now`, and either have a Result or expire within `seconds`. */
 export async function findGamesNearAnEnd(db: Db, now: number, seconds: number): Promise<bigint[]> {
-  const { rows } = await sql<{ gameId: string }>`
-    select "gameId" from games where ${isLive(now)} and deadline <= ${now + seconds}
-    union select "gameId" from games where ${isLive(now, "locked")}
+  const { rows } = await sql<{ gameId: string; serial: number }>`
+    select "gameId", serial from games where ${isLive(now)} and deadline <= ${now + seconds}
+    union all select "gameId", serial from games where ${isLive(now, "locked")}
       and exists (select 1 from messages where messages."gameId" = games."gameId" and type = 'Result')`.execute(db);
-  return rows.map(({ gameId }) => BigInt(gameId));
+  return oldestFirst(rows);
 }
 
 export async function countPendingDeliveries(db: Db): Promise<number> {
@@ -35,6 +36,29 @@ export async function countPendingDeliveries(db: Db): Promise<number> {
 const NEED_THE_OPERATOR: EscrowEvent["name"][] = ["Opened", "Locked", "Settled", "Cancelled", "Rotated"];
 
 export type ForeignCall = Pick<Tables["events"], "name" | "gameId" | "blockNumber" | "timestamp" | "transactionHash">;
+
+/** The last call in or before `block`, or 0. It goes back from the newest, so it is for a recent block. */
+export async function lastCallBy(db: Db, block: number): Promise<number> {
+  const call = await db
+    .selectFrom("events")
+    .select("serial")
+    .where("blockNumber", "<=", block)
+    .orderBy("serial", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return call?.serial ?? 0;
+}
+
+/** The last block whose events outlived all reorgs after the feed's entry `feedId`, or null if there was none. */
+export async function findReorgSince(db: Db, feedId: number): Promise<number | null> {
+  const { block } = await db
+    .selectFrom("feed")
+    .select((eb) => eb.fn.min<number | null>("blockNumber").as("block"))
+    .where("id", ">", feedId)
+    .where("kind", "=", "reorg")
+    .executeTakeFirstOrThrow();
+  return block;
+}
 
 /** The calls after `after` and up to `through` that took the operator's key, and that this database never signed. */
 export function findForeignCalls(db: Db, after: number, through: number, afterBlock = 0): Promise<ForeignCall[]> {

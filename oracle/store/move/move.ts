@@ -31,12 +31,12 @@ async function readColumns(db: Db): Promise<Map<string, string[]>> {
 }
 
 /** Makes the tables as the source has them, which may be an older release's. */
-async function createTables(db: Db, tables: Table[], schema: number): Promise<void> {
+async function createTables(db: Db, collation: string, tables: Table[], schema: number): Promise<void> {
   const before = await readColumns(db);
   const taken = tables.find(({ name }) => before.has(name));
   if (taken) throw new Error(`The PostgreSQL database is in use: it has a table ${taken.name}. Move to an empty one.`);
 
-  await applyMigrations(db, schema);
+  await applyMigrations(db, collation, schema);
   const made = await readColumns(db);
   const odd = tables.find(({ name, columns }) => !isDeepStrictEqual(made.get(name), columns));
   if (odd) throw new Error(`The SQLite table ${odd.name} is not as the oracle makes it, so it has no place to go.`);
@@ -44,10 +44,15 @@ async function createTables(db: Db, tables: Table[], schema: number): Promise<vo
   if (lost) throw new Error(`The SQLite database has lost its table ${lost}. Restore a backup.`);
 }
 
-async function copyAndCheck(db: Db, source: Database.Database, options: MoveOptions): Promise<Moved> {
+async function copyAndCheck(
+  db: Db,
+  collation: string,
+  source: Database.Database,
+  options: MoveOptions,
+): Promise<Moved> {
   const tables = listTables(source);
   if (!tables.some(({ name }) => name === "migrations")) throw new Error("The SQLite database is not an oracle's.");
-  await createTables(db, tables, requireKnownSchema(schemaOf(source)));
+  await createTables(db, collation, tables, requireKnownSchema(schemaOf(source)));
   const names = sql.join(tables.map(({ name }) => sql.id(name)));
   // The source already has whatever rows the migrations wrote.
   await sql`truncate ${names}`.execute(db);
@@ -68,7 +73,7 @@ async function copyAndCheck(db: Db, source: Database.Database, options: MoveOpti
       throw new Error(`The copy of the table ${table.name} differs from the original.`);
     moved.tables[table.name] = fingerprint.rows;
   }
-  await applyMigrations(db);
+  await applyMigrations(db, collation);
   // Until it has statistics, PostgreSQL plans for tables that are nearly empty.
   await sql`analyze ${names}`.execute(db);
   return moved;
@@ -80,7 +85,7 @@ export async function moveToPostgres(file: string, url: string, options: MoveOpt
   try {
     return await withSource(file, (source) =>
       target.write(async (db) => {
-        const moved = await copyAndCheck(db, source, options);
+        const moved = await copyAndCheck(db, target.collation, source, options);
         isChecked = true;
         return moved;
       }),

@@ -9,6 +9,7 @@ import { insertMessage } from "../../../oracle/store/facts.ts";
 import { depositRow, gameRow, payoutRow } from "../../../oracle/store/rows.ts";
 import { findCreditedAccounts, findGames, findGamesWithWork } from "../../../oracle/store/search.ts";
 import { openStore } from "../../../oracle/store/store.ts";
+import { noteOpened } from "../../../oracle/store/unopened.ts";
 import { readOwed } from "../../../oracle/store/watch.ts";
 import { onEachDatabase } from "../../support/databases.ts";
 import { ESCROW, histories } from "../../support/model/contract.ts";
@@ -70,13 +71,14 @@ describe("the store's queries", () => {
       });
 
       holds("never missing a game that has a status, or a call that is due", plays, 20, async (db, { moments }) => {
-        await replaceRows(db, { messages: [] });
+        await replaceRows(db, { messages: [], unopened: [] });
         let stored = 0;
         for (const { facts, status, due } of moments) {
           await replaceRows(db, {
             games: facts.chain ? [gameRow(facts.chain)] : [],
             deposits: facts.deposits.map(depositRow),
           });
+          if (facts.chain) await noteOpened(db, [GAME]);
           while (stored < facts.messages.length) await insertMessage(db, facts.messages[stored++]);
 
           const listed = await findGames(db, facts.escrow, status, Number.MAX_SAFE_INTEGER, 10);
