@@ -9,10 +9,11 @@ import { formatTime } from "../protocol/dates.ts";
 import { parseSpan } from "../reports/calendar.ts";
 import { toCsv } from "../reports/csv.ts";
 import type { Span } from "../reports/gaps.ts";
+import { toJson } from "../reports/json.ts";
 import { readBooks } from "../reports/read-books.ts";
 import type { Report } from "../reports/report.ts";
 import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
-import { note, report, table } from "./terminal.ts";
+import { note, table } from "./terminal.ts";
 
 export const reportBooks = command(
   "report",
@@ -29,16 +30,16 @@ export const reportBooks = command(
     const settings = settingsOf(flags);
     const escrow = settings.required("escrow");
     const database = existingDatabase(settings);
-    const books = await readBooks(await connectChain(settings), { escrow, database, period });
+    const print = (books: Report): Promise<void> =>
+      pipeline((flags.json ? toJson : toCsv)(books), process.stdout, { end: false });
+    const books = await readBooks(await connectChain(settings), { escrow, database, period }, print);
 
-    if (flags.json) report(flags, books, []);
-    else await pipeline([toCsv(books)], process.stdout, { end: false });
     note(...summaryOf(books));
     const { surplus } = books.reconciliation;
     if (surplus < 0n) throw new Error(`The escrow holds ${formatUsdc(-surplus)} less than it owes.`);
   });
 
-function summaryOf(books: Report): string[] {
+function summaryOf(books: Omit<Report, "readRows">): string[] {
   const { escrow, network, period, final, opening, totals, closing, reconciliation, missingGas } = books;
   const { block, later, owed, balance, surplus } = reconciliation;
   const [start, end] = [period.start ? formatTime(period.start) : "deployment", period.end && formatTime(period.end)];

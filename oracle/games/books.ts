@@ -1,6 +1,7 @@
 // The escrow's events as entries in its books, and what it owes.
 import type { Address, Hex } from "viem";
-import { emptyLedger, enter, type EscrowEvent, type Ledger } from "./ledger.ts";
+import { shareOf } from "../rules/payout.ts";
+import type { EscrowEvent, Ledger } from "./ledger.ts";
 
 /**
  * What each kind of entry does to what the escrow owes. A credit follows the prize, fee or refund that the token
@@ -23,9 +24,8 @@ export interface Entry {
   transactionHash: Hex;
 }
 
-/** `events` are all of them, from the constructor on. */
+/** Each event says all that its entries need, so any run of events will do. */
 export function entriesOf(events: EscrowEvent[]): Entry[] {
-  const ledger = emptyLedger();
   const entries: Entry[] = [];
   for (const event of events) {
     const { timestamp, blockNumber, transactionHash } = event;
@@ -41,9 +41,11 @@ export function entriesOf(events: EscrowEvent[]): Entry[] {
         transactionHash,
       });
 
-    const paidBefore = ledger.payouts.length;
-    enter(ledger, event);
-    for (const { kind, wallet, amount } of ledger.payouts.slice(paidBefore)) book(kind, wallet, amount);
+    if (event.name === "Settled") {
+      event.winners.forEach((wallet, i) => book("prize", wallet, shareOf(event.prize, event.winners.length, i)));
+      book("fee", event.feeRecipient, event.fee);
+    }
+    if (event.name === "Refunded") book("refund", event.wallet, event.amount);
     if (event.name === "Deposited") book("deposit", event.wallet, event.amount);
     if (event.name === "Credited") book("credit", event.account, event.amount);
     if (event.name === "Claimed") book("claim", event.account, event.amount);

@@ -3,7 +3,7 @@ import { stringify } from "csv-stringify/sync";
 import { formatEther } from "viem";
 import { usdcDecimal } from "../protocol/amounts.ts";
 import { printable } from "../protocol/text.ts";
-import type { Report } from "./report.ts";
+import type { Report, Rows } from "./report.ts";
 
 const COLUMNS = ["time_utc", "kind", "game", "name", "wallet", "usdc", "balance_usdc", "eth", "block", "transaction"];
 
@@ -19,7 +19,7 @@ const asText = (text: string): string => printable(text).replace(/^|;/g, "$&'");
 const timeOf = (seconds: number | null): string | null =>
   seconds === null ? null : new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
 
-function placeOf(entry: Report["entries" | "gas"][number]): Record<string, unknown> & { block: number } {
+function placeOf(entry: Rows[keyof Rows][number]): Record<string, unknown> & { block: number } {
   const game = entry.gameId?.toString() ?? "";
   return {
     time_utc: timeOf(entry.timestamp),
@@ -30,33 +30,37 @@ function placeOf(entry: Report["entries" | "gas"][number]): Record<string, unkno
   };
 }
 
-export function toCsv({ period, opening, closing, entries, gas, reconciliation }: Report): string {
-  let balance = opening.total;
-  const moves = entries.map((entry) => ({
-    ...placeOf(entry),
-    kind: entry.kind,
-    name: entry.name && asText(entry.name),
-    usdc: usdcDecimal(entry.amount),
-    balance_usdc: usdcDecimal((balance += entry.amount)),
-  }));
-  const costs = gas.map((entry) => ({ ...placeOf(entry), kind: "gas", eth: formatEther(-entry.wei) }));
-
+export async function* toCsv({ period, opening, closing, readRows, reconciliation }: Report): AsyncGenerator<string> {
   const standing = (kind: string, amount: bigint, time: number | null, block?: number): object => ({
     time_utc: timeOf(time),
     kind,
     balance_usdc: usdcDecimal(amount),
     block,
   });
+  // Without the mark, Excel does not read the names as UTF-8.
+  yield stringify([standing("opening", opening.total, period.start)], { header: true, columns: COLUMNS, bom: true });
+
+  let balance = opening.total;
+  for await (const { entries, gas } of readRows({ withEntries: true })) {
+    const moves = entries.map((entry) => ({
+      ...placeOf(entry),
+      kind: entry.kind,
+      name: entry.name && asText(entry.name),
+      usdc: usdcDecimal(entry.amount),
+      balance_usdc: usdcDecimal((balance += entry.amount)),
+    }));
+    const costs = gas.map((entry) => ({ ...placeOf(entry), kind: "gas", eth: formatEther(-entry.wei) }));
+    const rows = [...moves, ...costs].sort((a, b) => a.block - b.block);
+    yield stringify(rows, { columns: COLUMNS });
+  }
+
   const { timestamp, block } = reconciliation;
   const closedAt = Math.max(period.start ?? 0, Math.min(period.end ?? timestamp, timestamp));
-  const rows = [
-    standing("opening", opening.total, period.start),
-    ...[...moves, ...costs].sort((a, b) => a.block - b.block),
+  const last = [
     standing("closing", closing.total, closedAt),
     ...(["later", "owed", "balance", "surplus"] as const).map((kind) =>
       standing(kind, reconciliation[kind], timestamp, block),
     ),
   ];
-  // Without the mark, Excel does not read the names as UTF-8.
-  return stringify(rows, { header: true, columns: COLUMNS, bom: true });
+  yield stringify(last, { columns: COLUMNS });
 }

@@ -15,7 +15,7 @@ export interface Span {
 }
 
 /** Both ends are included. */
-interface Stretch {
+export interface Stretch {
   from: Moment;
   to: Moment;
 }
@@ -25,11 +25,15 @@ export interface Term extends Stretch {
   wallet: Address;
 }
 
-/** A run of spent nonces whose transactions are not known. */
-export interface Gap extends Stretch {
-  wallet: Address;
+/** Consecutive nonces. */
+export interface Run extends Stretch {
   firstNonce: number;
   lastNonce: number;
+}
+
+/** A run of spent nonces whose transactions are not known. */
+export interface Gap extends Run {
+  wallet: Address;
   /** The stretch was cut to the key's term, so some of the nonces may have been spent outside it. */
   cut: boolean;
 }
@@ -53,6 +57,9 @@ export const later = pick(Math.max);
 export const overlaps = ({ from, to }: Stretch, { start, end }: Span): boolean =>
   from.timestamp < end && start <= to.timestamp;
 
+export const sharesBlocks = (a: Stretch, b: Stretch): boolean =>
+  a.from.blockNumber <= b.to.blockNumber && b.from.blockNumber <= a.to.blockNumber;
+
 /** One for each key. That of a key which was rotated out and in again covers the time between. */
 export function termsOf(events: EscrowEvent[], head: Moment, blockMs: number): Term[] {
   const afterGrace = ({ blockNumber, timestamp }: Moment): Moment => ({
@@ -70,14 +77,23 @@ export function termsOf(events: EscrowEvent[], head: Moment, blockMs: number): T
   return [...terms.values()];
 }
 
-/** `known` says when each known nonce was spent, and `spent` how many were by `head`. */
-export function gapsOf(wallet: Address, known: Map<number, Moment>, spent: number, head: Moment): Gap[] {
+/** Notes when a nonce was spent. Nonces that come in order take no more room than one. */
+export function addNonce(known: Run[], nonce: number, { blockNumber, timestamp }: Moment): void {
+  const to = { blockNumber, timestamp };
+  const last = known.at(-1);
+  if (last?.lastNonce === nonce - 1) Object.assign(last, { lastNonce: nonce, to });
+  else known.push({ firstNonce: nonce, lastNonce: nonce, from: to, to });
+}
+
+/** `spent` says how many nonces were spent by `head`. */
+export function gapsOf(wallet: Address, known: Run[], spent: number, head: Moment): Gap[] {
   const gaps: Gap[] = [];
   let [firstNonce, from] = [0, GENESIS];
-  const ends = [...known].filter(([nonce]) => nonce < spent).sort(([a], [b]) => a - b);
-  for (const [nonce, to] of [...ends, [spent, head] as const]) {
-    if (nonce > firstNonce) gaps.push({ wallet, firstNonce, lastNonce: nonce - 1, from, to, cut: false });
-    [firstNonce, from] = [nonce + 1, to];
+  const runs = known.filter((run) => run.firstNonce < spent).sort((a, b) => a.firstNonce - b.firstNonce);
+  for (const run of [...runs, { firstNonce: spent, lastNonce: spent, from: head, to: head }]) {
+    if (run.firstNonce > firstNonce)
+      gaps.push({ wallet, firstNonce, lastNonce: run.firstNonce - 1, from, to: run.from, cut: false });
+    if (run.lastNonce >= firstNonce) [firstNonce, from] = [run.lastNonce + 1, run.to];
   }
   return gaps;
 }

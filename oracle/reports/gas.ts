@@ -9,8 +9,10 @@ import type { Chain } from "../rpc/connection.ts";
 import { costOf } from "../rpc/cost.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { READS_AT_ONCE, readTransaction, readTransactionReceipt } from "../rpc/mined.ts";
-import type { SignedAttempt } from "../store/spending.ts";
+import { readDoubtfulAttempts, type SignedAttempt } from "../store/spending.ts";
+import type { Store } from "../store/store.ts";
 import {
+  addNonce,
   cutToTerm,
   type Gap,
   gapsOf,
@@ -18,10 +20,13 @@ import {
   type Moment,
   momentOf,
   overlaps,
+  type Run,
+  sharesBlocks,
   type Span,
   type Term,
   within,
 } from "./gaps.ts";
+import { type Heading, type Page, readAgain, RECOVERING } from "./pages.ts";
 import { Search } from "./search.ts";
 
 export interface GasEntry {
@@ -47,9 +52,8 @@ export interface MissingGas {
 export interface History {
   chain: Chain;
   escrow: Address;
+  store: Store;
   head: Moment;
-  events: EscrowEvent[];
-  attempts: SignedAttempt[];
   terms: Term[];
   /** How many nonces each operator had spent by `head`. It may lack one whose notes outlast the period. */
   spent: Map<Address, number>;
@@ -60,58 +64,102 @@ type Mined = Omit<GasEntry, "wei">;
 const OPERATOR_ONLY: EscrowEvent["name"][] = ["Opened", "Locked", "Settled", "Cancelled"];
 const NOT_FOUND = "They are not in the blocks that were read. Only an archive node allows a search of every block.";
 
-export async function readGas(history: History, span: Span): Promise<{ gas: GasEntry[]; missingGas: MissingGas[] }> {
-  const tally = new Tally(history, span);
-  await tally.takeNotes();
-  await tally.takeCallsWithoutNotes();
-  const missingGas = await tally.fillGaps();
-  return { gas: tally.entries(), missingGas };
-}
+type Cost = GasEntry & { nonce: number };
 
-class Tally {
+const inOrder = (costs: Cost[]): GasEntry[] =>
+  costs
+    .toSorted((a, b) => a.blockNumber - b.blockNumber || a.nonce - b.nonce)
+    .map(({ wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash }) => {
+      return { wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash };
+    });
+
+/** Is shown every page in turn, and then finishes. It keeps only what the notes lack, since they can be read again. */
+export class Tally {
+  /** Of the costs in the period. */
+  readonly sum = { wei: 0n, lastBlock: 0 };
+
   readonly #history: History;
   readonly #span: Span;
-  /** The first event of each transaction whose sender is not known yet, in the chain's order. */
+  /** For each operator, the nonces whose transactions are known. */
+  readonly #known: Map<Address, Run[]>;
+  /** The attempts that are not noted as a success, and whose events no page has shown. */
+  readonly #doubtful: Map<Hex, SignedAttempt>;
+  /** The costs in the period that are not those of a noted success. */
+  readonly #others = new Map<Hex, Cost>();
+  /** The first event of each transaction in a gap whose sender is not known yet, in the chain's order. */
   readonly #unknown = new Map<Hex, EscrowEvent>();
-  /** For each operator, when each of its known nonces was spent. */
-  readonly #known: Map<Address, Map<number, Moment>>;
-  readonly #entries = new Map<Hex, GasEntry & { nonce: number }>();
+  /** The blocks with events in the gaps. */
+  readonly #eventBlocks: Moment[] = [];
+  #firstGame: Moment | undefined;
 
-  constructor(history: History, span: Span) {
+  private constructor(history: History, span: Span, doubtful: SignedAttempt[]) {
     this.#history = history;
     this.#span = span;
-    this.#known = new Map(history.terms.map(({ wallet }) => [wallet, new Map<number, Moment>()]));
-    for (const event of history.events)
-      if (!this.#unknown.has(event.transactionHash)) this.#unknown.set(event.transactionHash, event);
+    this.#known = new Map(history.terms.map(({ wallet }) => [wallet, []]));
+    this.#doubtful = new Map(doubtful.map((attempt) => [attempt.hash, attempt]));
   }
 
-  entries(): GasEntry[] {
-    return [...this.#entries.values()]
-      .sort((a, b) => a.blockNumber - b.blockNumber || a.nonce - b.nonce)
-      .map(({ wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash }) => {
-        return { wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash };
-      });
+  static async begin(history: History, span: Span): Promise<Tally> {
+    return new Tally(history, span, await history.store.read(readDoubtfulAttempts));
   }
 
-  async takeNotes(): Promise<void> {
-    const take = async (attempt: SignedAttempt): Promise<void> => {
-      const { hash, sender, nonce, cost } = attempt;
-      const event = this.#unknown.get(hash);
-      this.#unknown.delete(hash);
-      if (event) await this.#add(successOf(event, sender), nonce, cost === null ? undefined : BigInt(cost));
-      else await this.#takeRevert(attempt);
-    };
-    await pMap(this.#history.attempts, take, { concurrency: READS_AT_ONCE });
+  async takeNotes({ events, transactions }: Page): Promise<void> {
+    this.#firstGame ??= events.find(({ name }) => name === "Opened");
+    const unpriced: [Mined, number][] = [];
+    for (const { event, note } of transactions) {
+      if (!note) continue;
+      this.#doubtful.delete(note.hash);
+      this.#know(note.sender, note.nonce, event);
+      if (!this.#inPeriod(event)) continue;
+      if (note.cost === null) unpriced.push([successOf(event, note.sender), note.nonce]);
+      else this.#count(BigInt(note.cost), event);
+    }
+    await pMap(unpriced, ([mined, nonce]) => this.#add(mined, nonce), { concurrency: READS_AT_ONCE });
+  }
+
+  async finish(headings: Heading[]): Promise<MissingGas[]> {
+    await pMap(this.#doubtful.values(), (attempt) => this.#takeRevert(attempt), { concurrency: READS_AT_ONCE });
+    await this.#readGaps(headings);
+    await this.#takeCallsWithoutNotes();
+    return this.#fillGaps();
+  }
+
+  /** The period's costs from after one block and through another. `page` has the events between them, if there are any. */
+  entries(afterBlock: number, throughBlock: number, page?: Page): GasEntry[] {
+    const noted = (page?.transactions ?? []).flatMap(({ event, note }) => {
+      if (!note || !this.#inPeriod(event) || this.#others.has(note.hash)) return [];
+      if (note.cost === null) throw new Error(RECOVERING);
+      return { ...successOf(event, note.sender), nonce: note.nonce, wei: BigInt(note.cost) };
+    });
+    const isBetween = ({ blockNumber }: Cost): boolean => afterBlock < blockNumber && blockNumber <= throughBlock;
+    return inOrder([...noted, ...[...this.#others.values()].filter(isBetween)]);
+  }
+
+  /** Gaps only ever shrink from here on, so no other event will be wanted. */
+  async #readGaps(headings: Heading[]): Promise<void> {
+    const [all, open] = [this.#allGaps(), this.#openGaps()];
+    for (const heading of headings) {
+      const gaps = overlaps(heading, this.#span) ? all : open;
+      if (!gaps.some((gap) => sharesBlocks(gap, heading))) continue;
+      const { transactions } = await this.#history.store.read((db) => readAgain(db, heading));
+      const firstEvents = transactions.map(({ event }) => event);
+      const [inAny, inOpen] = [new Set(within(all, firstEvents)), new Set(within(open, firstEvents))];
+      for (const { event, note } of transactions) {
+        const isWanted = inOpen.has(event) || (inAny.has(event) && this.#isCallInPeriod(event));
+        if (isWanted && !note) this.#unknown.set(event.transactionHash, event);
+        if (inOpen.has(event)) this.#eventBlocks.push(event);
+      }
+    }
   }
 
   /** Anyone may send a refund or a claim, so even a key that is not the operator's at the time may have paid. */
-  async takeCallsWithoutNotes(): Promise<void> {
+  async #takeCallsWithoutNotes(): Promise<void> {
     const calls = this.#unknownIn(this.#allGaps());
-    await this.#lookUp(calls.filter((event) => this.#inPeriod(event) && event.name !== "Deposited"));
+    await this.#lookUp(calls.filter((event) => this.#isCallInPeriod(event)));
   }
 
-  async fillGaps(): Promise<MissingGas[]> {
-    const { chain, events } = this.#history;
+  async #fillGaps(): Promise<MissingGas[]> {
+    const { chain } = this.#history;
     const searched: Gap[] = [];
     let reason = NOT_FOUND;
     try {
@@ -123,7 +171,7 @@ class Tally {
       const search = new Search(chain, (transaction, moment) => this.#takeFound(transaction, moment));
       // Newest first, since a node that has pruned one gap's state has pruned that of all before it.
       for (const gap of this.#openGaps().sort((a, b) => b.from.blockNumber - a.from.blockNumber)) {
-        const eventBlocks = within([gap], events).map(({ blockNumber }) => blockNumber);
+        const eventBlocks = within([gap], this.#eventBlocks).map(({ blockNumber }) => blockNumber);
         if ((await search.through(gap, eventBlocks)) && gap.cut) searched.push(gap);
       }
     } catch (error) {
@@ -144,6 +192,10 @@ class Tally {
     return this.#span.start <= timestamp && timestamp < this.#span.end;
   }
 
+  #isCallInPeriod(event: EscrowEvent): boolean {
+    return this.#inPeriod(event) && event.name !== "Deposited";
+  }
+
   #allGaps(): Gap[] {
     const { spent, head } = this.#history;
     return [...this.#known].flatMap(([wallet, known]) => gapsOf(wallet, known, spent.get(wallet) ?? Infinity, head));
@@ -151,8 +203,8 @@ class Tally {
 
   /** The gaps that could hold a cost of the period. The oracle sends nothing before the escrow's first game. */
   #openGaps(): Gap[] {
-    const { terms, events } = this.#history;
-    const firstGame = events.find(({ name }) => name === "Opened");
+    const { terms } = this.#history;
+    const firstGame = this.#firstGame;
     if (!firstGame) return [];
     const gaps = Map.groupBy(this.#allGaps(), ({ wallet }) => wallet);
     return terms
@@ -205,7 +257,7 @@ class Tally {
     const { chain, escrow } = this.#history;
     const wallet = getAddress(from);
     if (!to || !isAddressEqual(to, escrow) || !this.#inPeriod(moment)) {
-      this.#known.get(wallet)?.set(Number(nonce), moment);
+      this.#know(wallet, Number(nonce), moment);
       return;
     }
     const receipt = await readTransactionReceipt(chain, hash);
@@ -217,9 +269,20 @@ class Tally {
   async #add(mined: Mined, nonce: number, cost?: bigint): Promise<void> {
     if (this.#inPeriod(mined)) {
       const wei = cost ?? costOf(await readTransactionReceipt(this.#history.chain, mined.transactionHash));
-      this.#entries.set(mined.transactionHash, { ...mined, nonce, wei });
+      if (!this.#others.has(mined.transactionHash)) this.#count(wei, mined);
+      this.#others.set(mined.transactionHash, { ...mined, nonce, wei });
     }
-    this.#known.get(mined.wallet)?.set(nonce, mined);
+    this.#know(mined.wallet, nonce, mined);
+  }
+
+  #know(wallet: Address, nonce: number, moment: Moment): void {
+    const known = this.#known.get(wallet);
+    if (known) addNonce(known, nonce, moment);
+  }
+
+  #count(wei: bigint, { blockNumber }: Moment): void {
+    this.sum.wei += wei;
+    this.sum.lastBlock = Math.max(this.sum.lastBlock, blockNumber);
   }
 }
 

@@ -13,8 +13,15 @@ export interface BooksOptions {
   period: Period;
 }
 
-/** Syncs the index first, as any replica may, so it makes no difference whether the oracle is running. */
-export async function readBooks(chain: Chain, { escrow, database, period }: BooksOptions): Promise<Report> {
+/**
+ * Syncs the index first, as any replica may, so it makes no difference whether the oracle is running.
+ * The rows can be read only during `print`, after which the database is closed.
+ */
+export async function readBooks(
+  chain: Chain,
+  { escrow, database, period }: BooksOptions,
+  print: (books: Report) => Promise<void>,
+): Promise<Omit<Report, "readRows">> {
   const { token } = await readSetup({ client: chain.client, address: escrow });
   const store = await openStore(database, { chainId: chain.network.chainId, escrow });
   try {
@@ -24,10 +31,12 @@ export async function readBooks(chain: Chain, { escrow, database, period }: Book
     await indexer.refresh();
     await indexer.refresh();
     const build = (): Promise<Report> => buildReport({ chain, store, escrow, token }, period);
-    const books = await build();
+    let books = await build();
     // A refund that the index has missed looks just like a shortfall.
     const wasMended = books.reconciliation.surplus < 0n && (await indexer.mend());
-    return wasMended ? await build() : books;
+    if (wasMended) books = await build();
+    await print(books);
+    return books;
   } finally {
     await store.close();
   }

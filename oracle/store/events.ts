@@ -69,6 +69,20 @@ export async function hasEvent(db: Db, { serial, logIndex }: EscrowLog): Promise
   return (await query.executeTakeFirst()) !== undefined;
 }
 
+/** The last call that is in the same block as call `serial`, up to call `through`. */
+export async function lastCallBeside(db: Db, serial: number, through: number): Promise<number> {
+  const { block } = await placeOfCall(db, serial);
+  const next = await db
+    .selectFrom("events")
+    .select("serial")
+    .where("serial", ">", serial)
+    .where("blockNumber", ">", block)
+    .orderBy("serial")
+    .limit(1)
+    .executeTakeFirst();
+  return Math.min((next?.serial ?? Infinity) - 1, through);
+}
+
 /** The block of a stored call. */
 export function placeOfCall(db: Db, serial: number): Promise<Cursor["tip"]> {
   return db
