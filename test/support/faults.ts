@@ -210,8 +210,8 @@ export const baseRules = on("eth_sendRawTransaction", async (call, next) => {
 });
 
 /**
- * What a node answers to a send, or nothing where it takes it. `isFull` says that the account has used its places,
- * `isNext` that the send has the nonce that the chain awaits, and `isWaiting` that it replaces one in the pool.
+ * What a node answers to a send, or nothing where it takes it. `isFull` says that the account has used its places, and
+ * `isWaiting` that the send replaces one in the pool.
  */
 const POOL_RULES = {
   // geth guarantees an account 16 places. It holds the account to them once the pool as a whole is full.
@@ -222,10 +222,10 @@ const POOL_RULES = {
   "geth-account": ({ isFull, isWaiting, count }) =>
     isFull && !isWaiting && rpcError(-32000, `account limit exceeded: pooled ${count} txs`),
   // reth counts before it looks for a replacement, so a full account can replace only its next nonce.
-  reth: ({ isFull, isNext }) => isFull && !isNext && rpcError(-32003, "txpool is full"),
+  reth: ({ isFull }) => isFull && rpcError(-32003, "txpool is full"),
   // An account with an EIP-7702 delegate, for which geth's limit is 1.
-  delegated({ isFull, isNext, isWaiting, count }) {
-    if (count === 0 && !isNext) return rpcError(-32000, "gapped-nonce tx from delegated accounts");
+  delegated({ isFull, isWaiting, count }) {
+    if (count === 0) return rpcError(-32000, "gapped-nonce tx from delegated accounts");
     return isFull && !isWaiting && rpcError(-32000, "in-flight transaction limit reached for delegated accounts");
   },
 };
@@ -243,12 +243,12 @@ export function pendingCap(limit, client, sender) {
     const { pending, queued } = (await next({ method: "txpool_inspect", params: [] })).result;
     const nonces = [pending, queued].flatMap((pool) => Object.keys(entriesOf(pool, from)).map(Number));
     const spent = Number((await next({ method: "eth_getTransactionCount", params: [from, "latest"] })).result);
-    if (sent.nonce < spent) return next(call);
+    // The nonce that the chain awaits always has a place, or those behind a gap would shut it out for ever.
+    if (sent.nonce <= spent) return next(call);
     const refusal = POOL_RULES[client]({
       hash: keccak256(raw),
       count: nonces.length,
       isFull: nonces.length >= limit,
-      isNext: sent.nonce === spent,
       isWaiting: nonces.includes(sent.nonce),
     });
     return refusal || next(call);
