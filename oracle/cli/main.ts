@@ -1,87 +1,8 @@
-import { Command, CommanderError } from "commander";
-import { UsageError } from "../app/files.ts";
-import { description, version } from "../http/manifest.ts";
-import { Problem } from "../protocol/problems.ts";
-import { explain } from "../rpc/errors.ts";
-import { note } from "./terminal.ts";
-
-const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
-  "For a newcomer:": { demo: async () => (await import("./demo.ts")).demo },
-  "For the operator:": {
-    deploy: async () => (await import("./deploy.ts")).deploy,
-    verify: async () => (await import("./verify.ts")).verify,
-    doctor: async () => (await import("./doctor.ts")).doctor,
-    address: async () => (await import("./address.ts")).address,
-    serve: async () => (await import("./serve.ts")).serve,
-    rotate: async () => (await import("./rotate.ts")).rotate,
-    report: async () => (await import("./report.ts")).reportBooks,
-    backup: async () => (await import("./backup.ts")).backup,
-    move: async () => (await import("./move.ts")).move,
-  },
-  "For the referee:": {
-    game: async () => (await import("./game.ts")).game,
-  },
-  "For the approver:": {
-    approve: async () => (await import("./approve.ts")).approve,
-    reject: async () => (await import("./reject.ts")).reject,
-    void: async () => (await import("./void.ts")).voidGame,
-    page: async () => (await import("./page.ts")).page,
-  },
-  "For a player:": {
-    deposit: async () => (await import("./deposit.ts")).deposit,
-    refund: async () => (await import("./refund.ts")).refund,
-    claim: async () => (await import("./claim.ts")).claim,
-  },
-  "For an auditor:": {
-    audit: async () => (await import("./audit.ts")).audit,
-    receipt: async () => (await import("./receipt.ts")).receipt,
-  },
-};
-
-const all = Object.entries(GROUPS).flatMap(([group, commands]) =>
-  Object.entries(commands).map(([name, load]) => ({ group, name, load })),
-);
-// Only the command that was named is loaded, since the server's libraries would double every other's time to start.
-const named = all.filter(({ name }) => name === process.argv[2]);
-
-const program = new Command("island-escrow").description(description).version(version);
-for (const { group, load } of named.length > 0 ? named : all) program.addCommand((await load()).helpGroup(group));
-
-/** Commander quotes an argument that it does not know, and that may be a key or an RPC URL in the wrong place. */
-function configure(command: Command): void {
-  command
-    .helpCommand(false)
-    .exitOverride()
-    .showHelpAfterError("Add --help to see what this command takes.")
-    .configureOutput({
-      outputError: (text) =>
-        note(
-          ...text
-            .trimEnd()
-            .replace(/[0-9a-f]{64}|\w+:\/\/[^\s']+/gi, "[hidden]")
-            .split("\n"),
-        ),
-    });
-  command.commands.forEach(configure);
-}
-configure(program);
+import { run } from "./program.ts";
 
 // A reader that has seen enough, as `head` has, must not stop a command between two transactions.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    note(
-      ...(error instanceof Problem
-        ? [`error: ${error.message} (${error.code})`, error.document.hint]
-        : [`error: ${explain(error)}`]),
-    );
-    process.exitCode = error instanceof UsageError ? 2 : 1;
-  }
-}
+await run(process.argv.slice(2));

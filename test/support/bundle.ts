@@ -74,7 +74,8 @@ async function buildIn(folder) {
   return ["main.mjs"];
 }
 
-const sources = globSync(["oracle/**/*.ts", "test/support/{bundle,snapshot}.ts", "package-lock.json"], { cwd: ROOT });
+const SOURCES = ["oracle/**/*.ts", "test/support/{bundle,snapshot,resident-main}.ts", "package-lock.json"];
+const sources = globSync(SOURCES, { cwd: ROOT });
 const hash = createHash("sha256").update(ROOT + process.execPath + process.version + process.env.NODE_OPTIONS);
 for (const file of sources.sort()) hash.update(file).update(readFileSync(join(ROOT, file)));
 const stamp = hash.digest("hex");
@@ -88,5 +89,7 @@ if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== stamp) {
   writeFileSync(STAMP, stamp);
 }
 
+export const HAS_SNAPSHOT = existsSync(SNAPSHOT);
+
 /** What to give Node, before a command's own arguments, to run the command line. */
-export const NODE_ARGS = existsSync(SNAPSHOT) ? [...FLAGS, "--snapshot-blob", SNAPSHOT, MAIN] : [MAIN];
+export const NODE_ARGS = HAS_SNAPSHOT ? [...FLAGS, "--snapshot-blob", SNAPSHOT, MAIN] : [MAIN];

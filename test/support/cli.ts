@@ -1,72 +1,34 @@
-// The command line, run as a process of its own.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
-import { NODE_ARGS } from "./bundle.ts";
-import { ROOT, tempFolder } from "./files.ts";
-import { afterEveryFile } from "./lifetime.ts";
-import { until } from "./wait.ts";
+// The command line, run in another process.
+import { HAS_SNAPSHOT, NODE_ARGS } from "./bundle.ts";
+import { start } from "./processes.ts";
+import { startInResident } from "./residents.ts";
 
-const children = new Set();
-const killAll = () => children.forEach((child) => child.kill("SIGKILL"));
-afterEveryFile(killAll);
-process.on("exit", killAll);
-
-/** Starts a program with none of this process's own ISLAND_ settings, in an empty folder unless `cwd` is given. */
-export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(ISLAND_|npm_(?!config))/.test(name));
-  const child = spawn(program, args, {
-    cwd,
-    env: { ...Object.fromEntries(inherited), NODE_COMPILE_CACHE: join(ROOT, "cache/node"), ...env },
-  });
-  children.add(child);
-
-  const running = {
-    child,
-    stdout: "",
-    stderr: "",
-    code: undefined,
-    /** Resolves with this same object once the process has ended. */
-    done: once(child, "close").then(([code, signal]) => {
-      children.delete(child);
-      return Object.assign(running, { code: code ?? signal });
-    }),
-    /** Waits for `pattern` in its output, and returns the match. */
-    printed: (pattern) =>
-      until(
-        () => {
-          const match = pattern.exec(stripVTControlCharacters(running.stdout + running.stderr));
-          if (!match && running.code !== undefined)
-            throw new Error(
-              `It ended with ${running.code} before it printed ${pattern}:\n${running.stdout}${running.stderr}`,
-            );
-          return match;
-        },
-        () => `${pattern} in:\n${running.stdout}${running.stderr}`,
-      ),
-    signal(signal) {
-      child.kill(signal);
-      return running.done;
-    },
-  };
-  child.stdout.setEncoding("utf8").on("data", (text) => (running.stdout += text));
-  child.stderr.setEncoding("utf8").on("data", (text) => (running.stderr += text));
-  return running;
-}
+export { start };
 
 /** Node reads the machine's extra certificates at each start, and a command under test has no use for them. */
 const withoutCertificates = (options) => ({ ...options, env: { NODE_EXTRA_CA_CERTS: undefined, ...options?.env } });
 
+/** Starts a command in a new process, which ends with it. */
 export const startCli = (args, options) =>
   start(process.execPath, [...NODE_ARGS, ...args.map(String)], withoutCertificates(options));
 
-/** Runs a command to its end, with no terminal. */
-export function cli(args, { input = "", ...options } = {}) {
+/** Each command reads these variables anew. Node or a library may read any other only once. */
+const READ_ANEW = /^(ISLAND_|PG|PATH$)/;
+
+/**
+ * Starts a command with no terminal, in a resident (see residents.ts) where that can make no difference to it.
+ * `ownProcess` is for a test of the process itself.
+ */
+export function launch(args, { input, ownProcess = false, ...options } = {}) {
+  const isPlain = input === undefined && Object.keys(options.env ?? {}).every((name) => READ_ANEW.test(name));
+  if (HAS_SNAPSHOT && isPlain && !ownProcess) return startInResident(args.map(String), withoutCertificates(options));
   const running = startCli(args, options);
   running.child.stdin.end(input);
-  return running.done;
+  return running;
 }
+
+/** Runs a command to its end. */
+export const cli = (args, options) => launch(args, options).done;
 
 /** Starts a command on a pseudo-terminal, made by `script`. `answer` waits for a question, and types. */
 export function inTerminal(args, options) {

@@ -1,9 +1,10 @@
-// `island-escrow serve` as a process of its own, and the steps of a game against it over plain HTTP.
+// `island-escrow serve` in another process, and the steps of a game against it over plain HTTP.
 import { join } from "node:path";
 import { expect } from "chai";
 import { approver, operator, otherReferee, players, referee, USDC } from "./chain.ts";
-import { startCli } from "./cli.ts";
+import { launch } from "./cli.ts";
 import { tempFolder } from "./files.ts";
+import { requestJson } from "./http.ts";
 import { afterEveryFile } from "./lifetime.ts";
 import { digestOf, pathOf, resultOf, seatsOf, sign, toJson } from "./messages.ts";
 import { until } from "./wait.ts";
@@ -28,9 +29,9 @@ export const serveSettings = (chain) => ({
 });
 
 /** Starts an oracle and waits until it is ready. Pass an earlier one's `env` to restart on the same database. */
-export async function serve(chain, settings = {}, { ready = true } = {}) {
+export async function serve(chain, settings = {}, { ready = true, ownProcess = false } = {}) {
   const env = { ...serveSettings(chain), ...settings };
-  const running = startCli(["serve"], { env });
+  const running = launch(["serve"], { env, ownProcess });
   const [, url] = await running.printed(/"url":"([^"]+)"/);
   const oracle = {
     env,
@@ -44,10 +45,7 @@ export async function serve(chain, settings = {}, { ready = true } = {}) {
 }
 
 export function talkTo(chain, url) {
-  async function request(path, init) {
-    const response = await fetch(url + path, init);
-    return { status: response.status, headers: response.headers, body: await response.json() };
-  }
+  const request = (path, init) => requestJson(url + path, init);
 
   const oracle = {
     url,

@@ -14,4 +14,7 @@ await import("kysely");
 const signature = await privateKeyToAccount(`0x${"1".repeat(64)}`).signMessage({ message: "" });
 await recoverMessageAddress({ message: "", signature });
 
-startupSnapshot.setDeserializeMainFunction(() => import("../../oracle/cli/main.ts"));
+// Only a resident is started with a channel to the test.
+startupSnapshot.setDeserializeMainFunction(() =>
+  process.channel ? import("./resident-main.ts") : import("../../oracle/cli/main.ts"),
+);
