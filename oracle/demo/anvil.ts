@@ -19,9 +19,12 @@ function findAnvil(): string {
   }
 }
 
+/** Deriving the keys of its ten ready accounts is a good part of anvil's start, and nothing here needs more than one. */
+const OWN_ARGS = ["--host", "127.0.0.1", "--port", "0", "--accounts", "1"];
+
 /** Starts Foundry's anvil on a free port of this machine. */
 export async function startAnvil(args: string[] = []): Promise<LocalNode> {
-  const anvil = spawn(findAnvil(), ["--host", "127.0.0.1", "--port", "0", ...args], {
+  const anvil = spawn(findAnvil(), [...OWN_ARGS, ...args], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const kill = (): boolean => anvil.kill("SIGKILL");

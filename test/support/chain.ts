@@ -14,6 +14,7 @@ import {
 import { startAnvil } from "../../oracle/demo/anvil.ts";
 import { escrowAbi, escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
 import { testUsdcAbi, testUsdcBytecode } from "../../oracle/protocol/generated/test-usdc.ts";
+import { requestJson } from "./http.ts";
 import { until } from "./wait.ts";
 
 export const USDC = 1_000_000n;
@@ -36,6 +37,24 @@ const NETWORKS = {
   "base-sepolia": { chainId: 84532, usdc: "0x036CbD53842c5426634e7929541eC2318f3dCF7e" },
 };
 
+/** Sends each call at once and by itself. ethers' own way, through a queue and a timer, takes several times the CPU. */
+export class PlainProvider extends JsonRpcProvider {
+  #url;
+
+  constructor(url, chainId) {
+    super(url, chainId, { staticNetwork: true, cacheTimeout: -1, pollingInterval: 25 });
+    this.#url = url;
+  }
+
+  async send(method, params) {
+    const call = { jsonrpc: "2.0", id: 1, method, params };
+    const headers = { "content-type": "application/json" };
+    const { body } = await requestJson(this.#url, { method: "POST", headers, body: JSON.stringify(call) });
+    if (body.error) throw this.getRpcError(call, body);
+    return body.result;
+  }
+}
+
 /**
  * Starts anvil as `network`, with TestUSDC at that network's USDC address, and deploys the escrow.
  * `approverOf(signer)` may deploy a contract to be the approver, and returns its address.
@@ -47,12 +66,7 @@ export async function startChain({
 } = {}) {
   const { chainId, usdc: usdcAddress } = NETWORKS[network];
   const node = await startAnvil(["--chain-id", String(chainId), "--auto-impersonate", ...anvilArgs]);
-  const provider = new JsonRpcProvider(node.url, chainId, {
-    staticNetwork: true,
-    cacheTimeout: -1,
-    batchMaxCount: 1,
-    pollingInterval: 25,
-  });
+  const provider = new PlainProvider(node.url, chainId);
   const rpc = (method, ...params) => provider.send(method, params);
   const admin = await provider.getSigner(0);
 

@@ -4,12 +4,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Database from "better-sqlite3";
-import { Interface, JsonRpcProvider } from "ethers";
+import { Interface } from "ethers";
 import { pino } from "pino";
 import { privateKeyToAccount } from "viem/accounts";
 import { startAnvil } from "../../oracle/demo/anvil.ts";
 import { escrowAbi } from "../../oracle/protocol/generated/escrow.ts";
-import { approver, keyOf, operator, players, referee, USDC } from "./chain.ts";
+import { approver, keyOf, operator, PlainProvider, players, referee, USDC } from "./chain.ts";
 import { ROOT, tempFolder } from "./files.ts";
 import { seatsOf, sign } from "./messages.ts";
 import { talkTo } from "./oracle.ts";
@@ -57,7 +57,7 @@ export function restoreDatabase(agoMs = 0) {
 export async function restoreChain() {
   const { chainId, escrow } = readFixture("receipts.json")[0];
   const node = await startAnvil(["--auto-impersonate", "--load-state", unpack("anvil.json")]);
-  const provider = new JsonRpcProvider(node.url, Number(chainId), { staticNetwork: true, cacheTimeout: -1 });
+  const provider = new PlainProvider(node.url, Number(chainId));
   const rpc = (method, ...params) => provider.send(method, params);
   const readTime = async () => Number((await rpc("eth_getBlockByNumber", "latest", false)).timestamp);
   await rpc("evm_setTime", await readTime());
