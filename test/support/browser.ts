@@ -5,14 +5,15 @@ import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { needs } from "./needs.ts";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+/** The headless shell comes first. It draws no window around each page, and so takes half the CPU time. */
+const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const HOW =
   "Install Chromium (`apt-get install chromium`, or `npx playwright-core install chromium`), or set CHROMIUM to its path.";
 
 const find = () =>
   [
     process.env.CHROMIUM,
-    ...(process.env.PATH ?? "").split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name))),
+    ...NAMES.flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name))),
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     chromium.executablePath(),
   ].find((path) => path && existsSync(path));
@@ -25,7 +26,7 @@ function install() {
       stdio: ["ignore", "ignore", 2],
       env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
     }).status === 0;
-  return apt("update") && apt("install", "--yes", "--no-install-recommends", "chromium") ? find() : undefined;
+  return apt("update") && apt("install", "--yes", "--no-install-recommends", NAMES[0]) ? find() : undefined;
 }
 
 /** Bundles the pages and starts a browser. `needsBrowser` skips the tests where there is none to be had. */
