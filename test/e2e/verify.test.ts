@@ -150,11 +150,15 @@ describe("publishing", () => {
       const { script = [], pending = 0, patienceMs = 120_000, changes, argumentField, url = (same) => same } = setUp;
       const service = Object.assign(await start(chain), { script: [...script], pending, argumentField });
       afterTest(service.stop);
-      const result = await publish(verifier(url(service.url), { ...submission, ...changes }), patienceMs, () => {});
+      // Its time passes only in its pauses, and they end at once.
+      const pauses = [];
+      const clock = { now: () => pauses.reduce((sum, ms) => sum + ms, 0), sleep: async (ms) => void pauses.push(ms) };
+      const asked = verifier(url(service.url), { ...submission, ...changes });
+      const result = await publish(asked, patienceMs, () => {}, clock);
       expect(result.details[0]).to.match(detail);
       expect(result.status).to.equal(status);
       if (methods) expect(service.methods()).to.equal(methods);
-      if (setUp.pause) expect(service.requests[1].at - service.requests[0].at).to.be.at.least(setUp.pause);
+      if (setUp.pause) expect(pauses[0]).to.equal(setUp.pause);
     });
   const [toSourcify, toBlockscout] = [run(startSourcify, sourcify), run(startBlockscout, blockscout)];
   const basescan = (url, whole) => etherscan(url, whole.key ?? ETHERSCAN_KEY, whole);
@@ -162,7 +166,7 @@ describe("publishing", () => {
 
   for (const to of [toSourcify, toBlockscout, toBasescan]) {
     to("outages", { script: [gateway, null, "drop", gateway] }, "passed", /is verified/, "POST POST GET GET GET");
-    to("a rate limit", { script: [[429, {}, { "retry-after": "2" }]], pause: 1_900 }, "passed", /is verified/);
+    to("a rate limit", { script: [[429, {}, { "retry-after": "2" }]], pause: 2_000 }, "passed", /is verified/);
     to("a rate limit past the wait", { script: [[429, {}, { "retry-after": "900" }]] }, "failed", /busy/, "POST");
     to("a service that stays down", { script: Array(9).fill(gateway) }, "failed", /HTTP 502/, "POST POST POST POST");
     to("a web page for an API", { script: Array(9).fill([200, "<html></html>"]) }, "failed", /Check its URL/);

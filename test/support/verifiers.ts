@@ -1,27 +1,30 @@
 // Stand-ins for Sourcify (its apiv2.yaml), Blockscout (its Etherscan-style API) and Etherscan (its API v2). Like the real
-// ones, they compile what they are sent, and compare that with the chain.
+// ones, they compare what they are sent with the chain.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { id } from "ethers";
-import solc from "solc";
+import { isDeepStrictEqual } from "node:util";
+import { getBytes, hexlify, id } from "ethers";
+import { ROOT } from "./files.ts";
 
 export const BLOCKSCOUT_KEY = "proapi_SecretBlockscoutKey";
 
-const compiled = new Map();
+const released = (name) => JSON.parse(readFileSync(join(ROOT, "contracts/releases/1", name), "utf8"));
+const RELEASE = { input: released("input.json"), ...released("bytecode.json") };
 
-/** Whether `input` compiles to the code at `address`, immutables aside. */
+/**
+ * Whether `input` compiles to the code at `address`, immutables aside. Compiling takes seconds, and releases.test.ts
+ * shows that the release's own input compiles to its record. So this takes that very input, and no other.
+ */
 async function matches(chain, address, input, version, identifier) {
-  if (!solc.version().startsWith(version.replace(/^v/, ""))) return false;
-  const [source, name] = identifier.split(":");
-  const outputSelection = { [source]: { [name]: ["evm.deployedBytecode"] } };
-  const json = JSON.stringify({ ...input, settings: { ...input.settings, outputSelection } });
-  if (!compiled.has(json)) compiled.set(json, JSON.parse(solc.compile(json)).contracts?.[source]?.[name]);
-  const { object, immutableReferences = {} } = compiled.get(json)?.evm.deployedBytecode ?? {};
-  const code = Buffer.from((await chain.provider.getCode(address)).slice(2), "hex");
-  for (const { start, length } of Object.values(immutableReferences).flat()) code.fill(0, start, start + length);
-  return code.toString("hex") === object;
+  const given = [input, version.replace(/^v/, ""), identifier];
+  if (!isDeepStrictEqual(given, [RELEASE.input, RELEASE.compiler, RELEASE.contract])) return false;
+  const code = Buffer.from(getBytes(await chain.provider.getCode(address)));
+  for (const start of Object.values(RELEASE.immutables).flat()) code.fill(0, start, start + 32);
+  return hexlify(code) === RELEASE.runtimeCode;
 }
 
 /**
@@ -32,7 +35,7 @@ async function standIn(path, handle) {
   const service = { script: [], requests: [], verified: new Set(), jobs: new Map(), pending: 1 };
   const server = createServer(async (request, response) => {
     const { method, headers } = request;
-    const seen = { method, headers, url: new URL(request.url, service.url), body: await text(request), at: Date.now() };
+    const seen = { method, headers, url: new URL(request.url, service.url), body: await text(request) };
     service.requests.push(seen);
     const reply = service.script.shift() ?? (await handle(seen, service));
     if (reply === "drop") return response.destroy();
@@ -41,8 +44,6 @@ async function standIn(path, handle) {
     response.writeHead(status, { "content-type": isPage ? "text/html" : "application/json", ...more });
     response.end(isPage ? body : JSON.stringify(body));
   });
-  // Compiling blocks this process, and a kept connection would time out meanwhile.
-  server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   return Object.assign(service, {
     url: `http://127.0.0.1:${server.address().port}${path}`,

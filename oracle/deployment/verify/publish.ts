@@ -2,7 +2,7 @@
 import type { Address, Hex } from "viem";
 import type { z } from "zod";
 import { type Check, check, failed } from "../../audit/check.ts";
-import { sleep } from "../../protocol/time.ts";
+import { SYSTEM_CLOCK } from "../../protocol/time.ts";
 import { redact } from "../../rpc/errors.ts";
 
 export interface Submission {
@@ -65,9 +65,14 @@ export async function ask<Schema extends z.ZodType>(
   throw new Unanswered(`Its answer (HTTP ${status}) is not one of its API. ${advice}`);
 }
 
-export async function publish(verifier: Verifier, patienceMs: number, onWait: (why: string) => void): Promise<Check> {
+export async function publish(
+  verifier: Verifier,
+  patienceMs: number,
+  onWait: (why: string) => void,
+  clock = SYSTEM_CLOCK,
+): Promise<Check> {
   const { name, url } = verifier;
-  const giveUpAt = Date.now() + patienceMs;
+  const giveUpAt = clock.now() + patienceMs;
   let job: string | undefined;
   let lastWhy = "";
   let outages = 0;
@@ -89,9 +94,9 @@ export async function publish(verifier: Verifier, patienceMs: number, onWait: (w
       else wait = Math.max(pause, error.retryAfterMs);
       if (outages === OUTAGES_IN_A_ROW) return failed(name, why);
     }
-    if (Date.now() + wait > giveUpAt) return failed(name, `${why} It is not verified yet: run verify again later.`);
+    if (clock.now() + wait > giveUpAt) return failed(name, `${why} It is not verified yet: run verify again later.`);
     if (why !== lastWhy) onWait(why);
     lastWhy = why;
-    await sleep(wait);
+    await clock.sleep(wait);
   }
 }
