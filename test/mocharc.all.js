@@ -27,4 +27,6 @@ export default {
   parallel: true,
   // More than there are cores, since a test often waits.
   jobs: 5,
+  // A worker lives for minutes and has memory to spare. So it collects garbage less often, and keeps what it compiled.
+  "node-option": ["min-semi-space-size=16", "initial-old-space-size=512", "single-threaded-gc", "no-flush-bytecode"],
 };

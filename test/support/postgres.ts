@@ -1,13 +1,26 @@
 // A real PostgreSQL server of the tests' own, in a folder that goes with it.
 import { execFile, spawn } from "node:child_process";
+import { hash } from "node:crypto";
 import { once } from "node:events";
-import { chownSync, existsSync, globSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chownSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { rename } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { installFromCondaForge, prefixOf } from "../../scripts/conda.js";
+import { ROOT } from "./files.ts";
 import { needs } from "./needs.ts";
 import { until } from "./wait.ts";
 
@@ -44,22 +57,36 @@ function newFolder() {
   return folder;
 }
 
-const run = (program, args, cwd) => promisify(execFile)(program, args, { ...NOBODY, cwd });
+const execute = promisify(execFile);
 
-async function makeTemplate() {
+const INITDB_ARGS = ["-D", "data", "-U", "island", "-A", "trust", "-E", "UTF8", "--no-sync", "--wal-segsize=1"];
+
+/** It keeps the files' owner. */
+const copy = (from, to) => execute("cp", ["-Rp", from, to]);
+
+/** A new data folder, of which each server gets a copy. It is kept in cache/, since initdb takes over a second. */
+async function findTemplate() {
+  const initdb = join(POSTGRES_PROGRAMS, "initdb");
+  const stamp = hash("sha256", String([initdb, statSync(initdb).mtimeMs, INITDB_ARGS, process.getuid?.()]));
+  const kept = join(ROOT, "cache/postgres", stamp);
+  if (existsSync(kept)) return kept;
+
   const folder = newFolder();
-  const args = ["-D", "data", "-U", "island", "-A", "trust", "-E", "UTF8", "--no-sync", "--wal-segsize=1"];
-  await run(join(POSTGRES_PROGRAMS, "initdb"), args, folder);
-  return join(folder, "data");
+  await execute(initdb, INITDB_ARGS, { ...NOBODY, cwd: folder });
+  const draft = `${kept}-${process.pid}`;
+  mkdirSync(dirname(draft), { recursive: true });
+  await copy(join(folder, "data"), draft);
+  // The rename fails where another test file was first.
+  await rename(draft, kept).catch(() => rmSync(draft, { recursive: true }));
+  return kept;
 }
 
-/** A new data folder, of which each server gets a copy. */
 let template;
 
 /** `files` go into the server's data folder, and `settings` onto its command line. */
 export async function startPostgres({ files = {}, settings = {} } = {}) {
   const folder = newFolder();
-  await run("cp", ["-Rp", await (template ??= makeTemplate()), "data"], folder);
+  await copy(await (template ??= findTemplate()), join(folder, "data"));
 
   for (const [name, content] of Object.entries(files)) {
     writeFileSync(join(folder, "data", name), content, { mode: 0o600 });
