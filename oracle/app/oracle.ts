@@ -42,6 +42,8 @@ export interface OracleOptions {
   maxBuyIn?: bigint;
   /** The most that is ever bid for a unit of gas, in wei. */
   maxFeePerGas?: bigint;
+  /** The most transactions that may wait to be mined. The oracle keeps to fewer where a provider says so. */
+  maxInFlight?: number;
   /** An operator with less than this many wei raises the `low_gas` alert. */
   lowGas?: bigint;
   /** Requests a minute for one client. 0 turns the limit off. */
@@ -70,6 +72,7 @@ export const DEFAULTS = {
   minBuyIn: parseUsdc("0.01"),
   maxBuyIn: parseUsdc("1000"),
   maxFeePerGas: parseGwei("100"),
+  maxInFlight: 256,
   lowGas: parseEther("0.001"),
   rateLimit: 600,
   relayPerGame: 64,
@@ -103,8 +106,10 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   const store = await openStore(options.database ?? DEFAULTS.database, deployment);
   const indexer = new Indexer({ chain, escrow, store, log, signal }, clock);
   const maxFeePerGas = options.maxFeePerGas ?? DEFAULTS.maxFeePerGas;
+  const maxInFlight = options.maxInFlight ?? DEFAULTS.maxInFlight;
   const key = operator && new OperatorKey(operator, clock, signal);
-  const sender = key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, clock, log }, indexer);
+  const sender =
+    key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, maxInFlight, clock, log }, indexer, signal);
   const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
   const notifier = webhook && {
     deployment,
@@ -131,6 +136,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     indexer,
     clock,
     log,
+    onApproval: (settlement, signer) => sender?.expect(settlement, signer),
     onMessage: () => sender?.wake(),
     alert: async (alert) => notifier && raiseAlert(notifier, alert),
   };
@@ -153,7 +159,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   const workers = Promise.all([
     indexer.run(),
     warnOfProviders(options.rpcUrls, { ...chain, escrow, log, signal }),
-    sender?.run(signal),
+    sender?.run(),
     watch.run(signal),
     notifier && runNotifier(notifier, signal),
   ]);

@@ -40,9 +40,11 @@ export const oneOf =
     choices.find((choice) => choice === text.toLowerCase()) ?? wrong(`It must be one of ${choices.join(", ")}.`);
 
 export const wholeUpTo =
-  (max: number) =>
-  (text: string): number =>
-    /^\d+$/.test(text) && Number(text) <= max ? Number(text) : wrong(`It must be a whole number from 0 to ${max}.`);
+  (max: number, min = 0) =>
+  (text: string): number => {
+    const isInRange = /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max;
+    return isInRange ? Number(text) : wrong(`It must be a whole number from ${min} to ${max}.`);
+  };
 
 const yesOrNo = (text: string): boolean => oneOf(["true", "false"])(text) === "true";
 
@@ -124,6 +126,7 @@ const DEFINITIONS = {
   minBuyIn: { help: "the smallest buy-in, in USDC", parse: positiveUsdc },
   maxBuyIn: { help: "the largest buy-in, in USDC", parse: positiveUsdc },
   maxFeeGwei: { help: "the most that is ever bid for a unit of gas", parse: gwei },
+  maxInFlight: { help: "the most transactions that may wait to be mined", parse: wholeUpTo(1_000, 1) },
   lowGasEth: { help: "the operator's balance below which an alert is raised", parse: ether },
   rateLimit: { help: "requests a minute for one client; 0 turns it off", parse: wholeUpTo(1e9) },
   trustProxy: { help: "how many reverse proxies stand in front of the oracle", parse: wholeUpTo(10) },

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { UsageError } from "../app/files.ts";
 import { description, version } from "../http/manifest.ts";
 import { Problem } from "../protocol/problems.ts";
+import { withoutSecrets } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
 import { note } from "./terminal.ts";
 
@@ -50,13 +51,7 @@ function configure(command: Command): void {
     .exitOverride()
     .showHelpAfterError("Add --help to see what this command takes.")
     .configureOutput({
-      outputError: (text) =>
-        note(
-          ...text
-            .trimEnd()
-            .replace(/[0-9a-f]{64}|\w+:\/\/[^\s']+/gi, "[hidden]")
-            .split("\n"),
-        ),
+      outputError: (text) => note(...withoutSecrets(text).trimEnd().split("\n")),
     });
   command.commands.forEach(configure);
 }

@@ -1,6 +1,7 @@
 // What the operator has to send for a game. It is derived from the facts each time, so there is no queue to go stale:
 // a call is due until the index shows its effect.
 import type { Address, Hex } from "viem";
+import type { Signed } from "../protocol/messages.ts";
 import { stakedWallets } from "../protocol/seats.ts";
 import {
   approvalFor,
@@ -40,7 +41,25 @@ export type Call = Invocation & {
 /** People are waiting on a settlement or a lock, so those go first. */
 const URGENCY: CallKind[] = ["settle", "lock", "cancel", "open", "refund", "deposit", "claim"];
 
-export const byUrgency = (a: Call, b: Call): number => URGENCY.indexOf(a.kind) - URGENCY.indexOf(b.kind);
+/** The lower, the sooner. */
+export const urgencyOf = ({ kind }: Call): number => URGENCY.indexOf(kind);
+
+export const byUrgency = (a: Call, b: Call): number => urgencyOf(a) - urgencyOf(b);
+
+/** One cause can come to have other arguments, as a refund does when one more wallet is owed. */
+export const isSameCall = (a: Call, b: Call): boolean =>
+  a.gameId === b.gameId && a.cause === b.cause && String(a.args) === String(b.args);
+
+export function settleCall({ message, signer, signature }: Omit<Signed<"Settlement">, "digest">): Call {
+  const { gameId, winners, resultHash } = message;
+  return {
+    gameId,
+    cause: `settle:${signer}:${resultHash}`,
+    kind: "settle",
+    functionName: "settle",
+    args: [gameId, winners, resultHash, signature],
+  };
+}
 
 export function claimFor(account: Address): Call {
   return { gameId: null, cause: `claim:${account}`, kind: "claim", functionName: "claim", args: [account] };
@@ -74,15 +93,7 @@ function nextStep(facts: GameFacts): Call | undefined {
     }
     case "settling": {
       const approval = approvalFor(facts, "Settlement", resultOf(facts)?.digest);
-      if (!approval) return undefined;
-      const { winners, resultHash } = approval.message;
-      return {
-        gameId,
-        cause: `settle:${approval.signer}:${resultHash}`,
-        kind: "settle",
-        functionName: "settle",
-        args: [gameId, winners, resultHash, approval.signature],
-      };
+      return approval && settleCall(approval);
     }
     case "cancelling":
       return { gameId, cause: "cancel", kind: "cancel", functionName: "cancel", args: [gameId] };

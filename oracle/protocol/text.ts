@@ -19,5 +19,9 @@ export function printableJson(value: unknown, indent?: number): string {
   );
 }
 
+/** Text from outside that may hold a URL or a private key, with those hidden. */
+export const withoutSecrets = (text: string): string =>
+  text.replace(/\w+:\/\/[^\s']+|(0x)?[0-9a-f]{64,}/gi, "[hidden]");
+
 /** "A", "A and B", "A, B, and C". */
 export const inWords = (items: readonly string[]): string => new Intl.ListFormat("en").format(items);

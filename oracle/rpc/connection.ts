@@ -42,6 +42,8 @@ const BULK_TIMEOUT_MS = 10_000;
 /** Whether asking that provider the same again would only fail again. */
 function isFinal({ method }: RpcRequest, error: ChainError): boolean {
   if (BULK.includes(method)) return mayBeTooLarge(error);
+  // Not every provider has it, and its caller has another way.
+  if (method === "eth_simulateV1") return true;
   return method === "eth_sendRawTransaction" && sendRefusalOf(error) !== undefined;
 }
 

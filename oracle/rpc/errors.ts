@@ -120,6 +120,8 @@ const SEND_REFUSALS = {
   known: /already ?(known|imported|exists)|known transaction|nonce (is )?too low|replacement transaction/i,
   unfunded: /insufficient funds|enough funds/i,
   underpriced: /underpriced|less than block base fee|(fee|tip|price).* (too low|below)/i,
+  /** The node holds no more of one account's transactions, or of anyone's. An EIP-7702 account may have only one. */
+  full: /(tx|mem) ?pool is full|account limit exceeded|in-?flight transaction limit|gapped.nonce|too many pending/i,
 };
 
 export type SendRefusal = keyof typeof SEND_REFUSALS;

@@ -40,6 +40,7 @@ const ANSWERS: Record<string, (result: unknown) => boolean> = {
   eth_getTransactionReceipt: isRecordOrNull,
   eth_maxPriorityFeePerGas: isQuantity,
   eth_sendRawTransaction: isQuantity,
+  eth_simulateV1: Array.isArray,
 };
 
 export async function post(url: string, { method, params = [] }: RpcRequest, options: PostOptions): Promise<unknown> {

@@ -4,7 +4,7 @@ import { relaysDue } from "../games/relay.ts";
 import { byUrgency, type Call, callsDue, claimFor } from "../games/work.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
-import { findWaitingRelays, readRelays } from "../store/relays.ts";
+import { findWaitingRelays } from "../store/relays.ts";
 import { findCreditedAccounts, findGamesWithWork } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
 
@@ -26,10 +26,4 @@ async function readRelaysDue(db: Db, escrow: EscrowState): Promise<Call[]> {
   const waiting = Map.groupBy(await findWaitingRelays(db, escrow), ({ gameId }) => gameId);
   const games = await readFactsOfAll(db, [...waiting.keys()], escrow);
   return games.flatMap((facts) => relaysDue(facts, waiting.get(facts.gameId) ?? []));
-}
-
-/** The calls that are due of the same sort as `call`: a claim, a relay, or a step of its game. */
-export async function readCallsLike(db: Db, call: Call, facts: GameFacts | undefined): Promise<Call[]> {
-  if (!facts) return (await findCreditedAccounts(db)).map(claimFor);
-  return call.kind === "deposit" ? relaysDue(facts, await readRelays(db, facts.gameId)) : callsDue(facts);
 }

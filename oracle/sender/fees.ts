@@ -1,8 +1,15 @@
 // What to bid, and when to bid again. No I/O and no clock of its own.
+import { type InFlight, latestAttempt } from "../store/transactions.ts";
+import type { Purse } from "./situation.ts";
 
 export interface Fees {
   maxFeePerGas: bigint;
   maxPriorityFeePerGas: bigint;
+}
+
+export interface Bid {
+  transaction: InFlight;
+  fees: Fees;
 }
 
 /** How long a transaction may wait, while blocks go by, before it counts as stuck. */
@@ -28,6 +35,37 @@ export function replacementFees(previous: Fees, market: Fees, ceiling: bigint): 
   return maxFeePerGas <= min(ceiling, market.maxFeePerGas * MOST_OVER_MARKET)
     ? { maxFeePerGas, maxPriorityFeePerGas }
     : null;
+}
+
+function feesOf(transaction: InFlight): Fees {
+  const { maxFeePerGas, maxPriorityFeePerGas } = latestAttempt(transaction);
+  return { maxFeePerGas: BigInt(maxFeePerGas), maxPriorityFeePerGas: BigInt(maxPriorityFeePerGas) };
+}
+
+/** In wei. A node holds a transaction only while the balance covers this. */
+export const mostCostOf = (transaction: InFlight): bigint => BigInt(transaction.gas) * feesOf(transaction).maxFeePerGas;
+
+/**
+ * Higher bids for the stuck transactions, in order, until the balance would not cover a transaction and all before it.
+ * The front gets its bid whatever the balance: if the node refuses it, the games are told why they wait.
+ */
+export function replacementsFor(
+  stuck: InFlight[],
+  inFlight: InFlight[],
+  { noncesSpent, balance, tip, baseFee, ceiling }: Purse & { baseFee: bigint; ceiling: bigint },
+): Bid[] {
+  const market = marketFees(baseFee, tip, ceiling);
+  const bids: Bid[] = [];
+  let pledged = 0n;
+  for (const transaction of inFlight.filter(({ nonce }) => nonce >= noncesSpent)) {
+    const isFront = pledged === 0n;
+    const previous = feesOf(transaction);
+    const fees = stuck.includes(transaction) ? replacementFees(previous, market, ceiling) : null;
+    pledged += BigInt(transaction.gas) * (fees ?? previous).maxFeePerGas;
+    if (!isFront && pledged > balance) break;
+    if (fees) bids.push({ transaction, fees });
+  }
+  return bids;
 }
 
 /** While the chain is halted no block goes by, so nothing is stuck and fees do not climb. */

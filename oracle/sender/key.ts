@@ -1,13 +1,14 @@
 // The operator's key, which may be a service far away. It gets a time limit, and a rest after each failure.
 import {
   type Address,
+  type Hex,
   isAddressEqual,
   type LocalAccount,
   recoverTransactionAddress,
   type TransactionSerializableEIP1559,
   type TransactionSerialized,
 } from "viem";
-import { printable } from "../protocol/text.ts";
+import { printable, withoutSecrets } from "../protocol/text.ts";
 import type { Clock } from "../protocol/time.ts";
 import { explain } from "../rpc/errors.ts";
 
@@ -19,10 +20,6 @@ const LONGEST_REST_MS = 15_000;
 export class SignerError extends Error {
   override readonly name = "SignerError";
 }
-
-/** The signer is not our code, so its words may hold a URL or a key. */
-const withoutSecrets = (text: string): string =>
-  printable(text.replace(/\w+:\/\/\S+|(0x)?[0-9a-f]{64,}/gi, "[hidden]").slice(0, 300));
 
 export class OperatorKey {
   readonly address: Address;
@@ -47,40 +44,52 @@ export class OperatorKey {
     return this.retryAt !== undefined;
   }
 
-  /** Never call this inside a database transaction. */
-  async sign(transaction: TransactionSerializableEIP1559): Promise<TransactionSerialized> {
+  /**
+   * Asks for all the signatures at once. Returns those before the first that fails, and throws if there are none.
+   * Never call this inside a database transaction.
+   */
+  async sign(transactions: TransactionSerializableEIP1559[]): Promise<TransactionSerialized[]> {
     try {
-      const raw = await this.#signInTime(transaction);
-      // Bytes of another key would be stored, and would then hold our nonce for ever.
-      const signer = await recoverTransactionAddress({ serializedTransaction: raw });
+      const signed = await this.#signInTime(transactions);
+      // Bytes of another key would be stored, and would then hold our nonce. A signer that has changed keys shows in
+      // its last signature, and a check takes three times as long as a signature, so only that one is checked.
+      const signer = await recoverTransactionAddress({ serializedTransaction: signed.at(-1) as TransactionSerialized });
       if (!isAddressEqual(signer, this.address)) throw new Error(`It signed as ${signer}, not as ${this.address}.`);
       this.retryAt = undefined;
       this.#restMs = FIRST_REST_MS;
-      return raw;
+      return signed;
     } catch (error) {
       this.#signal.throwIfAborted();
       this.failures += 1;
       this.retryAt = this.#clock.now() + this.#restMs;
       this.#restMs = Math.min(2 * this.#restMs, LONGEST_REST_MS);
-      throw new SignerError(`The operator's key did not sign. ${withoutSecrets(explain(error))}`);
+      // The signer is not our code, so its words may hold anything.
+      const words = printable(withoutSecrets(explain(error)).slice(0, 300));
+      throw new SignerError(`The operator's key did not sign. ${words}`);
     }
   }
 
   /** Learns whether the key works again, from a transaction that has no gas and so can never be mined. */
   async test(chainId: number): Promise<void> {
-    await this.sign({ type: "eip1559", chainId, to: this.address, nonce: 0, gas: 0n, maxFeePerGas: 0n });
+    await this.sign([{ type: "eip1559", chainId, to: this.address, nonce: 0, gas: 0n, maxFeePerGas: 0n }]);
   }
 
-  async #signInTime(transaction: TransactionSerializableEIP1559): Promise<TransactionSerialized> {
+  async #signInTime(transactions: TransactionSerializableEIP1559[]): Promise<TransactionSerialized[]> {
     const done = new AbortController();
-    const timeUp = async (): Promise<never> => {
-      await this.#clock.sleep(TIME_LIMIT_MS, AbortSignal.any([this.#signal, done.signal]));
+    const timeUp = this.#clock.sleep(TIME_LIMIT_MS, AbortSignal.any([this.#signal, done.signal])).then(() => {
       throw new Error(`It gave no answer in ${TIME_LIMIT_MS / 1000} s.`);
-    };
-    try {
-      return (await Promise.race([this.#account.signTransaction(transaction), timeUp()])) as TransactionSerialized;
-    } finally {
-      done.abort();
+    });
+    const signOne = async (transaction: TransactionSerializableEIP1559): Promise<Hex> =>
+      this.#account.signTransaction(transaction);
+    const results = await Promise.allSettled(transactions.map((one) => Promise.race([signOne(one), timeUp])));
+    done.abort();
+
+    const signed: TransactionSerialized[] = [];
+    for (const result of results) {
+      if (result.status === "fulfilled") signed.push(result.value as TransactionSerialized);
+      else if (signed.length > 0) break;
+      else throw result.reason;
     }
+    return signed;
   }
 }

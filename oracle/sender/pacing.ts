@@ -1,21 +1,10 @@
-// All that the sender remembers outside the database. It only spaces tries out, so a restart loses nothing by
-// forgetting it: everything that is due is then tried at once.
-import type { Hex } from "viem";
-import type { SendRefusal } from "../rpc/errors.ts";
+// When a call that has failed is tried again. A restart loses nothing by forgetting this: everything that is due is
+// then tried at once.
 
 /** A call or a transaction, as far as it takes to know it again. */
 export interface Cause {
   gameId: bigint | string | null;
   cause: string;
-}
-
-export interface Broadcast {
-  hash: Hex;
-  at: number;
-  /** Why no provider took it. `provider` is a reason that has nothing to do with the transaction. */
-  refusal?: { kind: Exclude<SendRefusal, "known"> | "provider"; words: string };
-  /** Whether the games that wait have been told of that. */
-  isReported?: boolean;
 }
 
 /** A call that has failed: when to try it again, and how often it has failed in each way. */
@@ -29,16 +18,15 @@ const FIRST_PAUSE_MS = 1_000;
 
 const keyOf = ({ gameId, cause }: Cause): string => `${gameId} ${cause}`;
 
+export const isSameCause = (a: Cause, b: Cause): boolean => keyOf(a) === keyOf(b);
+
 /** After this many reverts, the pause stops growing. */
 const MOST_DOUBLINGS = 6;
 
 export class Pacing {
-  lastBroadcast: Broadcast | undefined;
-
   readonly #deferred = new Map<string, Deferral>();
   readonly #retryMs: number;
   #epoch = 0;
-  #spent: { nonce: number; since: number } | undefined;
 
   /** `retryMs` is the pause before a call that reverts in simulation is tried again. */
   constructor(retryMs: number) {
@@ -77,16 +65,6 @@ export class Pacing {
   keepOnly(due: Cause[]): void {
     const keys = new Set(due.map(keyOf));
     for (const key of this.#deferred.keys()) if (!keys.has(key)) this.#deferred.delete(key);
-  }
-
-  /** Notes a look at the chain. `nonce` is the one in flight, if the chain has spent it. */
-  sawSpent(nonce: number | undefined, now: number): void {
-    if (nonce !== this.#spent?.nonce) this.#spent = nonce === undefined ? undefined : { nonce, since: now };
-  }
-
-  /** Since when every look has found this nonce spent. */
-  spentSince(nonce: number): number | undefined {
-    return this.#spent?.nonce === nonce ? this.#spent.since : undefined;
   }
 
   #deferralOf(call: Cause): Deferral {

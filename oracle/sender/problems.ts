@@ -1,15 +1,19 @@
 // Why a call does not go out, written down as the `problem` of each game that waits for it. A problem is public.
 import type { Address } from "viem";
 import type { Failure, GameFacts } from "../games/facts.ts";
-import { type Call, callsDue } from "../games/work.ts";
+import { relaysDue } from "../games/relay.ts";
+import { type Call, callsDue, isSameCall } from "../games/work.ts";
 import { inWords } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
-import { escrowState, readCursor } from "../store/cursor.ts";
-import { insertFailure } from "../store/facts.ts";
+import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
+import { readEvents } from "../store/events.ts";
+import { insertFailure, readFacts } from "../store/facts.ts";
 import { updateStatuses } from "../store/feed-statuses.ts";
+import { readRelays } from "../store/relays.ts";
 import type { Db } from "../store/store.ts";
 import type { SenderContext } from "./context.ts";
 import { readGamesWithWork } from "./due.ts";
+import type { Refusal } from "./flights.ts";
 
 /** A failure that is no fault of the call, and that passes by itself or with the operator's help. */
 export type HoldUp = Omit<Failure, "cause">;
@@ -26,14 +30,17 @@ export const providerFailed = (words: string): HoldUp => ({
   wallets: [],
 });
 
-export const operatorUnfunded = (operator: Address): HoldUp => ({
+const operatorUnfunded = (operator: Address): HoldUp => ({
   code: "operator_unfunded",
   detail: `The operator ${operator} has too little ETH for gas. The game goes on once it is funded.`,
   wallets: [operator],
 });
 
+export const holdUpOf = ({ kind, words }: Refusal, operator: Address): HoldUp =>
+  kind === "unfunded" ? operatorUnfunded(operator) : providerFailed(words);
+
 /** The failure of a call that reverts in simulation. */
-export function failureOf(call: Call, { deposits }: GameFacts, revert: unknown): Failure {
+function failureOf(call: Call, { deposits }: GameFacts, revert: unknown): Failure {
   const { cause } = call;
   if (call.kind === "deposit") {
     const [, wallet] = call.args;
@@ -54,11 +61,35 @@ const isNews = ({ failures }: GameFacts, { cause, code }: Pick<Failure, "cause" 
   failures.findLast((failure) => failure.cause === cause)?.code !== code;
 
 /** Makes a failure the game's problem, unless it is that already. */
-export async function recordFailure({ log }: SenderContext, db: Db, facts: GameFacts, failure: Failure): Promise<void> {
+async function recordFailure({ log }: SenderContext, db: Db, facts: GameFacts, failure: Failure): Promise<void> {
   if (!isNews(facts, failure)) return;
   await insertFailure(db, facts.gameId, failure);
   await updateStatuses(db);
   log.warn({ gameId: String(facts.gameId), code: failure.code, detail: failure.detail }, "a call cannot be made");
+}
+
+/** Records that a call reverted in a simulation at the head of `seen`. Returns false where its game has moved on since. */
+export async function recordRevert(
+  context: SenderContext,
+  call: Call,
+  revert: unknown,
+  seen: Cursor,
+): Promise<boolean> {
+  const { gameId } = call;
+  // A claim fails for as long as its account is frozen, which is nobody's problem but that account's.
+  if (gameId === null) return true;
+
+  return context.store.write(async (db) => {
+    const cursor = await readCursor(db);
+    if (!cursor.whole || cursor.epoch !== seen.epoch || cursor.operator !== seen.operator) return false;
+    if ((await readEvents(db, seen.tip.serial, cursor.tip.serial, gameId)).length > 0) return false;
+
+    const facts = await readFacts(db, gameId, escrowState(cursor));
+    const due = call.kind === "deposit" ? relaysDue(facts, await readRelays(db, gameId)) : callsDue(facts);
+    if (!due.some((one) => isSameCall(one, call))) return false;
+    await recordFailure(context, db, facts, failureOf(call, facts, revert));
+    return true;
+  });
 }
 
 /** Tells the games whose calls are held up. A relayed deposit is never told, since any failure ends one for good. */

@@ -1,18 +1,27 @@
-// The loop around the sender's plan: read the situation, ask the plan, do what it says.
+// The loop around the sender's plan: read the situation, ask the plan, start what it says.
 import { setImmediate } from "node:timers/promises";
+import type { Address } from "viem";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { readCursor } from "../store/cursor.ts";
-import { lastResolvedNonce, readInFlight } from "../store/transactions.ts";
-import { commitTo } from "./commit.ts";
+import { type InFlight, readQueue } from "../store/transactions.ts";
+import { broadcast } from "./broadcast.ts";
+import { commit } from "./commit.ts";
 import type { SenderContext } from "./context.ts";
 import { readCallsDue } from "./due.ts";
-import { broadcast, fill, reopen, replace, resolve } from "./follow.ts";
+import { Flights } from "./flights.ts";
+import { Jobs } from "./jobs.ts";
 import { SignerError } from "./key.ts";
-import { Pacing } from "./pacing.ts";
-import { type Action, type ChainView, IDLE_MS, plan, type Stored } from "./plan.ts";
-import { type HoldUp, operatorUnfunded, providerFailed, reportHoldUp, SIGNER_FAILED } from "./problems.ts";
+import { Lookout } from "./look.ts";
+import { isSameCause, Pacing } from "./pacing.ts";
+import { type Action, IDLE_MS, plan } from "./plan.ts";
+import { roomIn } from "./plan-starting.ts";
+import { type HoldUp, holdUpOf, providerFailed, reportHoldUp, SIGNER_FAILED } from "./problems.ts";
+import { Quoter } from "./quote.ts";
+import { fill, reopen, replace } from "./repair.ts";
+import { resolve } from "./resolve.ts";
+import { type Quote, type Stored, waitingIn } from "./situation.ts";
 
 /** The pause before a call that reverts in simulation is tried again. */
 const RETRY_MS = 60_000;
@@ -21,29 +30,64 @@ const LOCAL_RETRY_MS = 10_000;
 /** Nodes often lag for a moment, so the games are told of a chain that cannot be read only after this long. */
 const BLIND_MS = 3_000;
 
-/** After a step that throws, the pause doubles up to this. */
-const LONGEST_PAUSE_MS = 2_000;
+/** The pause after a try to raise fees that the ceiling or the balance did not allow. */
+const CEILING_MS = 3_000;
 
 /** How often the log repeats one reason for a hold-up. */
 const REMIND_MS = 60_000;
 
+/** The job that each action belongs to. Broadcasts belong to none, and never wait. */
+const JOBS = {
+  quote: "start",
+  commit: "start",
+  testKey: "start",
+  look: "look",
+  resolve: "record",
+  reopen: "record",
+  report: "report",
+  replace: "repair",
+  fill: "repair",
+} as const;
+
+type Job = (typeof JOBS)[keyof typeof JOBS];
+
 export class Sender {
   readonly #context: SenderContext;
-  readonly #indexer: Indexer;
   readonly #pacing: Pacing;
-  #view: ChainView | undefined;
+  readonly #flights: Flights;
+  readonly #quoter: Quoter;
+  readonly #lookout: Lookout;
+  readonly #jobs: Jobs<Job>;
+  readonly #signal: AbortSignal;
+  #stored: Stored | undefined;
+  #quote: Quote | undefined;
+  #syncedAt = 0;
+  #expectedAt = 0;
   /** Since when every look at the chain has failed. */
   #blindSince: number | undefined;
   #complaint: { reason: string; at: number } | undefined;
-  #isIdle = true;
   #alarm = new AbortController();
 
-  constructor(context: SenderContext, indexer: Indexer) {
+  constructor(context: SenderContext, indexer: Indexer, signal: AbortSignal) {
+    const { chain, maxInFlight, clock } = context;
     this.#context = context;
-    this.#indexer = indexer;
-    this.#pacing = new Pacing(context.chain.network.name === "local" ? LOCAL_RETRY_MS : RETRY_MS);
-    // With a transaction in flight, the sender's own looks move the index, and each would wake it for the next.
-    indexer.on("synced", (_, changed) => changed && this.#isIdle && this.wake());
+    this.#signal = signal;
+    this.#pacing = new Pacing(chain.network.name === "local" ? LOCAL_RETRY_MS : RETRY_MS);
+    this.#flights = new Flights(maxInFlight, clock.now());
+    this.#quoter = new Quoter(context, indexer, this.#pacing);
+    this.#lookout = new Lookout(context, indexer);
+    this.#jobs = new Jobs({
+      clock,
+      signal,
+      firstPauseMs: chain.network.blockMs,
+      onError: (error) => this.#complain(error),
+      onEnd: () => this.wake(),
+    });
+    signal.addEventListener("abort", () => this.wake());
+    indexer.on("synced", (_, changed) => {
+      this.#syncedAt = clock.now();
+      if (changed) this.wake();
+    });
   }
 
   /** There may be new work. */
@@ -51,165 +95,180 @@ export class Sender {
     this.#alarm.abort();
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    const { chain, clock } = this.#context;
-    signal.addEventListener("abort", () => this.wake());
-    let failures = 0;
-    while (!signal.aborted) {
-      this.#alarm = new AbortController();
-      try {
-        const pauseMs = await this.#step();
-        failures = 0;
-        await (pauseMs > 0 ? clock.sleep(pauseMs, this.#alarm.signal).catch(() => {}) : setImmediate());
-      } catch (error) {
-        if (signal.aborted) return;
-        this.#complain(explain(error));
-        const pauseMs = Math.min(chain.network.blockMs * 2 ** failures++, LONGEST_PAUSE_MS);
-        await clock.sleep(pauseMs, signal).catch(() => {});
-      }
-    }
+  /**
+   * An approval has come in and is being checked. Its settlement is simulated meanwhile, so that it can leave as soon
+   * as the approval is stored. Anyone can post an old approval again, so this happens at most once a second.
+   */
+  expect(settlement: Call, signer: Address): void {
+    const now = this.#context.clock.now();
+    const cursor = this.#stored?.cursor;
+    if (signer !== cursor?.approver || now - this.#expectedAt < IDLE_MS) return;
+    this.#expectedAt = now;
+    this.#jobs.start("start", async () => {
+      this.#quote = await this.#quoter.quoteAhead(settlement, cursor.epoch);
+      return 0;
+    });
   }
 
-  #complain(reason: string): void {
+  /** Runs until the signal aborts. */
+  async run(): Promise<void> {
+    while (!this.#signal.aborted) {
+      this.#alarm = new AbortController();
+      const waitMs = await this.#step().catch((error: unknown) => {
+        this.#complain(error);
+        return IDLE_MS;
+      });
+      await this.#context.clock.sleep(waitMs, this.#alarm.signal).catch(() => setImmediate());
+    }
+    await this.#jobs.finish();
+  }
+
+  #complain(error: unknown): void {
     const { clock, log } = this.#context;
-    if (reason === this.#complaint?.reason && clock.now() - this.#complaint.at < REMIND_MS) return;
+    const reason = explain(error);
+    const isRepeat = reason === this.#complaint?.reason && clock.now() - this.#complaint.at < REMIND_MS;
+    if (isRepeat || this.#signal.aborted) return;
     this.#complaint = { reason, at: clock.now() };
     log.warn({ reason }, "the sender is held up");
   }
 
-  /** Does one thing, and says how long to wait before the next. */
+  /** Starts all that can be done now, and says how long to wait before planning again. */
   async #step(): Promise<number> {
-    const { chain, operator, clock } = this.#context;
-    if (this.#indexer.syncedAt === 0) return IDLE_MS;
+    const { chain, operator, maxFeePerGas, clock } = this.#context;
+    if (this.#syncedAt === 0) return IDLE_MS;
 
-    const view = this.#view;
-    this.#view = undefined;
-    const stored = await this.#readStored();
-    const action = plan({
-      view,
+    // A job that ends during the read may have written after it, so that job sits this plan out.
+    const { busy } = this.#jobs;
+    const stored = await this.#readStored(!busy.has("start"));
+    const { actions, waitMs } = plan({
       stored,
+      view: this.#flights.view,
+      quote: this.#quote,
+      flights: this.#flights,
       pacing: this.#pacing,
+      syncedAt: this.#syncedAt,
       keyRetryAt: operator.retryAt,
+      maxFeePerGas,
       blockMs: chain.network.blockMs,
       now: clock.now(),
     });
+    for (const action of actions) {
+      if (action.kind === "broadcast") this.#broadcast(action.transactions, stored);
+      else if (!busy.has(JOBS[action.kind])) this.#jobs.start(JOBS[action.kind], () => this.#try(action, stored));
+    }
+    return waitMs;
+  }
+
+  async #readStored(isFree: boolean): Promise<Stored> {
+    const { store, operator, clock } = this.#context;
+    const flights = this.#flights;
+    const stored = await store.read(async (db) => {
+      const cursor = await readCursor(db);
+      const queue = await readQueue(db, operator.address);
+      const hasRoom = roomIn({ stored: queue, view: flights.view, flights, now: clock.now() }) > 0;
+      const mayStart = isFree && hasRoom && cursor.whole && cursor.operator === operator.address;
+      const due = mayStart ? await readCallsDue(db, cursor) : [];
+      if (mayStart) this.#pacing.keepOnly(due);
+      return { cursor, due, ...queue };
+    });
+    const { epoch } = stored.cursor;
+    const epochs = [this.#stored?.cursor.epoch, flights.view?.cursor.epoch];
+    if (epochs.some((seen = epoch) => seen < epoch)) flights.doubt(clock.now());
+    this.#pacing.enterEpoch(epoch);
+    flights.forgetThrough(stored.lastOutcome?.nonce ?? -1);
+    return (this.#stored = stored);
+  }
+
+  async #try(action: Exclude<Action, { kind: "broadcast" }>, stored: Stored): Promise<number> {
     try {
-      const hasChanged = await this.#perform(action, stored);
-      return hasChanged ? 0 : (action.orWaitMs ?? 0);
+      return await this.#perform(action, stored);
     } catch (error) {
-      if (error instanceof SignerError) await this.#tellAll(SIGNER_FAILED);
+      // What is signed already needs the key again only if it is stuck.
+      const unaffected = JOBS[action.kind] === "start" ? stored.inFlight : [];
+      if (error instanceof SignerError) await this.#tell(SIGNER_FAILED, unaffected);
       throw error;
     }
   }
 
-  #readStored(): Promise<Stored> {
-    const { store, operator } = this.#context;
-    return store.read(async (db) => {
-      const cursor = await readCursor(db);
-      const inFlight = await readInFlight(db, operator.address);
-      this.#isIdle = inFlight.length === 0;
-      const mayDecide = this.#isIdle && cursor.whole && cursor.operator === operator.address;
-      const due = mayDecide ? await readCallsDue(db, cursor) : [];
-      this.#pacing.enterEpoch(cursor.epoch);
-      if (mayDecide) this.#pacing.keepOnly(due);
-      return { inFlight, due, lastResolvedNonce: await lastResolvedNonce(db, operator.address) };
-    });
-  }
-
-  /** Returns whether anything has changed, so that there may be more to do at once. */
-  async #perform(action: Action, stored: Stored): Promise<boolean> {
+  /** Returns how long the action's job must rest. One that changed nothing would otherwise be asked for again at once. */
+  async #perform(action: Exclude<Action, { kind: "broadcast" }>, stored: Stored): Promise<number> {
     const context = this.#context;
-    const pacing = this.#pacing;
     const { chain, operator, clock } = context;
+    const { blockMs, chainId } = chain.network;
     switch (action.kind) {
-      case "wait":
-        return false;
       case "look":
-        return this.#look(action.oldestHeadMs, stored);
-      case "commit":
-        await this.#commit(action.call, action.view);
-        return true;
-      case "broadcast":
-        pacing.lastBroadcast = await broadcast(context, action.transaction);
-        return true;
-      case "report": {
-        const { kind, words } = action.refusal;
-        await this.#tellAll(kind === "unfunded" ? operatorUnfunded(operator.address) : providerFailed(words));
-        pacing.lastBroadcast &&= { ...pacing.lastBroadcast, isReported: true };
-        // Nothing on chain has changed. With a slow provider, another look would never get past the next broadcast.
-        this.#view = action.view;
-        return true;
+        await this.#look(stored);
+        return 0;
+      case "quote": {
+        const { quote, silence } = await this.#quoter.quote(action.calls, stored);
+        if (silence) this.#complain(silence);
+        this.#quote = quote;
+        return 0;
       }
-      case "replace":
-        return replace(context, action.transaction, action.view.cursor);
+      case "commit": {
+        const started = await commit(context, action, stored);
+        // A call that reverts on chain is soon due again, and must then be simulated again.
+        if (started.length > 0) this.#quote = undefined;
+        this.#broadcast(started, stored);
+        return 0;
+      }
+      case "testKey":
+        await operator.test(chainId);
+        return 0;
       case "resolve": {
-        const result = await resolve(context, action.transaction, action.view.cursor, action.isOverdue);
-        if (!result) return false;
-        if (result === "reverted") pacing.reverted(action.transaction, clock.now());
-        pacing.lastBroadcast = undefined;
-        pacing.sawSpent(undefined, clock.now());
-        return true;
+        const resolved = await resolve(context, action.transactions, action.view.cursor, action.overdueBelow);
+        for (const { transaction, outcome } of resolved)
+          if (outcome.result === "reverted") this.#pacing.reverted(transaction, clock.now());
+        return resolved.length > 0 ? 0 : blockMs;
       }
       case "reopen":
-        return reopen(context, action.view);
+        if (!(await reopen(context, action.view))) return blockMs;
+        this.#flights.doubt(clock.now());
+        return 0;
+      case "report":
+        await this.#tell(holdUpOf(action.refusal, operator.address));
+        action.broadcast.isReported = true;
+        return 0;
+      case "replace": {
+        const replaced = await replace(context, action.transactions, action.view, stored);
+        this.#broadcast(replaced, stored);
+        return replaced.length > 0 ? 0 : CEILING_MS;
+      }
       case "fill":
-        return fill(context, action.view);
-      case "testKey":
-        await operator.test(chain.network.chainId);
-        return true;
+        this.#broadcast(await fill(context, action.view), stored);
+        return blockMs;
     }
   }
 
-  async #look(oldestHeadMs: number, { inFlight: [first] }: Stored): Promise<boolean> {
+  #broadcast(transactions: InFlight[], stored: Stored): void {
+    const [front] = waitingIn({ stored, view: this.#flights.view });
+    const frontNonce = Math.min(front?.nonce ?? Infinity, transactions[0]?.nonce ?? Infinity);
+    for (const transaction of transactions)
+      this.#jobs.add(broadcast(this.#context, this.#flights, transaction, frontNonce));
+  }
+
+  async #look({ inFlight }: Stored): Promise<void> {
     const { clock } = this.#context;
+    const startedAt = clock.now();
     try {
-      this.#view = await this.#readChain(oldestHeadMs);
+      const view = await this.#lookout.look(inFlight);
+      if (view) this.#flights.saw(view, clock.now());
       this.#blindSince = undefined;
     } catch (error) {
       this.#blindSince ??= clock.now();
       const hasLasted = clock.now() - this.#blindSince >= BLIND_MS;
-      if (chainErrorOf(error) && hasLasted) await this.#tellAll(providerFailed(explain(error)));
+      if (chainErrorOf(error) && hasLasted) await this.#tell(providerFailed(explain(error)));
       throw error;
+    } finally {
+      this.#flights.lastLook = { startedAt, endedAt: clock.now() };
     }
-    if (!this.#view) return false;
-    const isSpent = first && first.nonce < this.#view.noncesSpent;
-    this.#pacing.sawSpent(isSpent ? first.nonce : undefined, clock.now());
-    return true;
   }
 
-  async #readChain(oldestHeadMs: number): Promise<ChainView | undefined> {
-    const { chain, store, operator, clock } = this.#context;
-    const readAt = clock.now();
-    const isRecent = this.#indexer.ageMs() < oldestHeadMs;
-    const cursor = await (isRecent ? store.read(readCursor) : this.#indexer.refresh());
-    if (!cursor.whole) return undefined;
-    const noncesSpent = await chain.client.getTransactionCount({
-      address: operator.address,
-      blockHash: cursor.head.hash,
-    });
-    return { cursor, noncesSpent, readAt };
-  }
-
-  async #commit(call: Call, view: ChainView): Promise<void> {
-    const { clock } = this.#context;
-    try {
-      if ((await commitTo(this.#context, call, view)) !== "reverts") return;
-    } catch (error) {
-      if (!chainErrorOf(error)) throw error;
-      // The providers may object to this call alone, so the others get their turn.
-      this.#pacing.unanswered(call, clock.now());
-      const isThis = ({ gameId, cause }: Call): boolean => gameId === call.gameId && cause === call.cause;
-      await reportHoldUp(this.#context, providerFailed(explain(error)), isThis);
-      throw error;
-    }
-    this.#pacing.failedSimulation(call, clock.now());
-    // These name deposits that the index holds, so a revert may mean that it has missed a refund.
-    if (call.kind === "refund" || call.kind === "lock") await this.#indexer.mend(call.args[0]);
-  }
-
-  /** A call that is deferred has a problem of its own, which stays. */
-  #tellAll(holdUp: HoldUp): Promise<void> {
+  /** Tells every game that waits, except for `unaffected`. A call that is deferred has a problem of its own, which stays. */
+  #tell(holdUp: HoldUp, unaffected: InFlight[] = []): Promise<void> {
     const now = this.#context.clock.now();
-    return reportHoldUp(this.#context, holdUp, (call) => !this.#pacing.isDeferred(call, now));
+    const isHeldUp = (call: Call): boolean =>
+      !this.#pacing.isDeferred(call, now) && !unaffected.some((transaction) => isSameCause(transaction, call));
+    return reportHoldUp(this.#context, holdUp, isHeldUp);
   }
 }

@@ -14,18 +14,19 @@ import { catchUp, withIndex } from "./freshness.ts";
 
 const DEFAULT_LIFE_SECONDS = 600;
 
-const domains = new WeakMap<Service, Domain | null>();
+const domains = new WeakMap<Service, Promise<Domain | null>>();
 
-/** Read when it is first wanted, and then kept. Null for a token on `local` that has none. */
-export async function tokenDomain(service: Service): Promise<Domain | null> {
-  if (!domains.has(service)) {
-    const domain = await readTokenDomain(service.chain, service.setup.token).catch((error: unknown) => {
+/** Read once, when it is first wanted. Null for a token on `local` that has none. */
+export function tokenDomain(service: Service): Promise<Domain | null> {
+  const read = (): Promise<Domain | null> =>
+    readTokenDomain(service.chain, service.setup.token).catch((error: unknown) => {
       if (service.chain.network.name === "local" && isContractsFault(error)) return null;
+      domains.delete(service);
       throw error;
     });
-    domains.set(service, domain);
-  }
-  return domains.get(service) ?? null;
+  const domain = domains.get(service) ?? read();
+  domains.set(service, domain);
+  return domain;
 }
 
 /** In seconds. A quiet chain's last block is behind the clock, and a local chain's can be ahead of it. */

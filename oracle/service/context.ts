@@ -1,5 +1,6 @@
 import type { Address } from "viem";
 import type { BuyInLimits } from "../games/admission.ts";
+import type { Call } from "../games/work.ts";
 import type { Running } from "../monitor/context.ts";
 
 /** What the use cases work with. */
@@ -10,6 +11,8 @@ export interface Service extends Running {
   relay: { perGame: number; perDay: number } | undefined;
   /** The address that people and agents reach this oracle at, with no slash at its end. */
   publicUrl: () => string;
+  /** Called as soon as an approval arrives, before it is checked. */
+  onApproval(settlement: Call, signer: Address): void;
   /** Called once a message is on disk. */
   onMessage(): void;
 }

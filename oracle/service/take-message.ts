@@ -1,6 +1,7 @@
 import type { Hex } from "viem";
 import { checkSignature } from "../escrow/contract.ts";
 import { admit, isRenewal, isRepeat } from "../games/admission.ts";
+import { settleCall } from "../games/work.ts";
 import type { Game } from "../protocol/documents.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
@@ -32,7 +33,7 @@ export async function takeMessage(
   // Only now, since a wait in line for the digest is not the chain's doing.
   const askedAt = Date.now();
   // Who the approver is depends on the chain. Who the referees are does not, so a stranger costs no RPC call.
-  if (!byReferee) await catchUp(service, askedAt);
+  if (!byReferee) await Promise.all([catchUp(service, askedAt), foretell(service, unchecked)]);
   const signed = await (byReferee ? fromReferee(service, unchecked) : fromApprover(service, unchecked, signature));
 
   if (byReferee) {
@@ -86,6 +87,13 @@ async function requireNoCancel(db: Db, { operator }: Cursor, gameId: bigint): Pr
 }
 
 type Unchecked = Typed & { digest: Hex; signature: Hex };
+
+/** Tells the sender of an approval early, so that it asks the chain its own questions while the index catches up. */
+async function foretell(service: Service, unchecked: Unchecked): Promise<void> {
+  if (unchecked.type !== "Settlement") return;
+  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
+  if (recovered) service.onApproval(settleCall({ ...unchecked, ...recovered }), recovered.signer);
+}
 
 async function fromReferee(service: Service, unchecked: Unchecked): Promise<Signed> {
   const recovered = await recoverSigner(unchecked.digest, unchecked.signature);

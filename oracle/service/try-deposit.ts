@@ -31,7 +31,10 @@ export interface Candidate {
 
 /** Throws the reason why the deposit would fail at `head`, if it would. */
 export async function tryDeposit(service: Service, candidate: Candidate, head: Block): Promise<void> {
-  await requireBuyIn(service, candidate, head);
+  // Empty wallets are free to make, so a smart wallet's code is not run until it is known to hold the buy-in. A key's
+  // deposit that succeeds proves its balance, which spares a burst of them one call each.
+  const isByKey = candidate.signer === candidate.request.wallet;
+  if (!isByKey) await requireBuyIn(service, candidate, head);
 
   const data = calldata(relayCall(candidate.request));
   const call = { from: service.operator, to: service.deployment.escrow, data, gas: SIMULATION_GAS };
@@ -39,6 +42,7 @@ export async function tryDeposit(service: Service, candidate: Candidate, head: B
     .request({ method: "eth_estimateGas", params: [call, toHex(head.number)] })
     .then(Number, async (error: unknown) => {
       if (!isContractsFault(error)) throw error;
+      if (isByKey) await requireBuyIn(service, candidate, head);
       throw (
         (await signatureProblem(service, candidate)) ??
         (await tokenProblem(service, candidate, head)) ??
@@ -50,7 +54,6 @@ export async function tryDeposit(service: Service, candidate: Candidate, head: B
   }
 }
 
-/** Empty wallets are free to make, so one is turned away after a single read, and none of its code is run. */
 async function requireBuyIn({ chain, setup }: Service, candidate: Candidate, head: Block): Promise<void> {
   const { wallet } = candidate.request;
   const buyIn = candidate.authorization.message.value;

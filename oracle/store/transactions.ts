@@ -1,6 +1,7 @@
 // The operator's transactions. One is a nonce and a call; its attempts differ only in their fees, and any of them may
 // be mined; its outcome says what became of the nonce. One without an outcome is in flight.
 import type { Address, Hex } from "viem";
+import { inChunks, insertAll } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 export type TransactionRow = Tables["transactions"];
@@ -12,21 +13,28 @@ export interface InFlight extends TransactionRow {
   attempts: Attempt[];
 }
 
-/** The highest nonce with an outcome, or -1. Outcomes are recorded in order, so every lower one has one too. */
-export async function lastResolvedNonce(db: Db, sender: Address): Promise<number> {
-  const row = await db
+export const latestAttempt = ({ attempts }: InFlight): Attempt => attempts.at(-1) as Attempt;
+
+/** One sender's nonces. Outcomes are recorded in order, so all before the last one have one too. */
+export interface Queue {
+  /** In nonce order. */
+  inFlight: InFlight[];
+  lastOutcome: Pick<Outcome, "nonce" | "blockNumber"> | undefined;
+}
+
+/** The nonce after the last that is stored. */
+export const nextNonceOf = ({ inFlight, lastOutcome }: Queue): number =>
+  ((inFlight.at(-1) ?? lastOutcome)?.nonce ?? -1) + 1;
+
+export async function readQueue(db: Db, sender: Address): Promise<Queue> {
+  const lastOutcome = await db
     .selectFrom("outcomes")
-    .select("nonce")
+    .select(["nonce", "blockNumber"])
     .where("sender", "=", sender)
     .orderBy("nonce", "desc")
     .limit(1)
     .executeTakeFirst();
-  return row?.nonce ?? -1;
-}
-
-/** In nonce order. There is more than one only after a reorg. */
-export async function readInFlight(db: Db, sender: Address): Promise<InFlight[]> {
-  const resolved = await lastResolvedNonce(db, sender);
+  const resolved = lastOutcome?.nonce ?? -1;
   const transactions = await db
     .selectFrom("transactions")
     .selectAll()
@@ -34,51 +42,65 @@ export async function readInFlight(db: Db, sender: Address): Promise<InFlight[]>
     .where("nonce", ">", resolved)
     .orderBy("nonce")
     .execute();
-  if (transactions.length === 0) return [];
+  if (transactions.length === 0) return { inFlight: [], lastOutcome };
+
   const attempts = await db
     .selectFrom("attempts")
     .selectAll()
     .where("sender", "=", sender)
     .where("nonce", ">", resolved)
+    .orderBy("nonce")
     .orderBy("ordinal")
     .execute();
-  return transactions.map((transaction) => ({
-    ...transaction,
-    attempts: attempts.filter(({ nonce }) => nonce === transaction.nonce),
-  }));
+  const byNonce = Map.groupBy(attempts, ({ nonce }) => nonce);
+  const inFlight = transactions.map((row) => ({ ...row, attempts: byNonce.get(row.nonce) ?? [] }));
+  return { inFlight, lastOutcome };
 }
 
-export async function insertTransaction(db: Db, { attempts, ...transaction }: InFlight): Promise<void> {
-  await db.insertInto("transactions").values(transaction).execute();
-  for (const attempt of attempts) await insertAttempt(db, attempt);
+export const readInFlight = async (db: Db, sender: Address): Promise<InFlight[]> =>
+  (await readQueue(db, sender)).inFlight;
+
+export async function insertTransactions(db: Db, transactions: InFlight[]): Promise<void> {
+  const rows: TransactionRow[] = [];
+  const allAttempts: Attempt[] = [];
+  for (const { attempts, ...row } of transactions) {
+    rows.push(row);
+    allAttempts.push(...attempts);
+  }
+  await insertAll(db, rows, (some) => db.insertInto("transactions").values(some));
+  await insertAttempts(db, allAttempts);
 }
 
-export async function insertAttempt(db: Db, attempt: Attempt): Promise<void> {
-  await db.insertInto("attempts").values(attempt).execute();
+export const insertAttempts = (db: Db, attempts: Attempt[]): Promise<void> =>
+  insertAll(db, attempts, (some) => db.insertInto("attempts").values(some));
+
+export const insertOutcomes = (db: Db, outcomes: Outcome[]): Promise<void> =>
+  insertAll(db, outcomes, (some) => db.insertInto("outcomes").values(some));
+
+export interface IndexedAttempt {
+  hash: Hex;
+  blockNumber: number;
 }
 
-export async function insertOutcome(db: Db, outcome: Outcome): Promise<void> {
-  await db.insertInto("outcomes").values(outcome).execute();
-}
-
-/** The attempt whose events the index holds, if any. That is proof of success, whatever a node says of its receipt. */
-export function findIndexedAttempt(
+/** By nonce, the attempts whose events the index holds. That is proof of success, whatever a node says of a receipt. */
+export async function findIndexedAttempts(
   db: Db,
-  { gameId, attempts }: InFlight,
+  transactions: InFlight[],
   throughSerial: number,
-): Promise<{ hash: Hex; blockNumber: number } | undefined> {
-  return db
-    .selectFrom("events")
-    .select(["transactionHash as hash", "blockNumber"])
-    .where("gameId", gameId === null ? "is" : "=", gameId)
-    .where(
-      "transactionHash",
-      "in",
-      attempts.map(({ hash }) => hash),
-    )
-    .where("serial", "<=", throughSerial)
-    .limit(1)
-    .executeTakeFirst();
+): Promise<Map<number, IndexedAttempt>> {
+  const events = db.selectFrom("events").select(["transactionHash as hash", "blockNumber", "serial"]);
+  const gameIds = [...new Set(transactions.flatMap(({ gameId }) => gameId ?? []))];
+  const ofGames = await inChunks(gameIds, (some) => events.where("gameId", "in", some).execute());
+  const hasClaim = transactions.some(({ gameId }) => gameId === null);
+  const ofNoGame = hasClaim ? await events.where("gameId", "is", null).execute() : [];
+
+  const nonces = new Map(transactions.flatMap(({ attempts }) => attempts.map(({ hash, nonce }) => [hash, nonce])));
+  const found = new Map<number, IndexedAttempt>();
+  for (const { hash, blockNumber, serial } of [...ofGames, ...ofNoGame]) {
+    const nonce = nonces.get(hash);
+    if (nonce !== undefined && serial <= throughSerial) found.set(nonce, { hash, blockNumber });
+  }
+  return found;
 }
 
 /** Puts the transactions from `nonce` on back in flight. */

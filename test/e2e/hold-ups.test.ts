@@ -53,6 +53,7 @@ async function setUp(options) {
 }
 
 const refuse = (method, message) => on(method, () => rpcError(-32005, message));
+const noBatches = refuse("eth_simulateV1", "the method does not exist");
 const complaintsIn = ({ log }) => log.filter((line) => /cannot be made|held up/.test(line));
 
 describe("a settlement", () => {
@@ -78,8 +79,8 @@ describe("a settlement", () => {
   for (const method of ["eth_sendRawTransaction", "eth_estimateGas", "eth_getTransactionCount"]) {
     it(`that every provider refuses ${method} for has their words as its problem, as has a game behind it`, async () => {
       const { proxies, oracle, gameId, approve, problemOf, settled } = await setUp();
-      proxies[0].faults = [refuse(method, `daily limit reached for ${PROVIDER_KEY}`)];
-      proxies[1].faults = [refuse(method, "not on your plan")];
+      proxies[0].faults = [refuse(method, `daily limit reached for ${PROVIDER_KEY}`), noBatches];
+      proxies[1].faults = [refuse(method, "not on your plan"), noBatches];
       await approve();
       const behind = newGameId();
       await oracle.accept(referee, "Open", { gameId: behind, buyIn: USDC });
@@ -162,7 +163,10 @@ describe("an oracle", () => {
     const [first, second, third] = [newGameId(), newGameId(), newGameId()];
     const isBlocked = ({ params: [{ data }] }) => BigInt(`0x${data.slice(10, 74)}`) !== third;
     for (const proxy of proxies)
-      proxy.faults = [on("eth_estimateGas", (call, next) => (isBlocked(call) ? rpcError(-32000, "no") : next(call)))];
+      proxy.faults = [
+        noBatches,
+        on("eth_estimateGas", (call, next) => (isBlocked(call) ? rpcError(-32000, "no") : next(call))),
+      ];
     for (const gameId of [first, second, third]) await oracle.accept(referee, "Open", { gameId, buyIn: USDC });
     await oracle.reach(third, "open");
   });

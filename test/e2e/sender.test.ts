@@ -291,8 +291,8 @@ describe("the sender", () => {
     await settled();
   });
 
-  it("keeps one nonce in flight, and puts a settlement and a lock ahead of other work", async () => {
-    const { chain, oracle, approve, sent, settled } = await setUp();
+  it("keeps to its window, and puts a settlement and a lock ahead of other work", async () => {
+    const { chain, oracle, approve, sent, settled } = await setUp({ oracleOptions: { maxInFlight: 1 } });
     const [cancelled, locked] = [await oracle.openGame([]), await oracle.openGame()];
     const before = sent().length;
     await chain.rpc("evm_setAutomine", false);
@@ -323,7 +323,10 @@ describe("the sender", () => {
       gameId,
       settlement: message,
       sent,
-    } = await setUp({ approverOf: async (signer) => (safe = await deploySafe(signer)).address });
+    } = await setUp({
+      approverOf: async (signer) => (safe = await deploySafe(signer)).address,
+      oracleOptions: { maxInFlight: 1 },
+    });
     proxy.faults = [sendDropped];
     const other = newGameId();
     await oracle.accept(referee, "Open", { gameId: other, buyIn: USDC });

@@ -1,174 +1,187 @@
 // The sender's decisions, with no chain, no database and no waiting.
 import { expect } from "chai";
-import * as fc from "fast-check";
-import { privateKeyToAccount } from "viem/accounts";
-import { OperatorKey } from "../../oracle/sender/key.ts";
-import { Pacing } from "../../oracle/sender/pacing.ts";
 import { plan } from "../../oracle/sender/plan.ts";
+import { callOf, flightOf, GAS, kindsOf, NOW, quoteOf, situation, viewOf } from "../support/situations.ts";
 
-const NOW = 1_000_000;
-const RETRY_MS = 60_000;
-const SEED = Number(process.env.SEED ?? 1);
-
-const callOf = (gameId, kind = "open") => ({ gameId: BigInt(gameId), cause: kind, kind });
-const viewOf = (noncesSpent, { block = 101, readAt = NOW } = {}) => ({
-  cursor: { head: { number: block } },
-  noncesSpent,
-  readAt,
-});
-/** Signed at block 100. */
-const flightOf = (nonce, ageMs = 0) => ({
-  nonce,
-  gameId: "1",
-  cause: "open",
-  attempts: [{ hash: `0x${nonce}`, signedAt: NOW - ageMs, signedAtBlock: 100 }],
-});
-
-/** Nonces up to 4 have outcomes. */
-function situation({ inFlight = [], due = [], sent, pacing = new Pacing(RETRY_MS), ...rest }) {
-  if (sent) pacing.lastBroadcast = { hash: inFlight[0]?.attempts[0].hash, at: NOW, ...sent };
-  return { stored: { inFlight, due, lastResolvedNonce: 4 }, pacing, blockMs: 200, now: NOW, ...rest };
-}
+const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+const actionOf = (kind, given) => plan(situation(given)).actions.find((action) => action.kind === kind);
+const noncesOf = (kind, given) => actionOf(kind, given)?.transactions.map(({ nonce }) => nonce);
+const quoted = (given) => actionOf("quote", given)?.calls ?? [];
+const committed = (given) => actionOf("commit", given)?.estimates.map(({ call }) => call) ?? [];
+const refused = (kind, isReported = true) => ({ refusal: { kind, words: "no" }, isReported });
 
 describe("the sender's plan", () => {
   const due = [callOf(1)];
+  const ready = { due, quote: quoteOf(due) };
   const fresh = { inFlight: [flightOf(5)], sent: {} };
-  const stuck = { inFlight: [flightOf(5, 10_000)], sent: {}, view: viewOf(5) };
-  const refused = (kind, isReported = true) => ({ refusal: { kind, words: "no" }, isReported });
+  const stuck = { inFlight: [flightOf(5, { ageMs: 10_000 })], sent: {}, view: viewOf(5) };
+  const old = { ...stuck, inFlight: [flightOf(5, { ageMs: 9_999 })] };
 
   for (const [name, given, expected] of [
-    ["with nothing due, asks the chain nothing", {}, "wait"],
-    ["with a call due, looks first", { due }, "look"],
-    ["commits to it at the next nonce", { due, view: viewOf(5) }, "commit"],
-    ["commits to it past nonces that someone else spent", { due, view: viewOf(9) }, "commit"],
-    ["takes a resolved nonce that is unspent for a reorg", { due, view: viewOf(4) }, "reopen"],
-    ["lets a key that has failed rest", { due, view: viewOf(5), keyRetryAt: NOW + 1 }, "wait"],
-    ["asks that key again once it has rested", { due, view: viewOf(5), keyRetryAt: NOW }, "commit"],
-    ["tests that key where there is no work to test it with", { keyRetryAt: NOW }, "testKey"],
-    ["broadcasts what is stored", { inFlight: [flightOf(5)] }, "broadcast"],
-    ["broadcasts it while the key rests", { inFlight: [flightOf(5)], keyRetryAt: NOW + 1 }, "broadcast"],
-    ["broadcasts a new attempt at once", { ...fresh, sent: { hash: "0xold" } }, "broadcast"],
-    ["then looks", { ...fresh, sent: { at: NOW - 2_999 } }, "look"],
-    ["broadcasts again after 3 s", { ...fresh, sent: { at: NOW - 3_000 } }, "broadcast"],
-    ["waits while it is young", { ...stuck, inFlight: [flightOf(5, 9_999)] }, "wait"],
-    ["raises its fees after 10 s", stuck, "replace"],
-    ["does not while the chain is halted", { ...stuck, view: viewOf(5, { block: 100 }) }, "wait"],
-    ["does not for an operator without ETH", { ...stuck, sent: refused("unfunded") }, "wait"],
-    ["does not while the key rests", { ...stuck, keyRetryAt: NOW + 1 }, "wait"],
-    ["does after a refusal in words that it does not know", { ...stuck, sent: refused("provider") }, "replace"],
-    ["does however long the look took", { ...stuck, sent: { ...refused("underpriced"), at: NOW - 9_000 } }, "replace"],
-    ["reports a refusal while the nonce is unspent", { ...stuck, sent: refused("provider", false) }, "report"],
+    ["with nothing due, asks the chain nothing", {}, []],
+    ["with a call due, asks for a quote", { due }, ["quote"]],
+    ["brings an old index up to date first", { due, syncedAt: NOW - 1_000 }, ["look"]],
+    ["commits to a call that has a quote", ready, ["commit"]],
+    ["does so without waiting for the index", { ...ready, syncedAt: 0 }, ["commit"]],
+    ["does not go by an old quote", { due, quote: quoteOf(due, { receivedAt: NOW - 1_000 }) }, ["quote"]],
+    ["nor by one from before a reorg", { due, quote: quoteOf(due, { epoch: -1 }) }, ["quote"]],
+    ["nor by one for other arguments", { due, quote: quoteOf([{ ...due[0], args: [] }]) }, ["quote"]],
+    ["lets a key that has failed rest", { ...ready, keyRetryAt: NOW + 1 }, []],
+    ["asks that key again once it has rested", { ...ready, keyRetryAt: NOW }, ["commit"]],
+    ["tests that key where there is no work to test it with", { keyRetryAt: NOW }, ["testKey"]],
+    ["broadcasts what it finds stored at its start", { inFlight: [flightOf(5)], startedAt: NOW + 1 }, ["broadcast"]],
+    [
+      "does so while the key rests",
+      { inFlight: [flightOf(5)], startedAt: NOW + 1, keyRetryAt: NOW + 1 },
+      ["broadcast"],
+    ],
+    ["leaves what another replica has just signed to it", { inFlight: [flightOf(5, { ageMs: 2_999 })] }, []],
+    [
+      "takes over from a replica that has died",
+      { inFlight: [flightOf(5, { ageMs: 4_000 })], lookedAt: 0 },
+      ["broadcast", "look"],
+    ],
+    ["looks as soon as a send is answered", { ...fresh, lookedAt: NOW - 1 }, ["look"]],
+    ["then waits a block", { ...fresh, sent: { at: NOW - 200 }, lookedAt: NOW - 199 }, []],
+    [
+      "and looks again",
+      { inFlight: [flightOf(5, { ageMs: 300 })], sent: { at: NOW - 300 }, lookedAt: NOW - 200 },
+      ["look"],
+    ],
+    ["broadcasts again after 3 s", { ...old, sent: { at: NOW - 3_000 } }, ["broadcast"]],
+    ["does not while the last send has no answer", { ...old, sent: { at: NOW - 3_000, isAnswered: false } }, []],
+    ["waits while it is young", old, []],
+    ["raises its fees after 10 s", stuck, ["replace"]],
+    ["does not while the chain is halted", { ...stuck, view: viewOf(5, { block: 100 }) }, []],
+    ["does not for an operator without ETH", { ...stuck, sent: refused("unfunded") }, []],
+    ["does not while the key rests", { ...stuck, keyRetryAt: NOW + 1 }, []],
+    ["does after a refusal in words that it does not know", { ...stuck, sent: refused("provider") }, ["replace"]],
+    ["reports a refusal while the nonce is unspent", { ...old, sent: refused("provider", false) }, ["report"]],
     [
       "resolves a refused send that was mined",
       { ...fresh, sent: refused("provider", false), view: viewOf(6) },
-      "resolve",
+      ["resolve"],
     ],
-    ["puts back what a reorg took out before it", { ...fresh, view: viewOf(4) }, "reopen"],
-    ["fills a gap that it never signed", { inFlight: [flightOf(7)], sent: {}, view: viewOf(5) }, "fill"],
+    ["signs nothing behind a refused send", { ...old, sent: refused("unfunded"), ...ready }, []],
+    ["puts back what a reorg took out before it", { ...fresh, view: viewOf(4) }, ["reopen"]],
+    ["takes no view from before an outcome for a reorg", { ...fresh, view: viewOf(4, { block: 90 }) }, []],
+    ["fills a gap that it never signed", { ...old, inFlight: [flightOf(7, { ageMs: 3_000 })] }, ["fill"]],
+    ["not on the word of a node that may only lag", { ...old, inFlight: [flightOf(7, { ageMs: 2_999 })] }, []],
   ]) {
-    it(name, () => expect(plan(situation(given)).kind).to.equal(expected));
+    it(name, () => expect(kindsOf(plan(situation(given)))).to.deep.equal(expected));
   }
 
-  it("gives a nonce up for lost only once it has been spent for 5 s", () => {
-    const pacing = new Pacing(RETRY_MS);
-    const isOverdue = (readAt) => plan(situation({ ...fresh, pacing, view: viewOf(6, { readAt }) })).isOverdue;
-    pacing.sawSpent(5, NOW);
-    pacing.sawSpent(5, NOW + 4_000);
-    expect([isOverdue(NOW + 5_000), isOverdue(NOW + 5_001)]).to.deep.equal([false, true]);
-    pacing.sawSpent(undefined, NOW + 5_000);
-    pacing.sawSpent(5, NOW + 5_000);
-    expect(isOverdue(NOW + 5_001)).to.equal(false);
+  it("takes the nonce after the last that is stored, or after those that someone else spent", () => {
+    const nonceOf = (given) => actionOf("commit", { ...ready, ...given }).nonce;
+    const inFlight = [flightOf(5), flightOf(6)];
+    const spent = (noncesSpent) => ({ quote: quoteOf(due, { noncesSpent }) });
+    expect([{}, { inFlight }, spent(9), spent(2)].map(nonceOf)).to.deep.equal([5, 7, 9, 5]);
   });
 
-  it("in any situation, signs only what is safe to sign, and never leaves an idle nonce to a deferred call", () => {
-    const anyone = fc.record({
-      first: fc.option(fc.integer({ min: 5, max: 7 })),
-      ageMs: fc.nat(20_000),
-      spent: fc.option(fc.integer({ min: 3, max: 8 })),
-      deferred: fc.array(fc.boolean(), { maxLength: 4 }),
-      sent: fc.option(fc.record({ at: fc.integer({ min: NOW - 5_000, max: NOW }) }), { nil: undefined }),
-      keyRetryAt: fc.option(fc.integer({ min: NOW - 2, max: NOW + 2 }), { nil: undefined }),
-    });
-    const holds = ({ first, ageMs, spent, deferred, sent, keyRetryAt }) => {
-      const pacing = new Pacing(RETRY_MS);
-      const due = deferred.map((_, i) => callOf(i));
-      due.forEach((call, i) => deferred[i] && pacing.failedSimulation(call, NOW));
-      const inFlight = first === null ? [] : [flightOf(first, ageMs)];
-      const view = spent === null ? undefined : viewOf(spent);
-      const action = plan(situation({ inFlight, due, view, sent, pacing, keyRetryAt }));
-
-      const keyRests = keyRetryAt > NOW;
-      const next = due[deferred.indexOf(false)];
-      const mayCommit = first === null && spent > 4 && next !== undefined && !keyRests;
-      expect(action.kind === "commit").to.equal(mayCommit);
-      if (action.kind === "commit") expect(action.call).to.equal(next);
-      if (action.kind === "replace") expect(spent).to.equal(first);
-      if (action.kind === "fill") expect(spent).to.be.within(5, first - 1);
-      if (action.kind === "resolve") expect(spent).to.be.above(first);
-      if (action.kind === "wait") expect(action.orWaitMs).to.be.within(1, 3_000);
-      if (keyRests) expect(action.kind).not.to.be.oneOf(["commit", "replace", "fill", "testKey"]);
-    };
-    fc.assert(fc.property(anyone, holds), { seed: SEED, numRuns: 2_000 });
+  it("gives a nonce up for lost only once every look for 5 s has found it spent", () => {
+    function isOverdue(...looks) {
+      const given = situation(fresh);
+      for (const [ms, spent] of looks) given.flights.saw(viewOf(spent, { readAt: NOW + ms }), NOW + ms);
+      const { actions } = plan({ ...given, view: given.flights.view });
+      return actions.find(({ kind }) => kind === "resolve").overdueBelow > 5;
+    }
+    expect(isOverdue([0, 6], [5_000, 6])).to.equal(false);
+    expect(isOverdue([0, 6], [4_000, 8], [5_001, 9])).to.equal(true);
+    expect(isOverdue([0, 6], [4_000, 5], [4_500, 6], [5_001, 6])).to.equal(false);
   });
 });
 
-describe("the pause before a call is tried again", () => {
-  /** The pause, in seconds, after each of `times` failures of one kind. */
-  function pausesAfter(failure, times) {
-    const pacing = new Pacing(RETRY_MS);
-    return Array.from({ length: times }, () => {
-      pacing[failure](callOf(1), 0);
-      let seconds = 0;
-      while (pacing.isDeferred(callOf(1), seconds * 1000)) seconds++;
-      return seconds;
-    });
-  }
+describe("the sender's plan, in a burst", () => {
+  const opens = many(100, (i) => callOf(i));
+  const relays = many(300, (i) => callOf(i % 50, "deposit", `wallet${i}`));
+  const flying = (calls, more) => calls.map((call, i) => flightOf(5 + i, { call, ...more }));
+  const settle = callOf(999, "settle");
 
-  it("is a minute after a revert in simulation", () => {
-    expect(pausesAfter("failedSimulation", 2)).to.deep.equal([60, 60]);
+  it("starts 64 at a time, as far as the window has room", () => {
+    expect(quoted({ due: opens })).to.deep.equal(opens.slice(0, 64));
+    const inFlight = flying(opens.slice(0, 10));
+    expect(quoted({ due: opens, inFlight, sent: {}, window: 16 })).to.deep.equal(opens.slice(10, 16));
+    expect(quoted({ due: opens, inFlight, sent: {}, window: 16, view: viewOf(8) })).to.deep.equal(opens.slice(10, 19));
   });
 
-  it("doubles from a second where no provider answers", () => {
-    expect(pausesAfter("unanswered", 8)).to.deep.equal([1, 2, 4, 8, 16, 32, 60, 60]);
+  it("sends a game's steps one at a time, and its deposits after them", () => {
+    const [lock, refund, deposit] = ["lock", "refund", "deposit"].map((kind) => callOf(1, kind));
+    expect(quoted({ due: [lock, refund, deposit] })).to.deep.equal([lock]);
+    expect(quoted({ due: [refund, deposit], inFlight: flying([lock]) })).to.deep.equal([]);
+    expect(quoted({ due: [lock], inFlight: flying([deposit]) })).to.deep.equal([lock]);
   });
 
-  it("grows to about an hour with reverts on chain, which cost gas", () => {
-    expect(pausesAfter("reverted", 8).map((seconds) => seconds / 60)).to.deep.equal([0, 1, 3, 7, 15, 31, 63, 63]);
+  it("sends one wallet's deposits together, but none while another is in flight", () => {
+    const [first, second] = [1, 2].map((gameId) => callOf(gameId, "deposit", "same"));
+    expect(quoted({ due: [first, second] })).to.deep.equal([first, second]);
+    expect(quoted({ due: [first, second], inFlight: flying([first]) })).to.deep.equal([]);
   });
 
-  it("ends with a reorg, or once the call is no longer due", () => {
-    const pacing = new Pacing(RETRY_MS);
-    const calls = [callOf(1), callOf(2)];
-    const deferred = () => calls.map((call) => pacing.isDeferred(call, NOW));
-    for (const call of calls) pacing.failedSimulation(call, NOW);
-    pacing.enterEpoch(0);
-    pacing.keepOnly([calls[0]]);
-    expect(deferred()).to.deep.equal([true, false]);
-    pacing.enterEpoch(1);
-    expect(deferred()).to.deep.equal([false, false]);
+  it("keeps a quarter of the window, and the next block, free of relayed deposits", () => {
+    const full = { due: [settle, ...relays], sent: {} };
+    expect(quoted({ ...full, inFlight: flying(relays.slice(0, 11)), window: 16 })).to.deep.equal([settle, relays[11]]);
+    expect(quoted({ ...full, inFlight: flying(relays.slice(0, 80), { gas: 500_000 }) })).to.deep.equal([settle]);
   });
-});
 
-describe("the operator's key", () => {
-  it("rests twice as long after each failure, up to 15 s, and starts afresh once it signs", async () => {
-    const account = privateKeyToAccount(`0x${"11".repeat(32)}`);
-    let isDown = true;
-    const signTransaction = (transaction) =>
-      isDown ? Promise.reject(new Error("down")) : account.signTransaction(transaction);
-    const clock = { now: () => 0, sleep: () => new Promise(() => {}) };
-    const key = new OperatorKey({ ...account, signTransaction }, clock, new AbortController().signal);
-    const restAfterTest = () =>
-      key.test(8453).then(
-        () => key.retryAt,
-        () => key.retryAt,
-      );
+  it("at most doubles the relayed deposits that the provider has taken", () => {
+    const after = (count, sent) => quoted({ due: relays, inFlight: flying(relays.slice(0, count)), sent }).length;
+    expect([after(0), after(16, { isAnswered: false }), after(16, {}), after(40, {})]).to.deep.equal([16, 0, 16, 40]);
+  });
 
-    const rests = [];
-    for (let i = 0; i < 6; i++) rests.push(await restAfterTest());
-    expect(rests).to.deep.equal([1_000, 2_000, 4_000, 8_000, 15_000, 15_000]);
-    isDown = false;
-    expect(await restAfterTest()).to.equal(undefined);
-    isDown = true;
-    expect([await restAfterTest(), key.failures]).to.deep.equal([1_000, 7]);
+  it("lets no quote carry a deposit past a settlement that came after it", () => {
+    const some = relays.slice(0, 3);
+    expect(quoted({ due: [settle, ...some], quote: quoteOf(some) })).to.deep.equal([settle, ...some]);
+    expect(committed({ due: [settle, ...some], quote: quoteOf([settle, some[1]]) })).to.deep.equal([settle, some[1]]);
+  });
+
+  it("pledges at most half of the balance, but always sends one", () => {
+    // The base fee is 1 wei, so each bids 2 wei for its gas.
+    const cost = 2n * BigInt(GAS);
+    const count = (balance, inFlight) =>
+      committed({ due: opens, inFlight, quote: quoteOf(opens.slice(0, 64), { balance }) }).length;
+    const three = flying(opens.slice(0, 3));
+    expect([count(20n * cost), count(20n * cost - 1n), count(0n)]).to.deep.equal([10, 9, 1]);
+    expect([count(20n * cost, three), count(7n * cost, three)]).to.deep.equal([7, 0]);
+  });
+
+  const waiting = { inFlight: flying(opens.slice(0, 4), { ageMs: 20_000 }), view: viewOf(5) };
+
+  it("sends all again where the front is not mined, and ever more seldom as that lasts", () => {
+    expect(noncesOf("broadcast", { ...waiting, sent: { at: NOW - 10_000 } })).to.deep.equal([5, 6, 7, 8]);
+    expect(noncesOf("broadcast", { ...waiting, sent: { at: NOW - 9_999 } })).to.deep.equal([5]);
+  });
+
+  it("neither sends again nor bids more while others are being mined, unless the bid is under the base fee", () => {
+    const moving = { ...waiting, sent: { at: NOW - 20_000 }, progressAt: NOW - 2_999 };
+    expect(kindsOf(plan(situation(moving)))).to.deep.equal([]);
+    expect(noncesOf("replace", { ...moving, view: viewOf(6, { baseFee: 3 }) })).to.deep.equal([6, 7, 8]);
+  });
+
+  it("sends what a full provider refused as others are mined, and no more than the window", () => {
+    const given = { ...waiting, sent: { ...refused("full"), at: NOW - 2 }, window: 2, view: viewOf(6) };
+    expect(noncesOf("broadcast", { ...given, progressAt: NOW - 1 })).to.deep.equal([6, 7]);
+    expect(noncesOf("broadcast", { ...given, progressAt: NOW - 3 })).to.equal(undefined);
+  });
+
+  it("sends all again once a front that had to be sent again is mined", () => {
+    const given = situation({ ...waiting, sent: { at: NOW - 5_000 }, window: 1 });
+    const { flights } = given;
+    flights.saw(viewOf(5), NOW - 1_000);
+    flights.answered(flights.sending(waiting.inFlight[0], 5, NOW - 500), undefined, 5, NOW - 400);
+    flights.saw(viewOf(6), NOW);
+    const { transactions } = plan({ ...given, view: flights.view }).actions.find(({ kind }) => kind === "broadcast");
+    expect(transactions).to.deep.equal([waiting.inFlight[1]]);
+  });
+
+  it("shrinks the window to what a provider has taken, wherever the refusals fall, and doubles it every 10 s", () => {
+    function windowsAfter(isRefused) {
+      const { flights } = situation({ window: 100 });
+      const sends = flying(opens.slice(0, 20)).map((transaction) => flights.sending(transaction, 5, NOW));
+      sends.forEach((send, i) => flights.answered(send, isRefused(i) ? { kind: "full" } : undefined, 5, NOW));
+      return [0, 9, 10, 20, 30].map((seconds) => flights.windowAt(NOW + seconds * 1000));
+    }
+    expect(windowsAfter((i) => i >= 16)).to.deep.equal([16, 16, 32, 64, 100]);
+    expect(windowsAfter((i) => i < 4)).to.deep.equal([16, 16, 32, 64, 100]);
+    expect(windowsAfter(() => true)).to.deep.equal([1, 1, 2, 4, 8]);
   });
 });

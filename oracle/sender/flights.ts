@@ -1,0 +1,124 @@
+// What this process remembers of the transactions in flight. It only spaces tries out, so a restart loses nothing by
+// forgetting it: all of them are then sent again at once.
+import type { Hex } from "viem";
+import type { SendRefusal } from "../rpc/errors.ts";
+import type { Cursor } from "../store/cursor.ts";
+import { type InFlight, latestAttempt } from "../store/transactions.ts";
+
+/** One look at the chain. */
+export interface ChainView {
+  /** The index, which is whole as of its head. */
+  cursor: Cursor;
+  /** How many nonces the operator had spent by that head. */
+  noncesSpent: number;
+  /** When the head was asked for. */
+  readAt: number;
+}
+
+/** Why no provider took a transaction. `provider` is a reason that has nothing to do with it. */
+export interface Refusal {
+  kind: Exclude<SendRefusal, "known"> | "provider";
+  words: string;
+}
+
+export interface Broadcast {
+  hash: Hex;
+  isAnswered: boolean;
+  /** When it was sent, and then when it was answered. */
+  at: number;
+  refusal?: Refusal | undefined;
+  /** Whether the games that wait have been told of the refusal. */
+  isReported?: boolean;
+}
+
+/** A window that has shrunk doubles this often, in case the provider has changed its mind. */
+const REGROW_MS = 10_000;
+
+export class Flights {
+  view: ChainView | undefined;
+  lastLook = { startedAt: 0, endedAt: 0 };
+  /** When a look last found that more nonces were spent. */
+  progressAt = 0;
+  /** What was last sent before this time may be at no provider: a restart, a reorg or a loss has come since. */
+  doubtedAt: number;
+
+  readonly #maxInFlight: number;
+  readonly #broadcasts = new Map<number, Broadcast>();
+  /** When the front was last sent again, though a provider had taken it. */
+  #resentAt = 0;
+  #shrunk = { to: Infinity, at: 0 };
+  /** Each count of spent nonces that no later look has gone back on, lowest first. */
+  #counts: { noncesSpent: number; since: number }[] = [];
+
+  constructor(maxInFlight: number, now: number) {
+    this.#maxInFlight = maxInFlight;
+    this.doubtedAt = now;
+  }
+
+  /** The window: how many transactions may wait to be mined. */
+  windowAt(now: number): number {
+    const doublings = Math.floor(Math.max(now - this.#shrunk.at, 0) / REGROW_MS);
+    return Math.min(this.#shrunk.to * 2 ** doublings, this.#maxInFlight);
+  }
+
+  /** The last time that this process sent the transaction's latest attempt. */
+  broadcastOf(transaction: InFlight): Broadcast | undefined {
+    const broadcast = this.#broadcasts.get(transaction.nonce);
+    return broadcast?.hash === latestAttempt(transaction).hash ? broadcast : undefined;
+  }
+
+  /** Notes that a send begins. `frontNonce` is the lowest that waits to be mined. */
+  sending(transaction: InFlight, frontNonce: number, now: number): Broadcast {
+    const { nonce } = transaction;
+    const before = this.broadcastOf(transaction);
+    if (nonce === frontNonce && before && !before.refusal) this.#resentAt = now;
+    const broadcast = { hash: latestAttempt(transaction).hash, isAnswered: false, at: now };
+    this.#broadcasts.set(nonce, broadcast);
+    return broadcast;
+  }
+
+  /** Notes the answer to a send. Where the provider is full, the window shrinks to what it has taken. */
+  answered(broadcast: Broadcast, refusal: Refusal | undefined, frontNonce: number, now: number): void {
+    Object.assign(broadcast, { isAnswered: true, at: now, refusal });
+    if (refusal?.kind !== "full") return;
+    const waiting = [...this.#broadcasts].filter(([nonce]) => nonce >= frontNonce);
+    // Counted by nonce, since another replica may have sent some of them.
+    const offered = Math.max(frontNonce, ...waiting.map(([nonce]) => nonce)) - frontNonce + 1;
+    const taken = offered - waiting.filter(([, { refusal }]) => refusal).length;
+    this.#shrunk = { to: Math.min(Math.max(taken, 1), this.windowAt(now)), at: now };
+  }
+
+  saw(view: ChainView, now: number): void {
+    const { noncesSpent } = view;
+    const before = this.view?.noncesSpent ?? noncesSpent;
+    if (noncesSpent > before) {
+      this.progressAt = now;
+      // A front that had to be sent again was lost, and so perhaps was all that had been sent with it.
+      this.doubtedAt = Math.max(this.doubtedAt, this.#resentAt);
+    }
+    if (noncesSpent < before) this.doubt(now);
+    this.view = view;
+    this.#counts = this.#counts.filter((count) => count.noncesSpent <= noncesSpent);
+    if (this.#counts.at(-1)?.noncesSpent !== noncesSpent) this.#counts.push({ noncesSpent, since: now });
+  }
+
+  /** How many nonces every look since before `time` has found spent. */
+  spentAsOf(time: number): number {
+    return this.#counts.findLast(({ since }) => since < time)?.noncesSpent ?? 0;
+  }
+
+  /** After a reorg, nothing that was seen or sent before it can be relied on. */
+  doubt(now: number): void {
+    this.view = undefined;
+    this.doubtedAt = now;
+    this.progressAt = 0;
+    this.#broadcasts.clear();
+    this.#counts = [];
+  }
+
+  /** Forgets the nonces that have an outcome. */
+  forgetThrough(nonce: number): void {
+    for (const sent of this.#broadcasts.keys()) if (sent <= nonce) this.#broadcasts.delete(sent);
+    this.#counts = this.#counts.filter(({ noncesSpent }) => noncesSpent > nonce);
+  }
+}

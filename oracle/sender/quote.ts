@@ -1,0 +1,82 @@
+// From calls that are due to a quote for those that would succeed. The others are put off, and their games told why.
+import { toHex } from "viem";
+import { type Call, isSameCall } from "../games/work.ts";
+import type { Indexer } from "../indexer/indexer.ts";
+import { chainErrorOf, explain } from "../rpc/errors.ts";
+import { readPurse, type SenderContext } from "./context.ts";
+import type { Pacing } from "./pacing.ts";
+import { providerFailed, recordRevert, reportHoldUp } from "./problems.ts";
+import { type Simulated, Simulator } from "./simulate.ts";
+import type { Purse, Quote, Stored } from "./situation.ts";
+
+/** In a burst, one reading of the purse serves this long. */
+const PURSE_MS = 1_000;
+
+export class Quoter {
+  readonly #context: SenderContext;
+  readonly #indexer: Indexer;
+  readonly #pacing: Pacing;
+  readonly #simulator: Simulator;
+  #last: { purse: Purse; at: number } | undefined;
+
+  constructor(context: SenderContext, indexer: Indexer, pacing: Pacing) {
+    this.#context = context;
+    this.#indexer = indexer;
+    this.#pacing = pacing;
+    this.#simulator = new Simulator(context);
+  }
+
+  /** `silence` is why some calls got no answer, if so. */
+  async quote(calls: Call[], { cursor, inFlight }: Stored): Promise<{ quote: Quote; silence: unknown }> {
+    // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
+    const simulating = this.#simulator.simulate(calls, toHex(cursor.head.number));
+    const [results, purse] = await Promise.all([simulating, this.#readPurse(inFlight.length > 0)]).catch(
+      async (error: unknown) => {
+        if (chainErrorOf(error)) await this.#putOff(calls, error);
+        throw error;
+      },
+    );
+
+    for (const result of results) if ("revert" in result) await this.#reverts(result.call, result.revert, cursor);
+    const unanswered = results.filter((result) => "silence" in result);
+    const silence = unanswered[0]?.silence;
+    if (silence)
+      await this.#putOff(
+        unanswered.map(({ call }) => call),
+        silence,
+      );
+    return { quote: this.#quoteOf(results, purse, cursor.epoch), silence };
+  }
+
+  /** A quote for a call that is about to be due. It does not wait for the index, so a failure means nothing. */
+  async quoteAhead(call: Call, epoch: number): Promise<Quote> {
+    const [results, purse] = await Promise.all([this.#simulator.simulate([call], "latest"), this.#readPurse(false)]);
+    return this.#quoteOf(results, purse, epoch);
+  }
+
+  #quoteOf(results: Simulated[], purse: Purse, epoch: number): Quote {
+    const estimates = results.filter((result) => "gas" in result);
+    return { estimates, purse, epoch, receivedAt: this.#context.clock.now() };
+  }
+
+  async #readPurse(mayReuse: boolean): Promise<Purse> {
+    const at = this.#context.clock.now();
+    if (mayReuse && this.#last && at - this.#last.at < PURSE_MS) return this.#last.purse;
+    this.#last = { purse: await readPurse(this.#context), at };
+    return this.#last.purse;
+  }
+
+  /** The providers may object to these calls alone, so the others get their turn. */
+  async #putOff(calls: Call[], silence: unknown): Promise<void> {
+    for (const call of calls) this.#pacing.unanswered(call, this.#context.clock.now());
+    const isAmongThem = (due: Call): boolean => calls.some((call) => isSameCall(call, due));
+    await reportHoldUp(this.#context, providerFailed(explain(silence)), isAmongThem);
+  }
+
+  async #reverts(call: Call, revert: unknown, seen: Stored["cursor"]): Promise<void> {
+    if (!(await recordRevert(this.#context, call, revert, seen))) return;
+    this.#pacing.failedSimulation(call, this.#context.clock.now());
+    // These name deposits that the index holds, so a revert may mean that it has missed a refund.
+    if (call.kind === "refund" || call.kind === "lock") await this.#indexer.mend(call.args[0]);
+  }
+}

@@ -1,0 +1,62 @@
+// All that the sender's plan goes by. A call is a function of the escrow that is due. Once it has a nonce and a
+// signature it is a transaction, and that is in flight until its outcome is recorded.
+import type { Call } from "../games/work.ts";
+import type { Cursor } from "../store/cursor.ts";
+import type { InFlight, Queue } from "../store/transactions.ts";
+import type { ChainView, Flights } from "./flights.ts";
+import type { Pacing } from "./pacing.ts";
+
+/** The most transactions that one step simulates, signs or sends. A node queues 64 that arrive out of order. */
+export const BATCH = 64;
+
+/** One snapshot of the database. */
+export interface Stored extends Queue {
+  cursor: Cursor;
+  /** The most urgent first. A call stays due while it is in flight. They are read only when one could be started. */
+  due: Call[];
+}
+
+/** What the provider says of the operator's account and of the price of gas. Amounts are in wei. */
+export interface Purse {
+  noncesSpent: number;
+  balance: bigint;
+  tip: bigint;
+}
+
+export interface Estimate {
+  call: Call;
+  /** The gas limit to give it. */
+  gas: number;
+}
+
+/** Calls that have just succeeded in simulation, with all else that it takes to sign them. */
+export interface Quote {
+  estimates: Estimate[];
+  purse: Purse;
+  /** The index's epoch when it was asked for. */
+  epoch: number;
+  receivedAt: number;
+}
+
+export interface Situation {
+  stored: Stored;
+  /** The latest look, which may be old. Undefined before the first, and after a reorg. */
+  view: ChainView | undefined;
+  quote: Quote | undefined;
+  flights: Pick<Flights, "broadcastOf" | "doubtedAt" | "progressAt" | "lastLook" | "spentAsOf" | "windowAt">;
+  pacing: Pick<Pacing, "isDeferred">;
+  /** When the index last finished a pass. */
+  syncedAt: number;
+  /** Set while the operator's key fails: when it may be asked again. */
+  keyRetryAt: number | undefined;
+  /** The most that is ever bid for a unit of gas, in wei. */
+  maxFeePerGas: bigint;
+  blockMs: number;
+  now: number;
+}
+
+/** The transactions that wait to be mined, as far as is known. The first is the front: nothing can pass it. */
+export const waitingIn = ({ stored, view }: { stored: Queue; view: ChainView | undefined }): InFlight[] =>
+  stored.inFlight.filter(({ nonce }) => nonce >= (view?.noncesSpent ?? 0));
+
+export const keyRests = ({ keyRetryAt = 0, now }: Situation): boolean => now < keyRetryAt;

@@ -1,0 +1,216 @@
+// Many transactions in flight, on a node that mines only when a test says so.
+import { expect } from "chai";
+import { parseUnits, toQuantity, Transaction } from "ethers";
+import { privateKeyToAccount } from "viem/accounts";
+import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { newClock } from "../support/clock.ts";
+import { embed } from "../support/embedded.ts";
+import { baseRules, lacks, pendingCap } from "../support/faults.ts";
+import { afterTest } from "../support/lifetime.ts";
+import { newGameId } from "../support/oracle.ts";
+import { startProxy } from "../support/proxy.ts";
+import { authorize, idle, newAgent, postDeposit } from "../support/relay.ts";
+import { until } from "../support/wait.ts";
+
+const account = privateKeyToAccount(operator.privateKey);
+
+let chain;
+before(async () => (chain = await startChain()));
+after(() => chain.stop());
+
+const times = (count, make) => Promise.all(Array.from({ length: count }, make));
+
+async function setUp(options) {
+  const proxy = await startProxy(chain.url);
+  const clock = newClock();
+  const oracle = await embed(chain, { clock, rpcUrls: [proxy.url], operator: account, relay: {}, ...options });
+  afterTest(async () => {
+    await oracle.stop();
+    proxy.stop();
+    await chain.rpc("evm_setAutomine", true);
+    await chain.giveEth(operator);
+  });
+  await oracle.ready();
+  let firstNonce;
+  const mined = async () => (await chain.provider.getTransactionCount(operator.address)) - firstNonce;
+
+  return {
+    proxy,
+    oracle,
+    clock,
+    /** Stops the mining, and forgets the calls so far. */
+    async halt(...faults) {
+      await idle(oracle);
+      await chain.rpc("evm_setAutomine", false);
+      firstNonce = await chain.operatorNonce();
+      Object.assign(proxy, { calls: [], faults: [...faults, baseRules] });
+    },
+    open: (count) => times(count, () => oracle.accept(referee, "Open", { gameId: newGameId(), buyIn: USDC })),
+    pending: (count) => until(async () => (await chain.pending()).length === count, `${count} pending`),
+    /** Each different transaction that was broadcast, by nonce. */
+    sent() {
+      const raws = new Set(proxy.callsTo("eth_sendRawTransaction").map(({ params }) => params[0]));
+      return [...raws].map((raw) => Transaction.from(raw)).sort((a, b) => a.nonce - b.nonce);
+    },
+    /** Mines, with the oracle's clock running fast, until `count` are mined and all have an outcome. */
+    async finish(count) {
+      await until(async () => {
+        await clock.pass(500);
+        await chain.rpc("evm_mine");
+        return (await mined()) >= count;
+      });
+      await idle(oracle);
+      expect(await mined()).to.equal(count);
+    },
+  };
+}
+
+const nameOf = ({ data }) => chain.escrow.interface.parseTransaction({ data }).name;
+const statusesOf = async (oracle, games) => [
+  ...new Set(await Promise.all(games.map(async ({ gameId }) => (await oracle.game(gameId)).status))),
+];
+
+describe("a burst", () => {
+  for (const lacking of [[], ["eth_simulateV1", "eth_getBlockReceipts"]]) {
+    it(`is mined in one block${lacking.length ? ", though the provider has no batch methods" : ""}`, async () => {
+      const { proxy, oracle, halt, open, pending } = await setUp();
+      await halt(lacks(...lacking));
+      const games = await open(12);
+      await pending(12);
+      await chain.rpc("evm_mine");
+      await idle(oracle);
+
+      expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
+      expect(proxy.callsTo("eth_getTransactionReceipt").length).to.equal(lacking.length ? 12 : 0);
+      if (lacking.length) expect(proxy.callsTo("eth_simulateV1").length).to.equal(1);
+    });
+  }
+
+  for (const [client, cap] of [
+    ["geth", 4],
+    ["reth", 4],
+    ["delegated", 1],
+  ]) {
+    it(`gets through a provider that holds ${cap} of an account's transactions, and says so as ${client}`, async () => {
+      const { oracle, halt, open, sent, finish } = await setUp();
+      await halt(pendingCap(cap, client));
+      const games = await open(8);
+      await until(() => oracle.log.join().includes("holds fewer transactions"));
+      await finish(8);
+      expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
+      expect(new Set(sent().map(({ data }) => data)).size).to.equal(8);
+    });
+  }
+
+  it("loses nothing behind a transaction that is dropped, or that a fee spike leaves behind", async () => {
+    const { oracle, halt, open, pending, sent, finish, clock } = await setUp();
+    await halt();
+    const games = await open(6);
+    await pending(6);
+    await chain.rpc("anvil_dropTransaction", sent()[2].hash);
+    await until(async () => {
+      await chain.rpc("anvil_setNextBlockBaseFeePerGas", toQuantity(parseUnits("20", "gwei")));
+      await chain.rpc("evm_mine");
+      await clock.pass(1_000);
+      return sent().length >= 12;
+    });
+    await finish(6);
+    expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
+  });
+
+  it("is sent again, byte for byte, after a reorg", async () => {
+    const { oracle, halt, open, pending, sent } = await setUp();
+    await halt();
+    const games = await open(6);
+    await pending(6);
+    await chain.rpc("evm_mine");
+    await idle(oracle);
+    await chain.rpc("anvil_reorg", 1, []);
+    await pending(6);
+    await chain.rpc("evm_mine");
+    await until(async () => String(await statusesOf(oracle, games)) === "open");
+    expect(sent().length).to.equal(6);
+  });
+
+  it("is not held up by a lock that has come to revert", async () => {
+    const { oracle, halt, open, pending, finish } = await setUp();
+    const { gameId, seats } = await oracle.openGame([players[0]]);
+    await halt();
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    const games = await open(3);
+    await pending(4);
+    const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
+    const fees = { maxFeePerGas: toQuantity(10n ** 12n), maxPriorityFeePerGas: toQuantity(10n ** 11n) };
+    await chain.rpc("eth_sendTransaction", { from: players[0].address, to: chain.address, data, ...fees });
+    await finish(4);
+
+    expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
+    expect((await oracle.reach(gameId, (game) => game.problem)).problem.code).to.equal("not_a_depositor");
+  });
+
+  it("of relayed deposits leaves room for a settlement", async () => {
+    const { oracle, halt, pending, sent, finish } = await setUp({ maxInFlight: 4 });
+    const { settlement } = await oracle.proposedGame(players.slice(0, 2));
+    const { gameId } = await oracle.openGame([]);
+    const agents = [];
+    while (agents.length < 8) agents.push(await newAgent(chain));
+    await halt();
+    await times(8, async (_, i) => postDeposit(oracle, gameId, await authorize(chain, agents[i], gameId)));
+    await pending(3);
+    await oracle.accept(approver, "Settlement", settlement);
+    await pending(4);
+    await finish(9);
+    expect(sent().map(nameOf).indexOf("settle")).to.equal(3);
+  });
+
+  for (const lacking of [[], ["eth_simulateV1"]]) {
+    it(`spends no gas on one buy-in that is offered to three games${lacking.length ? ", tried one by one" : ""}`, async () => {
+      const { oracle, halt, open, pending, finish } = await setUp({ maxInFlight: 4 });
+      const games = [await oracle.openGame([]), await oracle.openGame([]), await oracle.openGame([])];
+      const agent = await newAgent(chain);
+      await halt(lacks(...lacking));
+      // With the window full, the three are due together.
+      await open(4);
+      await pending(4);
+      for (const { gameId } of games)
+        expect((await postDeposit(oracle, gameId, await authorize(chain, agent, gameId))).status).to.equal(202);
+      await finish(5);
+      await until(() => oracle.log.filter((line) => line.includes("relay_failed")).length === 2);
+      expect([await chain.balanceOf(agent), await chain.pending()]).to.deep.equal([0n, []]);
+    });
+  }
+
+  it("signs no more than the operator's balance covers", async () => {
+    const { oracle, halt, open, pending, sent, finish, clock } = await setUp();
+    await halt();
+    await open(1);
+    await pending(1);
+    const [{ gasLimit, maxFeePerGas }] = sent();
+    await chain.giveEth(operator, 7n * gasLimit * maxFeePerGas);
+    clock.jump(1_000);
+    const games = await open(5);
+    await pending(3);
+    await clock.pass(2_000);
+    expect(sent().length).to.equal(3);
+    await chain.giveEth(operator);
+    await finish(6);
+    expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
+  });
+});
+
+it("an approval is simulated while it is checked, and a stranger's is not", async () => {
+  const { proxy, oracle, halt, pending, finish } = await setUp();
+  const { settlement } = await oracle.proposedGame(players.slice(0, 2));
+  await halt();
+  await oracle.send(stranger, "Settlement", settlement);
+  expect(proxy.callsTo("eth_estimateGas")).to.deep.equal([]);
+
+  // The index cannot catch up, and so the approval cannot be stored, until the simulation has been asked for.
+  const simulated = () => until(() => proxy.callsTo("eth_estimateGas").length > 0);
+  proxy.faults = [
+    (call, next) => (call.method === "eth_getBlockByNumber" ? simulated().then(() => next(call)) : next(call)),
+  ];
+  await oracle.accept(approver, "Settlement", settlement);
+  await pending(1);
+  await finish(1);
+});
