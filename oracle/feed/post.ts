@@ -13,12 +13,26 @@ export interface WebhookOptions {
 
 export interface Answer {
   delivered: boolean;
+  /** Missing where there was no answer. */
+  status?: number;
   /** Safe to log and to store. */
   summary: string;
   retryAfterMs: number;
 }
 
 export const TIMEOUT_MS = 15_000;
+
+/** One of HTTP's three forms of a date names no zone, and all are in GMT. */
+const timeOf = (date: string | null): number => Date.parse(`${date?.replace(/ GMT$/, "")} GMT`);
+
+/** The wait that an answer asks for, in seconds or as a date. It is 0 for none, or for one that cannot be read. */
+export function retryAfterOf(headers: Headers, now: number): number {
+  const asked = headers.get("retry-after");
+  const seconds = Number(asked);
+  // A date is by the receiver's clock, which need not agree with this one.
+  const ms = Number.isNaN(seconds) ? timeOf(asked) - (timeOf(headers.get("date")) || now) : seconds * 1000;
+  return ms > 0 ? Math.ceil(ms) : 0;
+}
 
 export async function post(
   { url, secret, format = formatOf(url) }: WebhookOptions,
@@ -49,8 +63,13 @@ export async function post(
       signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
     });
     response.body?.cancel().catch(() => {});
-    const retryAfterMs = Math.ceil(Number(response.headers.get("retry-after")) * 1000) || 0;
-    return { delivered: response.ok, summary: `HTTP ${response.status}`, retryAfterMs };
+    const { ok, status } = response;
+    return {
+      delivered: ok,
+      status,
+      summary: `HTTP ${status}`,
+      retryAfterMs: retryAfterOf(response.headers, Date.now()),
+    };
   } catch (error) {
     const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
     return { delivered: false, summary: `no answer (${cause?.code ?? name})`, retryAfterMs: 0 };

@@ -41,12 +41,22 @@ export async function insertDelivery(
     .execute();
 }
 
-/** The delivery that is due soonest. A game's statuses go in order, so each waits for the one before. Alerts never wait. */
-export function findNextDelivery(db: Db): Promise<(Delivery & { dueAt: number }) | undefined> {
+/**
+ * The deliveries that have been due longest, but for those of `busyGames`. A game's statuses go in order, so each waits
+ * for the one before. An alert does not wait for a status that is to be tried again.
+ */
+export function findDueDeliveries(
+  db: Db,
+  now: number,
+  busyGames: Delivery["gameId"][],
+  limit: number,
+): Promise<Delivery[]> {
+  const busy = busyGames.map((gameId) => gameId ?? "");
   return db
     .selectFrom("deliveries")
     .selectAll()
-    .where("dueAt", "is not", null)
+    .where("dueAt", "<=", now)
+    .$if(busy.length > 0, (query) => query.where(sql`coalesce("gameId", '')`, "not in", busy))
     .where(
       sql<boolean>`(kind = 'alert' or not exists (
         select 1 from deliveries earlier
@@ -55,9 +65,8 @@ export function findNextDelivery(db: Db): Promise<(Delivery & { dueAt: number })
     )
     .orderBy("dueAt")
     .orderBy("id")
-    .limit(1)
-    .$narrowType<{ dueAt: number }>()
-    .executeTakeFirst();
+    .limit(limit)
+    .execute();
 }
 
 /** Changes a delivery, unless another replica has begun a try since `seen` was read. */

@@ -204,6 +204,46 @@ describe("webhooks", () => {
     expect(discord.content.length).to.be.at.most(2000);
   });
 
+  it("go on for other games while the receiver hangs on one, whose own wait their turn", async () => {
+    const hook = await startReceiver();
+    hook.answer = ({ data }) => (data.gameId === "901" ? "hang" : 204);
+    const oracle = await run(hook);
+    const alert = (gameId, cause) => oracle.alert({ code: "test", cause, gameId, text: "Hello." });
+    for (const cause of ["1", "2", "3"]) await Promise.all([alert(901n, cause), alert(902n, cause)]);
+    await hook.got(902n, "alert.test", 3);
+    expect(hook.about(902n).map(({ data }) => data.cause)).to.deep.equal(["1", "2", "3"]);
+    const hung = query(oracle.database, `select tries, answer from deliveries where "gameId" = '901' order by id`);
+    expect(hung).to.deep.equal([1, 0, 0].map((tries) => ({ tries, answer: null })));
+  });
+
+  for (const [status, inWords] of [
+    [429, "until the date in a 429's Retry-After"],
+    [410, "after a 410"],
+  ]) {
+    it(`stop for every game ${inWords}, and none is lost`, async () => {
+      const hook = await startReceiver();
+      const retryAt = new Date(Date.now() + 1_800_000);
+      Object.assign(hook, { answer: status, headers: { "retry-after": retryAt.toUTCString() } });
+      const oracle = await run(hook);
+      const alert = (gameId) => oracle.alert({ code: "test", cause: "1", gameId, text: "Hello." });
+      await alert(901n);
+      const firstAnswered = `select "dueAt" from deliveries where answer is not null`;
+      const { dueAt } = await until(() => query(oracle.database, firstAnswered)[0]);
+      expect(dueAt).to.be.above(retryAt.getTime() - 1_000);
+
+      hook.answer = 204;
+      await alert(902n);
+      // The courier looks as often as the news is queued, and an open game takes at least one such look.
+      const { gameId } = await oracle.openGame([]);
+      await until(() => query(oracle.database, `select 1 from deliveries where "gameId" = '${gameId}'`).length === 2);
+      await oracle.stop();
+      expect(hook.about(902n)).to.deep.equal([]);
+
+      await run(hook, oracle.database);
+      await Promise.all([hook.got(902n, "alert.test"), hook.got(gameId, "game.open")]);
+    });
+  }
+
   it("take their format from the URL's host", () => {
     // These are only parsed.
     const urls = [

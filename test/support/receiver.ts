@@ -9,19 +9,21 @@ import { until } from "./wait.ts";
 export const SECRET = `whsec_${randomBytes(32).toString("base64")}`;
 export const TOKEN = "Xk4SecretHookToken";
 
-/** It lasts for one test. Set `answer` to a status, or to "hang". */
+/** It lasts for one test. Set `answer` to a status, to "hang", or to a function from the event to one. */
 export async function startReceiver() {
   const server = createServer(async (request, response) => {
     const raw = await text(request);
-    const { answer } = hook;
-    hook.tries.push({ headers: request.headers, path: request.url, raw, body: JSON.parse(raw), answer });
-    if (answer !== "hang") response.writeHead(answer, { location: "/elsewhere" }).end();
+    const body = JSON.parse(raw);
+    const answer = typeof hook.answer === "function" ? hook.answer(body) : hook.answer;
+    hook.tries.push({ headers: request.headers, path: request.url, raw, body, answer });
+    if (answer !== "hang") response.writeHead(answer, { location: "/elsewhere", ...hook.headers }).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const hook = {
     url: `http://127.0.0.1:${server.address().port}/${TOKEN}`,
     secret: SECRET,
     answer: 204,
+    headers: {},
     tries: [],
     taken: () => hook.tries.filter(({ answer }) => answer === 204).map(({ body }) => body),
     about: (gameId) => hook.taken().filter(({ data }) => data.gameId === String(gameId)),
