@@ -3,6 +3,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
+import { storeUnavailable } from "../service/status.ts";
 import { StoreError } from "../store/store.ts";
 
 const RETRY_AFTER_SECONDS = 2;
@@ -17,12 +18,13 @@ export function toProblem(error: unknown, log: FastifyRequest["log"]): Problem {
 
   log.error({ reason: explain(error), stack: (error as Error).stack }, "a request failed");
   return error instanceof StoreError
-    ? new Problem("store_unavailable", "The oracle cannot use its database.")
+    ? storeUnavailable(error)
     : new Problem("internal", "The oracle failed. Its log has the cause.");
 }
 
 export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const { document } = toProblem(error, request.log);
-  if (document.status === 503) reply.header("retry-after", RETRY_AFTER_SECONDS);
+  if (document.status === 503 || document.reason === "too_many_at_once")
+    reply.header("retry-after", RETRY_AFTER_SECONDS);
   void reply.status(document.status).type("application/problem+json").send(document);
 }

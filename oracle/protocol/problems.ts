@@ -140,7 +140,13 @@ export interface ProblemMembers {
   domain?: object;
   gameStatus?: string;
   /** A cause that is finer than its code. The codes are a closed list, and this one may grow. */
-  reason?: "wallet_not_deployed" | "wallet_not_updated" | "delegate_refuses" | "deposit_released";
+  reason?:
+    | "wallet_not_deployed"
+    | "wallet_not_updated"
+    | "delegate_refuses"
+    | "deposit_released"
+    | "database_locked"
+    | "too_many_at_once";
   hint?: string;
 }
 

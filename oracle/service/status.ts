@@ -1,6 +1,7 @@
 import type { OracleStatus } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
 import { readCursor } from "../store/cursor.ts";
+import type { StoreError } from "../store/store.ts";
 import { readInFlight } from "../store/transactions.ts";
 import type { Service } from "./context.ts";
 
@@ -37,12 +38,20 @@ export function getStatus(service: Service): Promise<OracleStatus> {
   });
 }
 
+/** A database's own words can name its host or its user, so they go only to the log. */
+export function storeUnavailable(error: StoreError | undefined): Problem {
+  if (!error?.isLocked) return new Problem("store_unavailable", "The oracle cannot use its database.");
+  const detail = "Another connection holds a lock on the oracle's database.";
+  return new Problem("store_unavailable", detail, { reason: "database_locked" });
+}
+
 /** Throws the reason why this oracle cannot do all of its work now. */
 export async function requireReady(service: Service): Promise<void> {
   const { indexer, store, key } = service;
   const { ready } = await getStatus(service);
   // Reads can work while writes do not, as on a full disk.
-  if (store.failure !== null) throw new Problem("store_unavailable", "The oracle cannot use its database.");
+  if (store.failure !== null) throw storeUnavailable(store.holdUp);
+  if (!ready && store.holdUp) throw storeUnavailable(store.holdUp);
   if (!ready) throw new Problem("chain_unavailable", indexer.failure ?? "The index is still catching up.");
   if (key?.isFailing)
     throw new Problem("signer_unavailable", "The operator's key does not sign. The log has the reason.");

@@ -25,7 +25,7 @@ export async function giveVerdict(service: Service, query: DepositQuery): Promis
 }
 
 function fromIndex(service: Service, query: DepositQuery): Promise<Verdict> {
-  return withIndex(service, "read", async (db, cursor) => {
+  return withIndex(service, "readPromptly", async (db, cursor) => {
     const escrow = escrowState(cursor);
     const holdings: Holding[] = [];
     for (const { deposit, game, hasMessages } of await findDeposits(db, escrow, query.wallet, query.gameId)) {

@@ -6,6 +6,7 @@ import { countsFor, type EscrowState, type Failure, type GameFacts } from "../ga
 import type { Signed } from "../protocol/messages.ts";
 import * as v1 from "../protocol/v1/messages.ts";
 import { appendFailure, appendMessage } from "./feed.ts";
+import { parseMessage } from "./parsed-messages.ts";
 import { inChunks, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { noteIfUnopened } from "./unopened.ts";
@@ -75,9 +76,9 @@ export class DamagedMessage extends Error {
 }
 
 function toMessage(row: Tables["messages"]): GameFacts["messages"][number] {
-  const { type, body, digest, signature, signer, receivedAt } = row;
+  const { type, digest, signature, signer, receivedAt } = row;
   try {
-    const message = v1.messageSchemas[type].parse(JSON.parse(body));
+    const message = parseMessage(row);
     return { type, message, digest, signature, signer, receivedAt } as GameFacts["messages"][number];
   } catch (cause) {
     throw new DamagedMessage(row, cause);

@@ -1,5 +1,6 @@
 import { PostgresDialect } from "kysely";
 import type { Engine } from "./engine.ts";
+import { isLocked } from "./postgres/connection.ts";
 import { faultOf, Pool } from "./postgres/pool.ts";
 import { readTarget } from "./postgres/target.ts";
 
@@ -9,10 +10,14 @@ export const isPostgres = (location: string): boolean => /^postgres(ql)?:\/\//i.
 const PATIENCE_MS = 15_000;
 
 export function postgres(url: string): Engine {
+  const pool = new Pool(readTarget(url));
   return {
-    dialect: new PostgresDialect({ pool: new Pool(readTarget(url)) }),
+    dialect: new PostgresDialect({ pool }),
+    promptDialect: new PostgresDialect({ pool: pool.front }),
     hasPool: true,
     faultOf,
+    isLocked,
+    lockRetriesMs: 0,
     collation: `"C"`,
     beginRead: "begin isolation level repeatable read read only",
     // Under read committed, each statement after the lock sees all that its last holder wrote.

@@ -1,35 +1,38 @@
 // The database, and the only two ways to use it: a consistent read, or a write under the one lock.
-import { CompiledQuery, Kysely, sql } from "kysely";
+import { CompiledQuery, type Dialect, Kysely, sql } from "kysely";
+import { sleep } from "../protocol/time.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import type { Engine } from "./engine.ts";
+import { StoreError } from "./errors.ts";
 import { Health } from "./health.ts";
 import { migrate } from "./migrations.ts";
 import { isPostgres, postgres } from "./postgres.ts";
 import type { Db, Tables, Transaction } from "./schema.ts";
 import { shareReads } from "./shared-reads.ts";
 import { sqlite } from "./sqlite.ts";
+import { Waits } from "./waits.ts";
+import { WriteLine } from "./write-line.ts";
 
-export type { Db };
+export { type Db, StoreError };
 
 export interface Store extends Pick<Engine, "collation"> {
   /** Runs queries against one snapshot, which is no older than the call. Other reads may be given the same `db`. */
   read: Transaction;
+  /** The same, for a few point queries. Where reads wait for a connection, it goes first. */
+  readPromptly: Transaction;
+  /** The same, for queries that may take long. They never hold the thread, or the connection of other SQLite reads. */
+  readAtLength: Transaction;
   /** Runs queries under the write lock, which no RPC call may hold up. Once it resolves, they are on disk. */
   write: Transaction;
   /** Why the database is failing now, or null once it takes a write again. It is kept in memory, and holds no secret. */
   readonly failure: string | null;
+  /** What is wrong, where the database is failing or has kept a transaction waiting for over a second. */
+  readonly holdUp: StoreError | undefined;
   close(): Promise<void>;
 }
 
-/** The database itself failed, as when the disk is full or the connection is lost. */
-export class StoreError extends Error {
-  override readonly name = "StoreError";
-
-  constructor(cause: unknown) {
-    const { message, code } = cause as NodeJS.ErrnoException;
-    super(`The database failed: ${(message || String(code)).replace(/\.$/, "")}.`, { cause });
-  }
-}
+/** The pause between two tries at a lock that the database does not wait for. */
+const LOCK_RETRY_MS = 5;
 
 /** A write that leaves all as it was. It takes two steps, since SQLite skips an update that changes nothing. */
 async function touch(db: Db): Promise<void> {
@@ -41,14 +44,20 @@ async function touch(db: Db): Promise<void> {
 /** A store on a database as it is, with or without tables. It connects when it is first used. */
 export function createStore(location: string): Store {
   const engine = isPostgres(location) ? postgres(location) : sqlite(location);
-  const { dialect, hasPool, collation, beginRead, beginWrite, faultOf } = engine;
+  const { hasPool, collation, beginRead, beginWrite, lockRetriesMs, isLocked, faultOf } = engine;
   const driverErrors = new WeakSet<object>();
-  const kysely = new Kysely<Tables>({
-    dialect,
-    log: (event) => void (event.level === "error" && driverErrors.add(event.error as object)),
-  });
+  const connect = (dialect: Dialect): Kysely<Tables> =>
+    new Kysely({ dialect, log: (event) => void (event.level === "error" && driverErrors.add(event.error as object)) });
+  const usual = connect(engine.dialect);
+  const prompt = engine.promptDialect && connect(engine.promptDialect);
+  const lengthy = engine.lengthyDialect && connect(engine.lengthyDialect);
+  // With a pool, the next write can already be waiting on the server.
+  const line = new WriteLine(hasPool ? 2 : 1);
+  const waits = new Waits();
+  let isClosed = false;
 
-  async function transaction<Value>(begin: string, queries: (db: Db) => Promise<Value>): Promise<Value> {
+  async function transaction<Value>(kysely: Db, begin: string, queries: (db: Db) => Promise<Value>): Promise<Value> {
+    if (isClosed) throw new StoreError(new Error("it was closed"));
     let connected = false;
     try {
       return await kysely.connection().execute(async (db) => {
@@ -68,35 +77,90 @@ export function createStore(location: string): Store {
       });
     } catch (error) {
       if (connected && !driverErrors.has(error as object)) throw error;
-      const failed = new StoreError(error);
-      const fault = faultOf(error);
-      if (fault) health.record(fault, failed);
-      throw failed;
+      throw new StoreError(error, { fault: faultOf(error), isLocked: isLocked(error) });
     }
   }
 
+  /** Tells `health` of an error that is the database's fault, and returns whether it was one. */
+  function blame(error: unknown): error is StoreError {
+    const fault = error instanceof StoreError && error.fault;
+    if (fault) health.record(fault, error);
+    return Boolean(fault);
+  }
+
+  const readFrom =
+    (kysely: Db): Transaction =>
+    (queries) =>
+      transaction(kysely, beginRead, queries).catch((error: unknown) => {
+        blame(error);
+        throw error;
+      });
+
+  /** The connection is let go between two tries, so reads go on meanwhile. */
+  const writeNow: Transaction = async (queries) => {
+    const giveUpAt = performance.now() + lockRetriesMs;
+    const endWait = waits.begin("lock");
+    let hadLock = false;
+    try {
+      for (;;) {
+        try {
+          return await transaction(usual, beginWrite, (db) => {
+            hadLock = true;
+            endWait();
+            return queries(db);
+          });
+        } catch (error) {
+          const isTaken = !hadLock && error instanceof StoreError && error.isLocked;
+          if (!isTaken || performance.now() >= giveUpAt) throw error;
+        }
+        await sleep(LOCK_RETRY_MS);
+      }
+    } catch (error) {
+      if (blame(error)) line.turnAway(error);
+      throw error;
+    } finally {
+      endWait();
+    }
+  };
+  const write: Transaction = (queries) => line.run(() => writeNow(queries));
+
   const health = new Health(async () => {
     // Reads need not wait until the write lock is free.
-    await transaction(beginRead, () => Promise.resolve());
+    await readFrom(usual)(() => Promise.resolve());
     health.answered();
-    await transaction(beginWrite, touch);
+    await write(touch);
   });
   const unlessDown =
-    (begin: string): Transaction =>
+    (run: Transaction): Transaction =>
     (queries) =>
-      health.failing?.fault === "down" ? Promise.reject(health.failing.error) : transaction(begin, queries);
+      health.failing?.fault === "down" ? Promise.reject(health.failing.error) : run(queries);
+  const timed =
+    (run: Transaction): Transaction =>
+    (queries) => {
+      const endWait = waits.begin("answer");
+      return run(queries).finally(endWait);
+    };
 
-  const read = unlessDown(beginRead);
+  const ownRead = unlessDown(timed(readFrom(usual)));
+  const read = hasPool ? ownRead : shareReads(ownRead);
   return {
     collation,
-    read: hasPool ? read : shareReads(read),
-    write: unlessDown(beginWrite),
+    read,
+    readPromptly: prompt ? unlessDown(readFrom(prompt)) : read,
+    readAtLength: unlessDown(readFrom(lengthy ?? usual)),
+    write: unlessDown(timed(write)),
     get failure() {
       return health.failing?.error.message ?? null;
     },
-    close() {
+    get holdUp() {
+      return (health.failing?.error as StoreError | undefined) ?? waits.holdUp;
+    },
+    async close() {
+      isClosed = true;
       health.stop();
-      return kysely.destroy();
+      // The last connection to close folds SQLite's log into the file, and one that only reads cannot.
+      await lengthy?.destroy();
+      await Promise.all([prompt?.destroy(), usual.destroy()]);
     },
   };
 }

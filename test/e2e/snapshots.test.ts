@@ -4,11 +4,13 @@ import { expect } from "chai";
 import { sql } from "kysely";
 import { zeroAddress } from "viem";
 import { moveCursor, readCursor } from "../../oracle/store/cursor.ts";
+import { MOST_CONNECTIONS } from "../../oracle/store/postgres/pool.ts";
 import { MOST_SHARED } from "../../oracle/store/shared-reads.ts";
 import { openStore, StoreError } from "../../oracle/store/store.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { spy } from "../support/spies.ts";
+import { until } from "../support/wait.ts";
 
 const versionOf = async (db) => (await readCursor(db)).version;
 const advance = (store) => store.write(async (db) => moveCursor(db, await readCursor(db), {}));
@@ -83,9 +85,54 @@ onEachDatabase(({ newDatabase, postgres }) => {
     expect(transactions.size).to.equal(postgres ? all.length : 3);
   });
 
+  it("reads go on while a crowd of writes waits for another connection's lock, and then all are written", async () => {
+    const location = await newDatabase();
+    const [store, other] = [await open(location), await open(location)];
+    let writes;
+    await other.write(async () => {
+      writes = Promise.all(numbers(3 * MOST_CONNECTIONS).map(() => advance(store)));
+      await until(() => store.holdUp?.isLocked);
+      const reads = [store.read, store.readPromptly, store.readAtLength].map((read) => read(versionOf));
+      expect(await Promise.all(reads)).to.deep.equal([0, 0, 0]);
+    });
+    expect((await writes).map(({ version }) => version)).to.have.members(numbers(3 * MOST_CONNECTIONS + 1).slice(1));
+    expect([store.failure, store.holdUp]).to.deep.equal([null, undefined]);
+  });
+
+  it("a long read keeps its snapshot, holds up no write or read, and fails as others do", async () => {
+    const store = await open();
+    const versions = await store.readAtLength(async (db) => {
+      const before = await versionOf(db);
+      await advance(store);
+      return [before, await store.read(versionOf), await versionOf(db)];
+    });
+    expect(versions).to.deep.equal([0, 1, 0]);
+    await expect(store.readAtLength((db) => sql`select * from none`.execute(db))).to.be.rejectedWith(StoreError);
+    expect([await store.readAtLength(versionOf), store.failure]).to.deep.equal([1, null]);
+  });
+
+  if (postgres) {
+    it("a prompt read goes ahead of those that wait for a connection", async () => {
+      const store = await open();
+      await store.readPromptly(versionOf);
+      const ends = [];
+      const holders = numbers(MOST_CONNECTIONS).map(() => store.read(() => new Promise((end) => ends.push(end))));
+      await until(() => ends.length === MOST_CONNECTIONS);
+      const order = [];
+      const reads = ["read", "read", "readPromptly"].map((kind) => store[kind](async () => order.push(kind)));
+      await setImmediate();
+      ends.pop()();
+      await Promise.all(reads);
+      for (const end of ends) end();
+      await Promise.all(holders);
+      expect(order).to.deep.equal(["readPromptly", "read", "read"]);
+    });
+  }
+
   it("every read of a closed store fails, and none is left waiting", async () => {
     const store = await open();
     await store.close();
     await Promise.all(numbers(MOST_SHARED + 1).map(() => expect(store.read(versionOf)).to.be.rejectedWith(StoreError)));
+    await expect(store.readAtLength(versionOf)).to.be.rejectedWith(StoreError);
   });
 });

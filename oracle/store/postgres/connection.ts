@@ -9,6 +9,9 @@ const SERVERS_FAULT = /^(08|28|3D|53|57P|58|XX|25006|25P03|55P03)/;
 export const isQuerysFault = (error: unknown): boolean =>
   error instanceof pg.DatabaseError && !SERVERS_FAULT.test(error.code ?? "");
 
+/** The server has waited for a lock until `lock_timeout`. */
+export const isLocked = (error: unknown): boolean => error instanceof pg.DatabaseError && error.code === "55P03";
+
 export class Connection {
   /** A comment in front of each query. It shows in pg_stat_activity, even behind a pooler, which hides process ids. */
   readonly tag: string;

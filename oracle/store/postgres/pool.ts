@@ -37,12 +37,15 @@ export function faultOf(error: unknown): Fault | undefined {
 
 interface Turn {
   ticks: number;
+  isPrompt: boolean;
   resolve: () => void;
   reject: (error: Error) => void;
 }
 
 export class Pool implements PostgresPool {
   readonly options = {};
+  /** The same pool, for those who go to the front of its queue. */
+  readonly front: PostgresPool = { options: {}, connect: () => this.#connect(true), end: () => this.end() };
   readonly #target: Target;
   readonly #id = randomUUID();
   readonly #closing = new AbortController();
@@ -56,15 +59,21 @@ export class Pool implements PostgresPool {
   #dialed = 0;
   #lastServer: Server | undefined;
   #isChecking = false;
+  /** Whether the last to get a connection went ahead of others. */
+  #wasPrompt = false;
 
   constructor(target: Target) {
     this.#target = target;
     setMaxListeners(0, this.#closing.signal);
   }
 
-  async connect(): Promise<PostgresPoolClient> {
+  connect(): Promise<PostgresPoolClient> {
+    return this.#connect(false);
+  }
+
+  async #connect(isPrompt: boolean): Promise<PostgresPoolClient> {
     if (this.#turnsTaken < MOST_CONNECTIONS) this.#turnsTaken++;
-    else await new Promise<void>((resolve, reject) => this.#queue.push({ ticks: 0, resolve, reject }));
+    else await new Promise<void>((resolve, reject) => this.#queue.push({ ticks: 0, isPrompt, resolve, reject }));
     try {
       this.#idle = this.#idle.filter(({ lost }) => !lost);
       const connection = this.#idle.pop() ?? (await this.#open());
@@ -113,7 +122,10 @@ export class Pool implements PostgresPool {
   }
 
   #passTurn(): void {
-    const next = this.#queue.shift();
+    // By turns, so that a flood of prompt reads cannot keep the sender from a connection.
+    const place = this.#wasPrompt ? 0 : this.#queue.findIndex(({ isPrompt }) => isPrompt);
+    const [next] = this.#queue.splice(Math.max(place, 0), 1);
+    this.#wasPrompt = place > 0;
     if (next) next.resolve();
     else this.#turnsTaken--;
   }

@@ -1,0 +1,39 @@
+// The thread that runs long reads. SQLite cannot pause a statement, and one that sorts a whole table can take a second.
+import { parentPort, workerData } from "node:worker_threads";
+import Database from "better-sqlite3";
+
+export interface Question {
+  sql: string;
+  parameters: readonly unknown[];
+}
+
+export type Reply = { rows: unknown[] } | { message: string; code: string };
+
+let database: Database.Database | undefined;
+
+function open(): Database.Database {
+  const opened = new Database(workerData as string, { readonly: true, fileMustExist: true });
+  // A large sort would otherwise need a folder for its files, and a container may have none.
+  opened.pragma("temp_store = MEMORY");
+  return opened;
+}
+
+function answer({ sql, parameters }: Question): Reply {
+  try {
+    database ??= open();
+    const statement = database.prepare(sql);
+    if (statement.reader) return { rows: statement.all(parameters) };
+    statement.run(parameters);
+    return { rows: [] };
+  } catch (error) {
+    // An error that crosses to another thread loses its class and its code.
+    const { message, code = "" } = error as NodeJS.ErrnoException;
+    return { message, code };
+  }
+}
+
+parentPort?.on("message", (question: Question | null) => {
+  if (question) return parentPort?.postMessage(answer(question));
+  database?.close();
+  parentPort?.close();
+});
