@@ -1,18 +1,14 @@
 // One allowance a minute for each client, over all routes together. Each replica keeps its own count.
-import rateLimit, { normalizeIP } from "@fastify/rate-limit";
-import type { FastifyInstance, FastifyRequest } from "fastify";
+import rateLimit from "@fastify/rate-limit";
+import type { FastifyInstance } from "fastify";
 import { Problem } from "../protocol/problems.ts";
+import { clientOf } from "./client-of.ts";
 
 /** Whoever watches the oracle must get through, most of all during a flood. */
 const EXEMPT = new Set<string | undefined>(["/healthz", "/readyz", "/metrics"]);
 
 /** Clients beyond this many in a minute push out the count of the one that has been quiet longest. */
 const CLIENTS_COUNTED = 50_000;
-
-/** An IPv4 address or an IPv6 /64. Some proxies add the client's port, which is new with each connection. */
-function clientOf({ ip = "" }: FastifyRequest): string {
-  return normalizeIP(ip.replace(/^(?:\[(.+)\]|([\d.]+))(?::\d+)?$/, "$1$2"));
-}
 
 export function addRateLimit(server: FastifyInstance, perMinute: number): void {
   void server.register(rateLimit, {

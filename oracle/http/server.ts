@@ -1,10 +1,10 @@
 import cors from "@fastify/cors";
-import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyRequest, LogController } from "fastify";
+import Fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
 import type { Watch } from "../monitor/watch.ts";
-import { parseJson } from "../protocol/fields.ts";
 import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
+import { addBodyParser } from "./bodies.ts";
 import { DEPOSIT_ROUTES } from "./deposits.ts";
 import { drainOnClose } from "./drain.ts";
 import { addGraphql } from "./graphql/route.ts";
@@ -18,6 +18,7 @@ import { sendProblem } from "./problems.ts";
 import { QUERY_ROUTES } from "./queries.ts";
 import { addRateLimit } from "./rate-limit.ts";
 import { addRoute } from "./route.ts";
+import { limitUnreadAnswers } from "./unread-answers.ts";
 
 const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES, ...DEPOSIT_ROUTES];
 
@@ -59,12 +60,7 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
     schemaController: { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } },
   });
 
-  // A signature is the only credential, so there is nothing for a content type to guard: every body is JSON.
-  const utf8 = new TextDecoder();
-  server.removeAllContentTypeParsers();
-  server.addContentTypeParser("*", { parseAs: "buffer" }, (_: FastifyRequest, body: Buffer) =>
-    Promise.resolve(body).then((bytes) => parseJson(utf8.decode(bytes), "body")),
-  );
+  addBodyParser(server);
   server.setErrorHandler(sendProblem);
   server.setNotFoundHandler(({ method }) => {
     throw new Problem("not_found", `There is no ${method} route at this path.`);
@@ -74,6 +70,7 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
   // before the limit, so that such a page can read a refusal too.
   void server.register(cors, { methods: ["GET", "POST"], exposedHeaders: ["retry-after"], maxAge: 7_200 });
   if (rateLimit > 0) addRateLimit(server, rateLimit);
+  limitUnreadAnswers(server);
   drainOnClose(server);
 
   // First, since it describes the routes that are added after it.

@@ -31,17 +31,23 @@ export interface GameQuery {
   limit: number;
 }
 
+/** So many are read at a time, since each may hold a large Result. */
+const GAMES_IN_A_STEP = 10;
+/** A page ends early once its games hold this many, which is about 2 MB. */
+export const BALLOTS_IN_A_PAGE = 16_384;
+
 /** A page of games, newest first. */
 export function listGames(
   service: Service,
   { status, after = Number.MAX_SAFE_INTEGER, limit }: GameQuery,
 ): Promise<GamePage> {
   service.indexer.nudge(WATCHED_MS);
-  return withIndex(service, "read", async (db, cursor) => {
+  return withIndex(service, "readAtLength", async (db, cursor) => {
     const escrow = escrowState(cursor);
     const games: Game[] = [];
+    let ballots = 0;
     for (let searched = after, last = after; ;) {
-      const candidates = await findGames(db, escrow, status, searched, limit + 1);
+      const candidates = await findGames(db, escrow, status, searched, Math.min(limit + 1, GAMES_IN_A_STEP));
       if (candidates.length === 0) return { games, next: null };
       const all = await readFactsOfAll(
         db,
@@ -51,8 +57,9 @@ export function listGames(
       for (const [i, facts] of all.entries()) {
         searched = candidates[i]?.position as number;
         if (status && statusOf(facts) !== status) continue;
-        if (games.length === limit) return { games, next: last };
+        if (games.length === limit || ballots >= BALLOTS_IN_A_PAGE) return { games, next: last };
         games.push(gameDocument(service.deployment, facts, await readGameHistory(db, facts.gameId, cursor)));
+        ballots += games.at(-1)?.proposal?.result.message.ballots.length ?? 0;
         last = searched;
       }
     }

@@ -1,11 +1,13 @@
 // POST /graphql on a random history. Filters and orders are checked against the same done in memory.
+import { Worker } from "node:worker_threads";
 import Database from "better-sqlite3";
 import { expect } from "chai";
 import { getAddress } from "ethers";
-import { buildClientSchema, getIntrospectionQuery } from "graphql";
+import { buildClientSchema, getIntrospectionQuery, graphqlSync } from "graphql";
 import { pino } from "pino";
 import { startOracle } from "../../oracle/app/oracle.ts";
 import { createGraphClient } from "../../oracle/client/index.ts";
+import { SCHEMA } from "../../oracle/http/graphql/schema.ts";
 import { startChain, stranger } from "../support/chain.ts";
 import { tempFolder } from "../support/files.ts";
 import { ask, ENTITIES, readEntities } from "../support/graphql.ts";
@@ -46,10 +48,11 @@ async function statementsOf(action) {
   const scratch = new Database(":memory:");
   const all = spyOn(Object.getPrototypeOf(scratch.prepare("select 1")), "all");
   scratch.close();
-  await action().finally(() => all.restore());
-  return all.calls
-    .map((call) => ({ sql: call.this.source, parameters: call.arguments }))
-    .filter(({ sql }) => sql.includes(` as "id"`));
+  const posted = spyOn(Worker.prototype, "postMessage");
+  await action().finally(() => [all, posted].forEach(({ restore }) => restore()));
+  const inThisThread = all.calls.map((call) => ({ sql: call.this.source, parameters: call.arguments }));
+  const inTheOther = posted.calls.map(({ arguments: [{ sql, parameters }] }) => ({ sql, parameters: [parameters] }));
+  return [...inThisThread, ...inTheOther].filter(({ sql }) => sql.includes(` as "id"`));
 }
 
 describe("entities", () => {
@@ -139,6 +142,26 @@ for (const { name, plural, fields } of ENTITIES) {
     });
   });
 }
+
+describe("an answer", () => {
+  it("about the schema is the one that the graphql package gives", async () => {
+    const options = { descriptions: true, inputValueDeprecation: true, directiveIsRepeatable: true, oneOf: true };
+    const small = `query ($name: String!) { __proto__: __typename none: __type(name: "None") { name }
+      __type(name: $name) { __typename kind fields(includeDeprecated: true) { name } name @skip(if: true) } }`;
+    for (const source of [getIntrospectionQuery(options), small]) {
+      const { body } = await oracle.post("/graphql", { query: source, variables: { name: "Game" } });
+      const expected = graphqlSync({ schema: SCHEMA, source, variableValues: { name: "Game" } });
+      expect(JSON.stringify(body)).to.equal(JSON.stringify(expected));
+    }
+  });
+
+  it("is refused past 8 MiB, though it is all introspection", async () => {
+    const names = repeat(390, (i) => `${`a${i}`.padEnd(64, "x")}: name`);
+    const query = `{ __schema { types { fields { args { type { inputFields { ${names} } } } } } } }`;
+    const { errors } = (await oracle.post("/graphql", { query })).body;
+    expect(errors.map(({ extensions }) => extensions.code)).to.deep.equal(["too_large"]);
+  });
+});
 
 describe("a query", () => {
   it("matches an address in any case, in an id too", async () => {

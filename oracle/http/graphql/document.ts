@@ -20,7 +20,16 @@ export interface Checked {
 
 /** A longer query is not kept, so that the cache stays small. */
 const LONGEST_CACHED = 4_096;
-const cache = new LRUCache<string, Checked>({ max: 200 });
+const cache = new LRUCache<string, Checked>({
+  max: 200,
+  // A document takes about a hundred times the memory of its text.
+  maxSize: 32 * LONGEST_CACHED,
+  sizeCalculation: (_, text) => text.length,
+});
+/** A longer query can take tens of milliseconds to validate. */
+const LONGEST_QUICK = 512;
+
+export const isQuickToRead = (text: string): boolean => text.length <= LONGEST_QUICK || cache.has(text);
 
 export function readDocument(text: string): Checked {
   const cached = cache.get(text);

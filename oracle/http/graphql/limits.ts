@@ -1,4 +1,4 @@
-// What one query may ask for. Each limit is checked before the database is touched.
+// What one query may ask for. Each limit but the last is checked before the database is touched.
 import { GraphQLError } from "graphql";
 
 export const QUERY_LIMITS = {
@@ -18,9 +18,13 @@ export const QUERY_LIMITS = {
   rows: 25_000,
   /** Those rows, times the fields asked of each. */
   values: 250_000,
+  answerBytes: 8 * 2 ** 20,
 };
 
-export type RefusalCode = "too_deep" | "too_wide" | "too_many_rows" | "invalid_query";
+/** A query within these is answered in about a millisecond. Any other takes the slow lane. */
+export const QUICK_LIMITS = { reads: 5, scans: 0, filterValues: 20, rows: 210, values: 2_100 };
+
+export type RefusalCode = "too_deep" | "too_wide" | "too_many_rows" | "too_large" | "invalid_query";
 
 export const refusal = (code: RefusalCode, message: string): GraphQLError =>
   new GraphQLError(message, { extensions: { code } });

@@ -1,5 +1,4 @@
-// Runs a plan against one snapshot, a level at a time, into a tree that execution only has to walk.
-import type { GraphQLFieldResolver } from "graphql";
+// Runs a plan against one snapshot, a level at a time, into a tree that only has to be written out.
 import { findEntities, findEntitiesBy, type Snapshot } from "../../store/entities.ts";
 import type { Read } from "./plan.ts";
 
@@ -33,6 +32,3 @@ async function loadBelow(snapshot: Snapshot, parents: Loaded[], reads: Read[]): 
 
 const distinct = (entities: Loaded[], field: string): string[] =>
   [...new Set(entities.map((entity) => entity[field]))].filter((id) => typeof id === "string");
-
-export const resolveLoaded: GraphQLFieldResolver<Loaded, unknown> = (source, _args, _context, { path, fieldName }) =>
-  source.related?.has(path.key as string) ? source.related.get(path.key as string) : source[fieldName];

@@ -10,7 +10,7 @@ import {
 import { type EntityQuery, scans } from "../../store/entities.ts";
 import { queryOf } from "./arguments.ts";
 import type { Checked } from "./document.ts";
-import { QUERY_LIMITS, refusal } from "./limits.ts";
+import { QUERY_LIMITS, QUICK_LIMITS, refusal } from "./limits.ts";
 import { type Relation, SCHEMA } from "./schema.ts";
 import { type Selected, selectedBelow } from "./selections.ts";
 
@@ -31,11 +31,16 @@ const EXCESSES = {
   values: ["too_many_rows", "could return more than # values, rows times fields. Lower a `first`"],
 } as const;
 
+export interface Plan {
+  reads: Read[];
+  isQuick: boolean;
+}
+
 export function planReads(
   { fragments }: Checked,
   operation: OperationDefinitionNode,
   variables: Record<string, unknown>,
-): Read[] {
+): Plan {
   const scope = { fragments, variables };
   const spent = { reads: 0, scans: 0, filterValues: 0, rows: 0, values: 0 };
 
@@ -68,5 +73,10 @@ export function planReads(
   }
 
   const root = assertObjectType(SCHEMA.getQueryType());
-  return plan(root, selectedBelow([operation], scope), 1);
+  const selected = selectedBelow([operation], scope);
+  const reads = plan(root, selected, 1);
+  // Nothing here bounds what the schema has to say of itself.
+  const introspects = [...selected.values()].some(([node]) => /^__(schema|type)$/.test(node?.name.value ?? ""));
+  const isSmall = (Object.keys(spent) as (keyof typeof spent)[]).every((what) => spent[what] <= QUICK_LIMITS[what]);
+  return { reads, isQuick: isSmall && !introspects };
 }

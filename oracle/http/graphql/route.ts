@@ -1,12 +1,11 @@
 // POST /graphql. A faulty query is answered as graph-node answers it, with 200 and `errors`. Whatever else goes wrong
 // is a problem document, as on every other route.
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyRequest } from "fastify";
 import {
-  executeSync,
-  type ExecutionResult,
   getOperationAST,
   getVariableValues,
   GraphQLError,
+  type OperationDefinitionNode,
   OperationTypeNode,
 } from "graphql";
 import { z } from "zod";
@@ -14,12 +13,15 @@ import { decode, object } from "../../protocol/fields.ts";
 import type { Service } from "../../service/context.ts";
 import { withIndex } from "../../service/freshness.ts";
 import { WATCHED_MS } from "../../service/games.ts";
+import { answerCostly } from "../costly.ts";
 import { described } from "../route.ts";
-import { readDocument } from "./document.ts";
+import { writeAnswer } from "./answer.ts";
+import { isQuickToRead, readDocument } from "./document.ts";
 import { refusal } from "./limits.ts";
-import { load, resolveLoaded } from "./load.ts";
-import { planReads } from "./plan.ts";
+import { load } from "./load.ts";
+import { type Plan, planReads } from "./plan.ts";
 import { SCHEMA } from "./schema.ts";
+import type { Scope } from "./selections.ts";
 
 const requestSchema = object({
   query: z.string("must be a GraphQL query, as a string"),
@@ -37,20 +39,43 @@ const OPTIONS = described({
   }),
 });
 
-export function addGraphql(server: FastifyInstance, service: Service): void {
-  server.post("/graphql", OPTIONS, ({ body }) =>
-    answer(service, decode(requestSchema, body)).catch((error: unknown) => {
-      if (error instanceof GraphQLError) return { errors: [error] };
-      throw error;
-    }),
-  );
+type Request = z.output<typeof requestSchema>;
+
+/** A query that is valid and within every limit that can be checked beforehand. */
+interface Prepared extends Plan {
+  operation: OperationDefinitionNode;
+  scope: Scope;
 }
 
-async function answer(service: Service, request: z.output<typeof requestSchema>): Promise<ExecutionResult> {
-  const { query, variables, operationName } = request;
+export function addGraphql(server: FastifyInstance, service: Service): void {
+  server.post("/graphql", OPTIONS, async (request, reply) => {
+    try {
+      const json = await answer(service, request);
+      reply.type("application/json; charset=utf-8");
+      return json;
+    } catch (error) {
+      if (error instanceof GraphQLError) return { errors: [error] };
+      if (error instanceof Invalid) return { errors: error.errors };
+      throw error;
+    }
+  });
+}
+
+async function answer(service: Service, request: FastifyRequest): Promise<Buffer | string> {
+  const given = decode(requestSchema, request.body);
+  // A long query waits as text, which takes far less memory than its document.
+  const prepared = isQuickToRead(given.query) ? prepare(given) : undefined;
+  if (prepared?.isQuick) return run(service, prepared);
+  return answerCostly(service, request, () => run(service, prepared ?? prepare(given)));
+}
+
+/** What validation found. */
+class Invalid extends AggregateError {}
+
+function prepare({ query, variables, operationName }: Request): Prepared {
   const checked = readDocument(query);
-  const { document, errors } = checked;
-  if (errors.length > 0) return { errors };
+  const { document, fragments, errors } = checked;
+  if (errors.length > 0) throw new Invalid(errors);
 
   const operation = getOperationAST(document, operationName);
   if (!operation) throw refusal("invalid_query", "`operationName` must name one of the document's operations.");
@@ -58,23 +83,16 @@ async function answer(service: Service, request: z.output<typeof requestSchema>)
     throw refusal("invalid_query", `Only queries are served, and this is a ${operation.operation}.`);
   }
   const given = getVariableValues(SCHEMA, operation.variableDefinitions ?? [], variables ?? {}, { maxErrors: 10 });
-  if (given.errors) return { errors: given.errors };
-  const reads = planReads(checked, operation, given.coerced);
+  if (given.errors) throw new Invalid(given.errors);
+  return { ...planReads(checked, operation, given.coerced), operation, scope: { fragments, variables: given.coerced } };
+}
 
+async function run(service: Service, { reads, isQuick, operation, scope }: Prepared): Promise<Buffer | string> {
   service.indexer.nudge(WATCHED_MS);
   const { escrow } = service.deployment;
   const { collation } = service.store;
-  const rootValue = await withIndex(service, "read", (db, cursor) => load({ db, cursor, escrow, collation }, reads));
-
-  const result = executeSync({
-    schema: SCHEMA,
-    document,
-    operationName,
-    variableValues: variables,
-    rootValue,
-    fieldResolver: resolveLoaded,
-  });
-  const fault = result.errors?.find(({ originalError }) => originalError && !(originalError instanceof GraphQLError));
-  if (fault) throw new Error(fault.message);
-  return result;
+  const root = await withIndex(service, isQuick ? "readPromptly" : "readAtLength", (db, cursor) =>
+    load({ db, cursor, escrow, collation }, reads),
+  );
+  return writeAnswer(operation, scope, root);
 }

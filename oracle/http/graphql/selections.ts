@@ -10,7 +10,7 @@ import {
 } from "graphql";
 import type { Checked } from "./document.ts";
 
-interface Scope {
+export interface Scope {
   fragments: Checked["fragments"];
   variables: Record<string, unknown>;
 }

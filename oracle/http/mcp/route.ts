@@ -4,10 +4,14 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { decode } from "../../protocol/fields.ts";
 import type { Service } from "../../service/context.ts";
+import { awaitIndex, inLaneOf } from "../costly.ts";
 import { described } from "../route.ts";
+import { TOOLS } from "./tools.ts";
 
 /** The SDK checks the rest. It would also take a batch, whose calls would all count as one against the rate limit. */
 const messageSchema = z.looseObject({}, "must be one JSON-RPC message").describe("One JSON-RPC message.");
+
+const toolCall = z.object({ method: z.literal("tools/call"), params: z.object({ name: z.string() }) });
 
 const FORBIDDEN = {
   jsonrpc: "2.0",
@@ -55,9 +59,24 @@ export function addMcp(server: FastifyInstance, service: Service, otherOrigins: 
     return (await handler).fetch(new Request(`${service.publicUrl()}/mcp`, { method, headers }), { parsedBody });
   }
 
-  server.post("/mcp", { ...CALL, onRequest: checkOrigin }, (request) =>
-    answer(request, decode(messageSchema, request.body)),
-  );
+  server.post("/mcp", { ...CALL, onRequest: checkOrigin }, async (request, reply) => {
+    const message = decode(messageSchema, request.body);
+    // The SDK answers with a stream. Read whole, it counts among the unread answers, and the tool has run by the end.
+    async function answerWhole(): Promise<Buffer> {
+      const response = await answer(request, message);
+      const body = Buffer.from(await response.arrayBuffer());
+      reply.status(response.status).headers(Object.fromEntries(response.headers));
+      return body;
+    }
+    const tool = TOOLS[toolCall.safeParse(message).data?.params.name ?? ""];
+    if (!tool?.isCostly) return answerWhole();
+    // An index that cannot answer is the tool's to report, in MCP's own form and outside the lane.
+    const isReady = await awaitIndex(service).then(
+      () => true,
+      () => false,
+    );
+    return isReady ? inLaneOf(request, answerWhole) : answerWhole();
+  });
   server.get("/mcp", { ...LISTEN, onRequest: checkOrigin }, (request) => answer(request));
   server.addHook("onClose", async () => (await handler)?.close());
 }

@@ -10,6 +10,7 @@ import { z } from "zod";
 import { decode } from "../../protocol/fields.ts";
 import { printableJson } from "../../protocol/text.ts";
 import type { Service } from "../../service/context.ts";
+import { encodeInSteps } from "../costly.ts";
 import { toProblem } from "../problems.ts";
 import { version } from "../manifest.ts";
 import { type Tool, TOOLS } from "./tools.ts";
@@ -34,7 +35,10 @@ const LISTINGS = Object.entries(TOOLS).map(([name, tool]) => ({
 
 async function call(service: Service, tool: Tool, input: unknown): Promise<CallToolResult> {
   try {
-    const document = z.encode(tool.output, await tool.run(service, decode(tool.input, input, "The tool")));
+    const output = await tool.run(service, decode(tool.input, input, "The tool"));
+    const document = tool.isCostly
+      ? ((await encodeInSteps(tool.output, output)) as Record<string, unknown>)
+      : z.encode(tool.output, output);
     return { content: [{ type: "text", text: printableJson(document) }], structuredContent: document };
   } catch (error) {
     // As text alone, since some clients hold even an error's structured content to the tool's schema.

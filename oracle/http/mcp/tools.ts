@@ -18,6 +18,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   input: Input;
   output: Output;
   movesMoney?: true;
+  /** Its answer can be large, so it takes the slow lane. */
+  isCostly?: true;
   run(service: Service, input: z.output<Input>): Promise<z.output<Output>>;
 }
 
@@ -56,6 +58,7 @@ export const TOOLS: Record<string, Tool> = {
     description: 'List games in brief, newest first. Those with status "open" take deposits.',
     input: gameFilters,
     output: gamePageSchema.extend({ games: z.array(gameInBrief) }),
+    isCostly: true,
     async run(service, query) {
       const { games, next } = await listGames(service, { ...query, limit: query.limit ?? USUAL_PAGE });
       return {
@@ -98,6 +101,7 @@ export const TOOLS: Record<string, Tool> = {
     description: "Get every signed message and transaction of a game, with which anyone can check its payout on chain.",
     input: filters({ gameId }),
     output: z.object({ untrusted, receipt: receiptSchema }),
+    isCostly: true,
     run: async (service, { gameId }) => ({ untrusted: IN_RECEIPT, receipt: await getReceipt(service, gameId) }),
   }),
 };
