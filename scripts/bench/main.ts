@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from "node:os";
 import { benchBusy } from "./busy/main.ts";
 import { PEERS } from "./contenders.ts";
 import { benchGames } from "./games.ts";
+import { benchNeighbours } from "./neighbours/main.ts";
 import { benchGrowth, benchRates } from "./queries.ts";
 import { benchQuietHistory } from "./quiet.ts";
 import { benchPayouts, benchSync } from "./sync.ts";
@@ -17,6 +18,7 @@ const PARTS: Record<string, (() => Promise<void>)[]> = {
   quiet: [benchQuietHistory],
   games: [benchGames],
   busy: [benchBusy],
+  neighbours: [benchNeighbours],
 };
 
 const [only] = process.argv.slice(2);
