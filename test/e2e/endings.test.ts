@@ -1,22 +1,32 @@
 import { expect } from "chai";
 import { ZeroHash } from "ethers";
 import { approver, house, players, referee, startChain } from "../support/chain.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { ENDINGS } from "../support/files.ts";
 import { digestOf } from "../support/messages.ts";
-import { serve } from "../support/oracle.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const holders = [...players, house].map(({ address }) => address);
 const balances = async () =>
   Object.fromEntries(await Promise.all(holders.map(async (wallet) => [wallet, await chain.balanceOf(wallet)])));
 
-describe("every way that The Island can end", () => {
-  it("has 22 games to play", () => expect(ENDINGS.length).to.equal(22));
+/** One game for each way to divide a pot. recount.test.ts has the winners and the payouts of all the endings. */
+const PLAYED = [
+  "fewest-votes: player",
+  "finale: host",
+  "finale: house",
+  "jury-of-two: house",
+  "no-survivor: void",
+  "split: host and house and player",
+  "split: house and player",
+];
 
-  for (const { name, buyIn, seats, ballots, winners, expected } of ENDINGS) {
+describe("a game of The Island is paid out as its ending says", () => {
+  for (const name of PLAYED) {
+    const { buyIn, seats, ballots, winners, expected } = ENDINGS.find((ending) => ending.name === name);
     it(name, async () => {
       const due = await balances();
       const staked = players.filter(({ address }) => seats.some(({ wallet }) => wallet === address));

@@ -38,7 +38,15 @@ describe("the known endings", () => {
     "no-survivor": "no_survivor",
     split: "split",
   };
-  for (const { name, seats, ballots, winners } of ENDINGS) {
+  it("has 22 games", () => expect(ENDINGS.length).to.equal(22));
+
+  for (const { name, buyIn, seats, ballots, winners, expected } of ENDINGS) {
+    it(`${name}: divides its pot`, () => {
+      const { outcome, fee, payouts } = derivePayout({ seats, winners }, BigInt(buyIn));
+      const paid = payouts.map((payout) => ({ ...payout, amount: String(payout.amount) }));
+      expect({ outcome, fee: String(fee), payouts: paid }).to.deep.equal(expected);
+    });
+
     it(`${name}: recounts to its winners, and to no others`, () => {
       const counted = recount({ seats, ballots });
       expect([counted.winners, counted.ending, counted.dropped]).to.deep.equal([
