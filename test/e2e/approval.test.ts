@@ -2,12 +2,13 @@ import { expect } from "chai";
 import { id, MaxUint256, ZeroHash } from "ethers";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, pathOf, sign } from "../support/messages.ts";
-import { assertProblem, serve } from "../support/oracle.ts";
+import { assertProblem } from "../support/oracle.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const allRefunded = ({ deposits }) => deposits.every(({ status }) => status === "refunded");
@@ -151,7 +152,7 @@ describe("a Safe as the approver", () => {
   it("a 2-of-3 Safe approves with two owners, and not with one", async () => {
     let safe;
     const chain = await startChain({ approverOf: async (signer) => (safe = await deploySafe(signer)).address });
-    const oracle = await serve(chain);
+    const oracle = await embedWithKey(chain);
     afterTest(() => oracle.stop().then(chain.stop));
     const { gameId, settlement: message } = await oracle.proposedGame();
     const approve = async (owners) =>

@@ -7,14 +7,15 @@ import { createApprover } from "../../oracle/client/index.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, operator, otherReferee, referee, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, sign, typesOf } from "../support/messages.ts";
-import { chainSettings, serve } from "../support/oracle.ts";
+import { chainSettings } from "../support/oracle.ts";
 import { until } from "../support/wait.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const env = { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url };

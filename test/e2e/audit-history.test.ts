@@ -7,14 +7,15 @@ import { createOracleClient } from "../../oracle/client/oracle.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, pathOf, sign } from "../support/messages.ts";
-import { assertProblem, serve } from "../support/oracle.ts";
+import { assertProblem } from "../support/oracle.ts";
 import { on, PROVIDER_KEY, rpcError, startProxy } from "../support/proxy.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 const proxy = await startProxy(chain.url);
 after(() => oracle.stop().then(chain.stop).then(proxy.stop));
 

@@ -4,14 +4,14 @@ import { id, ZeroHash } from "ethers";
 import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
 import { createOracleClient } from "../../oracle/client/oracle.ts";
 import { approver, keyOf, operator, players, referee, startChain } from "../support/chain.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { digestOf, sign, toJson } from "../support/messages.ts";
-import { serve } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
 import { until } from "../support/wait.ts";
 
 const chain = await startChain();
 const proxy = await startProxy(chain.url);
-const oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url });
+const oracle = await embedWithKey(chain, { rpcUrls: [proxy.url] });
 after(() => oracle.stop().then(chain.stop).then(proxy.stop));
 
 const { escrow, domain } = chain;

@@ -4,13 +4,14 @@ import { expect } from "chai";
 import { encryptKeystoreJson, id } from "ethers";
 import { approver, keyOf, players, referee, startChain, USDC } from "../support/chain.ts";
 import { cli, inTerminal, startCli } from "../support/cli.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, seatsOf, toJson } from "../support/messages.ts";
-import { chainSettings, newGameId, serve } from "../support/oracle.ts";
+import { chainSettings, newGameId } from "../support/oracle.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const env = {

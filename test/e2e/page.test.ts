@@ -10,17 +10,17 @@ import { page as pageCommand } from "../../oracle/cli/page.ts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { inTerminal } from "../support/cli.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { liesOf, startLiar } from "../support/liar.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { BOT, resultOf } from "../support/messages.ts";
-import { serve } from "../support/oracle.ts";
 import { look, openPage } from "../support/pages.ts";
 import { spyOn } from "../support/spies.ts";
 
 const { browser, needsBrowser } = await startBrowser();
 const chain = await startChain({ network: "base-sepolia" });
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
 
 const open = (url, { key = approver, on = chain } = {}) => openPage(browser, url, on, key);
@@ -177,7 +177,16 @@ needsBrowser.describe("the approval page", () => {
     afterTest(liar.stop);
     const { page, wallet, button, sees } = await open(`${await host(liar.url)}?game=${gameId}`);
 
-    for (const [name, [refusal, lie]] of Object.entries(liesOf(chain, other))) {
+    // The page shares its review with the command line, to which approver.test.ts tells every lie.
+    // These cover what the page gives that review: the game, its pinned escrow, and its wallet's node.
+    const lies = liesOf(chain, other);
+    for (const name of [
+      "other winners",
+      "another contract's Result",
+      "a Result by another game's referee",
+      "another buy-in, with amounts to match",
+    ]) {
+      const [refusal, lie] = lies[name];
       liar.lie = lie;
       await page.reload();
       await button(/Connect/).click();

@@ -1,11 +1,12 @@
 import { expect } from "chai";
 import { id, ZeroAddress } from "ethers";
 import { approver, operator, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { BOT, pathOf, resultOf, seatsOf, sign, toJson } from "../support/messages.ts";
-import { assertProblem, newGameId, serve } from "../support/oracle.ts";
+import { assertProblem, newGameId } from "../support/oracle.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const open = await oracle.openGame();

@@ -5,12 +5,13 @@ import { expect } from "chai";
 import { concat, MaxUint256, Signature, toBeHex, Wallet, N } from "ethers";
 import { digestOf as ourDigestOf } from "../../oracle/client/index.ts";
 import { approver, players, referee, startChain, USDC } from "../support/chain.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { ROOT } from "../support/files.ts";
 import { digestOf, pathOf, resultOf, sign, toJson } from "../support/messages.ts";
-import { assertProblem, serve } from "../support/oracle.ts";
+import { assertProblem } from "../support/oracle.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const withSignature = (respell) => (body) => toJson({ ...body, signature: respell(Signature.from(body.signature)) });

@@ -1,12 +1,15 @@
 import { expect } from "chai";
 import { parseUnits, toQuantity } from "ethers";
 import { approver, keyOf, otherReferee, players, referee, startChain, USDC } from "../support/chain.ts";
+import { newClock } from "../support/clock.ts";
+import { embedWithKey } from "../support/embedded.ts";
 import { seatsOf } from "../support/messages.ts";
-import { assertProblem, newGameId, serve } from "../support/oracle.ts";
+import { assertProblem, newGameId } from "../support/oracle.ts";
 import { until } from "../support/wait.ts";
 
 const chain = await startChain();
-const oracle = await serve(chain);
+const clock = newClock();
+const oracle = await embedWithKey(chain, { clock });
 after(() => oracle.stop().then(chain.stop));
 
 const statuses = ({ deposits }) => deposits.map(({ status }) => status).join();
@@ -185,6 +188,8 @@ describe("an oracle", () => {
 
     await oracle.settledGame();
     await chain.send(chain.admin, chain.usdc, "unBlacklist", winner.address);
+    // A claim that has failed is tried again after this long.
+    clock.jump(10_000);
     await oracle.reach(gameId, (game) => game.payouts[0].delivered);
     expect(await chain.balanceOf(winner)).to.equal(1000n * USDC + 800_000n);
   });

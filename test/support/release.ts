@@ -5,14 +5,12 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { Interface } from "ethers";
-import { pino } from "pino";
-import { privateKeyToAccount } from "viem/accounts";
 import { startAnvil } from "../../oracle/demo/anvil.ts";
 import { escrowAbi } from "../../oracle/protocol/generated/escrow.ts";
 import { approver, keyOf, operator, PlainProvider, players, referee, USDC } from "./chain.ts";
+import { embedWithKey } from "./embedded.ts";
 import { ROOT, tempFolder } from "./files.ts";
 import { seatsOf, sign } from "./messages.ts";
-import { talkTo } from "./oracle.ts";
 import { until } from "./wait.ts";
 
 export const FIXTURES = join(ROOT, "test/fixtures/bc483ea");
@@ -79,23 +77,9 @@ export async function restoreChain() {
 }
 
 /** Starts an oracle with the `startOracle` of either release. */
-export async function runWith(startOracle, chain, database, webhook) {
-  const { url, stop } = await startOracle({
-    rpcUrls: [chain.url],
-    escrow: chain.address,
-    referees: [referee.address],
-    operator: privateKeyToAccount(operator.privateKey),
-    database,
-    port: 0,
-    rateLimit: 0,
-    relay: {},
-    publicUrl: "https://oracle.example",
-    webhook,
-    log: pino({ level: "silent" }),
-  });
-  const oracle = { ...talkTo(chain, url), stop };
-  await oracle.ready();
-  return oracle;
+export function runWith(startOracle, chain, database, webhook) {
+  const options = { referees: [referee.address], database, relay: {}, publicUrl: "https://oracle.example", webhook };
+  return embedWithKey(chain, options, startOracle);
 }
 
 /** The answer for each game at /v1/games/{id} and then `path`. */
