@@ -24,5 +24,14 @@ async function runBoth(stage, contractLine, oracleLine) {
   }
 }
 
-await runBoth("build", "hardhat build --no-tests && node scripts/artifacts.ts --check", "npm run prepare");
-if (!process.exitCode) await runBoth("tests", "hardhat test", "npm run test:oracle");
+const BUILD_CONTRACT = "hardhat build --no-tests && node scripts/artifacts.ts --check";
+
+/** The JavaScript of `npm run prepare`, much sooner. The types are left to `npm run lint`. */
+const BUILD_ORACLE = [
+  "tsc -p tsconfig.build.json --noCheck --noResolve --declaration false",
+  "node scripts/pages.js",
+  "node test/support/bundle.ts",
+].join(" && ");
+
+await runBoth("build", BUILD_CONTRACT, BUILD_ORACLE);
+if (!process.exitCode) await runBoth("tests", "hardhat test", "mocha --config test/mocharc.all.js");

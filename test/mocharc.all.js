@@ -5,16 +5,22 @@ import common from "../.mocharc.js";
 /** These take longest, so they start first and the run does not end with one of them alone. */
 const SLOWEST = [
   "simulation",
-  "reorgs",
-  "providers",
-  "database-outage",
-  "kms",
-  "webhooks",
-  "watch",
-  "page",
-  "store",
-  "verify",
   "sender",
+  "database-outage",
+  "providers",
+  "hold-ups",
+  "watch",
+  "reorgs",
+  "restore-report",
+  "store",
+  "creation",
+  "serve",
+  "page",
+  "player-pages",
+  "webhooks",
+  "relay",
+  "manual",
+  "move",
 ];
 
 const files = globSync("test/{e2e,oracle}/**/*.test.ts").sort();
