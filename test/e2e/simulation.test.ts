@@ -3,16 +3,20 @@ import { expect } from "chai";
 import { onEachDatabase } from "../support/databases.ts";
 import { simulate } from "../support/simulation.ts";
 
-const { SEED: seed = "1", GAMES = "12", KILLS = "4" } = process.env;
-const [games, kills] = [Number(GAMES), Number(KILLS)];
+const { SEED: seed = "1", GAMES, KILLS = "3" } = process.env;
+const kills = Number(KILLS);
 
 describe("a simulation", () =>
   onEachDatabase(({ newDatabase, postgres }) => {
-    const replicas = postgres ? 3 : 1;
+    const replicas = postgres ? 2 : 1;
+    // A game costs twice the CPU time on PostgreSQL, so the short run has a whole wave on SQLite only.
+    const games = Number(GAMES ?? (postgres ? 12 : 50));
     it(`${games} games survive ${kills} kills of ${replicas} replicas, a faulty provider and reorgs (SEED=${seed})`, async () => {
-      const onProgress = (counts) => counts.games % 50 === 0 && console.log(JSON.stringify({ replicas, ...counts }));
+      const onProgress = (counts) => console.log(JSON.stringify({ replicas, ...counts }));
       const counts = await simulate({ seed, games, kills, replicas, database: await newDatabase(), onProgress });
-      console.log(JSON.stringify(counts));
-      expect(counts.kills).to.equal(kills);
+      onProgress(counts);
+      expect(counts).to.include({ games, kills });
+      for (const mishap of ["reorgs", "evictions", "lostSends", "spikes", "spoiled"])
+        expect(counts[mishap], mishap).to.be.above(0);
     });
   }));

@@ -1,6 +1,7 @@
 // How real providers misbehave, as faults for the proxy. Those that are random draw on a seed, so a run can be replayed.
 import { createHash } from "node:crypto";
 import { getAddress, keccak256, toQuantity, Transaction } from "ethers";
+import { LRUCache } from "lru-cache";
 import { on, PROVIDER_KEY, rpcError } from "./proxy.ts";
 
 /** Numbers from 0 up to 1, the same for the same seed. */
@@ -76,7 +77,7 @@ export const neverAnswer = () => new Promise(() => {});
 export const emptyLogs = editLogs(() => []);
 export const nullLogs = editLogs(() => null);
 
-const pick = (random, items) => items[Math.floor(random() * items.length)];
+export const pick = (random, items) => items[Math.floor(random() * items.length)];
 export const cutShort = (random) => editLogs((logs) => logs.slice(0, Math.floor(random() * logs.length)));
 export const repeatLog = (random) => editLogs((logs) => logs.flatMap((log) => (random() < 0.3 ? [log, log] : [log])));
 export const leaveOutBlock = (random) =>
@@ -194,19 +195,34 @@ export const everything = (random) => [
 /** A send that gets a hash, and never reaches the node. */
 export const sendDropped = on("eth_sendRawTransaction", ({ params: [raw] }) => ({ result: keccak256(raw) }));
 
+const parsedSends = new LRUCache({
+  max: 2_000,
+  memoMethod(raw) {
+    const { nonce, data, gasLimit, maxFeePerGas, maxPriorityFeePerGas } = Transaction.from(raw);
+    return { raw, hash: keccak256(raw), nonce, data, gasLimit, maxFeePerGas, maxPriorityFeePerGas };
+  },
+});
+
+/** The fields of a send's transaction, but for its sender. The same bytes come again and again, and are read once. */
+export const sentBy = ({ params: [raw] }) => parsedSends.memo(raw);
+
 /** One account's transactions in a part of the node's pool, by nonce. */
 const entriesOf = (pool, account) => Object.entries(pool).find(([from]) => getAddress(from) === account)?.[1] ?? {};
 
 /** Base's rules for a send, where anvil is more lenient: a cap on gas, and both fees 10% higher in a replacement. */
-export const baseRules = on("eth_sendRawTransaction", async (call, next) => {
-  const sent = Transaction.from(call.params[0]);
+export function breachOfBaseRules(sent, waiting) {
   if (sent.gasLimit > 16_777_216n) return rpcError(-32000, "transaction gas limit too high");
-  const { pending, queued } = (await next({ method: "txpool_content", params: [] })).result;
-  const waiting = entriesOf(pending, sent.from)[sent.nonce] ?? entriesOf(queued, sent.from)[sent.nonce];
   if (waiting?.hash === sent.hash) return rpcError(-32000, "already known");
   const underpriced =
     waiting && ["maxFeePerGas", "maxPriorityFeePerGas"].some((fee) => sent[fee] * 10n < BigInt(waiting[fee]) * 11n);
-  return underpriced ? rpcError(-32000, "replacement transaction underpriced") : next(call);
+  return underpriced && rpcError(-32000, "replacement transaction underpriced");
+}
+
+export const baseRules = on("eth_sendRawTransaction", async (call, next) => {
+  const sent = Transaction.from(call.params[0]);
+  const { pending, queued } = (await next({ method: "txpool_content", params: [] })).result;
+  const waiting = entriesOf(pending, sent.from)[sent.nonce] ?? entriesOf(queued, sent.from)[sent.nonce];
+  return breachOfBaseRules(sent, waiting) || next(call);
 });
 
 /**
@@ -237,16 +253,15 @@ export const POOL_CLIENTS = Object.keys(POOL_RULES);
  */
 export function pendingCap(limit, client, sender) {
   async function admit(call, next) {
-    const [raw] = call.params;
-    const sent = Transaction.from(raw);
-    const from = sender ?? sent.from;
+    const sent = sentBy(call);
+    const from = sender ?? Transaction.from(sent.raw).from;
     const { pending, queued } = (await next({ method: "txpool_inspect", params: [] })).result;
     const nonces = [pending, queued].flatMap((pool) => Object.keys(entriesOf(pool, from)).map(Number));
     const spent = Number((await next({ method: "eth_getTransactionCount", params: [from, "latest"] })).result);
     // The nonce that the chain awaits always has a place, or those behind a gap would shut it out for ever.
     if (sent.nonce <= spent) return next(call);
     const refusal = POOL_RULES[client]({
-      hash: keccak256(raw),
+      hash: sent.hash,
       count: nonces.length,
       isFull: nonces.length >= limit,
       isWaiting: nonces.includes(sent.nonce),

@@ -1,26 +1,28 @@
 // An RPC provider of the tests' own making, in front of a real node.
 import { once } from "node:events";
-import { createServer, request as send } from "node:http";
+import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { requestJson } from "./http.ts";
 
 /** Stands in the URL where providers put theirs, so that tests can look for it where it must not be. */
 export const PROVIDER_KEY = "pk7Hq2ZxSecretProviderKey";
 
 export const rpcError = (code, message, status = 200) => ({ status, error: { code, message } });
 
+export const postOf = (body) => ({ method: "POST", headers: { "content-type": "application/json" }, body });
+
+/** The node's own reply, `{result}` or `{error}`. */
+export async function callNode(nodeUrl, { method, params }) {
+  const { body } = await requestJson(nodeUrl, postOf(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })));
+  return body.error ? { error: body.error } : { result: body.result };
+}
+
 /**
  * Each call goes through `proxy.faults` in order. A fault is `(call, next) => reply`, where `call` is `{method, params}`
  * and a reply is `{result}` or `{error}` with an optional HTTP `status`, or `{status, html}`, or `{drop: true}`.
  */
 export async function startProxy(nodeUrl) {
-  async function upstream({ method, params }) {
-    // Not fetch, which takes several times the CPU.
-    const asking = send(nodeUrl, { method: "POST", headers: { "content-type": "application/json" } });
-    asking.on("error", () => {}).end(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
-    const [response] = await once(asking, "response");
-    const { result, error } = await json(response);
-    return error ? { error } : { result };
-  }
+  const upstream = (call) => callNode(nodeUrl, call);
 
   async function answer({ id, method, params }) {
     proxy.calls.push({ method, params, at: Date.now() });

@@ -3,7 +3,7 @@ import { AbiCoder, keccak256, TypedDataEncoder } from "ethers";
 import { keyOf, USDC } from "./chain.ts";
 import { until } from "./wait.ts";
 
-const TYPES = {
+export const AUTHORIZATION_TYPES = {
   ReceiveWithAuthorization: [
     { name: "from", type: "address" },
     { name: "to", type: "address" },
@@ -28,7 +28,7 @@ export async function authorize(chain, wallet, gameId, { value = USDC, life = 36
   const nonce = keccak256(AbiCoder.defaultAbiCoder().encode(["address", "uint256"], [chain.address, gameId]));
   const digest = TypedDataEncoder.hash(
     { name: "USD Coin", version: "2", chainId: chain.chainId, verifyingContract: chain.token },
-    TYPES,
+    AUTHORIZATION_TYPES,
     { from: wallet.address, to: chain.address, value, validAfter: 0, validBefore, nonce },
   );
   const signature = wallet.signingKey ? wallet.signingKey.sign(digest).serialized : await wallet.sign(digest);
