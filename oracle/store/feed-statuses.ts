@@ -43,9 +43,8 @@ export async function updateStatuses(db: Db): Promise<void> {
   });
   await appendStatuses(db, changes);
 
-  await clearMark(db);
   const moved = { feedId: await lastFeedId(db), timestamp: cursor.head.timestamp, approver: cursor.approver };
-  await db.insertInto("feed_mark").values(moved).execute();
+  await (mark ? db.updateTable("feed_mark").set(moved) : db.insertInto("feed_mark").values(moved)).execute();
 }
 
 /** Leaves out a game with a damaged message, which would otherwise stop the index for all. Reading that game says why. */
@@ -81,6 +80,7 @@ async function findChanged(db: Db, cursor: Cursor, mark: Mark): Promise<Suspects
 
 /** The times come in either order, since a reorg can turn the clock back. */
 async function findDeadlinesBetween(db: Db, ...times: [number, number]): Promise<bigint[]> {
+  if (times[0] === times[1]) return [];
   const rows = await db
     .selectFrom("games")
     .select(["gameId", "serial"])

@@ -4,8 +4,11 @@ import { copyFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
+import { toCsv } from "../../oracle/reports/csv.ts";
+import { readPages } from "../../oracle/reports/pages.ts";
 import { buildReport } from "../../oracle/reports/report.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
+import { readCursor } from "../../oracle/store/cursor.ts";
 import { openStore } from "../../oracle/store/store.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
@@ -190,6 +193,20 @@ onEachDatabase(({ newDatabase, postgres }) => {
       expect(march.count("eth_getTransactionByHash")).to.be.at.most(all.count("eth_getTransactionByHash") / 2);
     });
 
+    it("is the same with a page for each block", async () => {
+      const store = await openStore(await restore(backups.old), { chainId: chain.chainId, escrow: chain.address });
+      afterTest(store.close);
+      const source = {
+        chain: await connect({ rpcUrls: [chain.url] }),
+        store,
+        escrow: chain.address,
+        token: chain.token,
+      };
+      const csvOf = async (callsPerPage, start) =>
+        (await Array.fromAsync(toCsv(await buildReport({ ...source, callsPerPage }, { start, end: null })))).join("");
+      for (const start of [null, MARCH]) expect(await csvOf(1, start)).to.equal(await csvOf(1_000, start));
+    });
+
     it("asks the node nothing inside a database transaction", async () => {
       const proxy = await startProxy(chain.url);
       afterTest(proxy.stop);
@@ -283,4 +300,25 @@ describe("the report on a key that is also used by hand", () => {
     const { count } = await reportOf(chain, database, [], ["--from", "2040-03-02", "--to", "2040-03"]);
     expect(count("eth_getTransactionCount")).to.equal(0);
   });
+});
+
+it("the report has each of the operator's transactions that share a block, and one page has them all", async () => {
+  const chain = await startChain();
+  afterTest(chain.stop);
+  const database = join(tempFolder(), "oracle.sqlite");
+  await withOracle(chain, database, operator, (oracle) => oracle.openGame([], { gameId: 1n }));
+  await chain.rpc("evm_setAutomine", false);
+  const open = (gameId) => chain.submit(operator, chain.escrow, "open", gameId, USDC, referee.address);
+  for (const gameId of [2n, 2n, 3n, 4n, 4n]) await open(gameId);
+  await chain.rpc("evm_mine");
+
+  const { gas, totals, missingGas } = await reportOf(chain, database);
+  const games = gas.map(({ gameId, reverted }) => `${gameId}${reverted ? " reverted" : ""}`);
+  expect([games, missingGas]).to.deep.equal([["1", "2", "2 reverted", "3", "4", "4 reverted"], []]);
+  expect(BigInt(totals.gasWei)).to.equal(10n ** 20n - (await chain.provider.getBalance(operator.address)));
+
+  const store = await openStore(database, { chainId: chain.chainId, escrow: chain.address });
+  afterTest(store.close);
+  const pages = await Array.fromAsync(readPages(store, await store.read(readCursor), 1));
+  expect(pages.map(({ events }) => events.length)).to.deep.equal([1, 1, 3]);
 });

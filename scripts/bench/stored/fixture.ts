@@ -1,0 +1,44 @@
+// The tests' large database and workload, which have no types of their own.
+import type { Address, Hex } from "viem";
+import type { Db } from "../../../oracle/store/store.ts";
+
+interface Wallet {
+  address: Address;
+  privateKey: Hex;
+}
+
+export interface Grown {
+  chain: { url: string; address: Address; domain: object };
+  settings: { database: string; webhook: { url: string; secret: string } };
+  firstFreeId: bigint;
+  stop: () => Promise<void>;
+}
+
+interface Request {
+  path: string;
+  body?: object;
+}
+
+export interface Postgres {
+  newDatabase: () => Promise<string>;
+  stop: () => Promise<void>;
+}
+
+const support = async <Module>(name: string): Promise<Module> =>
+  (await import(import.meta.resolve(`../../../test/support/${name}.ts`))) as Module;
+
+export const { operator, referee } = await support<Record<"operator" | "referee", Wallet>>("chain");
+export const { tempFolder } = await support<{ tempFolder: () => string }>("files");
+export const { grow } = await support<{ grow: (database: string, games: number) => Promise<Grown> }>("grown");
+export const { addLiveGames, ask, PASSES, requestsOf, signWrites } = await support<{
+  addLiveGames: (grown: Grown, url: string) => Promise<void>;
+  ask: (url: string, request: Request) => Promise<void>;
+  PASSES: Record<string, (db: Db) => Promise<unknown>>;
+  requestsOf: (grown: Grown) => Record<string, Record<string, Request>>;
+  signWrites: (grown: Grown, count: number) => Promise<Record<string, Request[]>>;
+}>("workload");
+
+export async function startPostgres(settings: Record<string, string>): Promise<Postgres> {
+  const module = await support<{ startPostgres: (options: object) => Promise<Postgres> }>("postgres");
+  return module.startPostgres({ settings });
+}
