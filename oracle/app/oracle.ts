@@ -124,7 +124,6 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     setup,
     referees: options.referees?.map((referee) => getAddress(referee)) ?? [],
     limits: { minBuyIn: options.minBuyIn ?? DEFAULTS.minBuyIn, maxBuyIn: options.maxBuyIn ?? DEFAULTS.maxBuyIn },
-    operator: operator?.address,
     key,
     relay: options.relay && {
       perGame: options.relay.perGame ?? DEFAULTS.relayPerGame,

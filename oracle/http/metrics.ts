@@ -72,7 +72,7 @@ export function addMetrics(server: FastifyInstance, { key, store }: Service, wat
 
   gauge("island_operator_balance_eth", "What the operator has for gas.", () => readings.gas && eth(readings.gas.wei));
   gauge("island_operator_low_gas_eth", "The balance below which gas is low.", () => eth(watch.lowGas));
-  gauge("island_transaction_wait_seconds", "How long the transaction in flight has waited.", () =>
+  gauge("island_transaction_wait_seconds", "How long the oldest transaction in flight has waited.", () =>
     readings.waiting ? readings.waiting.ms / 1000 : 0,
   );
   gauges(

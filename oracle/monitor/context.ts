@@ -1,5 +1,4 @@
 import type { Logger } from "pino";
-import type { Address } from "viem";
 import type { EscrowSetup } from "../escrow/contract.ts";
 import type { Alert } from "../feed/notices.ts";
 import type { Indexer } from "../indexer/indexer.ts";
@@ -14,10 +13,8 @@ export interface Running {
   deployment: Deployment;
   /** As read at the start. The keys can be rotated since: the cursor has the current ones. */
   setup: EscrowSetup;
-  /** The address of the operator key that this process holds, if it holds one. */
-  operator: Address | undefined;
-  /** How that key is doing. */
-  key: Pick<OperatorKey, "isFailing" | "failures"> | undefined;
+  /** The operator key that this process holds, if it holds one. */
+  key: Pick<OperatorKey, "address" | "isFailing" | "failures"> | undefined;
   chain: Chain;
   store: Store;
   indexer: Indexer;

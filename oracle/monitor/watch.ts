@@ -104,7 +104,7 @@ export class Watch {
   }
 
   async #readCalls(cursor: Cursor): Promise<void> {
-    const holdsKey = this.#oracle.operator === cursor.operator;
+    const holdsKey = this.#oracle.key?.address === cursor.operator;
     if (holdsKey) this.#foreign ??= await ForeignTransactions.follow(this.#oracle, cursor.operator, cursor);
     // The rotation that takes the key away is the last call to be reported.
     const finding = await this.#foreign?.inEscrow(cursor);
@@ -118,7 +118,7 @@ export class Watch {
   }
 
   async #readGas({ operator, head }: Cursor): Promise<void> {
-    if (this.#oracle.operator !== operator) return;
+    if (this.#oracle.key?.address !== operator) return;
     const wei = await this.#oracle.chain.client.getBalance({ address: operator, blockHash: head.hash });
     this.readings.gas = { operator, wei };
   }

@@ -23,8 +23,8 @@ export function getStatus(service: Service): Promise<OracleStatus> {
       approver,
       referees,
       ...limits,
-      readOnly: service.operator !== operator,
-      relay: service.relay !== undefined && service.operator === operator,
+      readOnly: service.key?.address !== operator,
+      relay: service.relay !== undefined && service.key?.address === operator,
       ready: cursor.whole && indexer.ageMs() < OUT_OF_TOUCH_MS,
       index: {
         activityCount: cursor.tip.serial,

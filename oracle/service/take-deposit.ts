@@ -36,7 +36,7 @@ export async function takeDeposit(service: Service, given: RelayRequest): Promis
   const { relay: caps } = service;
   const { gameId, wallet } = given;
   if (!caps) throw new Problem("relay_off", "This oracle does not relay deposits.");
-  if (!service.operator) throw new Problem("read_only", "This oracle has no operator key, so it cannot relay.");
+  if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it cannot relay.");
 
   await catchUp(service, Date.now());
   const { facts, cursor } = await withIndex(service, "read", async (db, cursor) => ({

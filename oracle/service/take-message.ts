@@ -26,7 +26,7 @@ export async function takeMessage(
   signature: Hex,
 ): Promise<{ repeat: boolean; game: Game }> {
   const { gameId } = typed.message;
-  if (!service.operator) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
+  if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
   const byReferee = ROUTES[typed.type].role === "referee";
   const unchecked = { ...typed, digest: await digestOfPosted(service, typed), signature: unwrapSignature(signature) };
@@ -73,8 +73,8 @@ export async function takeMessage(
 
 /** An oracle that cannot send must not promise to. */
 export function requireOperator(service: Service, { operator }: Cursor): void {
-  if (operator === service.operator) return;
-  const detail = `The escrow's operator is ${operator}, and this oracle holds the key of ${service.operator}.`;
+  if (operator === service.key?.address) return;
+  const detail = `The escrow's operator is ${operator}, and this oracle holds the key of ${service.key?.address}.`;
   throw new Problem("read_only", detail);
 }
 

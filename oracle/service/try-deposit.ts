@@ -37,7 +37,7 @@ export async function tryDeposit(service: Service, candidate: Candidate, head: B
   if (!isByKey) await requireBuyIn(service, candidate, head);
 
   const data = calldata(relayCall(candidate.request));
-  const call = { from: service.operator, to: service.deployment.escrow, data, gas: SIMULATION_GAS };
+  const call = { from: service.key?.address, to: service.deployment.escrow, data, gas: SIMULATION_GAS };
   const gas = await service.chain.client
     .request({ method: "eth_estimateGas", params: [call, toHex(head.number)] })
     .then(Number, async (error: unknown) => {
