@@ -19,6 +19,8 @@ const PARTS: Record<string, (() => Promise<void>)[]> = {
   games: [benchGames],
   busy: [benchBusy],
   neighbours: [benchNeighbours],
+  // Loading it builds the tests' helpers, which no other part should wait for.
+  stored: [async () => (await import("./stored/main.ts")).benchStored()],
 };
 
 const [only] = process.argv.slice(2);
