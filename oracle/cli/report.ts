@@ -1,4 +1,5 @@
 import { pipeline } from "node:stream/promises";
+import { setFlagsFromString } from "node:v8";
 import { formatEther } from "viem";
 import { existingDatabase } from "../app/database.ts";
 import { UsageError } from "../app/files.ts";
@@ -30,6 +31,8 @@ export const reportBooks = command(
     const settings = settingsOf(flags);
     const escrow = settings.required("escrow");
     const database = existingDatabase(settings);
+    // A long report makes garbage so fast that V8 would set over 100 MB more aside for it.
+    setFlagsFromString("--semi-space-growth-factor=1");
     const print = (books: Report): Promise<void> =>
       pipeline((flags.json ? toJson : toCsv)(books), process.stdout, { end: false });
     const books = await readBooks(await connectChain(settings), { escrow, database, period }, print);

@@ -8,8 +8,8 @@ import type { Moment, Stretch } from "./gaps.ts";
 
 export const RECOVERING = "The index is recovering from a reorg. Try again.";
 
-/** A page has about this many calls, and always whole blocks. With 500, a report takes 80 MB more. */
-const CALLS_PER_PAGE = 100;
+/** A page has about this many calls, and always whole blocks. */
+const CALLS_PER_PAGE = 200;
 
 /** Enough to read a page again, and to know that it is the same. */
 export interface Heading extends Stretch {
