@@ -17,11 +17,11 @@ export interface Books {
 }
 
 /** Throws unless the books agree with the escrow's balance to the unit, and have all of the gas. */
-export async function runReport({ chain, settings }: Grown, flags: string[]): Promise<Books> {
+export async function runReport({ chain, settings }: Grown): Promise<Books> {
   const startedAt = performance.now();
   const child = spawn(
     process.execPath,
-    ["--import", `data:text/javascript,${encodeURIComponent(PRINT_PEAK)}`, BINARY, "report", ...flags],
+    ["--import", `data:text/javascript,${encodeURIComponent(PRINT_PEAK)}`, BINARY, "report"],
     {
       env: { ISLAND_RPC_URL: chain.url, ISLAND_ESCROW: chain.address, ISLAND_DATABASE: settings.database },
     },

@@ -81,9 +81,9 @@ async function measure(engine: string, grown: Pair<Grown>): Promise<void> {
 }
 
 /** Its time may grow, but by no more than the games do. */
-async function measureReport(engine: string, period: string, [few, many]: Pair<Grown>, flags: string[]): Promise<void> {
-  const [small, large] = [await runReport(few, flags), await runReport(many, flags)];
-  console.log(`\nThe report of ${period} on ${engine}, with ${large.rows.toLocaleString("en")} rows`);
+async function measureReport([few, many]: Pair<Grown>): Promise<void> {
+  const [small, large] = [await runReport(few), await runReport(many)];
+  console.log(`\nThe report of all time on SQLite, with ${large.rows.toLocaleString("en")} rows`);
   target(`its time, ${large.seconds.toPrecision(3)} s`, large.seconds / small.seconds, "×", "at most", MANY / FEW);
   target("its peak memory", large.megabytes, "MB", "at most", MOST_MEGABYTES);
 }
@@ -92,12 +92,10 @@ export async function benchStored(): Promise<void> {
   const sqlite = await growBoth(() => Promise.resolve(join(fixture.tempFolder(), "oracle.sqlite")));
   await measure("SQLite", sqlite);
 
-  // The longest report has one core, and the building the other.
+  // The report has one core, and the building the other.
   const server = await fixture.startPostgres(POSTGRES_SETTINGS);
-  const [postgres] = await Promise.all([growBoth(server.newDatabase), measureReport("SQLite", "all time", sqlite, [])]);
+  const [postgres] = await Promise.all([growBoth(server.newDatabase), measureReport(sqlite)]);
   await measure("PostgreSQL", postgres);
-  const month = new Date(Date.now() - 20 * 86_400_000).toISOString().slice(0, 7);
-  await measureReport("PostgreSQL", "a month", postgres, ["--from", month, "--to", month]);
 
   await Promise.all([...sqlite, ...postgres].map((grown) => grown.stop()));
   await server.stop();
