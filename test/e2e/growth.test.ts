@@ -65,7 +65,8 @@ describe("with many finished games", () => {
 
     // Each copy has every kind of game and row, so even a search of one rare kind visits this many.
     expect([...visits.most].filter(([, rows]) => rows >= grown.copies)).to.deep.equal([]);
-    expect(visits.most.size).to.be.above(100);
+    for (const words of ['"relays"', '"deliveries"', "row_number()", 'delete from "events"', "sum(unpaid)"])
+      expect([...visits.most.keys()].join(), "what was counted").to.include(words);
 
     const everyOpen = `select max(id) from messages where type = 'Open'`;
     await store.read((db) => sql.raw(everyOpen).execute(db));

@@ -1,5 +1,6 @@
 // Counts the rows that SQLite visits for each statement of this process, by running it again on another connection.
 import Database from "better-sqlite3";
+import { DefaultQueryExecutor } from "kysely";
 
 /** A view cannot be written to, so a write is counted by the rows that it looks for. */
 const asQuery = (statement) =>
@@ -11,7 +12,7 @@ const asQuery = (statement) =>
     // With both of these, SQLite would first copy the whole view.
     .replace(/^select distinct(?=.* left join )/, "select");
 
-/** Until `stop`, `most` has the most rows that each statement on `file` has visited. */
+/** Until `stop`, `most` has the most rows that each statement has visited. All must be meant for `file`. */
 export function countVisits(file) {
   const counting = new Database(file);
   let visits = 0;
@@ -20,27 +21,26 @@ export function countVisits(file) {
   for (const table of counting.prepare("select name from sqlite_schema where type = 'table'").pluck().all())
     counting.exec(`create temp view ${table} as select * from main.${table} where likelihood(visit(rowid), 1.0)`);
 
-  const statements = Object.getPrototypeOf(counting.prepare("select 1"));
-  const real = { all: statements.all, run: statements.run };
   const most = new Map();
   const seen = new Set();
 
-  function count({ source, database }, parameters) {
-    const query = asQuery(source);
-    const key = source + parameters;
-    if (database.name !== file || !/^(select|with)/.test(query) || seen.has(key)) return;
+  function count({ sql, parameters }) {
+    const query = asQuery(sql);
+    const key = sql + parameters;
+    if (!/^(select|with)/.test(query) || seen.has(key)) return;
     seen.add(key);
     visits = 0;
     const wanted = query.split("?").length - 1;
-    real.all.call(counting.prepare(query), parameters.slice(parameters.length - wanted));
-    most.set(source, Math.max(most.get(source) ?? 0, visits));
+    counting.prepare(query).all(parameters.slice(parameters.length - wanted));
+    most.set(sql, Math.max(most.get(sql) ?? 0, visits));
   }
 
-  for (const [name, method] of Object.entries(real)) {
-    statements[name] = function (...args) {
-      count(this, args.flat());
-      return method.apply(this, args);
-    };
-  }
-  return { most, stop: () => (Object.assign(statements, real), counting.close()) };
+  // Every statement passes here, even one that another thread will run.
+  const executor = DefaultQueryExecutor.prototype;
+  const { executeQuery } = executor;
+  executor.executeQuery = function (compiled, ...rest) {
+    count(compiled);
+    return executeQuery.call(this, compiled, ...rest);
+  };
+  return { most, stop: () => (Object.assign(executor, { executeQuery }), counting.close()) };
 }
