@@ -43,7 +43,7 @@ class ThreadDriver extends DummyDriver {
   }
 
   #start(): Worker {
-    // It keeps nothing between two questions, so a small nursery is enough.
+    // It keeps no rows between two questions, so a small nursery is enough.
     const resourceLimits = { maxYoungGenerationSizeMb: 4 };
     const thread = new Worker(THREAD, { workerData: this.#file, execArgv: [], resourceLimits });
     const forget = (): void => void (this.#thread === thread && (this.#thread = undefined));

@@ -1,6 +1,7 @@
 // The thread that runs long reads. SQLite cannot pause a statement, and one that sorts a whole table can take a second.
 import { parentPort, workerData } from "node:worker_threads";
 import Database from "better-sqlite3";
+import { LRUCache } from "lru-cache";
 
 export interface Question {
   sql: string;
@@ -18,10 +19,15 @@ function open(): Database.Database {
   return opened;
 }
 
+/** A list runs the same few statements for each of its games. */
+const statements = new LRUCache<string, Database.Statement>({
+  max: 50,
+  memoMethod: (sql) => (database ??= open()).prepare(sql),
+});
+
 function answer({ sql, parameters }: Question): Reply {
   try {
-    database ??= open();
-    const statement = database.prepare(sql);
+    const statement = statements.memo(sql);
     if (statement.reader) return { rows: statement.all(parameters) };
     statement.run(parameters);
     return { rows: [] };
