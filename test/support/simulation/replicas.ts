@@ -13,9 +13,10 @@ const AIM_MS = 1_000;
 /**
  * The requests that one process has under way. A restarted one gets a few, and one more for each answer. Otherwise it
  * would check a hundred signatures, be killed before it had stored a message, and leave the next to check them again.
+ * A 503 halves the number for the same reason: on a busy machine, requests would time out and come again for ever.
  */
 const MOST_REQUESTS = 100;
-const REQUESTS_AFTER_A_KILL = 8;
+const FEWEST_REQUESTS = 8;
 
 export class Replicas {
   #world;
@@ -84,7 +85,8 @@ export class Replicas {
     });
     const answer = await requestJson(oracle.url + path, body && postOf(body)).catch(() => undefined);
     oracle.underWay--;
-    oracle.room = Math.min(oracle.room + 1, MOST_REQUESTS);
+    oracle.room =
+      answer?.status === 503 ? Math.max(oracle.room / 2, FEWEST_REQUESTS) : Math.min(oracle.room + 1, MOST_REQUESTS);
     this.#moveLine();
     return answer;
   }
@@ -125,7 +127,7 @@ export class Replicas {
       note(`kill: process ${oracle.running.child.pid}`);
       this.#starts[i] = this.#kill(oracle)
         .then(onKilled)
-        .then(() => this.#startOne(REQUESTS_AFTER_A_KILL));
+        .then(() => this.#startOne(FEWEST_REQUESTS));
       await this.#starts[i];
     }
   }
