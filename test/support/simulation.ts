@@ -19,6 +19,8 @@ import { openStored } from "./simulation/stored.ts";
 import { sleep, until } from "./wait.ts";
 
 const PATIENCE_MS = 240_000;
+/** On a busy machine every game is slow. So a game is stuck only if nothing is mined, or this many others pass it. */
+const MOST_OVERTAKING = 500;
 const SMALLEST_WAVE = 50;
 /** A wave begins once no more than this many games are under way. */
 const GAMES_BEFORE_A_WAVE = 40;
@@ -145,8 +147,9 @@ function createWorld({ seed, chain, env, folder, playing, running, fail }) {
 }
 
 async function playWaves(world, plans) {
-  const { random, counts, running, fail } = world;
+  const { sequencer, random, counts, running, fail } = world;
   const [queue, underWay] = [[...plans], new Set()];
+  let progress = { facts: 0, at: Date.now() };
   while (queue.length + underWay.size > 0) {
     const size = Math.floor(SMALLEST_WAVE * (1 + random()));
     // Too few to make a wave of their own go with the last.
@@ -157,7 +160,10 @@ async function playWaves(world, plans) {
       game.play().then(() => underWay.delete(game) && counts.games++, fail);
     }
     await sleep(200, undefined, { signal: running });
-    const stuck = [...underWay].find(({ waiting }) => Date.now() - waiting.since > PATIENCE_MS);
+    if (sequencer.facts.size > progress.facts) progress = { facts: sequencer.facts.size, at: Date.now() };
+    const isStuck = ({ waiting: { since, gamesDone } }) =>
+      Date.now() - (counts.games - gamesDone > MOST_OVERTAKING ? since : Math.max(since, progress.at)) > PATIENCE_MS;
+    const stuck = [...underWay].find(isStuck);
     if (stuck) throw new Error(`Stuck: ${stuck.waiting.what}. ${stuck.waiting.answer ?? ""}`);
   }
 }

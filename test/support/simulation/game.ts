@@ -70,7 +70,11 @@ export class Game {
   }
 
   async #wait(what, promise) {
-    this.waiting = { what: `game ${this.#plan.gameId} waits for ${what}`, since: Date.now() };
+    this.waiting = {
+      what: `game ${this.#plan.gameId} waits for ${what}`,
+      since: Date.now(),
+      gamesDone: this.#world.counts.games,
+    };
     return promise;
   }
 
