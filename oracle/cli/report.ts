@@ -33,6 +33,7 @@ export const reportBooks = command(
     const database = existingDatabase(settings);
     // A long report makes garbage so fast that V8 would set over 100 MB more aside for it.
     setFlagsFromString("--semi-space-growth-factor=1");
+    setFlagsFromString("--heap-growing-percent=50");
     const print = (books: Report): Promise<void> =>
       pipeline((flags.json ? toJson : toCsv)(books), process.stdout, { end: false });
     const books = await readBooks(await connectChain(settings), { escrow, database, period }, print);
