@@ -1,13 +1,14 @@
 // Whether an escrow began as it should. The right code can sit on storage that another constructor prepared, with a credit
 // in it for a thief. Calldata alone proves nothing, since a contract is free to ignore it.
+import { keccak256 as fastKeccak256 } from "js-sha3";
 import {
   type Address,
   concat,
   encodeAbiParameters,
   getAddress,
-  getCreate2Address,
   getCreateAddress,
   type Hex,
+  hexToBytes,
   isAddressEqual,
   keccak256,
   pad,
@@ -16,6 +17,7 @@ import {
   size,
   slice,
   toEventSelector,
+  zeroAddress,
 } from "viem";
 import type { Release } from "../../protocol/release.ts";
 import { type MinedTransaction, readOldReceipt, readTransaction } from "../../rpc/mined.ts";
@@ -95,9 +97,17 @@ function followsFromCode(escrow: Address, { creationCode }: Release, transaction
     const salts = [at - WORD, at - 2 * WORD]
       .filter((start) => start >= 0)
       .map((start) => slice(input, start, start + WORD));
-    return salts.some((salt) =>
-      creators.some((creator) => isAddressEqual(getCreate2Address({ from: creator, salt, bytecodeHash }), escrow)),
-    );
+    return salts.some((salt) => isCreate2Address(escrow, creators, salt, bytecodeHash));
+  });
+}
+
+/** EIP-1014. A Safe's transaction has hundreds of candidates, and viem would checksum two addresses for each. */
+function isCreate2Address(address: Address, creators: Address[], salt: Hex, bytecodeHash: Hex): boolean {
+  const digits = address.slice(2).toLowerCase();
+  const preimage = hexToBytes(concat(["0xff", zeroAddress, salt, bytecodeHash]));
+  return creators.some((creator) => {
+    preimage.set(hexToBytes(creator), 1);
+    return fastKeccak256.hex(preimage).endsWith(digits);
   });
 }
 
