@@ -4,6 +4,7 @@ import { expect } from "chai";
 import { Contract, id, sha256, Signature, toBeHex, ZeroHash } from "ethers";
 import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
 import { createOracleClient } from "../../oracle/client/oracle.ts";
+import { clientOf } from "../../oracle/rpc/connection.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
@@ -32,7 +33,8 @@ const failuresIn = ({ checks }) =>
     .join("\n");
 const audit = (from = client) =>
   auditEscrow({ chain: connected, escrow: chain.address, oracle: from }).then(failuresIn);
-const verify = async (json) => failuresIn(await verifyReceipt({ chain: connected, receipt: parseReceipt(json) }));
+const verify = async (json, rpc = connected) =>
+  failuresIn(await verifyReceipt({ chain: rpc, receipt: parseReceipt(json) }));
 const signed = async (key, type, message) => ({
   type,
   message,
@@ -168,10 +170,10 @@ describe("receipt verify", () => {
   }
 
   it("fails when any one value in the file is changed, and names it", async () => {
-    const answers = new Map();
-    proxy.faults = [(call, next) => answers.get(JSON.stringify(call)) ?? remember(call, next(call))];
-    const remember = (call, answer) => answers.set(JSON.stringify(call), answer) && answer;
-    afterTest(() => (proxy.faults = []));
+    // The node is asked each question once, since every file asks nearly the same.
+    const answers = {};
+    const request = (call) => (answers[JSON.stringify(call)] ??= connected.client.request(call));
+    const client = clientOf(connected.network, () => ({ config: {}, request }));
     const { keys } = await receiptOf(won);
 
     // Of the lists that the chain fills in, the last entry stands for the rest.
@@ -181,7 +183,7 @@ describe("receipt verify", () => {
     for (const [path, value] of fields) {
       const file = changed(path, other(value));
       file.keys.push(keys[1]);
-      const failure = await verify(file).catch((error) => error.message);
+      const failure = await verify(file, { ...connected, client }).catch((error) => error.message);
       const [field, index] = path;
       const cause = { escrow: "no contract", gameId: "opened game", chainId: "for chain" }[field] ?? field;
       const named = field === "messages" ? `messages[${index}]` : cause;

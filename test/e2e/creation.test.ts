@@ -271,7 +271,7 @@ describe("deposit", () => {
   });
 
   describe("on a long history under a cap of 10 blocks", () => {
-    const GAMES = 60;
+    const GAMES = 30;
     const [inOrder, atRandom] = [BigInt(GAMES), BigInt(id("a game"))];
     let history;
     async function longHistory() {

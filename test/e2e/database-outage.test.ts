@@ -195,7 +195,7 @@ needsPostgres.describe("PostgreSQL", () => {
     const chain = await startChain();
     afterTest(chain.stop);
     const line = await startLine(await postgres.newDatabase());
-    const oracle = await serve(chain, { ISLAND_DATABASE: line.url });
+    const oracle = await serve(chain, { ISLAND_DATABASE: line.url }, { ownProcess: true });
     afterTest(oracle.kill);
     const { gameId, settlement } = await oracle.proposedGame();
 

@@ -239,9 +239,11 @@ describe("a sync", () => {
     const long = await startChain();
     afterTest(long.stop);
     await long.rpc("evm_setAutomine", false);
+    const open = long.escrow.interface.getFunction("open");
     for (let gameId = 1; gameId <= CALLS_PER_PAGE; gameId++) {
-      await long.submit(operator, long.escrow, "open", gameId, USDC, referee.address);
-      if (gameId % 10 === 0) await long.rpc("evm_mine");
+      const data = long.escrow.interface.encodeFunctionData(open, [gameId, USDC, referee.address]);
+      await long.rpc("eth_sendTransaction", { from: operator.address, to: long.address, data, gas: "0x30000" });
+      if (gameId % 100 === 0) await long.rpc("evm_mine");
     }
     const store = await openStore(join(tempFolder(), "oracle.sqlite"), { chainId: long.chainId, escrow: long.address });
     afterTest(store.close);

@@ -41,7 +41,9 @@ const requireExternals = {
 };
 
 async function buildIn(folder) {
-  const { build } = await import("esbuild");
+  // esbuild lives for a few seconds, and would spend a good part of them in Go's garbage collector.
+  process.env.GOGC = "off";
+  const { build, stop } = await import("esbuild");
   const common = { absWorkingDir: ROOT, bundle: true, platform: "node", format: "esm", external: ["better-sqlite3"] };
   const createRequire = "process.getBuiltinModule('module').createRequire";
   await Promise.all([
@@ -65,6 +67,8 @@ async function buildIn(folder) {
       plugins: [keepOwnUrls, requireExternals],
     }),
   ]);
+  await stop();
+  delete process.env.GOGC;
 
   // What a snapshot can hold differs between versions of Node. Without one the tests are only slower.
   const args = [...FLAGS, "--snapshot-blob", "snapshot.blob", "--build-snapshot", "snapshot.cjs"];
