@@ -30,6 +30,7 @@ const READS = {
   eth_getTransactionCount: [stranger.address, "latest"],
   eth_getTransactionReceipt: [mined],
   eth_maxPriorityFeePerGas: [],
+  eth_simulateV1: [{ blockStateCalls: [{ calls: [callOf("activity")] }] }, "latest"],
 };
 
 const REFUSALS = {
