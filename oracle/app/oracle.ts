@@ -135,7 +135,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     indexer,
     clock,
     log,
-    onApproval: (settlement, signer) => sender?.expect(settlement, signer),
+    onApproval: (settlement) => sender?.expect(settlement),
     onMessage: () => sender?.wake(),
     alert: async (alert) => notifier && raiseAlert(notifier, alert),
   };

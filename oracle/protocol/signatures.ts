@@ -24,6 +24,9 @@ function canonical(signature: Hex): Hex | null {
   return concat([slice(signature, 0, 32), toHex(s, { size: 32 }), toHex(27n + parity)]);
 }
 
+/** Whether it has that form. It may still be nobody's. */
+export const isCanonical = (signature: Hex): boolean => canonical(signature) === signature;
+
 /** Whether a signature comes in ERC-6492's wrapper, which adds the call that deploys or updates its wallet. */
 export const isWrapped = (signature: Hex): boolean => unwrapSignature(signature) !== signature;
 

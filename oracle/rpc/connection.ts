@@ -2,7 +2,7 @@
 // failure belongs to one provider, so the others are asked too, and then all of them again.
 import { type Chain as ViemChain, createPublicClient, type PublicClient, type Transport } from "viem";
 import { sleep } from "../protocol/time.ts";
-import { ChainError, isContractsFault, mayBeTooLarge, sendRefusalOf } from "./errors.ts";
+import { ChainError, isContractsFault, isPassing, mayBeTooLarge, sendRefusalOf } from "./errors.ts";
 import { type Network, networkOf, NETWORKS } from "./networks.ts";
 import { post, type RpcRequest } from "./provider.ts";
 
@@ -43,7 +43,7 @@ const BULK_TIMEOUT_MS = 10_000;
 function isFinal({ method }: RpcRequest, error: ChainError): boolean {
   if (BULK.includes(method)) return mayBeTooLarge(error);
   // Not every provider has it, and its caller has another way.
-  if (method === "eth_simulateV1") return true;
+  if (method === "eth_simulateV1") return !isPassing(error);
   return method === "eth_sendRawTransaction" && sendRefusalOf(error) !== undefined;
 }
 

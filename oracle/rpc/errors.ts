@@ -110,6 +110,10 @@ export function isContractsFault(error: unknown): boolean {
   return fault ? fault === "reverted" : error instanceof ContractFunctionExecutionError;
 }
 
+/** Whether the provider is only busy or behind, and so may answer the same request in a moment. */
+export const isPassing = (error: unknown): boolean =>
+  ["rate_limited", "behind"].includes(chainErrorOf(error)?.fault ?? "");
+
 /** Whether a search for logs might succeed if it asked for less. */
 export const mayBeTooLarge = (error: unknown): error is ChainError =>
   error instanceof ChainError && (error.fault === "refused" || error.fault === "timeout");

@@ -26,7 +26,10 @@ export interface Broadcast {
   isAnswered: boolean;
   /** When it was sent, and then when it was answered. */
   at: number;
-  refusal?: Refusal | undefined;
+  /** Until it is answered, this is the refusal of the send before it. */
+  refusal: Refusal | undefined;
+  /** Whether nothing of ours was waiting ahead of it. Only then does a refusal mean that the sender is held up. */
+  wasFront: boolean;
   /** Whether the games that wait have been told of the refusal. */
   isReported?: boolean;
 }
@@ -44,6 +47,7 @@ export class Flights {
 
   readonly #maxInFlight: number;
   readonly #broadcasts = new Map<number, Broadcast>();
+  readonly #early = new Map<number, { hash: Hex; seenAt: number }>();
   /** When the front was last sent again, though a provider had taken it. */
   #resentAt = 0;
   #shrunk = { to: Infinity, at: 0 };
@@ -67,12 +71,26 @@ export class Flights {
     return broadcast?.hash === latestAttempt(transaction).hash ? broadcast : undefined;
   }
 
+  /** A replica whose clock is ahead stores times that have not come. Those count from when they were first seen here. */
+  inOwnTime(transaction: InFlight, now: number): InFlight {
+    const { nonce, createdAt, attempts } = transaction;
+    const latest = latestAttempt(transaction);
+    if (latest.signedAt > now && this.#early.get(nonce)?.hash !== latest.hash)
+      this.#early.set(nonce, { hash: latest.hash, seenAt: now });
+    const early = this.#early.get(nonce);
+    if (early?.hash !== latest.hash) return transaction;
+    const own = { ...latest, signedAt: early.seenAt };
+    return { ...transaction, createdAt: Math.min(createdAt, early.seenAt), attempts: attempts.with(-1, own) };
+  }
+
   /** Notes that a send begins. `frontNonce` is the lowest that waits to be mined. */
   sending(transaction: InFlight, frontNonce: number, now: number): Broadcast {
     const { nonce } = transaction;
     const before = this.broadcastOf(transaction);
-    if (nonce === frontNonce && before && !before.refusal) this.#resentAt = now;
-    const broadcast = { hash: latestAttempt(transaction).hash, isAnswered: false, at: now };
+    const wasFront = nonce === frontNonce;
+    if (wasFront && before && !before.refusal) this.#resentAt = now;
+    const { hash } = latestAttempt(transaction);
+    const broadcast = { hash, isAnswered: false, at: now, refusal: before?.refusal, wasFront };
     this.#broadcasts.set(nonce, broadcast);
     return broadcast;
   }
@@ -84,13 +102,14 @@ export class Flights {
     const waiting = [...this.#broadcasts].filter(([nonce]) => nonce >= frontNonce);
     // Counted by nonce, since another replica may have sent some of them.
     const offered = Math.max(frontNonce, ...waiting.map(([nonce]) => nonce)) - frontNonce + 1;
-    const taken = offered - waiting.filter(([, { refusal }]) => refusal).length;
+    const taken = offered - waiting.filter(([, { isAnswered, refusal }]) => isAnswered && refusal).length;
     this.#shrunk = { to: Math.min(Math.max(taken, 1), this.windowAt(now)), at: now };
   }
 
-  saw(view: ChainView, now: number): void {
+  /** `oldestNonce` is the first that was in flight when the look began. */
+  saw(view: ChainView, oldestNonce: number | undefined, now: number): void {
     const { noncesSpent } = view;
-    const before = this.view?.noncesSpent ?? noncesSpent;
+    const before = this.view?.noncesSpent ?? Math.min(oldestNonce ?? Infinity, noncesSpent);
     if (noncesSpent > before) {
       this.progressAt = now;
       // A front that had to be sent again was lost, and so perhaps was all that had been sent with it.
@@ -118,7 +137,8 @@ export class Flights {
 
   /** Forgets the nonces that have an outcome. */
   forgetThrough(nonce: number): void {
-    for (const sent of this.#broadcasts.keys()) if (sent <= nonce) this.#broadcasts.delete(sent);
+    for (const byNonce of [this.#broadcasts, this.#early])
+      for (const known of byNonce.keys()) if (known <= nonce) byNonce.delete(known);
     this.#counts = this.#counts.filter(({ noncesSpent }) => noncesSpent > nonce);
   }
 }

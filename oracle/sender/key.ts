@@ -51,10 +51,9 @@ export class OperatorKey {
   async sign(transactions: TransactionSerializableEIP1559[]): Promise<TransactionSerialized[]> {
     try {
       const signed = await this.#signInTime(transactions);
-      // Bytes of another key would be stored, and would then hold our nonce. A signer that has changed keys shows in
-      // its last signature, and a check takes three times as long as a signature, so only that one is checked.
-      const signer = await recoverTransactionAddress({ serializedTransaction: signed.at(-1) as TransactionSerialized });
-      if (!isAddressEqual(signer, this.address)) throw new Error(`It signed as ${signer}, not as ${this.address}.`);
+      // A check takes three times as long as a signature. A key in this process cannot change, so one is enough for it.
+      for (const raw of this.#account.source === "privateKey" ? signed.slice(-1) : signed) await this.#requireOwn(raw);
+      if (signed.length < transactions.length) this.failures += 1;
       this.retryAt = undefined;
       this.#restMs = FIRST_REST_MS;
       return signed;
@@ -72,6 +71,12 @@ export class OperatorKey {
   /** Learns whether the key works again, from a transaction that has no gas and so can never be mined. */
   async test(chainId: number): Promise<void> {
     await this.sign([{ type: "eip1559", chainId, to: this.address, nonce: 0, gas: 0n, maxFeePerGas: 0n }]);
+  }
+
+  /** Bytes of another key would be stored, and would then hold our nonce for ever. */
+  async #requireOwn(serializedTransaction: TransactionSerialized): Promise<void> {
+    const signer = await recoverTransactionAddress({ serializedTransaction });
+    if (!isAddressEqual(signer, this.address)) throw new Error(`It signed as ${signer}, not as ${this.address}.`);
   }
 
   async #signInTime(transactions: TransactionSerializableEIP1559[]): Promise<TransactionSerialized[]> {

@@ -17,16 +17,15 @@ export class Lookout {
     this.#indexer = indexer;
   }
 
-  /** With nothing in flight, it only brings the index up to date. */
   async look([oldest]: InFlight[]): Promise<ChainView | undefined> {
     const { chain, operator, clock } = this.#context;
     const readAt = clock.now();
     const cursor = await this.#indexer.refresh();
-    if (!cursor.whole || !oldest) return undefined;
+    if (!cursor.whole) return undefined;
 
     const head = cursor.head.hash;
     const last = this.#last;
-    const isUnchanged = last?.head === head && last.noncesSpent === oldest.nonce && readAt - last.at < RECOUNT_MS;
+    const isUnchanged = last?.head === head && last.noncesSpent === oldest?.nonce && readAt - last.at < RECOUNT_MS;
     if (isUnchanged) return { cursor, noncesSpent: last.noncesSpent, readAt };
 
     const noncesSpent = await chain.client.getTransactionCount({ address: operator.address, blockHash: head });

@@ -22,7 +22,6 @@ export type FollowAction =
 
 export function planFollowing(situation: Situation): FollowAction[] {
   const { stored, view, now } = situation;
-  if (stored.inFlight.length === 0) return [];
   const look: FollowAction | undefined = nextLookAt(situation) <= now ? { kind: "look" } : undefined;
   const byView = view ? [record(view, situation), report(view, situation), repair(view, situation)] : [];
   return [broadcast(situation), look, ...byView].filter((action) => action !== undefined);
@@ -99,7 +98,8 @@ function record(view: ChainView, { stored, flights }: Situation): FollowAction |
 function report(view: ChainView, situation: Situation): FollowAction | undefined {
   const [front] = waitingIn(situation);
   const broadcast = front?.nonce === view.noncesSpent ? situation.flights.broadcastOf(front) : undefined;
-  if (!broadcast?.refusal || broadcast.isReported || view.readAt < broadcast.at) return undefined;
+  if (!broadcast?.refusal || !broadcast.isAnswered || !broadcast.wasFront) return undefined;
+  if (broadcast.isReported || view.readAt < broadcast.at) return undefined;
   return { kind: "report", broadcast, refusal: broadcast.refusal };
 }
 

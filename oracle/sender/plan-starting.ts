@@ -1,4 +1,5 @@
 // The half of the plan that starts transactions: which calls get the next nonces, and at what fees.
+import { RELAY_GAS } from "../games/relay.ts";
 import { type Call, isSameCall, urgencyOf } from "../games/work.ts";
 import { type InFlight, nextNonceOf, type Queue } from "../store/transactions.ts";
 import { type Fees, marketFees, mostCostOf } from "./fees.ts";
@@ -8,11 +9,14 @@ import { BATCH, type Estimate, keyRests, type Quote, type Situation, waitingIn }
 /** An index this recent is good enough to simulate at, and a quote this recent is good enough to sign by. */
 const RECENT_MS = 1_000;
 
+/** How long a quote that the balance does not cover is believed. */
+const SHORT_OF_FUNDS_MS = 10_000;
+
 /** Relayed deposits fill at most this much of the window, so that a settlement or a refund always finds room. */
 const RELAY_SHARE = 3 / 4;
 
-/** Nor do their gas limits add up to more than about a block, since whatever is signed next waits behind them. */
-const RELAY_GAS_IN_FLIGHT = 40_000_000;
+/** Nor do their gas limits add up to more than this. They use about half of it, which is a block, and all else waits. */
+const RELAY_GAS_IN_FLIGHT = 50_000_000;
 
 /** How many of one account's transactions every provider keeps. */
 const SURELY_TAKEN = 16;
@@ -35,10 +39,26 @@ export function planStarting(situation: Situation): StartAction[] {
   // With no work left, nothing else would ever show that a key has recovered.
   if (calls.length === 0) return keyRetryAt === undefined ? [] : [{ kind: "testKey" }];
 
-  const isQuoteGood = quote?.epoch === stored.cursor.epoch && now - quote.receivedAt < RECENT_MS;
-  const estimates = isQuoteGood ? estimatesFor(calls, quote) : [];
-  if (isQuoteGood && estimates.length > 0) return commitToAffordable(estimates, quote, situation);
+  const estimates = quote?.epoch === stored.cursor.epoch ? estimatesFor(calls, quote) : [];
+  if (quote && estimates.length > 0) {
+    const ageMs = now - quote.receivedAt;
+    const commitment = commitToAffordable(estimates, quote, situation);
+    if (!commitment && ageMs < SHORT_OF_FUNDS_MS) return [];
+    if (commitment && ageMs < RECENT_MS)
+      return isNonceInDoubt(quote, situation) ? [{ kind: "look" }] : [{ kind: "commit", ...commitment }];
+  }
   return now - syncedAt < RECENT_MS ? [{ kind: "quote", calls }] : [{ kind: "look" }];
+}
+
+/**
+ * A count below the nonces that have outcomes comes from a node that lags, or from a reorg that the index could not see.
+ * After such a reorg, the call may be about to get its old transaction back. A look tells the two apart.
+ */
+function isNonceInDoubt({ purse }: Quote, { stored, view, now }: Situation): boolean {
+  const next = nextNonceOf(stored);
+  if (stored.inFlight.length > 0 || purse.noncesSpent >= next) return false;
+  if (!view || view.noncesSpent < next) return true;
+  return view.cursor.head.hash !== stored.cursor.head.hash && now - view.readAt >= RECENT_MS;
 }
 
 /** How many more transactions may be started now. */
@@ -63,13 +83,13 @@ function choose(situation: Situation): Call[] {
 function roomForRelays(waiting: InFlight[], { flights, now }: Situation): number {
   const relays = waiting.filter(({ kind }) => kind === "deposit");
   const gas = relays.reduce((sum, { gas }) => sum + gas, 0);
-  if (gas >= RELAY_GAS_IN_FLIGHT) return 0;
+  const byGas = Math.floor((RELAY_GAS_IN_FLIGHT - gas) / RELAY_GAS);
 
   const share = Math.max(Math.floor(flights.windowAt(now) * RELAY_SHARE), 1);
   // A provider's cap shows only when it is hit. So a flood at most doubles what the provider has taken so far.
   const unanswered = waiting.filter((transaction) => flights.broadcastOf(transaction)?.isAnswered === false).length;
   const ventured = Math.max(waiting.length - unanswered, SURELY_TAKEN);
-  return Math.min(share - relays.length, ventured - unanswered);
+  return Math.min(share - relays.length, byGas, ventured - unanswered);
 }
 
 /** Those of `calls` that the quote covers, unless they would overtake a more urgent one that it does not. */
@@ -84,7 +104,7 @@ function estimatesFor(calls: Call[], { estimates }: Quote): Estimate[] {
  * A node wants the balance to cover all that is in flight. Half of it is kept for raising fees. One transaction goes
  * whatever the balance: if the node refuses it, the games are told why they wait.
  */
-function commitToAffordable(wanted: Estimate[], { purse }: Quote, situation: Situation): StartAction[] {
+function commitToAffordable(wanted: Estimate[], { purse }: Quote, situation: Situation): Commitment | undefined {
   const { stored, maxFeePerGas } = situation;
   const fees = marketFees(BigInt(stored.cursor.head.baseFee), purse.tip, maxFeePerGas);
   const unpaid = stored.inFlight.filter(({ nonce }) => nonce >= purse.noncesSpent);
@@ -99,5 +119,5 @@ function commitToAffordable(wanted: Estimate[], { purse }: Quote, situation: Sit
   }
   // The chain's count is the higher one where the key has been used elsewhere.
   const nonce = Math.max(nextNonceOf(stored), purse.noncesSpent);
-  return estimates.length > 0 ? [{ kind: "commit", estimates, nonce, fees }] : [];
+  return estimates.length > 0 ? { estimates, nonce, fees } : undefined;
 }

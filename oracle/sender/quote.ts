@@ -6,7 +6,7 @@ import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { readPurse, type SenderContext } from "./context.ts";
 import type { Pacing } from "./pacing.ts";
 import { providerFailed, recordRevert, reportHoldUp } from "./problems.ts";
-import { type Simulated, Simulator } from "./simulate.ts";
+import { simulate, simulateAlone, type Simulated } from "./simulate.ts";
 import type { Purse, Quote, Stored } from "./situation.ts";
 
 /** In a burst, one reading of the purse serves this long. */
@@ -16,20 +16,18 @@ export class Quoter {
   readonly #context: SenderContext;
   readonly #indexer: Indexer;
   readonly #pacing: Pacing;
-  readonly #simulator: Simulator;
   #last: { purse: Purse; at: number } | undefined;
 
   constructor(context: SenderContext, indexer: Indexer, pacing: Pacing) {
     this.#context = context;
     this.#indexer = indexer;
     this.#pacing = pacing;
-    this.#simulator = new Simulator(context);
   }
 
   /** `silence` is why some calls got no answer, if so. */
   async quote(calls: Call[], { cursor, inFlight }: Stored): Promise<{ quote: Quote; silence: unknown }> {
     // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
-    const simulating = this.#simulator.simulate(calls, toHex(cursor.head.number));
+    const simulating = simulate(this.#context, calls, toHex(cursor.head.number));
     const [results, purse] = await Promise.all([simulating, this.#readPurse(inFlight.length > 0)]).catch(
       async (error: unknown) => {
         if (chainErrorOf(error)) await this.#putOff(calls, error);
@@ -49,9 +47,9 @@ export class Quoter {
   }
 
   /** A quote for a call that is about to be due. It does not wait for the index, so a failure means nothing. */
-  async quoteAhead(call: Call, epoch: number): Promise<Quote> {
-    const [results, purse] = await Promise.all([this.#simulator.simulate([call], "latest"), this.#readPurse(false)]);
-    return this.#quoteOf(results, purse, epoch);
+  async quoteAhead(call: Call, epoch: number): Promise<Quote | undefined> {
+    const [result, purse] = await Promise.all([simulateAlone(this.#context, call, "latest"), this.#readPurse(false)]);
+    return "gas" in result ? this.#quoteOf([result], purse, epoch) : undefined;
   }
 
   #quoteOf(results: Simulated[], purse: Purse, epoch: number): Quote {

@@ -1,6 +1,6 @@
 // From a spent nonce to its outcome. What a send answers is never believed: one can fail and be mined, or succeed and
 // be dropped. A nonce is spent when the chain says so, and a call succeeded when the index has its events.
-import pMap from "p-map";
+import pMap, { pMapIterable } from "p-map";
 import { type Hex, type RpcTransactionReceipt, toHex } from "viem";
 import type { Chain } from "../rpc/connection.ts";
 import { costOf } from "../rpc/cost.ts";
@@ -36,11 +36,11 @@ export async function resolve(
 ): Promise<Resolved[]> {
   const { chain, store } = context;
   const indexed = await store.read((db) => findIndexedAttempts(db, transactions, seen.tip.serial));
-  const costs = await readCosts(chain, [...indexed.values()]);
 
+  /** A success has no cost yet. */
   async function outcomeOf({ sender, nonce, attempts }: InFlight): Promise<Outcome | undefined> {
     const success = indexed.get(nonce);
-    if (success) return { sender, nonce, result: "succeeded", ...success, cost: costs.get(success.hash) ?? null };
+    if (success) return { sender, nonce, result: "succeeded", ...success, cost: null };
 
     const receipt = await findReceipt(chain, attempts);
     if (receipt?.status === "0x0") {
@@ -48,13 +48,28 @@ export async function resolve(
       return { sender, nonce, result: "reverted", ...mined, cost: String(costOf(receipt)) };
     }
     if (receipt || nonce >= overdueBelow) return undefined;
-    // A lagging node can hide a revert, which then passes for a displacement. Either way, the call is simply due again.
+    // A lagging node can hide a revert, which then passes for a displacement. Either way, the call had no effect.
     return { sender, nonce, result: "displaced", hash: null, blockNumber: seen.head.number, cost: null };
   }
 
-  const outcomes = await pMap(transactions, outcomeOf, { concurrency: RECEIPTS_AT_ONCE });
-  const found = transactions.flatMap((transaction, i) => (outcomes[i] ? { transaction, outcome: outcomes[i] } : []));
-  return found.length > 0 ? record(context, found, seen) : [];
+  // Outcomes are recorded in order, so there is no use in asking past the first that is not known.
+  const found: Resolved[] = [];
+  try {
+    for await (const outcome of pMapIterable(transactions, outcomeOf, { concurrency: RECEIPTS_AT_ONCE })) {
+      if (!outcome) break;
+      found.push({ transaction: transactions[found.length] as InFlight, outcome });
+    }
+  } catch (error) {
+    if (found.length === 0) throw error;
+  }
+  if (found.length === 0) return [];
+
+  const costs = await readCosts(
+    chain,
+    found.flatMap(({ outcome }) => indexed.get(outcome.nonce) ?? []),
+  );
+  for (const { outcome } of found) outcome.cost ??= (outcome.hash && costs.get(outcome.hash)) ?? null;
+  return record(context, found, seen);
 }
 
 async function record({ store, operator, log }: SenderContext, found: Resolved[], seen: Cursor): Promise<Resolved[]> {

@@ -1,6 +1,5 @@
 // The loop around the sender's plan: read the situation, ask the plan, start what it says.
 import { setImmediate } from "node:timers/promises";
-import type { Address } from "viem";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
@@ -32,6 +31,9 @@ const BLIND_MS = 3_000;
 
 /** The pause after a try to raise fees that the ceiling or the balance did not allow. */
 const CEILING_MS = 3_000;
+
+/** Approvals this close together are a burst. */
+const BURST_MS = 1_000;
 
 /** How often the log repeats one reason for a hold-up. */
 const REMIND_MS = 60_000;
@@ -95,17 +97,15 @@ export class Sender {
     this.#alarm.abort();
   }
 
-  /**
-   * An approval has come in and is being checked. Its settlement is simulated meanwhile, so that it can leave as soon
-   * as the approval is stored. Anyone can post an old approval again, so this happens at most once a second.
-   */
-  expect(settlement: Call, signer: Address): void {
+  /** An approval is being checked. Its settlement is simulated meanwhile, so that it can leave as soon as that is stored. */
+  expect(settlement: Call): void {
     const now = this.#context.clock.now();
-    const cursor = this.#stored?.cursor;
-    if (signer !== cursor?.approver || now - this.#expectedAt < IDLE_MS) return;
+    const epoch = this.#stored?.cursor.epoch;
+    // In a burst, it is cheaper to wait and simulate them together.
+    if (epoch === undefined || now - this.#expectedAt < BURST_MS) return;
     this.#expectedAt = now;
     this.#jobs.start("start", async () => {
-      this.#quote = await this.#quoter.quoteAhead(settlement, cursor.epoch);
+      this.#quote = (await this.#quoter.quoteAhead(settlement, epoch)) ?? this.#quote;
       return 0;
     });
   }
@@ -164,7 +164,8 @@ export class Sender {
     const flights = this.#flights;
     const stored = await store.read(async (db) => {
       const cursor = await readCursor(db);
-      const queue = await readQueue(db, operator.address);
+      const { inFlight, lastOutcome } = await readQueue(db, operator.address);
+      const queue = { inFlight: inFlight.map((one) => flights.inOwnTime(one, clock.now())), lastOutcome };
       const hasRoom = roomIn({ stored: queue, view: flights.view, flights, now: clock.now() }) > 0;
       const mayStart = isFree && hasRoom && cursor.whole && cursor.operator === operator.address;
       const due = mayStart ? await readCallsDue(db, cursor) : [];
@@ -252,7 +253,7 @@ export class Sender {
     const startedAt = clock.now();
     try {
       const view = await this.#lookout.look(inFlight);
-      if (view) this.#flights.saw(view, clock.now());
+      if (view) this.#flights.saw(view, inFlight[0]?.nonce, clock.now());
       this.#blindSince = undefined;
     } catch (error) {
       this.#blindSince ??= clock.now();

@@ -1,88 +1,61 @@
 // Whether calls would succeed, and the gas limits that they need.
-import pMap from "p-map";
-import { type Address, type Hex, toHex } from "viem";
+import { type Hex, toHex } from "viem";
 import { calldata } from "../escrow/contract.ts";
 import { RELAY_GAS } from "../games/relay.ts";
 import type { Call } from "../games/work.ts";
-import { chainErrorOf, explain, isContractsFault } from "../rpc/errors.ts";
+import { chainErrorOf, isContractsFault } from "../rpc/errors.ts";
+import { type Trial, tryTogether } from "../rpc/simulate.ts";
 import type { SenderContext } from "./context.ts";
 import { gasLimitFor } from "./fees.ts";
 import { laneOf } from "./lanes.ts";
 import type { Estimate } from "./situation.ts";
 
-const ESTIMATES_AT_ONCE = 16;
-
-/** How long providers that would not simulate calls together are not asked to. */
-const ALONE_MS = 60_000;
+/** The rest wait for the next quote, so that an urgent call is never more than one round of these away. */
+const MOST_ALONE = 16;
 
 /** `revert` is the contract's answer. `silence` is why no provider gave one. */
 export type Simulated = Estimate | { call: Call; revert: unknown } | { call: Call; silence: unknown };
 
 const gasCapOf = ({ kind }: Call): number | undefined => (kind === "deposit" ? RELAY_GAS : undefined);
 
-const estimateOf = (call: Call, gasUsed: Hex): Estimate => ({
+const estimateOf = (call: Call, needed: bigint): Estimate => ({
   call,
-  gas: Math.min(gasLimitFor(BigInt(gasUsed)), gasCapOf(call) ?? Infinity),
+  gas: Math.min(gasLimitFor(needed), gasCapOf(call) ?? Infinity),
 });
 
-export class Simulator {
-  readonly #context: SenderContext;
-  #aloneUntil = 0;
+/** A refund clears a slot for each wallet, for which up to a fifth of its gas is given back only at its end. */
+const neededFor = ({ kind }: Call, used: bigint): bigint => (kind === "refund" ? (used * 5n) / 4n : used);
 
-  constructor(context: SenderContext) {
-    this.#context = context;
-  }
+function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
+  const gasCap = gasCapOf(call);
+  return { from: operator.address, to: escrow, data: calldata(call), ...(gasCap && { gas: toHex(gasCap) }) };
+}
 
-  /**
-   * Tries the calls together, in one request. Those that this does not pass are tried alone, which says why they fail.
-   * Alone, a call would not see what an earlier one in its lane has spent, so such a call is left out.
-   */
-  async simulate(calls: Call[], block: Hex | "latest"): Promise<Simulated[]> {
-    const passed = calls.length > 1 ? await this.#together(calls, block) : [];
-    const isFirstInLane = (call: Call): boolean => calls.find((other) => laneOf(other) === laneOf(call)) === call;
-    const rest = calls.filter((call) => !passed.some((estimate) => estimate.call === call) && isFirstInLane(call));
-    const alone = await pMap(rest, (call) => this.#alone(call, block), { concurrency: ESTIMATES_AT_ONCE });
+/**
+ * Tries the calls together, and then alone those that did not pass. Alone, a call would not see what an earlier one in
+ * its lane has spent, so such a call is left out.
+ */
+export async function simulate(context: SenderContext, calls: Call[], block: Hex): Promise<Simulated[]> {
+  const trials = calls.map((call) => trialOf(context, call));
+  const used = await tryTogether(context.chain, trials, block);
+  const passed = calls.flatMap((call, i) => (used[i] ? estimateOf(call, neededFor(call, used[i])) : []));
 
-    // What passed together did so without the calls that failed there. One of those may yet pass alone, and go first.
-    const spoiled = new Set(alone.filter((one) => "gas" in one).map(({ call }) => laneOf(call)));
-    return [...passed.filter(({ call }) => !spoiled.has(laneOf(call))), ...alone];
-  }
+  const lanes = calls.map(laneOf);
+  const rest = calls.filter((call, i) => !used[i] && lanes.indexOf(laneOf(call)) === i).slice(0, MOST_ALONE);
+  const alone = await Promise.all(rest.map((call) => simulateAlone(context, call, block)));
 
-  #requestFor(call: Call): { from: Address; to: Address; data: Hex; gas?: Hex } {
-    const { escrow, operator } = this.#context;
-    const gasCap = gasCapOf(call);
-    return { from: operator.address, to: escrow, data: calldata(call), ...(gasCap && { gas: toHex(gasCap) }) };
-  }
+  // What passed together did so without the calls that failed there. One of those may yet pass alone, and go first.
+  const spoiled = new Set(alone.filter((one) => "gas" in one).map(({ call }) => laneOf(call)));
+  return [...passed.filter(({ call }) => !spoiled.has(laneOf(call))), ...alone];
+}
 
-  async #together(calls: Call[], block: Hex | "latest"): Promise<Estimate[]> {
-    const { chain, clock, log } = this.#context;
-    if (clock.now() < this.#aloneUntil) return [];
-    try {
-      const blockStateCalls = [{ calls: calls.map((call) => this.#requestFor(call)) }];
-      const blocks = await chain.client.request({ method: "eth_simulateV1", params: [{ blockStateCalls }, block] });
-      const results = blocks[0]?.calls;
-      if (results?.length !== calls.length) return [];
-      return calls.flatMap((call, i) => (results[i]?.status === "0x1" ? estimateOf(call, results[i].gasUsed) : []));
-    } catch (error) {
-      const fault = chainErrorOf(error)?.fault;
-      if (!fault) throw error;
-      log.debug({ reason: explain(error) }, "the calls are simulated one by one");
-      if (fault !== "behind" && fault !== "rate_limited") this.#aloneUntil = clock.now() + ALONE_MS;
-      return [];
-    }
-  }
-
-  async #alone(call: Call, block: Hex | "latest"): Promise<Simulated> {
-    const { client } = this.#context.chain;
-    try {
-      return estimateOf(
-        call,
-        await client.request({ method: "eth_estimateGas", params: [this.#requestFor(call), block] }),
-      );
-    } catch (error) {
-      if (isContractsFault(error)) return { call, revert: error };
-      if (chainErrorOf(error)) return { call, silence: error };
-      throw error;
-    }
+export async function simulateAlone(context: SenderContext, call: Call, block: Hex | "latest"): Promise<Simulated> {
+  try {
+    const params: [Trial, Hex | "latest"] = [trialOf(context, call), block];
+    return estimateOf(call, BigInt(await context.chain.client.request({ method: "eth_estimateGas", params })));
+  } catch (error) {
+    if (isContractsFault(error)) return { call, revert: error };
+    if (chainErrorOf(error)) return { call, silence: error };
+    throw error;
   }
 }

@@ -51,10 +51,14 @@ async function awaitHead(service: Service, askedAt: number, isGood: (cursor: Cur
 
 /** Brings the index to a head that was read after this call. */
 export async function catchUp(service: Service, askedAt: number): Promise<void> {
-  await awaitHead(service, askedAt, () => true);
+  await catchUpInGroup(service, askedAt);
   // All who shared the pass wake together.
   await takeTurn();
 }
+
+/** The same for a request that goes on in a group, and so does not wait for a turn of its own. */
+export const catchUpInGroup = (service: Service, askedAt: number): Promise<void> =>
+  awaitHead(service, askedAt, () => true);
 
 /** The same, and off `local` the head must be recent: a node that has stopped would otherwise pass for a quiet chain. */
 export function catchUpToNow(service: Service, askedAt: number): Promise<void> {

@@ -1,9 +1,11 @@
-import { gameDocument } from "../games/document.ts";
+import { gameDocument, type GameHistory } from "../games/document.ts";
+import type { GameFacts } from "../games/facts.ts";
 import { statusOf } from "../games/status.ts";
 import type { Game, GamePage, GameStatus } from "../protocol/documents.ts";
+import { Problem } from "../protocol/problems.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
-import { readFacts, readFactsOfAll } from "../store/facts.ts";
-import { readGameHistory } from "../store/history.ts";
+import { readFactsOfAll } from "../store/facts.ts";
+import { readGameHistories } from "../store/history.ts";
 import { findGames } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
 import type { Service } from "./context.ts";
@@ -12,17 +14,47 @@ import { withIndex } from "./freshness.ts";
 /** While someone is reading, the index follows the chain this closely. */
 export const WATCHED_MS = 2_000;
 
-export async function readGameDocument({ deployment }: Service, db: Db, cursor: Cursor, gameId: bigint): Promise<Game> {
-  return gameDocument(
-    deployment,
-    await readFacts(db, gameId, escrowState(cursor)),
-    await readGameHistory(db, gameId, cursor),
-  );
+async function documentsOf({ deployment }: Service, db: Db, cursor: Cursor, games: GameFacts[]): Promise<Game[]> {
+  const gameIds = games.map(({ gameId }) => gameId);
+  const histories = await readGameHistories(db, gameIds, cursor);
+  return games.map((facts, i) => gameDocument(deployment, facts, histories[i] as GameHistory));
+}
+
+async function readGameDocuments(service: Service, db: Db, cursor: Cursor, gameIds: bigint[]): Promise<Game[]> {
+  return documentsOf(service, db, cursor, await readFactsOfAll(db, gameIds, escrowState(cursor)));
+}
+
+/** As the index has it. It costs no RPC call. */
+export async function readGameDocument(service: Service, gameId: bigint): Promise<Game> {
+  const [game] = await withIndex(service, "read", (db, cursor) => readGameDocuments(service, db, cursor, [gameId]));
+  return game as Game;
 }
 
 export function getGame(service: Service, gameId: bigint): Promise<Game> {
   service.indexer.nudge(WATCHED_MS);
-  return withIndex(service, "read", (db, cursor) => readGameDocument(service, db, cursor, gameId));
+  return readGameDocument(service, gameId);
+}
+
+/** The answer to a message or a deposit. `repeat` is true where the oracle had it already. */
+export interface Taken {
+  repeat: boolean;
+  game: Game;
+}
+
+/** The answers to a group of requests. Each that was not refused gets its game, as the whole group has left it. */
+export async function withGames(
+  service: Service,
+  db: Db,
+  cursor: Cursor,
+  verdicts: ({ gameId: bigint; repeat: boolean } | Problem)[],
+): Promise<(Taken | Problem)[]> {
+  const gameIds = [...new Set(verdicts.flatMap((verdict) => (verdict instanceof Problem ? [] : verdict.gameId)))];
+  const games = await readGameDocuments(service, db, cursor, gameIds);
+  return verdicts.map((verdict) =>
+    verdict instanceof Problem
+      ? verdict
+      : { repeat: verdict.repeat, game: games[gameIds.indexOf(verdict.gameId)] as Game },
+  );
 }
 
 export interface GameQuery {
@@ -58,7 +90,7 @@ export function listGames(
         searched = candidates[i]?.position as number;
         if (status && statusOf(facts) !== status) continue;
         if (games.length === limit || ballots >= BALLOTS_IN_A_PAGE) return { games, next: last };
-        games.push(gameDocument(service.deployment, facts, await readGameHistory(db, facts.gameId, cursor)));
+        games.push(...(await documentsOf(service, db, cursor, [facts])));
         ballots += games.at(-1)?.proposal?.result.message.ballots.length ?? 0;
         last = searched;
       }

@@ -1,104 +1,76 @@
 import type { Hex } from "viem";
 import { checkSignature } from "../escrow/contract.ts";
-import { admit, isRenewal, isRepeat } from "../games/admission.ts";
+import { isRepeat } from "../games/admission.ts";
+import type { GameFacts } from "../games/facts.ts";
+import { statusOf } from "../games/status.ts";
 import { settleCall } from "../games/work.ts";
-import type { Game } from "../protocol/documents.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
 import { domainOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
-import { type Cursor, escrowState } from "../store/cursor.ts";
-import { insertMessage, readFacts, renewSignature } from "../store/facts.ts";
-import { updateStatuses } from "../store/feed-statuses.ts";
-import type { Db } from "../store/store.ts";
-import { readInFlight } from "../store/transactions.ts";
+import { escrowState } from "../store/cursor.ts";
+import { readFactsOfAll } from "../store/facts.ts";
+import { badSignature, type Unchecked } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
-import { catchUp, withIndex } from "./freshness.ts";
-import { readGameDocument } from "./games.ts";
+import { catchUpInGroup, withIndex } from "./freshness.ts";
+import { readGameDocument, type Taken } from "./games.ts";
+import { inGroups } from "./groups.ts";
 import { digestOfPosted } from "./posted-digest.ts";
+import { storeMessage } from "./store-messages.ts";
 
 /** Checks a signed message and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
-export async function takeMessage(
-  service: Service,
-  typed: Typed,
-  signature: Hex,
-): Promise<{ repeat: boolean; game: Game }> {
+export async function takeMessage(service: Service, typed: Typed, signature: Hex): Promise<Taken> {
   const { gameId } = typed.message;
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
-  const byReferee = ROUTES[typed.type].role === "referee";
   const unchecked = { ...typed, digest: await digestOfPosted(service, typed), signature: unwrapSignature(signature) };
   // Only now, since a wait in line for the digest is not the chain's doing.
   const askedAt = Date.now();
-  // Who the approver is depends on the chain. Who the referees are does not, so a stranger costs no RPC call.
-  if (!byReferee) await Promise.all([catchUp(service, askedAt), foretell(service, unchecked)]);
-  const signed = await (byReferee ? fromReferee(service, unchecked) : fromApprover(service, unchecked, signature));
-
-  if (byReferee) {
-    const known = await withIndex(service, "read", async (db, cursor) =>
-      isRepeat(await readFacts(db, gameId, escrowState(cursor)), signed)
-        ? readGameDocument(service, db, cursor, gameId)
-        : undefined,
-    );
-    if (known) return { repeat: true, game: known };
-    await catchUp(service, askedAt);
+  let signed: Signed;
+  if (ROUTES[typed.type].role === "referee") {
+    // Who the referees are does not depend on the chain, so a stranger costs no RPC call. Nor does a repeat.
+    signed = await fromReferee(service, unchecked);
+    if (isRepeat(await recall(service, gameId), signed))
+      return { repeat: true, game: await readGameDocument(service, gameId) };
+    await catchUpInGroup(service, askedAt);
+  } else {
+    const [byKey] = await Promise.all([fromApproversKey(service, unchecked), catchUpInGroup(service, askedAt)]);
+    signed = byKey ?? (await fromApprover(service, unchecked, signature));
   }
 
-  const taken = await withIndex(service, "write", async (db, cursor) => {
-    const facts = await readFacts(db, gameId, escrowState(cursor));
-    const renewal = isRenewal(facts, signed);
-    const repeat = !renewal && isRepeat(facts, signed);
-    if (!repeat) {
-      requireOperator(service, cursor);
-      if (!byReferee && signed.signer !== cursor.approver)
-        throw await badSignature(service, unchecked, `the approver ${cursor.approver}`);
-      if (!renewal) admit(facts, signed, service.limits);
-      if (signed.type === "Settlement") await requireNoCancel(db, cursor, gameId);
-      await (renewal ? renewSignature : insertMessage)(db, signed);
-      await updateStatuses(db);
-    }
-    return { repeat, game: await readGameDocument(service, db, cursor, gameId) };
-  });
+  const taken = await storeMessage(service, signed);
   if (!taken.repeat) {
-    service.log.info(
-      { gameId: String(gameId), type: signed.type, signer: signed.signer, digest: signed.digest },
-      "accepted a message",
-    );
+    const { type, signer, digest } = signed;
+    service.log.info({ gameId: String(gameId), type, signer, digest }, "accepted a message");
     service.onMessage();
   }
   return taken;
 }
 
-/** An oracle that cannot send must not promise to. */
-export function requireOperator(service: Service, { operator }: Cursor): void {
-  if (operator === service.key?.address) return;
-  const detail = `The escrow's operator is ${operator}, and this oracle holds the key of ${service.key?.address}.`;
-  throw new Problem("read_only", detail);
-}
-
-/** A rotation takes back the old approver's Void, but not a cancel that was signed for it, which would undo an approval. */
-async function requireNoCancel(db: Db, { operator }: Cursor, gameId: bigint): Promise<void> {
-  const inFlight = await readInFlight(db, operator);
-  if (!inFlight.some((transaction) => transaction.kind === "cancel" && transaction.gameId === String(gameId))) return;
-  const detail = `A transaction that cancels game ${gameId} is signed already, and cannot be taken back.`;
-  throw new Problem("wrong_status", detail, { gameStatus: "cancelling" });
-}
-
-type Unchecked = Typed & { digest: Hex; signature: Hex };
-
-/** Tells the sender of an approval early, so that it asks the chain its own questions while the index catches up. */
-async function foretell(service: Service, unchecked: Unchecked): Promise<void> {
-  if (unchecked.type !== "Settlement") return;
-  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
-  if (recovered) service.onApproval(settleCall({ ...unchecked, ...recovered }), recovered.signer);
-}
+/** A game as the index has it now, which may be behind the chain. */
+const recall = inGroups<bigint, GameFacts>((service, gameIds) =>
+  withIndex(service, "read", (db, cursor) => readFactsOfAll(db, gameIds, escrowState(cursor), { withDeposits: false })),
+);
 
 async function fromReferee(service: Service, unchecked: Unchecked): Promise<Signed> {
   const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
   if (recovered && service.referees.includes(recovered.signer)) return { ...unchecked, ...recovered };
   throw await badSignature(service, unchecked, "one of this oracle's referees");
+}
+
+/**
+ * The usual case, which is settled while the index catches up: the key that the index has as the approver signed. The
+ * sender hears of such an approval at once, so that it can ask the chain its own questions meanwhile.
+ */
+async function fromApproversKey(service: Service, unchecked: Unchecked): Promise<Signed | undefined> {
+  const facts = await recall(service, unchecked.message.gameId);
+  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
+  if (recovered?.signer !== facts.escrow.approver) return undefined;
+  const signed = { ...unchecked, ...recovered };
+  if (signed.type === "Settlement" && statusOf(facts) === "awaiting_approval") service.onApproval(settleCall(signed));
+  return signed;
 }
 
 /** `posted` is the signature with its wrapper, if it had one. */
@@ -121,18 +93,4 @@ async function fromApprover(service: Service, unchecked: Unchecked, posted: Hex)
     });
   }
   throw await badSignature(service, unchecked, `the approver ${signer}`);
-}
-
-async function badSignature(
-  { deployment }: Service,
-  { type, digest, signature }: Unchecked,
-  expected: string,
-): Promise<Problem> {
-  const recovered = (await recoverSigner(digest, signature))?.signer ?? null;
-  const domain = domainOf(deployment);
-  const found = recovered
-    ? `recovers to ${recovered}, which is not`
-    : "recovers to no address (a key's has 64 or 65 bytes), and must be that of";
-  const detail = `In the domain ${domain.name} version ${domain.version}, chain ${domain.chainId}, contract ${domain.verifyingContract}, the signature of this ${type} ${found} ${expected}.`;
-  return new Problem("bad_signature", detail, { recovered, domain });
 }

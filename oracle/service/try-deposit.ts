@@ -1,5 +1,5 @@
 // Whether a signed deposit would succeed on chain and, where it would not, the reason in the player's terms.
-import { type Address, type Hex, toHex } from "viem";
+import { type Address, hashTypedData, type Hex, toHex } from "viem";
 import { calldata } from "../escrow/contract.ts";
 import { type DepositAuthorization, isUsed } from "../escrow/usdc/authorization.ts";
 import { balanceOf } from "../escrow/usdc/token.ts";
@@ -7,34 +7,50 @@ import { readRestriction } from "../escrow/usdc/transferable.ts";
 import { authorizationUsed, RELAY_GAS, relayCall, type RelayRequest } from "../games/relay.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { Problem } from "../protocol/problems.ts";
-import { isWrapped } from "../protocol/signatures.ts";
+import { isWrapped, recoverSigner } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { explain, isContractsFault } from "../rpc/errors.ts";
+import { tryTogether } from "../rpc/simulate.ts";
 import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../rpc/wallets.ts";
 import type { Service } from "./context.ts";
+import { inGroups } from "./groups.ts";
+import { takeTurn } from "./turns.ts";
 
 /** Well over the cap, so that a costly signature can be told from a wrong one. */
 const SIMULATION_GAS = toHex(4 * RELAY_GAS);
 
 const OWN_TRANSACTION = "Call approve(escrow, buyIn) on USDC, and then deposit(gameId) on the escrow, from the wallet.";
 
-export interface Candidate {
+/** Whether it succeeds among the others that came with it. One that does not, or that came alone, needs `tryDeposit`. */
+export const passesInGroup = inGroups<{ request: RelayRequest; head: Block }, boolean>(async (service, group) => {
+  const common = { from: service.key?.address, to: service.deployment.escrow, gas: toHex(RELAY_GAS) };
+  const trials = group.map(({ request }) => ({ ...common, data: calldata(relayCall(request)) }));
+  const newest = Math.max(...group.map(({ head }) => head.number));
+  return (await tryTogether(service.chain, trials, toHex(newest))).map((gas) => gas !== undefined);
+});
+
+interface Posted {
   /** With the signature in the form that would be sent. */
   request: RelayRequest;
   /** The signature as it was posted. */
   posted: Hex;
   authorization: DepositAuthorization;
+}
+
+interface Candidate extends Posted {
   digest: Hex;
   /** The key that the signature recovers to, if any. */
   signer: Address | null;
 }
 
 /** Throws the reason why the deposit would fail at `head`, if it would. */
-export async function tryDeposit(service: Service, candidate: Candidate, head: Block): Promise<void> {
-  // Empty wallets are free to make, so a smart wallet's code is not run until it is known to hold the buy-in. A key's
-  // deposit that succeeds proves its balance, which spares a burst of them one call each.
-  const isByKey = candidate.signer === candidate.request.wallet;
-  if (!isByKey) await requireBuyIn(service, candidate, head);
+export async function tryDeposit(service: Service, posted: Posted, head: Block): Promise<void> {
+  // Recovering a key takes milliseconds, and a whole group may have come here at once.
+  await takeTurn();
+  const digest = hashTypedData(posted.authorization);
+  const recovered = await recoverSigner(digest, posted.request.signature);
+  const candidate = { ...posted, digest, signer: recovered?.signer ?? null };
+  await requireBuyIn(service, candidate, head);
 
   const data = calldata(relayCall(candidate.request));
   const call = { from: service.key?.address, to: service.deployment.escrow, data, gas: SIMULATION_GAS };
@@ -42,7 +58,6 @@ export async function tryDeposit(service: Service, candidate: Candidate, head: B
     .request({ method: "eth_estimateGas", params: [call, toHex(head.number)] })
     .then(Number, async (error: unknown) => {
       if (!isContractsFault(error)) throw error;
-      if (isByKey) await requireBuyIn(service, candidate, head);
       throw (
         (await signatureProblem(service, candidate)) ??
         (await tokenProblem(service, candidate, head)) ??
@@ -54,6 +69,7 @@ export async function tryDeposit(service: Service, candidate: Candidate, head: B
   }
 }
 
+/** Empty wallets are free to make, so one is turned away after a single read, with no simulation of its own. */
 async function requireBuyIn({ chain, setup }: Service, candidate: Candidate, head: Block): Promise<void> {
   const { wallet } = candidate.request;
   const buyIn = candidate.authorization.message.value;

@@ -14,22 +14,23 @@ const KINDS = {
   Deposited: "deposit",
 } as const satisfies Partial<Record<EscrowEvent["name"], TransactionDocument["kind"]>>;
 
-/** A game's payouts and transactions. A deposit that a player sent for themselves is among its deposits instead. */
-export async function readGameHistory(db: Db, gameId: bigint, cursor: Cursor): Promise<GameHistory> {
-  const id = String(gameId);
+/** Each game's payouts and transactions. A deposit that a player sent for themselves is among its deposits instead. */
+export async function readGameHistories(db: Db, gameIds: bigint[], cursor: Cursor): Promise<GameHistory[]> {
+  if (gameIds.length === 0) return [];
+  const ids = gameIds.map(String);
   const payouts = await db
     .selectFrom("payments")
     .selectAll()
-    .where("gameId", "=", id)
+    .where("gameId", "in", ids)
     .orderBy("serial")
     .orderBy("ordinal")
     .execute();
   const mined = await db
     .selectFrom("events")
     .leftJoin("attempts", "attempts.hash", "events.transactionHash")
-    .select(["serial", "name", "transactionHash", "blockNumber", "sender", "nonce"])
+    .select(["gameId", "serial", "name", "transactionHash", "blockNumber", "sender", "nonce"])
     .distinct()
-    .where("gameId", "=", id)
+    .where("gameId", "in", ids)
     .where("serial", "<=", cursor.tip.serial)
     .where("name", "!=", "Credited")
     .where((eb) => eb("name", "!=", "Deposited").or("nonce", "is not", null))
@@ -38,8 +39,8 @@ export async function readGameHistory(db: Db, gameId: bigint, cursor: Cursor): P
   const unresolved = await db
     .selectFrom("transactions as t")
     .leftJoin("outcomes as o", (join) => join.onRef("o.sender", "=", "t.sender").onRef("o.nonce", "=", "t.nonce"))
-    .select(["kind", "t.sender", "t.nonce"])
-    .where("gameId", "=", id)
+    .select(["gameId", "kind", "t.sender", "t.nonce"])
+    .where("gameId", "in", ids)
     .where("o.result", "is", null)
     .orderBy("t.nonce")
     .execute();
@@ -49,15 +50,20 @@ export async function readGameHistory(db: Db, gameId: bigint, cursor: Cursor): P
       sender === cursor.operator && !mined.some((event) => event.sender === sender && event.nonce === nonce),
   );
 
-  return {
-    payouts: payouts.map(toPayout),
-    transactions: [
-      ...mined.map(({ name, transactionHash, blockNumber }) => ({
-        kind: KINDS[name as keyof typeof KINDS],
-        hash: transactionHash,
-        blockNumber,
-      })),
-      ...pending.map(({ kind }) => ({ kind: kind as TransactionDocument["kind"], hash: null, blockNumber: null })),
-    ],
-  };
+  return ids.map((id) => {
+    const isHere = ({ gameId }: { gameId: string | null }): boolean => gameId === id;
+    return {
+      payouts: payouts.filter(isHere).map(toPayout),
+      transactions: [
+        ...mined.filter(isHere).map(({ name, transactionHash, blockNumber }) => ({
+          kind: KINDS[name as keyof typeof KINDS],
+          hash: transactionHash,
+          blockNumber,
+        })),
+        ...pending
+          .filter(isHere)
+          .map(({ kind }) => ({ kind: kind as TransactionDocument["kind"], hash: null, blockNumber: null })),
+      ],
+    };
+  });
 }

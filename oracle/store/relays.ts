@@ -21,11 +21,11 @@ type Row = Omit<Relay, "gameId" | "validBefore"> & { gameId: string; validBefore
 const toRelay = (row: Row): Relay => ({ ...row, gameId: BigInt(row.gameId), validBefore: BigInt(row.validBefore) });
 
 /** In the order of their acceptance. */
-export async function readRelays(db: Db, gameId: bigint): Promise<Relay[]> {
+export async function readRelays(db: Db, ...gameIds: bigint[]): Promise<Relay[]> {
   const rows = await db
     .selectFrom("relays")
     .select(["gameId", "wallet", "validBefore", "signature", STATE.as("state")])
-    .where("gameId", "=", String(gameId))
+    .where("gameId", "in", gameIds.map(String))
     .orderBy("id")
     .execute();
   return rows.map(toRelay);

@@ -60,6 +60,18 @@ export async function readQueue(db: Db, sender: Address): Promise<Queue> {
 export const readInFlight = async (db: Db, sender: Address): Promise<InFlight[]> =>
   (await readQueue(db, sender)).inFlight;
 
+export async function isCancelInFlight(db: Db, sender: Address, gameId: bigint): Promise<boolean> {
+  const rows = await db
+    .selectFrom("transactions as t")
+    .leftJoin("outcomes as o", (join) => join.onRef("o.sender", "=", "t.sender").onRef("o.nonce", "=", "t.nonce"))
+    .select("t.sender")
+    .where("gameId", "=", String(gameId))
+    .where("cause", "=", "cancel")
+    .where("o.result", "is", null)
+    .execute();
+  return rows.some((row) => row.sender === sender);
+}
+
 export async function insertTransactions(db: Db, transactions: InFlight[]): Promise<void> {
   const rows: TransactionRow[] = [];
   const allAttempts: Attempt[] = [];

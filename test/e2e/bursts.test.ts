@@ -99,6 +99,7 @@ describe("a burst", () => {
       await finish(8);
       expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
       expect(new Set(sent().map(({ data }) => data)).size).to.equal(8);
+      expect(oracle.log.join()).to.not.include("provider_failed");
     });
   }
 

@@ -49,20 +49,20 @@ async function holdUp(oracle) {
   await oracle.reach(gameId, ({ problem }) => problem?.code === "operator_unfunded");
 }
 
-it("a wallet with no buy-in costs two calls at most, runs no contract wallet's code, and counts for nothing", async () => {
+it("a wallet with no buy-in costs one read, and counts for nothing", async () => {
   const proxy = await startProxy(chain.url);
   const { oracle, gameId } = await start({ perGame: 1, perDay: 1 }, { rpcUrls: [proxy.url] });
   afterTest(proxy.stop);
   const empty = [
-    [await newAgent(chain, 0n), ["eth_estimateGas", "eth_call"]],
-    [await newAgent(chain, USDC - 1n), ["eth_estimateGas", "eth_call"]],
-    [await newContractWallet(chain, { balance: 0n }), ["eth_call"]],
+    await newAgent(chain, 0n),
+    await newAgent(chain, USDC - 1n),
+    await newContractWallet(chain, { balance: 0n }),
   ];
-  for (const [wallet, methods] of empty) {
+  for (const wallet of empty) {
     assertProblem(await relay(oracle, wallet, gameId), 409, "insufficient_balance");
     const digits = wallet.address.slice(2).toLowerCase();
     const about = proxy.calls.filter(({ params }) => JSON.stringify(params).toLowerCase().includes(digits));
-    expect(about.map(({ method }) => method)).to.deep.equal(methods);
+    expect(about.map(({ method }) => method)).to.deep.equal(["eth_call"]);
   }
   await accepted(oracle, await newAgent(chain), gameId);
 });

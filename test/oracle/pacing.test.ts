@@ -49,7 +49,7 @@ describe("the operator's key", () => {
   const account = privateKeyToAccount(`0x${"11".repeat(32)}`);
   const clock = { now: () => 0, sleep: () => new Promise(() => {}) };
   const keyThat = (signTransaction) =>
-    new OperatorKey({ ...account, signTransaction }, clock, new AbortController().signal);
+    new OperatorKey({ ...account, source: "custom", signTransaction }, clock, new AbortController().signal);
   const batch = [0, 1, 2, 3].map((nonce) => ({ type: "eip1559", chainId: 8453, nonce }));
 
   it("gives the signatures before the first that fails, so that a key that is throttled still gets on", async () => {
@@ -60,9 +60,9 @@ describe("the operator's key", () => {
     await expect(key.sign(batch.slice(2))).to.be.rejectedWith("slow down");
   });
 
-  it("gives none where it becomes another key halfway", async () => {
+  it("gives none where one among them is of another key", async () => {
     const other = privateKeyToAccount(`0x${"22".repeat(32)}`);
-    const key = keyThat((one) => (one.nonce < 2 ? account : other).signTransaction(one));
+    const key = keyThat((one) => (one.nonce === 1 ? other : account).signTransaction(one));
     await expect(key.sign(batch)).to.be.rejectedWith(`It signed as ${other.address}`);
   });
 

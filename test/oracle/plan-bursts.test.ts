@@ -85,7 +85,7 @@ function newWorld({ window, cap, balance }) {
 
   const perform = {
     look() {
-      if (inFlight().length > 0) flights.saw({ cursor: cursor(), noncesSpent: node.mined.length, readAt: now }, now);
+      flights.saw({ cursor: cursor(), noncesSpent: node.mined.length, readAt: now }, inFlight()[0]?.nonce, now);
       flights.lastLook = { startedAt: now, endedAt: now };
     },
     quote: ({ calls }) => {

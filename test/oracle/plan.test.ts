@@ -62,6 +62,36 @@ describe("the sender's plan", () => {
       { ...fresh, sent: refused("provider", false), view: viewOf(6) },
       ["resolve"],
     ],
+    [
+      "reports no refusal of one that was behind others then",
+      { ...old, sent: { ...refused("full", false), wasFront: false } },
+      [],
+    ],
+    [
+      "signs nothing while a refused one is sent again",
+      { ...old, sent: { ...refused("full"), isAnswered: false }, ...ready },
+      [],
+    ],
+    [
+      "looks before it signs where the count is below its own",
+      { due, quote: quoteOf(due, { noncesSpent: 4 }) },
+      ["look"],
+    ],
+    [
+      "signs where that look shows a node that lags",
+      { due, quote: quoteOf(due, { noncesSpent: 4 }), view: viewOf(5) },
+      ["commit"],
+    ],
+    [
+      "reopens where it shows a reorg",
+      { due, quote: quoteOf(due, { noncesSpent: 4 }), view: viewOf(4) },
+      ["look", "reopen"],
+    ],
+    [
+      "asks for no new quote for 10 s while short of ETH",
+      { ...old, due, quote: quoteOf(due, { balance: 0n, receivedAt: NOW - 9_999 }) },
+      [],
+    ],
     ["signs nothing behind a refused send", { ...old, sent: refused("unfunded"), ...ready }, []],
     ["puts back what a reorg took out before it", { ...fresh, view: viewOf(4) }, ["reopen"]],
     ["takes no view from before an outcome for a reorg", { ...fresh, view: viewOf(4, { block: 90 }) }, []],
@@ -75,13 +105,21 @@ describe("the sender's plan", () => {
     const nonceOf = (given) => actionOf("commit", { ...ready, ...given }).nonce;
     const inFlight = [flightOf(5), flightOf(6)];
     const spent = (noncesSpent) => ({ quote: quoteOf(due, { noncesSpent }) });
-    expect([{}, { inFlight }, spent(9), spent(2)].map(nonceOf)).to.deep.equal([5, 7, 9, 5]);
+    expect([{}, { inFlight }, spent(9), { ...spent(2), view: viewOf(5) }].map(nonceOf)).to.deep.equal([5, 7, 9, 5]);
+  });
+
+  it("counts a time that has not come from when it first saw it", () => {
+    const { flights } = situation({});
+    const ahead = flightOf(5, { ageMs: -60_000 });
+    const timesAt = (now) =>
+      [flights.inOwnTime(ahead, now)].flatMap((one) => [one.createdAt, one.attempts[0].signedAt]);
+    for (const now of [NOW, NOW + 5_000, NOW + 90_000]) expect(timesAt(now)).to.deep.equal([NOW, NOW]);
   });
 
   it("gives a nonce up for lost only once every look for 5 s has found it spent", () => {
     function isOverdue(...looks) {
       const given = situation(fresh);
-      for (const [ms, spent] of looks) given.flights.saw(viewOf(spent, { readAt: NOW + ms }), NOW + ms);
+      for (const [ms, spent] of looks) given.flights.saw(viewOf(spent, { readAt: NOW + ms }), 5, NOW + ms);
       const { actions } = plan({ ...given, view: given.flights.view });
       return actions.find(({ kind }) => kind === "resolve").overdueBelow > 5;
     }
@@ -120,7 +158,7 @@ describe("the sender's plan, in a burst", () => {
   it("keeps a quarter of the window, and the next block, free of relayed deposits", () => {
     const full = { due: [settle, ...relays], sent: {} };
     expect(quoted({ ...full, inFlight: flying(relays.slice(0, 11)), window: 16 })).to.deep.equal([settle, relays[11]]);
-    expect(quoted({ ...full, inFlight: flying(relays.slice(0, 80), { gas: 500_000 }) })).to.deep.equal([settle]);
+    expect(quoted({ ...full, inFlight: flying(relays.slice(0, 80), { gas: 625_000 }) })).to.deep.equal([settle]);
   });
 
   it("at most doubles the relayed deposits that the provider has taken", () => {
@@ -166,9 +204,9 @@ describe("the sender's plan, in a burst", () => {
   it("sends all again once a front that had to be sent again is mined", () => {
     const given = situation({ ...waiting, sent: { at: NOW - 5_000 }, window: 1 });
     const { flights } = given;
-    flights.saw(viewOf(5), NOW - 1_000);
+    flights.saw(viewOf(5), 5, NOW - 1_000);
     flights.answered(flights.sending(waiting.inFlight[0], 5, NOW - 500), undefined, 5, NOW - 400);
-    flights.saw(viewOf(6), NOW);
+    flights.saw(viewOf(6), 5, NOW);
     const { transactions } = plan({ ...given, view: flights.view }).actions.find(({ kind }) => kind === "broadcast");
     expect(transactions).to.deep.equal([waiting.inFlight[1]]);
   });

@@ -1,0 +1,37 @@
+// Many calls tried in one request, each on the state that those before it leave.
+import type { Address, Hex } from "viem";
+import type { Chain } from "./connection.ts";
+import { chainErrorOf, isPassing } from "./errors.ts";
+
+/** How long providers that would not do this are not asked again. */
+const REST_MS = 60_000;
+
+const restingUntil = new WeakMap<Chain, number>();
+
+export interface Trial {
+  from: Address | undefined;
+  to: Address;
+  data: Hex;
+  gas?: Hex;
+}
+
+/**
+ * The gas that each call uses, after refunds, or undefined where it is not shown to succeed. That is so for all of them
+ * where the providers lack `eth_simulateV1`. The caller then tries a call alone, which also says why it fails.
+ */
+export async function tryTogether(chain: Chain, calls: Trial[], block: Hex): Promise<(bigint | undefined)[]> {
+  const unknown = calls.map(() => undefined);
+  if (calls.length < 2 || Date.now() < (restingUntil.get(chain) ?? 0)) return unknown;
+  try {
+    const blockStateCalls = [{ calls }];
+    const blocks = await chain.client.request({ method: "eth_simulateV1", params: [{ blockStateCalls }, block] });
+    const results = blocks[0]?.calls;
+    if (results?.length !== calls.length) return unknown;
+    return results.map(({ status, gasUsed }) => (status === "0x1" ? BigInt(gasUsed) : undefined));
+  } catch (error) {
+    // A provider that is busy or behind would only do worse with a request for each call.
+    if (!chainErrorOf(error) || isPassing(error)) throw error;
+    restingUntil.set(chain, Date.now() + REST_MS);
+    return unknown;
+  }
+}

@@ -1,0 +1,23 @@
+// The refusal of a message that the wrong key signed, with all that it takes to find the mistake.
+import type { Hex } from "viem";
+import type { Typed } from "../protocol/messages.ts";
+import { Problem } from "../protocol/problems.ts";
+import { recoverSigner } from "../protocol/signatures.ts";
+import { domainOf } from "../protocol/typed-data.ts";
+import type { Service } from "./context.ts";
+
+export type Unchecked = Typed & { digest: Hex; signature: Hex };
+
+export async function badSignature(
+  { deployment }: Service,
+  { type, digest, signature }: Unchecked,
+  expected: string,
+): Promise<Problem> {
+  const recovered = (await recoverSigner(digest, signature))?.signer ?? null;
+  const domain = domainOf(deployment);
+  const found = recovered
+    ? `recovers to ${recovered}, which is not`
+    : "recovers to no address (a key's has 64 or 65 bytes), and must be that of";
+  const detail = `In the domain ${domain.name} version ${domain.version}, chain ${domain.chainId}, contract ${domain.verifyingContract}, the signature of this ${type} ${found} ${expected}.`;
+  return new Problem("bad_signature", detail, { recovered, domain });
+}
