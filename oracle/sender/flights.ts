@@ -44,6 +44,8 @@ export class Flights {
   progressAt = 0;
   /** What was last sent before this time may be at no provider: a restart, a reorg or a loss has come since. */
   doubtedAt: number;
+  /** The most transactions that a provider has held at once, since one last said that it was full. */
+  mostTaken = 0;
 
   readonly #maxInFlight: number;
   readonly #broadcasts = new Map<number, Broadcast>();
@@ -98,12 +100,16 @@ export class Flights {
   /** Notes the answer to a send. Where the provider is full, the window shrinks to what it has taken. */
   answered(broadcast: Broadcast, refusal: Refusal | undefined, frontNonce: number, now: number): void {
     Object.assign(broadcast, { isAnswered: true, at: now, refusal });
-    if (refusal?.kind !== "full") return;
     const waiting = [...this.#broadcasts].filter(([nonce]) => nonce >= frontNonce);
     // Counted by nonce, since another replica may have sent some of them.
     const offered = Math.max(frontNonce, ...waiting.map(([nonce]) => nonce)) - frontNonce + 1;
-    const taken = offered - waiting.filter(([, { isAnswered, refusal }]) => isAnswered && refusal).length;
-    this.#shrunk = { to: Math.min(Math.max(taken, 1), this.windowAt(now)), at: now };
+    const refused = waiting.filter(([, { isAnswered, refusal }]) => isAnswered && refusal).length;
+    const unanswered = waiting.filter(([, { isAnswered }]) => !isAnswered).length;
+    const taken = offered - refused - unanswered;
+
+    this.mostTaken = refusal?.kind === "full" ? taken : Math.max(this.mostTaken, taken);
+    if (refusal?.kind === "full")
+      this.#shrunk = { to: Math.min(Math.max(taken + unanswered, 1), this.windowAt(now)), at: now };
   }
 
   /** `oldestNonce` is the first that was in flight when the look began. */

@@ -86,9 +86,9 @@ function roomForRelays(waiting: InFlight[], { flights, now }: Situation): number
   const byGas = Math.floor((RELAY_GAS_IN_FLIGHT - gas) / RELAY_GAS);
 
   const share = Math.max(Math.floor(flights.windowAt(now) * RELAY_SHARE), 1);
-  // A provider's cap shows only when it is hit. So a flood at most doubles what the provider has taken so far.
+  // A provider's cap shows only when it is hit. So a flood goes past it by no more than has been taken before.
   const unanswered = waiting.filter((transaction) => flights.broadcastOf(transaction)?.isAnswered === false).length;
-  const ventured = Math.max(waiting.length - unanswered, SURELY_TAKEN);
+  const ventured = Math.max(flights.mostTaken, SURELY_TAKEN);
   return Math.min(share - relays.length, byGas, ventured - unanswered);
 }
 

@@ -43,7 +43,10 @@ export interface Situation {
   /** The latest look, which may be old. Undefined before the first, and after a reorg. */
   view: ChainView | undefined;
   quote: Quote | undefined;
-  flights: Pick<Flights, "broadcastOf" | "doubtedAt" | "progressAt" | "lastLook" | "spentAsOf" | "windowAt">;
+  flights: Pick<
+    Flights,
+    "broadcastOf" | "mostTaken" | "doubtedAt" | "progressAt" | "lastLook" | "spentAsOf" | "windowAt"
+  >;
   pacing: Pick<Pacing, "isDeferred">;
   /** When the index last finished a pass. */
   syncedAt: number;

@@ -7,8 +7,9 @@ import { newClock } from "../support/clock.ts";
 import { embed } from "../support/embedded.ts";
 import { baseRules, lacks, pendingCap } from "../support/faults.ts";
 import { afterTest } from "../support/lifetime.ts";
+import { pathOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
-import { startProxy } from "../support/proxy.ts";
+import { on, startProxy } from "../support/proxy.ts";
 import { authorize, idle, newAgent, postDeposit } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
 
@@ -196,6 +197,43 @@ describe("a burst", () => {
     await chain.giveEth(operator);
     await finish(6);
     expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
+  });
+});
+
+describe("requests that arrive together", () => {
+  /** Holds the index's pass back until all the requests have come, so that they go on as one group. */
+  async function together({ proxy, oracle }, path, bodies) {
+    const gate = Promise.withResolvers();
+    proxy.faults = [on("eth_getBlockByNumber", (call, next) => gate.promise.then(() => next(call)))];
+    const before = proxy.callsTo("eth_getBlockByNumber").length;
+    await until(() => proxy.callsTo("eth_getBlockByNumber").length > before);
+    const answers = Promise.all(bodies.map((body) => oracle.post(path, body)));
+    await Promise.all(bodies.map(() => oracle.get("/healthz")));
+    gate.resolve();
+    return (await answers).map(({ status, body }) => body.code ?? status);
+  }
+
+  it("each see those before them, and one that is refused takes no other with it", async () => {
+    const stack = await setUp();
+    const gameId = newGameId();
+    const opens = [USDC, USDC, 2n * USDC, 10n ** 20n].map((buyIn) => ({ gameId, buyIn }));
+    const signed = async (message) => ({ message, signature: await sign(referee, chain.domain, "Open", message) });
+    const answers = await together(stack, pathOf("Open", gameId), await Promise.all(opens.map(signed)));
+    expect(answers.filter((answer) => answer === 202)).to.have.length(1);
+    expect(answers.filter((answer) => typeof answer === "string").length).to.be.within(2, 3);
+    await stack.oracle.reach(gameId, "open");
+  });
+
+  it("share the relay's caps, and a deposit that would fail is told why", async () => {
+    const stack = await setUp({ relay: { perGame: 3 } });
+    const { gameId } = await stack.oracle.openGame([]);
+    const agents = [];
+    for (const balance of [USDC, 0n, USDC, USDC, USDC, USDC]) agents.push(await newAgent(chain, balance));
+    const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, gameId)));
+    const answers = await together(stack, `/v1/games/${gameId}/deposits`, bodies);
+    expect(answers[1]).to.equal("insufficient_balance");
+    expect(answers.toSpliced(1, 1).sort()).to.deep.equal([202, 202, 202, "relay_cap_reached", "relay_cap_reached"]);
+    await stack.oracle.reach(gameId, ({ deposits }) => deposits.length === 3);
   });
 });
 

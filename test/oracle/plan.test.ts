@@ -161,9 +161,12 @@ describe("the sender's plan, in a burst", () => {
     expect(quoted({ ...full, inFlight: flying(relays.slice(0, 80), { gas: 625_000 }) })).to.deep.equal([settle]);
   });
 
-  it("at most doubles the relayed deposits that the provider has taken", () => {
-    const after = (count, sent) => quoted({ due: relays, inFlight: flying(relays.slice(0, count)), sent }).length;
-    expect([after(0), after(16, { isAnswered: false }), after(16, {}), after(40, {})]).to.deep.equal([16, 0, 16, 40]);
+  it("offers no more relayed deposits at once than the provider has taken before, or 16", () => {
+    const after = (count, sent, mostTaken) =>
+      quoted({ due: relays, inFlight: flying(relays.slice(0, count)), sent, mostTaken }).length;
+    const unanswered = { isAnswered: false };
+    expect([after(0), after(16, unanswered), after(16, {}, 16)]).to.deep.equal([16, 0, 16]);
+    expect([after(0, {}, 40), after(10, unanswered, 40)]).to.deep.equal([40, 30]);
   });
 
   it("lets no quote carry a deposit past a settlement that came after it", () => {
@@ -216,6 +219,7 @@ describe("the sender's plan, in a burst", () => {
       const { flights } = situation({ window: 100 });
       const sends = flying(opens.slice(0, 20)).map((transaction) => flights.sending(transaction, 5, NOW));
       sends.forEach((send, i) => flights.answered(send, isRefused(i) ? { kind: "full" } : undefined, 5, NOW));
+      expect(flights.mostTaken).to.equal(sends.filter((_, i) => !isRefused(i)).length);
       return [0, 9, 10, 20, 30].map((seconds) => flights.windowAt(NOW + seconds * 1000));
     }
     expect(windowsAfter((i) => i >= 16)).to.deep.equal([16, 16, 32, 64, 100]);

@@ -43,11 +43,12 @@ export function situation({
   startedAt = 0,
   lookedAt = NOW,
   progressAt = 0,
+  mostTaken = 0,
   ...rest
 }) {
   const flights = new Flights(window, startedAt);
   if (sent) for (const one of inFlight) Object.assign(flights.sending(one, 5, NOW), { isAnswered: true }, sent);
-  Object.assign(flights, { progressAt, lastLook: { startedAt: lookedAt, endedAt: lookedAt } });
+  Object.assign(flights, { progressAt, mostTaken, lastLook: { startedAt: lookedAt, endedAt: lookedAt } });
   return {
     stored: { cursor: cursorAt(101), inFlight, due, lastOutcome: { nonce: 4, blockNumber: 95 } },
     flights,
