@@ -43,7 +43,8 @@ export async function resolve(
     if (success) return { sender, nonce, result: "succeeded", ...success, cost: null };
 
     const receipt = await findReceipt(chain, attempts);
-    if (receipt?.status === "0x0") {
+    // Until the index has that block, it cannot show why the call reverted, and the call would only be sent again.
+    if (receipt?.status === "0x0" && Number(receipt.blockNumber) <= seen.head.number) {
       const mined = { hash: receipt.transactionHash, blockNumber: Number(receipt.blockNumber) };
       return { sender, nonce, result: "reverted", ...mined, cost: String(costOf(receipt)) };
     }

@@ -5,7 +5,7 @@ import { privateKeyToAccount } from "viem/accounts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { newClock } from "../support/clock.ts";
 import { embed } from "../support/embedded.ts";
-import { baseRules, lacks, pendingCap } from "../support/faults.ts";
+import { baseRules, ignoresBlockHash, lacks, pendingCap } from "../support/faults.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { pathOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
@@ -134,8 +134,8 @@ describe("a burst", () => {
     expect(sent().length).to.equal(6);
   });
 
-  it("is not held up by a lock that has come to revert", async () => {
-    const { oracle, halt, open, pending, finish } = await setUp();
+  it("is not held up by a lock that has come to revert, and sends it once though the revert shows early", async () => {
+    const { proxy, oracle, halt, open, pending, finish } = await setUp();
     const { gameId, seats } = await oracle.openGame([players[0]]);
     await halt();
     await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
@@ -144,6 +144,13 @@ describe("a burst", () => {
     const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
     const fees = { maxFeePerGas: toQuantity(10n ** 12n), maxPriorityFeePerGas: toQuantity(10n ** 11n) };
     await chain.rpc("eth_sendTransaction", { from: players[0].address, to: chain.address, data, ...fees });
+
+    const head = await chain.rpc("eth_getBlockByNumber", "latest", false);
+    const headLags = (call, next) => (call.params[0] === "latest" ? { result: head } : next(call));
+    proxy.faults = [on("eth_getBlockByNumber", headLags), on("eth_getTransactionCount", ignoresBlockHash)];
+    await chain.rpc("evm_mine");
+    await until(() => proxy.callsTo("eth_getTransactionReceipt").length > 12);
+    proxy.faults = [];
     await finish(4);
 
     expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
