@@ -13,6 +13,8 @@ const SLOWEST = [
   "reorgs",
   "restore-report",
   "store",
+  "bursts",
+  "growth",
   "creation",
   "serve",
   "page",
@@ -32,7 +34,7 @@ export default {
   spec: [...new Set([...SLOWEST.map((name) => `test/e2e/${name}.test.ts`), ...files])],
   parallel: true,
   // More than there are cores, since a test often waits.
-  jobs: 5,
+  jobs: 6,
   // A worker lives for minutes and has memory to spare. So it collects garbage less often, and keeps what it compiled.
   "node-option": ["min-semi-space-size=16", "initial-old-space-size=512", "single-threaded-gc", "no-flush-bytecode"],
 };

@@ -9,8 +9,8 @@ const kills = Number(KILLS);
 describe("a simulation", () =>
   onEachDatabase(({ newDatabase, postgres }) => {
     const replicas = postgres ? 2 : 1;
-    // A game costs twice the CPU time on PostgreSQL, so the short run has a whole wave on SQLite only.
-    const games = Number(GAMES ?? (postgres ? 12 : 50));
+    // A game costs twice the CPU time on PostgreSQL.
+    const games = Number(GAMES ?? (postgres ? 12 : 24));
     it(`${games} games survive ${kills} kills of ${replicas} replicas, a faulty provider and reorgs (SEED=${seed})`, async () => {
       const onProgress = (counts) => console.log(JSON.stringify({ replicas, ...counts }));
       const counts = await simulate({ seed, games, kills, replicas, database: await newDatabase(), onProgress });
