@@ -1,67 +1,78 @@
 // Work that runs side by side, with one run of each job at a time. So a slow signer holds up no look at the chain, and
 // a slow look no settlement.
-import type { Clock } from "../protocol/time.ts";
+import { explain } from "../rpc/errors.ts";
+import type { SenderContext } from "./context.ts";
 
-/** After a run that throws, the pause doubles up to this. */
+/** After a run that throws, the pause doubles from a block up to this. */
 const LONGEST_PAUSE_MS = 2_000;
 
-interface Options {
-  clock: Clock;
-  /** The pause after a job's first failure. */
-  firstPauseMs: number;
-  /** Cuts every pause short. */
-  signal: AbortSignal;
-  onError: (error: unknown) => void;
-  onEnd: () => void;
-}
+/** How often the log repeats one reason for a hold-up. */
+const REMIND_MS = 60_000;
 
 export class Jobs<Name> {
-  readonly #options: Options;
-  readonly #running = new Map<Name | symbol, Promise<void>>();
+  readonly #context: SenderContext;
+  readonly #signal: AbortSignal;
+  readonly #onEnd: () => void;
+  readonly #running = new Set<Promise<void>>();
+  readonly #busy = new Set<Name>();
   readonly #failures = new Map<Name, number>();
+  #complaint: { reason: string; at: number } | undefined;
 
-  constructor(options: Options) {
-    this.#options = options;
+  /** `signal` cuts every pause short. */
+  constructor(context: SenderContext, signal: AbortSignal, onEnd: () => void) {
+    this.#context = context;
+    this.#signal = signal;
+    this.#onEnd = onEnd;
   }
 
-  get busy(): ReadonlySet<Name | symbol> {
-    return new Set(this.#running.keys());
+  /** As of now. */
+  get busy(): ReadonlySet<Name> {
+    return new Set(this.#busy);
   }
 
   /** Does nothing while the job is busy. `work` returns how long it stays so after its end. */
   start(name: Name, work: () => Promise<number>): void {
-    if (!this.#running.has(name)) this.#track(name, this.#runAndRest(name, work));
+    if (this.#busy.has(name)) return;
+    this.#busy.add(name);
+    this.add(this.#runAndRest(name, work).finally(() => this.#busy.delete(name)));
   }
 
   /** For work of which any number may run at once. */
   add(work: Promise<void>): void {
-    this.#track(Symbol(), work.catch(this.#options.onError));
+    const running = work
+      .catch((error: unknown) => this.complain(error))
+      .finally(() => {
+        this.#running.delete(running);
+        this.#onEnd();
+      });
+    this.#running.add(running);
   }
 
   async finish(): Promise<void> {
-    while (this.#running.size > 0) await Promise.all(this.#running.values());
+    while (this.#running.size > 0) await Promise.all(this.#running);
   }
 
-  #track(key: Name | symbol, running: Promise<void>): void {
-    const end = (): void => {
-      this.#running.delete(key);
-      this.#options.onEnd();
-    };
-    this.#running.set(key, running.finally(end));
+  complain(error: unknown): void {
+    const { clock, log } = this.#context;
+    const reason = explain(error);
+    const isRepeat = reason === this.#complaint?.reason && clock.now() - this.#complaint.at < REMIND_MS;
+    if (isRepeat || this.#signal.aborted) return;
+    this.#complaint = { reason, at: clock.now() };
+    log.warn({ reason }, "the sender is held up");
   }
 
   async #runAndRest(name: Name, work: () => Promise<number>): Promise<void> {
-    const { clock, firstPauseMs, signal, onError } = this.#options;
+    const { chain, clock } = this.#context;
     let restMs: number;
     try {
       restMs = await work();
       this.#failures.delete(name);
     } catch (error) {
-      onError(error);
+      this.complain(error);
       const failures = this.#failures.get(name) ?? 0;
       this.#failures.set(name, failures + 1);
-      restMs = Math.min(firstPauseMs * 2 ** failures, LONGEST_PAUSE_MS);
+      restMs = Math.min(chain.network.blockMs * 2 ** failures, LONGEST_PAUSE_MS);
     }
-    if (restMs > 0) await clock.sleep(restMs, signal).catch(() => {});
+    if (restMs > 0) await clock.sleep(restMs, this.#signal).catch(() => {});
   }
 }

@@ -21,7 +21,7 @@ export type FollowAction =
   | { kind: "fill"; view: ChainView };
 
 export function planFollowing(situation: Situation): FollowAction[] {
-  const { stored, view, now } = situation;
+  const { view, now } = situation;
   const look: FollowAction | undefined = nextLookAt(situation) <= now ? { kind: "look" } : undefined;
   const byView = view ? [record(view, situation), report(view, situation), repair(view, situation)] : [];
   return [broadcast(situation), look, ...byView].filter((action) => action !== undefined);

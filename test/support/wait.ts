@@ -9,7 +9,8 @@ export async function until(probe, what = String(probe), timeoutMs = 60_000) {
     const askedAt = performance.now();
     const value = await probe();
     if (value) return value;
-    if (Date.now() - startedAt > timeoutMs) throw new Error(`Gave up waiting for: ${typeof what === "function" ? what() : what}`);
+    if (Date.now() - startedAt > timeoutMs)
+      throw new Error(`Gave up waiting for: ${typeof what === "function" ? what() : what}`);
     // A probe that is slow is costly, or the machine is busy. Either way, asking less often gets the answer sooner.
     const byCost = Math.min(20 + 5 * (performance.now() - askedAt), 120);
     // What has taken long waits for a timer, and will take longer.
