@@ -1,4 +1,5 @@
 // `npm test`. The contract and the oracle are built side by side, and then tested side by side.
+// With the argument `drills`, those run in place of the tests.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 
@@ -32,7 +33,11 @@ await report(
   run("The oracle's build", BUILD_ORACLE, false),
   run("The tests' bundle of the command line", "node test/support/bundle.ts", true),
 );
-if (!process.exitCode) {
+if (process.exitCode) process.exit();
+
+if (process.argv[2] === "drills") {
+  await report(run("The drills", "mocha --config test/mocharc.drills.js", false));
+} else {
   await report(
     run("The contract's tests", "hardhat test", true),
     run("The oracle's tests", "mocha --config test/mocharc.all.js", false),

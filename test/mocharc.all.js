@@ -1,27 +1,21 @@
-// `npm run test:oracle`: every test of the oracle, several files at a time.
+// `npm run test:oracle`: the tests of the oracle, but for the drills, several files at a time.
 import { globSync } from "node:fs";
 import common from "../.mocharc.js";
 
 /** These take longest, so they start first and the run does not end with one of them alone. */
 const SLOWEST = [
-  "simulation",
   "sender",
-  "database-outage",
-  "providers",
   "hold-ups",
   "watch",
   "reorgs",
-  "restore-report",
   "store",
   "bursts",
-  "growth",
   "creation",
   "serve",
   "page",
   "player-pages",
   "webhooks",
   "relay",
-  "manual",
   "move",
 ];
 
