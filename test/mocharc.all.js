@@ -5,8 +5,6 @@ import common from "../.mocharc.js";
 /** These take longest, so they start first and the run does not end with one of them alone. */
 const SLOWEST = [
   "sender",
-  "hold-ups",
-  "watch",
   "reorgs",
   "store",
   "bursts",
@@ -16,7 +14,6 @@ const SLOWEST = [
   "player-pages",
   "webhooks",
   "relay",
-  "move",
 ];
 
 const files = globSync("test/{e2e,oracle}/**/*.test.ts").sort();
