@@ -135,7 +135,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     indexer,
     clock,
     log,
-    onApproval: (settlement) => sender?.expect(settlement),
+    onExpected: (calls) => sender?.expect(calls),
     onMessage: () => sender?.wake(),
     alert: async (alert) => notifier && raiseAlert(notifier, alert),
   };

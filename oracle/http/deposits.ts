@@ -59,8 +59,8 @@ export const DEPOSIT_ROUTES = [
       "token_paused",
       "relay_failed",
     ],
-    async handle(service, { params, body }) {
-      const { repeat, game } = await takeDeposit(service, { gameId: params.id, ...body });
+    async handle(service, { params, body, arrivedAt }) {
+      const { repeat, game } = await takeDeposit(service, { gameId: params.id, ...body }, arrivedAt);
       return { status: repeat ? 200 : 202, document: game };
     },
   }),

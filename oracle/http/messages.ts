@@ -29,7 +29,7 @@ function messageRoute(
     answer: gameSchema,
     statuses: STORED,
     problems: ["bad_signature", "read_only", ...problems],
-    async handle(service, { params, body }) {
+    async handle(service, { params, body, arrivedAt }) {
       const { message, signature } = body as { message: Typed["message"]; signature: `0x${string}` };
       if (params.id !== undefined && params.id !== message.gameId) {
         throw new Problem(
@@ -39,7 +39,7 @@ function messageRoute(
         );
       }
       const typed = { type: type === "Settlement" && !("winners" in message) ? "Void" : type, message } as Typed;
-      const { repeat, game } = await takeMessage(service, typed, signature);
+      const { repeat, game } = await takeMessage(service, typed, signature, arrivedAt);
       return { status: repeat ? 200 : 202, document: game };
     },
   });

@@ -19,7 +19,11 @@ export interface Trial {
  * The gas that each call uses, after refunds, or undefined where it is not shown to succeed. That is so for all of them
  * where the providers lack `eth_simulateV1`. The caller then tries a call alone, which also says why it fails.
  */
-export async function tryTogether(chain: Chain, calls: Trial[], block: Hex): Promise<(bigint | undefined)[]> {
+export async function tryTogether(
+  chain: Chain,
+  calls: Trial[],
+  block: Hex | "latest",
+): Promise<(bigint | undefined)[]> {
   const unknown = calls.map(() => undefined);
   if (calls.length < 2 || Date.now() < (restingUntil.get(chain) ?? 0)) return unknown;
   try {

@@ -13,7 +13,7 @@ import { Lookout } from "./look.ts";
 import { isSameCause, Pacing } from "./pacing.ts";
 import type { Action } from "./plan.ts";
 import { type HoldUp, holdUpOf, providerFailed, reportHoldUp, SIGNER_FAILED } from "./problems.ts";
-import { Quoter } from "./quote.ts";
+import { Quoter, withQuoteAhead } from "./quote.ts";
 import { fill, reopen, replace } from "./repair.ts";
 import { resolve } from "./resolve.ts";
 import { type Quote, type Stored, waitingIn } from "./situation.ts";
@@ -54,6 +54,8 @@ export class Performer {
   readonly #jobs: Jobs<Job>;
   readonly #quoter: Quoter;
   readonly #lookout: Lookout;
+  /** The last quote that was made before its calls were due. */
+  #ahead: Quote | undefined;
   /** Since when every look at the chain has failed. */
   #blindSince: number | undefined;
 
@@ -74,9 +76,10 @@ export class Performer {
     if (!busy.has(job)) this.#jobs.start(job, () => this.#try(action, stored));
   }
 
-  quoteAhead(call: Call, epoch: number): void {
+  quoteAhead(calls: Call[], epoch: number): void {
     this.#jobs.start("start", async () => {
-      this.quote = (await this.#quoter.quoteAhead(call, epoch)) ?? this.quote;
+      this.#ahead = await this.#quoter.quoteAhead(calls, epoch);
+      this.quote = this.#ahead ?? this.quote;
       return 0;
     });
   }
@@ -104,13 +107,13 @@ export class Performer {
       case "quote": {
         const { quote, silence } = await this.#quoter.quote(action.calls, stored);
         if (silence) this.#jobs.complain(silence);
-        this.quote = quote;
+        this.quote = withQuoteAhead(quote, action.calls, this.#ahead);
         return 0;
       }
       case "commit": {
         const started = await commit(context, action, stored);
         // A call that reverts on chain is soon due again, and must then be simulated again.
-        if (started.length > 0) this.quote = undefined;
+        if (started.length > 0) this.quote = this.#ahead = undefined;
         this.#broadcast(started, stored);
         return 0;
       }

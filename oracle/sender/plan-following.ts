@@ -3,7 +3,7 @@ import type { Cursor } from "../store/cursor.ts";
 import { type InFlight, latestAttempt, type Queue } from "../store/transactions.ts";
 import { isStuck, STUCK_AFTER_MS } from "./fees.ts";
 import type { Broadcast, ChainView, Refusal } from "./flights.ts";
-import { BATCH, keyRests, type Situation, waitingIn } from "./situation.ts";
+import { BATCH, countUnanswered, keyRests, type Situation, waitingIn } from "./situation.ts";
 
 /** How long the front may wait before it counts as dropped. */
 const REBROADCAST_MS = 3_000;
@@ -58,7 +58,7 @@ function broadcast(situation: Situation): FollowAction | undefined {
   const sendable = inWindow(situation);
   const [front] = sendable;
   if (!front) return undefined;
-  const unanswered = sendable.filter((one) => situation.flights.broadcastOf(one)?.isAnswered === false).length;
+  const unanswered = countUnanswered(sendable, situation);
   const wanted = sendable.filter((transaction) => needsSending(transaction, front, situation));
   const transactions = wanted.slice(0, Math.max(BATCH - unanswered, 0));
   return transactions.length > 0 ? { kind: "broadcast", transactions } : undefined;

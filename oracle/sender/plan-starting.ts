@@ -4,7 +4,7 @@ import { type Call, isSameCall, urgencyOf } from "../games/work.ts";
 import { type InFlight, nextNonceOf, type Queue } from "../store/transactions.ts";
 import { type Fees, marketFees, mostCostOf } from "./fees.ts";
 import { withFreeLanes } from "./lanes.ts";
-import { BATCH, type Estimate, keyRests, type Quote, type Situation, waitingIn } from "./situation.ts";
+import { BATCH, countUnanswered, type Estimate, keyRests, type Quote, type Situation, waitingIn } from "./situation.ts";
 
 /** An index this recent is good enough to simulate at, and a quote this recent is good enough to sign by. */
 const RECENT_MS = 1_000;
@@ -80,16 +80,16 @@ function choose(situation: Situation): Call[] {
   return allowed.slice(0, roomIn(situation));
 }
 
-function roomForRelays(waiting: InFlight[], { flights, now }: Situation): number {
+function roomForRelays(waiting: InFlight[], situation: Situation): number {
+  const { flights, now } = situation;
   const relays = waiting.filter(({ kind }) => kind === "deposit");
   const gas = relays.reduce((sum, { gas }) => sum + gas, 0);
   const byGas = Math.floor((RELAY_GAS_IN_FLIGHT - gas) / RELAY_GAS);
 
   const share = Math.max(Math.floor(flights.windowAt(now) * RELAY_SHARE), 1);
   // A provider's cap shows only when it is hit. So a flood goes past it by no more than has been taken before.
-  const unanswered = waiting.filter((transaction) => flights.broadcastOf(transaction)?.isAnswered === false).length;
   const ventured = Math.max(flights.mostTaken, SURELY_TAKEN);
-  return Math.min(share - relays.length, byGas, ventured - unanswered);
+  return Math.min(share - relays.length, byGas, ventured - countUnanswered(waiting, situation));
 }
 
 /** Those of `calls` that the quote covers, unless they would overtake a more urgent one that it does not. */

@@ -4,13 +4,17 @@ import { type Call, isSameCall } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { readPurse, type SenderContext } from "./context.ts";
+import { withFreeLanes } from "./lanes.ts";
 import type { Pacing } from "./pacing.ts";
 import { providerFailed, recordRevert, reportHoldUp } from "./problems.ts";
-import { simulate, simulateAlone, type Simulated } from "./simulate.ts";
+import { simulate, type Simulated } from "./simulate.ts";
 import type { Purse, Quote, Stored } from "./situation.ts";
 
 /** In a burst, one reading of the purse serves this long. */
 const PURSE_MS = 1_000;
+
+/** Calls that are simulated ahead are due within this time, or their messages were refused. */
+const AHEAD_MS = 500;
 
 export class Quoter {
   readonly #context: SenderContext;
@@ -46,10 +50,12 @@ export class Quoter {
     return { quote: this.#quoteOf(results, purse, cursor.epoch), silence };
   }
 
-  /** A quote for a call that is about to be due. It does not wait for the index, so a failure means nothing. */
-  async quoteAhead(call: Call, epoch: number): Promise<Quote | undefined> {
-    const [result, purse] = await Promise.all([simulateAlone(this.#context, call, "latest"), this.#readPurse(false)]);
-    return "gas" in result ? this.#quoteOf([result], purse, epoch) : undefined;
+  /** A quote for calls that are about to be due. It does not wait for the index, so a failure means nothing. */
+  async quoteAhead(calls: Call[], epoch: number): Promise<Quote | undefined> {
+    const simulating = simulate(this.#context, withFreeLanes(calls, []), "latest");
+    const [results, purse] = await Promise.all([simulating, this.#readPurse(false)]);
+    const quote = this.#quoteOf(results, purse, epoch);
+    return quote.estimates.length > 0 ? quote : undefined;
   }
 
   #quoteOf(results: Simulated[], purse: Purse, epoch: number): Quote {
@@ -77,4 +83,14 @@ export class Quoter {
     // These name deposits that the index holds, so a revert may mean that it has missed a refund.
     if (call.kind === "refund" || call.kind === "lock") await this.#indexer.mend(call.args[0]);
   }
+}
+
+/**
+ * Another replica's messages can be stored a moment before ours. A quote for those, which were `asked`, must not lose
+ * what was simulated ahead for ours. The whole is as old as its older part.
+ */
+export function withQuoteAhead(quote: Quote, asked: Call[], ahead: Quote | undefined): Quote {
+  if (ahead?.epoch !== quote.epoch || quote.receivedAt - ahead.receivedAt > AHEAD_MS) return quote;
+  const kept = ahead.estimates.filter(({ call }) => !asked.some((one) => isSameCall(one, call)));
+  return { ...quote, estimates: [...quote.estimates, ...kept], receivedAt: ahead.receivedAt };
 }

@@ -36,8 +36,8 @@ export function reopen({ store, operator }: SenderContext, view: ChainView): Pro
  * elsewhere. Every later one would wait for it for ever. It goes on a claim for the zero address, so nothing moves.
  */
 export async function fill(context: SenderContext, { cursor, noncesSpent: nonce }: ChainView): Promise<InFlight[]> {
-  const { store, operator, maxFeePerGas, log } = context;
-  const { tip } = await readPurse(context);
+  const { chain, store, operator, maxFeePerGas, log } = context;
+  const tip = await chain.client.estimateMaxPriorityFeePerGas();
   const fees = marketFees(BigInt(cursor.head.baseFee), tip, maxFeePerGas);
   const filler = await signCalls(context, [{ call: claimFor(zeroAddress), gas: FILLER_GAS }], nonce, fees, cursor.head);
 

@@ -12,8 +12,8 @@ import { IDLE_MS, plan } from "./plan.ts";
 import { roomIn } from "./plan-starting.ts";
 import type { Stored } from "./situation.ts";
 
-/** Approvals this close together are a burst. */
-const BURST_MS = 1_000;
+/** Calls are simulated ahead at most this often, or those that are due would never get their turn. */
+const GUESS_EVERY_MS = 500;
 
 export class Sender {
   readonly #context: SenderContext;
@@ -43,13 +43,12 @@ export class Sender {
     this.#alarm.abort();
   }
 
-  /** An approval is being checked. Its settlement is simulated meanwhile, so that it can leave as soon as that is stored. */
-  expect(settlement: Call): void {
+  /** Messages are being checked. Their calls are simulated meanwhile, so that they can leave as soon as those are stored. */
+  expect(calls: Call[]): void {
     const now = this.#context.clock.now();
-    // In a burst, it is cheaper to wait and simulate them together.
-    if (this.#epoch === undefined || now - this.#expectedAt < BURST_MS) return;
+    if (calls.length === 0 || this.#epoch === undefined || now - this.#expectedAt < GUESS_EVERY_MS) return;
     this.#expectedAt = now;
-    this.#performer.quoteAhead(settlement, this.#epoch);
+    this.#performer.quoteAhead(calls, this.#epoch);
   }
 
   /** Runs until the signal aborts. */

@@ -35,7 +35,7 @@ function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
  * Tries the calls together, and then alone those that did not pass. Alone, a call would not see what an earlier one in
  * its lane has spent, so such a call is left out.
  */
-export async function simulate(context: SenderContext, calls: Call[], block: Hex): Promise<Simulated[]> {
+export async function simulate(context: SenderContext, calls: Call[], block: Hex | "latest"): Promise<Simulated[]> {
   const trials = calls.map((call) => trialOf(context, call));
   const used = await tryTogether(context.chain, trials, block);
   const passed = calls.flatMap((call, i) => (used[i] ? estimateOf(call, neededFor(call, used[i])) : []));
@@ -49,7 +49,7 @@ export async function simulate(context: SenderContext, calls: Call[], block: Hex
   return [...passed.filter(({ call }) => !spoiled.has(laneOf(call))), ...alone];
 }
 
-export async function simulateAlone(context: SenderContext, call: Call, block: Hex | "latest"): Promise<Simulated> {
+async function simulateAlone(context: SenderContext, call: Call, block: Hex | "latest"): Promise<Simulated> {
   try {
     const params: [Trial, Hex | "latest"] = [trialOf(context, call), block];
     return estimateOf(call, BigInt(await context.chain.client.request({ method: "eth_estimateGas", params })));

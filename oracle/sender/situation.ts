@@ -63,3 +63,7 @@ export const waitingIn = ({ stored, view }: { stored: Queue; view: ChainView | u
   stored.inFlight.filter(({ nonce }) => nonce >= (view?.noncesSpent ?? 0));
 
 export const keyRests = ({ keyRetryAt = 0, now }: Situation): boolean => now < keyRetryAt;
+
+/** How many of them have been sent, with no answer yet. */
+export const countUnanswered = (transactions: InFlight[], { flights }: Situation): number =>
+  transactions.filter((transaction) => flights.broadcastOf(transaction)?.isAnswered === false).length;

@@ -11,8 +11,8 @@ export interface Service extends Running {
   relay: { perGame: number; perDay: number } | undefined;
   /** The address that people and agents reach this oracle at, with no slash at its end. */
   publicUrl: () => string;
-  /** Called when an approval has arrived, before it is known to be accepted. */
-  onApproval(settlement: Call): void;
+  /** Called with what some messages would make due, before they are known to be accepted. */
+  onExpected(calls: Call[]): void;
   /** Called once a message is on disk. */
   onMessage(): void;
 }

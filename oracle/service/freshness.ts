@@ -5,6 +5,7 @@ import { sleep } from "../protocol/time.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
 import { type Cursor, readCursor } from "../store/cursor.ts";
 import { type Db, StoreError } from "../store/store.ts";
+import { awaitLull } from "./arrivals.ts";
 import type { Service } from "./context.ts";
 import { takeTurn } from "./turns.ts";
 
@@ -22,8 +23,14 @@ function causeOfDelay({ store, indexer }: Service, failed: unknown, why: string)
   return (isChains ? undefined : (failed ?? store.holdUp)) ?? unavailable(indexer.failure ?? why);
 }
 
-/** Waits for a head that was read after this call and passes `isGood`. It gives up five seconds after `askedAt`. */
-async function awaitHead(service: Service, askedAt: number, isGood: (cursor: Cursor) => boolean): Promise<void> {
+interface Wanted {
+  /** A moment, by `performance.now()`, after which the head must have been read. By default it is that of the call. */
+  since?: number;
+  isGood?: (cursor: Cursor) => boolean;
+}
+
+/** Waits for a head, and gives up five seconds after `askedAt`. */
+async function awaitHead(service: Service, askedAt: number, { since, isGood = () => true }: Wanted): Promise<void> {
   const done = new AbortController();
   const timeUp = sleep(askedAt + PATIENCE_MS - Date.now(), done.signal).then(
     () => "late" as const,
@@ -32,8 +39,8 @@ async function awaitHead(service: Service, askedAt: number, isGood: (cursor: Cur
   let why = "It is still catching up.";
   let failed: unknown;
   try {
-    for (;;) {
-      const pass = service.indexer.refresh().catch((error: unknown) => {
+    for (let after = since; ; after = undefined) {
+      const pass = service.indexer.refresh(after).catch((error: unknown) => {
         if (error instanceof StoreError) throw error;
         failed = error;
       });
@@ -51,23 +58,26 @@ async function awaitHead(service: Service, askedAt: number, isGood: (cursor: Cur
 
 /** Brings the index to a head that was read after this call. */
 export async function catchUp(service: Service, askedAt: number): Promise<void> {
-  await catchUpInGroup(service, askedAt);
+  await awaitHead(service, askedAt, {});
   // All who shared the pass wake together.
   await takeTurn();
 }
 
-/** The same for a request that goes on in a group, and so does not wait for a turn of its own. */
-export const catchUpInGroup = (service: Service, askedAt: number): Promise<void> =>
-  awaitHead(service, askedAt, () => true);
+/** Brings the index to a head that was read after a request arrived. That request then goes on in a group. */
+export async function catchUpSince(service: Service, arrivedAt: number): Promise<void> {
+  await awaitLull(arrivedAt);
+  await awaitHead(service, Date.now(), { since: arrivedAt });
+}
 
-/** The same, and off `local` the head must be recent: a node that has stopped would otherwise pass for a quiet chain. */
+/** As `catchUp`, and off `local` the head must be recent: a node that has stopped would otherwise pass for a quiet chain. */
 export function catchUpToNow(service: Service, askedAt: number): Promise<void> {
   const { chain } = service;
-  return awaitHead(service, askedAt, ({ head }) => {
+  function isRecent({ head }: Cursor): boolean {
     const recent = chain.network.name === "local" || head.timestamp * 1000 >= askedAt - OLDEST_HEAD_MS;
     if (!recent) chain.failOver();
     return recent;
-  });
+  }
+  return awaitHead(service, askedAt, { isGood: isRecent });
 }
 
 /**

@@ -1,9 +1,9 @@
-// Requests that arrive together wait for the same pass of the index, and wake together. From there they go on as a
-// group, which shares its queries, its simulation and its write to the disk.
+// Requests that arrive together go on as a group, which shares its queries, its simulation and its write to the disk.
 import DataLoader from "dataloader";
 import { Problem } from "../protocol/problems.ts";
 import { DamagedMessage } from "../store/facts.ts";
 import type { Service } from "./context.ts";
+import { takeTurn } from "./turns.ts";
 
 /** A group holds the write lock and the thread until it is done. */
 const MOST_IN_A_GROUP = 64;
@@ -11,14 +11,16 @@ const MOST_IN_A_GROUP = 64;
 /** Returns an answer for each item, in order. A `Problem` refuses that item alone. */
 type GroupWork<Item, Answer> = (service: Service, items: Item[]) => Promise<(Answer | Problem)[]>;
 
-/** Turns work on a group into a function for one item. All who call that in the same moment make up a group. */
+/** Turns work on a group into a function for one item. The first caller waits for `gather`, and all who call meanwhile join. */
 export function inGroups<Item, Answer>(
   work: GroupWork<Item, Answer>,
+  gather: () => Promise<void> = takeTurn,
 ): (service: Service, item: Item) => Promise<Answer> {
   const loaders = new WeakMap<Service, DataLoader<Item, Answer>>();
 
   function newLoader(service: Service): DataLoader<Item, Answer> {
-    const options = { cache: false, maxBatchSize: MOST_IN_A_GROUP };
+    const batchScheduleFn = (run: () => void): void => void gather().then(run);
+    const options = { cache: false, maxBatchSize: MOST_IN_A_GROUP, batchScheduleFn };
     return new DataLoader<Item, Answer>((items) => work(service, [...items]), options);
   }
 

@@ -15,7 +15,7 @@ import { isCanonical, recoverSigner, unwrapSignature } from "../protocol/signatu
 import type { Block } from "../rpc/blocks.ts";
 import { authorizationFor, timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
-import { catchUpInGroup } from "./freshness.ts";
+import { catchUpSince } from "./freshness.ts";
 import { getGame, type Taken } from "./games.ts";
 import { recallRelays, storeDeposit } from "./store-deposits.ts";
 import { requireOperator } from "./store-messages.ts";
@@ -25,13 +25,17 @@ import { passesInGroup, tryDeposit } from "./try-deposit.ts";
 const RECHECKS = 64;
 
 /** Simulates a deposit and stores it. When this resolves, it is on disk; when it throws, it is not taken on. */
-export async function takeDeposit(service: Service, given: RelayRequest): Promise<Taken> {
+export async function takeDeposit(
+  service: Service,
+  given: RelayRequest,
+  arrivedAt = performance.now(),
+): Promise<Taken> {
   const { relay: caps } = service;
   const { gameId, wallet } = given;
   if (!caps) throw new Problem("relay_off", "This oracle does not relay deposits.");
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it cannot relay.");
 
-  await catchUpInGroup(service, Date.now());
+  await catchUpSince(service, arrivedAt);
   const { facts, cursor } = await recallRelays(service, gameId);
   const { head } = cursor;
   const authorization = await authorizationFor(service, facts.game, given);

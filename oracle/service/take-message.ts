@@ -1,43 +1,44 @@
 import type { Hex } from "viem";
 import { checkSignature } from "../escrow/contract.ts";
 import { isRepeat } from "../games/admission.ts";
-import type { GameFacts } from "../games/facts.ts";
-import { statusOf } from "../games/status.ts";
-import { settleCall } from "../games/work.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
 import { domainOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
-import { escrowState } from "../store/cursor.ts";
-import { readFactsOfAll } from "../store/facts.ts";
 import { badSignature, type Unchecked } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
-import { catchUpInGroup, withIndex } from "./freshness.ts";
+import { catchUpSince, withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken } from "./games.ts";
-import { inGroups } from "./groups.ts";
 import { digestOfPosted } from "./posted-digest.ts";
+import { preview } from "./preview.ts";
 import { storeMessage } from "./store-messages.ts";
 
 /** Checks a signed message and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
-export async function takeMessage(service: Service, typed: Typed, signature: Hex): Promise<Taken> {
+export async function takeMessage(service: Service, typed: Typed, signature: Hex, arrivedAt: number): Promise<Taken> {
   const { gameId } = typed.message;
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
   const unchecked = { ...typed, digest: await digestOfPosted(service, typed), signature: unwrapSignature(signature) };
-  // Only now, since a wait in line for the digest is not the chain's doing.
-  const askedAt = Date.now();
+  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
+  const byKey = recovered && { ...unchecked, ...recovered };
   let signed: Signed;
   if (ROUTES[typed.type].role === "referee") {
-    // Who the referees are does not depend on the chain, so a stranger costs no RPC call. Nor does a repeat.
-    signed = await fromReferee(service, unchecked);
-    if (isRepeat(await recall(service, gameId), signed))
+    // Who the referees are does not depend on the chain, so a stranger costs no RPC call.
+    if (!byKey || !service.referees.includes(byKey.signer))
+      throw await badSignature(service, unchecked, "one of this oracle's referees");
+    signed = byKey;
+    const catchingUp = catchUpSince(service, arrivedAt);
+    // A repeat is answered without it, even while the chain is out of reach.
+    catchingUp.catch(() => {});
+    if (isRepeat(await preview(service, signed), signed))
       return { repeat: true, game: await readGameDocument(service, gameId) };
-    await catchUpInGroup(service, askedAt);
+    await catchingUp;
   } else {
-    const [byKey] = await Promise.all([fromApproversKey(service, unchecked), catchUpInGroup(service, askedAt)]);
-    signed = byKey ?? (await fromApprover(service, unchecked, signature));
+    const [facts] = await Promise.all([byKey && preview(service, byKey), catchUpSince(service, arrivedAt)]);
+    const isApproversKey = byKey && byKey.signer === facts?.escrow.approver;
+    signed = isApproversKey ? byKey : await fromApprover(service, unchecked, signature);
   }
 
   const taken = await storeMessage(service, signed);
@@ -49,31 +50,7 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
   return taken;
 }
 
-/** A game as the index has it now, which may be behind the chain. */
-const recall = inGroups<bigint, GameFacts>((service, gameIds) =>
-  withIndex(service, "read", (db, cursor) => readFactsOfAll(db, gameIds, escrowState(cursor), { withDeposits: false })),
-);
-
-async function fromReferee(service: Service, unchecked: Unchecked): Promise<Signed> {
-  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
-  if (recovered && service.referees.includes(recovered.signer)) return { ...unchecked, ...recovered };
-  throw await badSignature(service, unchecked, "one of this oracle's referees");
-}
-
-/**
- * The usual case, which is settled while the index catches up: the key that the index has as the approver signed. The
- * sender hears of such an approval at once, so that it can ask the chain its own questions meanwhile.
- */
-async function fromApproversKey(service: Service, unchecked: Unchecked): Promise<Signed | undefined> {
-  const facts = await recall(service, unchecked.message.gameId);
-  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
-  if (recovered?.signer !== facts.escrow.approver) return undefined;
-  const signed = { ...unchecked, ...recovered };
-  if (signed.type === "Settlement" && statusOf(facts) === "awaiting_approval") service.onApproval(settleCall(signed));
-  return signed;
-}
-
-/** `posted` is the signature with its wrapper, if it had one. */
+/** For a Safe, or a key that has only just become the approver. `posted` is the signature with any wrapper. */
 async function fromApprover(service: Service, unchecked: Unchecked, posted: Hex): Promise<Signed> {
   const signer = await withIndex(service, "read", (_, cursor) => Promise.resolve(cursor.approver));
   const escrow = { client: service.chain.client, address: service.deployment.escrow };

@@ -1,0 +1,44 @@
+// A first look at signed messages, on the index as it is, while that catches up with the chain. The sender hears at once
+// what they are likely to make due, so that it can ask the chain its own questions meanwhile.
+import { admit, isRepeat } from "../games/admission.ts";
+import type { GameFacts } from "../games/facts.ts";
+import { type Call, callsDue } from "../games/work.ts";
+import { ROUTES, type Signed } from "../protocol/messages.ts";
+import { escrowState } from "../store/cursor.ts";
+import { readFactsOfAll } from "../store/facts.ts";
+import { awaitLull } from "./arrivals.ts";
+import type { Service } from "./context.ts";
+import { withIndex } from "./freshness.ts";
+import { asRefusal, inGroups } from "./groups.ts";
+import { takeTurn } from "./turns.ts";
+
+/** Returns the message's game, which may be behind the chain. */
+export const preview = inGroups(previewAll, awaitRestOfBurst);
+
+/** The first message of a burst is checked before the last has arrived. Those then stand in line for the thread. */
+async function awaitRestOfBurst(): Promise<void> {
+  await awaitLull(performance.now());
+  await takeTurn();
+}
+
+async function previewAll(service: Service, messages: Signed[]): Promise<GameFacts[]> {
+  const gameIds = messages.map(({ message }) => message.gameId);
+  const games = await withIndex(service, "readPromptly", (db, cursor) =>
+    readFactsOfAll(db, gameIds, escrowState(cursor)),
+  );
+  service.onExpected(messages.flatMap((signed, i) => callsAfter(service, games[i] as GameFacts, signed)));
+  return games;
+}
+
+/** A game that has calls due already is about to change, so nothing is foreseen for it. */
+function callsAfter({ limits }: Service, facts: GameFacts, signed: Signed): Call[] {
+  const mayHaveSigned = ROUTES[signed.type].role === "referee" || signed.signer === facts.escrow.approver;
+  if (!mayHaveSigned || isRepeat(facts, signed) || callsDue(facts).length > 0) return [];
+  try {
+    admit(facts, signed, limits);
+  } catch (error) {
+    asRefusal(error);
+    return [];
+  }
+  return callsDue({ ...facts, messages: [...facts.messages, { ...signed, receivedAt: Date.now() }] });
+}
