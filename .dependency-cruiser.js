@@ -2,7 +2,7 @@
 const LAYERS = [
   ...["protocol", "rules", "games"],
   ...["rpc", "escrow"],
-  ...["client", "audit", "kms", "deployment", "web"],
+  ...["client", "table", "audit", "kms", "deployment", "web"],
   ...["store", "indexer", "sender"],
   ...["feed", "monitor", "reports", "service"],
   ...["http", "app", "doctor", "demo", "cli"],
@@ -29,7 +29,7 @@ export default {
     ),
     forbid(
       "only-the-store-has-sql",
-      { pathNot: inside(["store"]) },
+      { pathNot: [inside(["store"]), "^oracle/table/store\\.ts$"] },
       { path: "node_modules/(kysely|better-sqlite3|pg)/" },
     ),
     forbid(

@@ -6,6 +6,8 @@ import { readSetup } from "../escrow/contract.ts";
 import { requireUsdc } from "../escrow/usdc/token.ts";
 import { raiseAlert, runNotifier } from "../feed/notifier.ts";
 import type { WebhookOptions } from "../feed/post.ts";
+import { type Receiver, receiversOf } from "../feed/receivers.ts";
+import { EventStream } from "../feed/stream.ts";
 import { createServer } from "../http/server.ts";
 import { Indexer } from "../indexer/indexer.ts";
 import { warnOfProviders } from "../monitor/providers.ts";
@@ -17,6 +19,7 @@ import type { Network } from "../rpc/networks.ts";
 import { OperatorKey } from "../sender/key.ts";
 import { Sender } from "../sender/sender.ts";
 import type { Service } from "../service/context.ts";
+import { WATCHED_MS } from "../service/games.ts";
 import { openStore } from "../store/store.ts";
 
 export interface OracleOptions {
@@ -38,6 +41,8 @@ export interface OracleOptions {
   mcpOrigins?: string[];
   /** Where changes of status and alerts go. */
   webhook?: WebhookOptions;
+  /** More places for them to go, each with its own secret and filter. */
+  webhooks?: Receiver[];
   minBuyIn?: bigint;
   maxBuyIn?: bigint;
   /** The most that is ever bid for a unit of gas, in wei. */
@@ -81,7 +86,8 @@ export const DEFAULTS = {
 
 /** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
 export async function startOracle(options: OracleOptions): Promise<Oracle> {
-  const { webhook, clock = SYSTEM_CLOCK, log = pino() } = options;
+  const { clock = SYSTEM_CLOCK, log = pino() } = options;
+  const receivers = receiversOf(options.webhook, options.webhooks);
   // viem leaves a custom account's address as it was typed, and addresses are compared in their checksummed form.
   const operator = options.operator && { ...options.operator, address: getAddress(options.operator.address) };
   const escrow = getAddress(options.escrow);
@@ -111,14 +117,10 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   const sender =
     key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, maxInFlight, clock, log }, indexer, signal);
   const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
-  const notifier = webhook && {
-    deployment,
-    store,
-    log,
-    webhook,
-    publicUrl,
-    beatMs: Math.min(chain.network.pollMs, 1_000),
-  };
+  const beatMs = Math.min(chain.network.pollMs, 1_000);
+  const notifier = receivers.length > 0 ? { deployment, store, log, receivers, publicUrl, beatMs } : undefined;
+  const events = new EventStream({ store, log, onWatched: () => indexer.nudge(WATCHED_MS) });
+  indexer.on("synced", (_, changed) => changed && events.wake());
   const service: Service = {
     deployment,
     setup,
@@ -133,10 +135,15 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     chain,
     store,
     indexer,
+    events,
     clock,
     log,
     onExpected: (calls) => sender?.expect(calls),
-    onMessage: () => sender?.wake(),
+    onAsked: (call) => sender?.hurry(call),
+    onMessage() {
+      sender?.wake();
+      events.wake();
+    },
     alert: async (alert) => notifier && raiseAlert(notifier, alert),
   };
 

@@ -10,6 +10,7 @@ import { parseUsdc } from "../protocol/amounts.ts";
 import { address } from "../protocol/fields.ts";
 import { NETWORK_NAMES } from "../rpc/networks.ts";
 import { readText, UsageError } from "./files.ts";
+import { parseReceivers, SECRET, SECRET_RULE } from "./webhooks.ts";
 
 function wrong(message: string): never {
   throw new RangeError(message);
@@ -65,11 +66,7 @@ export function parseBaseUrl(text: string): string {
 /** A site as a browser names it in the Origin header, or `*` for any. */
 const parseOrigin = (text: string): string => (text === "*" ? text : new URL(parseUrl(text)).origin);
 
-/** Standard Webhooks asks for a key of at least 24 bytes, which is 32 characters of base64. */
-const webhookSecret = (text: string): string =>
-  /^(whsec_)?([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(text)
-    ? text
-    : wrong("It must be whsec_ and at least 24 bytes in base64, such as `openssl rand -base64 32` prints.");
+const webhookSecret = (text: string): string => (SECRET.test(text) ? text : wrong(`It ${SECRET_RULE}.`));
 
 function privateKey(text: string): LocalAccount {
   try {
@@ -123,6 +120,11 @@ const DEFINITIONS = {
   webhookUrl: { help: "where changes of status and alerts are posted", parse: parseUrl, secret: true },
   webhookSecret: { help: "the key that signs webhooks: whsec_ and base64", parse: webhookSecret, secret: true },
   webhookFormat: { help: "standard, slack or discord; by default the URL decides", parse: oneOf(WEBHOOK_FORMATS) },
+  webhooks: {
+    help: "more receivers, as a JSON list, each with its own secret and filter",
+    parse: parseReceivers,
+    secret: true,
+  },
   minBuyIn: { help: "the smallest buy-in, in USDC", parse: positiveUsdc },
   maxBuyIn: { help: "the largest buy-in, in USDC", parse: positiveUsdc },
   maxFeeGwei: { help: "the most that is ever bid for a unit of gas", parse: gwei },

@@ -12,6 +12,7 @@ import type { MinedCall } from "./calls.ts";
 import type { Subject } from "./contract.ts";
 import { trackReleases } from "./releases.ts";
 import { type GameRecord, keysAt, mayDecide, type Rotated } from "./signatures.ts";
+import { readWithdrawal } from "./withdrawal.ts";
 
 type Refunded = Extract<EscrowEvent, { wallet: Address }>;
 
@@ -32,9 +33,14 @@ export async function unexplainedSteps(subject: Subject, record: GameRecord, mes
     // Once a game is no longer open, whatever can be refunded is due.
     if (chainStatusAt(game, timestamp) !== "open") return undefined;
     const deposit = ledger.deposits.get(depositKey(gameId, wallet)) as Deposit;
-    if (await isWithdrawal(subject, record, call, wallet)) releases.withdrawn(deposit);
-    else if (!releases.spend(deposit)) return `was open, and the operator refunded ${wallet} with no Release`;
-    return undefined;
+    if (await isOwnRefund(subject, record, call, wallet)) {
+      releases.withdrawn(deposit);
+      return undefined;
+    }
+    if (releases.spend(deposit)) return undefined;
+    const withdrawal = await readWithdrawal(subject, call, deposit);
+    if (withdrawal) releases.consented(withdrawal);
+    return releases.spend(deposit) ? undefined : `was open, and the operator refunded ${wallet} with no Release`;
   }
 
   const failures: string[] = [];
@@ -119,7 +125,7 @@ function faultOfRevision(end: string, revision: number, results: Signed<"Result"
 }
 
 /** Whether a wallet took its own deposit back. The event is the same as for the operator's refund. */
-async function isWithdrawal(
+async function isOwnRefund(
   { chain, escrow }: Subject,
   { rotations }: GameRecord,
   { serial, from, to }: MinedCall,

@@ -1,7 +1,8 @@
 import { UsageError } from "../app/files.ts";
 import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import { unacknowledged } from "../client/approver/approver.ts";
-import { confirmEnd, confirmPayout, type Review, reviewProposal } from "../client/approver/review.ts";
+import { awaitEnd } from "../client/approver/queue.ts";
+import { type Review, reviewProposal } from "../client/approver/review.ts";
 import { confirmUnchanged } from "../client/approver/revisions.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
@@ -82,11 +83,5 @@ export const approve = command("approve", "Check a game's payout for yourself, a
     if (!signature) return;
     const accepted = await oracle.submit(review.approval, signature);
     note("The oracle has your approval.");
-    if (!flags.wait) return reportGame(flags, accepted);
-
-    const end = review.outcome === "void" ? "cancelled" : "settled";
-    const ended = await oracle.waitFor(gameId, end);
-    await confirmEnd(pins, gameId, end);
-    if (end === "settled") await confirmPayout(pins, ended, review);
-    reportGame(flags, ended);
+    reportGame(flags, flags.wait ? await awaitEnd(oracle, pins, review) : accepted);
   });

@@ -2,7 +2,7 @@ import { Argument } from "commander";
 import type { Address } from "viem";
 import { parseAddress, parseAs } from "../app/settings.ts";
 import { type Flags, settingsOf } from "./command.ts";
-import { describeTransfer, playerCommand, playerOf } from "./player.ts";
+import { describeTransfer, playerCommand, playerOf, relayOf } from "./player.ts";
 import { report } from "./terminal.ts";
 
 export const claim = playerCommand("claim", "Collect a payment that could not be delivered at the time.")
@@ -12,7 +12,8 @@ export const claim = playerCommand("claim", "Collect a payment that could not be
     ),
   )
   .action(async (account: Address | undefined, flags: Flags) => {
-    const player = await playerOf(settingsOf(flags));
-    const transfer = await player.claim(account);
+    const settings = settingsOf(flags);
+    const player = await playerOf(settings);
+    const transfer = await player.claim(account, { relay: relayOf(flags, settings) });
     report(flags, transfer, [describeTransfer("Claimed", transfer)]);
   });

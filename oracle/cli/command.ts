@@ -1,7 +1,7 @@
 // What the commands share: their settings as flags, their arguments, and their connections.
 import { Argument, Command, Option } from "commander";
 import { complaintOf, namesOf, type Use } from "../app/needs.ts";
-import { flagOf, loadSettings, parseAs, SETTINGS, type Settings, variableOf } from "../app/settings.ts";
+import { flagOf, loadSettings, parseAs, SETTINGS, type Settings, variableOf, wholeUpTo } from "../app/settings.ts";
 import { createOracleClient, type OracleClientOptions } from "../client/oracle.ts";
 import { uint256 } from "../protocol/fields.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
@@ -48,7 +48,7 @@ export function option<Value>(flags: string, description: string, parse: (text: 
   return new Option(flags, description).argParser((text) => parseAs(flags.split(" ")[0] as string, text.trim(), parse));
 }
 
-function parseGameId(text: string): bigint {
+export function parseGameId(text: string): bigint {
   const parsed = uint256.safeParse(/^0x[0-9a-f]{1,64}$/i.test(text) ? String(BigInt(text)) : text);
   if (parsed.success) return parsed.data;
   throw new RangeError("It must be a whole number below 2^256, in decimal or in hex with 0x.");
@@ -77,3 +77,6 @@ export async function deploymentOf(settings: Settings): Promise<Deployment> {
     chainId: network ? NETWORKS[network].chainId : (await createOracleClient(oracleOptions(settings)).status()).chainId,
   };
 }
+
+export const afterOption = (): Option =>
+  option("--after <position>", "go on from an earlier page", wholeUpTo(Number.MAX_SAFE_INTEGER));

@@ -7,8 +7,8 @@ import {
   type Review,
   settlementHash,
 } from "../client/index.ts";
-import { castAgents, STARTING_BALANCE } from "../demo/agents.ts";
-import { type Agent, runGame } from "../demo/referee.ts";
+import { type Agent, castAgents, STARTING_BALANCE } from "../demo/agents.ts";
+import { runGame } from "../demo/referee.ts";
 import { onStage, type Stage } from "../demo/stage.ts";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { obtainConsent } from "./approve.ts";
@@ -33,11 +33,7 @@ export const demo = command("demo", "Play a whole game on a local chain. It need
         "",
         "The referee",
       );
-      const { agents, ...world } = await castAgents(stage, GAME_ID, BUY_IN);
-      await runGame(createReferee({ ...stage, account: stage.referee }), GAME_ID, BUY_IN, {
-        ...world,
-        announce: (news) => say(`  ${news}`),
-      });
+      const agents = await playReferee(stage);
       await playApprover(stage);
       await showBalances(stage, agents);
       if (!keep) return;
@@ -46,6 +42,22 @@ export const demo = command("demo", "Play a whole game on a local chain. It need
       await stopped;
     });
   });
+
+async function playReferee(stage: Stage): Promise<Agent[]> {
+  const { agents, ...world } = await castAgents(stage, GAME_ID, BUY_IN);
+  const done = new AbortController();
+  const stakes = {
+    referee: createReferee({ ...stage, account: stage.referee }),
+    gameId: GAME_ID,
+    buyIn: BUY_IN,
+    // The chain ends with the demo, and its agents pay before they join.
+    database: ":memory:",
+    depositMs: 0,
+    signal: done.signal,
+  };
+  await runGame(stakes, { ...world, announce: (news) => say(`  ${news}`) }).finally(() => done.abort());
+  return agents;
+}
 
 async function playApprover(stage: Stage): Promise<void> {
   const approver = createApprover({
@@ -109,7 +121,11 @@ async function awaitDecision(approver: Approver, review: Review): Promise<Decisi
 }
 
 async function showBalances({ chain, token, house, escrow }: Stage, agents: Agent[]): Promise<void> {
-  const holders = [...agents, { name: "The house", wallet: house }, { name: "The escrow", wallet: escrow }];
+  const holders = [
+    ...agents.map(({ name, player }) => ({ name, wallet: player.wallet })),
+    { name: "The house", wallet: house },
+    { name: "The escrow", wallet: escrow },
+  ];
   const rows = await Promise.all(
     holders.map(async ({ name, wallet }) => [
       name,

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Review } from "../client/approver/review.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
+import type { Announcement } from "../protocol/announcement.ts";
 import { formatTime } from "../protocol/dates.ts";
 import { type Game, gameSchema } from "../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";
@@ -20,6 +21,20 @@ export function reportGame(flags: { json?: boolean }, game: Game): void {
   report(flags, z.encode(gameSchema, game), describeGame(game));
 }
 
+function announcementRows(said: Announcement): string[][] {
+  const { seatsTaken, seatsFree, deadline } = said;
+  const rows = [
+    ["Title", said.title],
+    ...said.description.split(/\r?\n/).map((line, i) => [i === 0 ? "About" : "", line]),
+    ["Rules", said.rulesUrl],
+    ["To join", said.joinUrl],
+    ["Seats", seatsTaken + seatsFree > 0 ? `${seatsTaken} taken, ${seatsFree} free` : ""],
+    ["Next deadline", deadline > 0 ? `${formatTime(deadline)}  ${said.deadlineLabel}` : ""],
+    ["Transcript", said.transcriptUrl],
+  ];
+  return rows.filter(([, text]) => text);
+}
+
 function describeGame(game: Game): string[] {
   const { proposal, problem } = game;
   return [
@@ -33,6 +48,7 @@ function describeGame(game: Game): string[] {
       ...(proposal?.rejection ? [["Rejected", proposal.rejection.reason]] : []),
       ...(problem ? [["Problem", problem.detail]] : []),
     ]),
+    ...section("The referee's announcement", game.announcement ? announcementRows(game.announcement) : []),
     ...section(
       "Deposits",
       game.deposits.map(({ wallet, amount, status }) => [wallet, formatUsdc(amount), status]),

@@ -9,9 +9,11 @@ import { oneOf, parseAddress, parseAs, wholeUpTo } from "../app/settings.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { createReferee, type Referee, type ResultOptions } from "../client/referee/referee.ts";
 import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
+import { type Announcement, ANNOUNCEMENT_LIMITS, completeAnnouncement } from "../protocol/announcement.ts";
 import { formatTime } from "../protocol/dates.ts";
 import { type Game, GAME_STATUSES, gamePageSchema, type GameStatus } from "../protocol/documents.ts";
 import {
+  afterOption,
   command,
   deploymentOf,
   type Flags,
@@ -73,6 +75,30 @@ const open = signing("open", "Open a game for deposits.")
     act(flags, (referee) => referee.open({ gameId, buyIn: flags.buyIn }), "opening"),
   );
 
+function parseDeadline(text: string): number {
+  if (text === "none") return 0;
+  const isZoned = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?(Z|[+-]\d\d:\d\d)$/.test(text);
+  if (isZoned && Date.parse(text) > 0) return Date.parse(text) / 1000;
+  throw new RangeError('It must be a time with its zone, such as 2027-01-05T20:00Z, or "none".');
+}
+
+const announce = signing("announce", "Say what a game is and how to join it. What you leave out stays as it was.")
+  .option("--title <text>", "needed the first time")
+  .option("--description <text>", "a few sentences")
+  .option("--rules-url <url>", "where the rules are")
+  .option("--join-url <url>", "how to join: a mailto: or https: address")
+  .addOption(option("--seats-taken <number>", "how many seats are taken", wholeUpTo(ANNOUNCEMENT_LIMITS.seats)))
+  .addOption(option("--seats-free <number>", "how many are free", wholeUpTo(ANNOUNCEMENT_LIMITS.seats)))
+  .addOption(option("--deadline <time>", 'the next deadline, such as 2027-01-05T20:00Z, or "none"', parseDeadline))
+  .option("--deadline-label <text>", "what happens then")
+  .option("--transcript-url <url>", "where the finished game's record is")
+  .action((gameId: bigint, flags: Flags<Partial<Announcement>>) =>
+    act(flags, async (referee) => {
+      const last = (await referee.game(gameId)).announcement;
+      return referee.announce(completeAnnouncement({ ...last, ...flags, gameId, revision: (last?.revision ?? 0) + 1 }));
+    }),
+  );
+
 const release = signing("release", "Give one deposit back while the game is open.")
   .addArgument(new Argument("<wallet>", "the depositor").argParser((text) => parseAs("The wallet", text, parseAddress)))
   .action((gameId: bigint, wallet: Address, flags: Flags) =>
@@ -117,7 +143,7 @@ const show = reading("show", "Show a game.")
 
 const list = reading("list", "List games, newest first.")
   .addOption(option("--status <status>", `only those in one status: ${GAME_STATUSES.join(", ")}`, oneOf(GAME_STATUSES)))
-  .addOption(option("--after <position>", "go on from an earlier page", wholeUpTo(Number.MAX_SAFE_INTEGER)))
+  .addOption(afterOption())
   .action(async (flags: Flags<{ status?: GameStatus; after?: number }>) => {
     const page = await oracleOf(flags).games({ status: flags.status, after: flags.after });
     const rows = page.games.map(({ gameId, status, buyIn, deposits, deadline }) => [
@@ -133,5 +159,5 @@ const list = reading("list", "List games, newest first.")
     ]);
   });
 
-export const game = command("game", "Open, lock, report and look at games.");
-for (const subcommand of [open, release, lock, result, cancel, show, list]) game.addCommand(subcommand);
+export const game = command("game", "Open, announce, lock, report and look at games.");
+for (const subcommand of [open, announce, release, lock, result, cancel, show, list]) game.addCommand(subcommand);

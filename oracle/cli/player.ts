@@ -2,20 +2,31 @@
 import type { Command } from "commander";
 import type { Address } from "viem";
 import { loadAccount, needKey } from "../app/keys/load.ts";
-import { CHAIN_NEEDS, type Use } from "../app/needs.ts";
+import { CHAIN_NEEDS, need, type Use, when } from "../app/needs.ts";
 import type { Settings } from "../app/settings.ts";
+import type { OracleClientOptions } from "../client/oracle.ts";
 import { createPlayer, type Player, type Transfer } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { command, connectChain, jsonOption } from "./command.ts";
+import { command, connectChain, type Flags, jsonOption, oracleOptions } from "./command.ts";
 
 export const playerCommand = (name: string, description: string, uses: Use[] = []): Command =>
-  command(name, description, [...CHAIN_NEEDS, ...uses, needKey(["player"])]).addOption(jsonOption());
+  command(name, description, [
+    ...CHAIN_NEEDS,
+    ...uses,
+    when((flags) => flags.relay, need("oracleUrl")),
+    needKey(["player"]),
+  ])
+    .option("--relay", "sign it for the oracle to send, which takes no ETH")
+    .addOption(jsonOption());
 
-export async function playerOf(settings: Settings, referees?: Address[]): Promise<Player & { wallet: Address }> {
+export const relayOf = (flags: Flags, settings: Settings): OracleClientOptions | undefined =>
+  flags.relay ? oracleOptions(settings) : undefined;
+
+export async function playerOf(settings: Settings, referees?: Address[]): Promise<Player> {
   const escrow = settings.required("escrow");
   const account = await loadAccount(settings, "player");
   const chain = await connectChain(settings);
-  return { ...createPlayer({ chain, escrow, referees, account }), wallet: account.address };
+  return createPlayer({ chain, escrow, referees, account });
 }
 
 export const describeTransfer = (verb: string, { amount, transactionHash }: Transfer): string =>

@@ -25,6 +25,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
   },
   "For the approver:": {
     approve: async () => (await import("./approve.ts")).approve,
+    "approve-all": async () => (await import("./approve-all.ts")).approveAll,
     reject: async () => (await import("./reject.ts")).reject,
     void: async () => (await import("./void.ts")).voidGame,
     page: async () => (await import("./page.ts")).page,
@@ -33,6 +34,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
     deposit: async () => (await import("./deposit.ts")).deposit,
     refund: async () => (await import("./refund.ts")).refund,
     claim: async () => (await import("./claim.ts")).claim,
+    wallet: async () => (await import("./wallet.ts")).wallet,
   },
   "For an auditor:": {
     audit: async () => (await import("./audit.ts")).audit,

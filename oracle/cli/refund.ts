@@ -3,21 +3,25 @@ import type { Collection } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { formatTime } from "../protocol/dates.ts";
 import { type Flags, gameIdArgument, settingsOf } from "./command.ts";
-import { describeTransfer, playerCommand, playerOf } from "./player.ts";
+import { describeTransfer, playerCommand, playerOf, relayOf } from "./player.ts";
 import { report } from "./terminal.ts";
 
-export const refund = playerCommand("refund", "Take a deposit back, or all that you are owed. This needs no oracle.")
+export const refund = playerCommand(
+  "refund",
+  "Take a deposit back, or all that you are owed. With ETH, this needs no oracle.",
+)
   .addArgument(gameIdArgument("[id]", "the game's id (default: every game, and your credit)"))
   .option("--keep-open", "with no id, stay in the games that are still open")
   .action(async (gameId: bigint | undefined, flags: Flags<{ keepOpen?: boolean }>) => {
     if (gameId !== undefined && flags.keepOpen) throw new UsageError("Give a game id or --keep-open, not both.");
-    const player = await playerOf(settingsOf(flags));
+    const settings = settingsOf(flags);
+    const [player, relay] = [await playerOf(settings), relayOf(flags, settings)];
     if (gameId !== undefined) {
-      const transfer = await player.refund(gameId);
+      const transfer = await player.refund(gameId, { relay });
       return report(flags, transfer, [describeTransfer("Took back", transfer)]);
     }
 
-    const collection = await player.collect({ keepOpen: flags.keepOpen });
+    const collection = await player.collect({ keepOpen: flags.keepOpen, relay });
     report(flags, collection, describeCollection(collection));
     if (collection.failed.length > 0) throw new Error("Not all that you are owed could be collected.");
   });

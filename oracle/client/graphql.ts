@@ -3,7 +3,7 @@ import { ClientError, GraphQLClient } from "graphql-request";
 import type { Address } from "viem";
 import { z } from "zod";
 import { depositKey } from "../games/ledger.ts";
-import { address, big, bytes32, small } from "../protocol/fields.ts";
+import { address, big, bytes32, oneOfSoFar, small } from "../protocol/fields.ts";
 import { printable } from "../protocol/text.ts";
 
 const movement = {
@@ -20,13 +20,13 @@ const gameSchema = z.object({
   id: big,
   referee: address,
   buyIn: big,
-  status: z.enum(["OPEN", "LOCKED", "SETTLED", "CANCELLED"]),
+  status: oneOfSoFar(["OPEN", "LOCKED", "SETTLED", "CANCELLED"]),
   pot: big,
   deadline: small,
   resultHash: bytes32.nullable(),
 });
-const depositSchema = z.object({ ...movement, status: z.enum(["HELD", "SEATED", "REFUNDED"]) });
-const payoutSchema = z.object({ ...movement, kind: z.enum(["PRIZE", "FEE", "REFUND"]), delivered: z.boolean() });
+const depositSchema = z.object({ ...movement, status: oneOfSoFar(["HELD", "SEATED", "REFUNDED"]) });
+const payoutSchema = z.object({ ...movement, kind: oneOfSoFar(["PRIZE", "FEE", "REFUND"]), delivered: z.boolean() });
 
 export type IndexedGame = z.output<typeof gameSchema>;
 export type IndexedDeposit = z.output<typeof depositSchema>;

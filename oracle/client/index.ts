@@ -5,7 +5,18 @@ export { escrowAbi } from "../escrow/contract.ts";
 export { type Network, NETWORKS } from "../rpc/networks.ts";
 export { type Chain, connect, type ConnectOptions } from "../rpc/connection.ts";
 export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
-export type { Game, GamePage, GameStatus, OracleStatus, Verdict, Warning, WarningCode } from "../protocol/documents.ts";
+export type {
+  Game,
+  GamePage,
+  GameStatus,
+  OracleStatus,
+  Verdict,
+  WalletGames,
+  Warning,
+  WarningCode,
+} from "../protocol/documents.ts";
+export type { Announcement } from "../protocol/announcement.ts";
+export type { StreamEvent } from "../protocol/events.ts";
 export type { Ballot, Messages, Result } from "../protocol/messages.ts";
 export { Problem, type ProblemCode, type ProblemDocument } from "../protocol/problems.ts";
 export type { Receipt } from "../protocol/receipt.ts";
@@ -25,15 +36,12 @@ export {
 export type { HeldDeposit, Holdings } from "./player/holdings.ts";
 export { checkJoin, type Join, type JoinClaim, type JoinVerdict, signJoin } from "./join.ts";
 export { checkOffer, type Offer, type OfferPins, type Terms } from "./player/offer.ts";
-export {
-  createOracleClient,
-  type OracleClient,
-  type OracleClientOptions,
-  WaitError,
-  type WaitOptions,
-} from "./oracle.ts";
+export type { EventQuery } from "./events.ts";
+export { createOracleClient, type OracleClient, type OracleClientOptions } from "./oracle.ts";
+export { WaitError, type WaitOptions } from "./wait.ts";
 export { type Collection, createPlayer, type Player, type PlayerOptions, type Transfer } from "./player/player.ts";
 export {
+  type AnnouncementOptions,
   createReferee,
   houseBot,
   type Referee,

@@ -28,7 +28,7 @@ export async function signAndSubmit(
 }
 
 /** Signed for another chain or escrow, a good key recovers to a stranger, and the oracle can only blame the key. */
-function asOtherDeployment(error: unknown, { chainId, escrow }: Deployment): Problem | undefined {
+export function asOtherDeployment(error: unknown, { chainId, escrow }: Deployment): Problem | undefined {
   if (!(error instanceof Problem) || error.code !== "bad_signature") return undefined;
   const { recovered, domain } = error.document;
   const served = servedSchema.safeParse(domain).data;

@@ -1,48 +1,53 @@
 // The demo's players. They deposit from their own wallets, as real ones would.
-import { createPlayer, parseUsdc } from "../client/index.ts";
-import type { Agent, World } from "./referee.ts";
-import type { Stage, Wallet } from "./stage.ts";
+import { createPlayer, parseUsdc, type Player } from "../client/index.ts";
+import type { World } from "./referee.ts";
+import type { Stage } from "./stage.ts";
 
 export const STARTING_BALANCE = parseUsdc("10");
 
 /** In the order of their JOINs. */
-const CAST = [
-  { name: "ASH", deposits: true, answersPing: true, isHost: false },
-  { name: "MOSS", deposits: false, answersPing: true, isHost: false },
-  { name: "BIRCH", deposits: true, answersPing: true, isHost: false },
-  { name: "SLOE", deposits: true, answersPing: false, isHost: false },
-  { name: "CEDAR", deposits: true, answersPing: true, isHost: false },
-  { name: "OAK", deposits: true, answersPing: true, isHost: true },
-];
+const JOINERS = ["ASH", "MOSS", "BIRCH", "SLOE", "CEDAR"];
+const HOST = "OAK";
+const NEVER_PAYS = "MOSS";
+const NEVER_ANSWERS = "SLOE";
 
 /** The least liked first. Agents vote the least liked out, and as a jury they vote for the other. */
 const POPULARITY = ["FIR", "OAK", "ELM", "BIRCH", "ASH", "CEDAR"];
 
 const emailOf = (name: string): string => `${name.toLowerCase()}@example.com`;
 
+export interface Agent {
+  name: string;
+  player: Player;
+}
+
 export async function castAgents(
   stage: Stage,
   gameId: bigint,
   buyIn: bigint,
 ): Promise<{ agents: Agent[] } & Omit<World, "announce">> {
-  const agents: (Agent & { deposits: boolean; account: Wallet })[] = [];
-  for (const part of CAST) {
+  async function cast(name: string): Promise<Agent> {
     const account = await stage.fund(STARTING_BALANCE);
-    agents.push({ ...part, wallet: account.address, account });
+    return { name, player: createPlayer({ ...stage, referees: [stage.referee.address], account }) };
   }
+  const joiners: Agent[] = [];
+  for (const name of JOINERS) joiners.push(await cast(name));
+  const host = await cast(HOST);
+
   return {
-    agents,
+    agents: [...joiners, host],
+    host,
     async *joins() {
-      for (const agent of agents) {
-        const player = createPlayer({ ...stage, referees: [stage.referee.address], account: agent.account });
-        if (agent.deposits) await player.deposit({ gameId, maxBuyIn: buyIn });
-        const from = emailOf(agent.name);
-        const mail = { ...agent, from, signature: await player.signJoin({ gameId, handle: from }) };
+      for (const { name, player } of joiners) {
+        if (name !== NEVER_PAYS) await player.deposit({ gameId, maxBuyIn: buyIn });
+        const handle = emailOf(name);
+        const mail = { handle, name, wallet: player.wallet, signature: await player.signJoin({ gameId, handle }) };
         // A stranger copies one agent's JOIN, signature and all, and gets it in first.
-        if (agent.name === "CEDAR") yield { ...mail, name: "THORN", from: emailOf("THORN") };
+        if (name === "CEDAR") yield { ...mail, name: "THORN", handle: emailOf("THORN") };
         yield mail;
       }
     },
+    ping: (handle) => Promise.resolve(handle !== emailOf(NEVER_ANSWERS)),
     ballotOf(stage, _, candidates) {
       const ranked = POPULARITY.filter((name) => candidates.includes(name));
       return ranked.at(Number(stage) ? 0 : -1) as string;

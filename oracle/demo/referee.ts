@@ -1,86 +1,72 @@
-// A referee for The Island, as an example to copy. It uses only the package's public client: outside this repository,
-// import from "island-escrow". A real one would talk to its agents by email, and keep the rules' clock.
-import { type Address, sha256, toBytes } from "viem";
-import {
-  type Ballot,
-  formatUsdc,
-  type Game,
-  houseBot,
-  ISLAND_RULES,
-  recount,
-  type Referee,
-  type Seat,
-} from "../client/index.ts";
+// A referee for The Island, as an example to copy. It uses only the package's public exports: outside this repository,
+// import from "island-escrow" and "island-escrow/table". A real one would talk to its agents by email.
+import { sha256, toBytes } from "viem";
+import { type Ballot, formatUsdc, ISLAND_RULES, recount, type Seat } from "../client/index.ts";
+import { type Claim, type HouseSeat, openTable, type TableEvent, type TableOptions } from "../table/index.ts";
 
-const SEATS = 6;
+const MINUTE_MS = 60_000;
 const BOTS = ["ELM", "FIR", "GORSE", "HAZEL", "IVY"];
-
-/** Someone who sends a JOIN. */
-export interface Agent {
-  name: string;
-  wallet: Address;
-  isHost: boolean;
-  answersPing: boolean;
-}
-
-export interface JoinMail extends Agent {
-  /** The mail's sender. */
-  from: string;
-  /** The wallet's signature of `Join`, with that sender as the handle. */
-  signature: string;
-}
 
 /** The referee's view of the outside. */
 export interface World {
   /** The JOINs of the join window, as they arrive. */
-  joins: () => AsyncIterable<JoinMail>;
+  joins: () => AsyncIterable<Claim>;
+  /** Resolves with whether the agent has answered. */
+  ping: (handle: string) => Promise<boolean>;
+  host: HouseSeat;
   ballotOf: (stage: string, voter: string, candidates: string[]) => string;
   announce: (news: string) => void;
 }
 
-/** Runs one game, up to the point where it waits for the approver. */
-export async function runGame(referee: Referee, gameId: bigint, buyIn: bigint, world: World): Promise<Game> {
-  await referee.open({ gameId, buyIn });
-  await referee.waitFor(gameId, "open");
-  world.announce(`Game ${gameId} is open, with a buy-in of ${formatUsdc(buyIn)}.`);
+type Stakes = Pick<TableOptions, "referee" | "gameId" | "buyIn" | "database" | "depositMs" | "signal">;
 
-  const seats = await fillTable(referee, gameId, world);
-  await referee.lock({ gameId, seats });
-  const { pot } = await referee.waitFor(gameId, "locked");
-  world.announce(`The table is locked, with ${formatUsdc(pot)} in the pot.`);
+/** Runs one game, up to the point where it waits for the approver. Run again after a crash, it carries on. */
+export async function runGame(stakes: Stakes, world: World): Promise<void> {
+  const table = await openTable({
+    ...stakes,
+    rules: ISLAND_RULES,
+    seats: 6,
+    house: [world.host, ...BOTS],
+    answerMs: 15 * MINUTE_MS,
+    joinWindowMs: 60 * MINUTE_MS,
+    topUpMs: 10 * MINUTE_MS,
+    announcement: { title: "The Island", joinUrl: "mailto:island@example.com" },
+    async onEvent(event, { answered, silent }) {
+      for (const news of newsOf(event)) world.announce(news);
+      if (event.type === "verified") await ((await world.ping(event.handle)) ? answered : silent)(event.handle);
+    },
+  });
+  for await (const join of world.joins()) await table.claim(join);
+  await table.close();
+  const seats = await table.locked();
+  if (!seats) return;
 
   const ballots = play(seats, world);
   const { winners } = recount({ seats, ballots });
-  const transcriptHash = sha256(toBytes(JSON.stringify(ballots)));
-  const game = await referee.result({ gameId, rules: ISLAND_RULES, seats, ballots, winners, transcriptHash });
-  world.announce(`${winners.join(" and ") || "Nobody"} wins. The result's hash is ${game.proposal?.resultHash}.`);
-  return game;
+  const resultHash = await table.result({ winners, ballots, transcriptHash: sha256(toBytes(JSON.stringify(ballots))) });
+  world.announce(`${winners.join(" and ") || "Nobody"} wins. The result's hash is ${resultHash}.`);
 }
 
-async function fillTable(referee: Referee, gameId: bigint, { joins, announce }: World): Promise<Seat[]> {
-  const seats: Seat[] = [];
-  for await (const { name, wallet, isHost, answersPing, from, signature } of joins()) {
-    const proof = await referee.checkJoin({ gameId, handle: from, wallet, signature });
-    const verdict = proof.ok ? await referee.verdict(wallet, { gameId }) : undefined;
-    const deposit = verdict?.ok && verdict.deposits[0];
-    if (!deposit) {
-      announce(`${name} is turned away: ${(verdict ?? proof).detail}`);
-    } else if (!answersPing) {
-      await referee.release({ gameId, wallet, depositTransaction: deposit.transactionHash });
-      announce(`${name} fails the PING, and gets the deposit back.`);
-    } else {
-      seats.push({ name, kind: isHost ? "host" : "player", wallet });
-      announce(
-        isHost
-          ? `${name}, the host, joins late and is seated.`
-          : `${name} has deposited, answers the PING and is seated.`,
-      );
-    }
-    if (seats.length === SEATS) break;
+function newsOf(event: TableEvent): string[] {
+  switch (event.type) {
+    case "opened":
+      return ["The game takes deposits."];
+    case "seated":
+      return [`${event.name} has deposited, answers the PING and is seated.`];
+    case "turned_away":
+      return [`${event.name} is turned away: ${event.detail}`];
+    case "locked":
+      return [
+        ...event.seats
+          .filter(({ kind }) => kind !== "player")
+          .map(({ name, kind }) => `${name}, ${kind === "host" ? "the host" : "a house bot"}, takes a free seat.`),
+        `The table is locked, with ${formatUsdc(event.pot)} in the pot.`,
+      ];
+    case "cancelled":
+      return [`The game is cancelled: ${event.reason}`];
+    default:
+      return [];
   }
-  const bots = BOTS.slice(0, SEATS - seats.length);
-  if (bots.length > 0) announce(`House bots take the rest: ${bots.join(" and ")}.`);
-  return [...seats, ...bots.map(houseBot)];
 }
 
 function play(seats: Seat[], { ballotOf, announce }: World): Ballot[] {

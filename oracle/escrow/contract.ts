@@ -1,5 +1,5 @@
 // Calls and reads of the escrow contract. Reads take any viem client, so a browser wallet serves as well as an RPC URL.
-import { type Address, type Client, encodeFunctionData, type Hex } from "viem";
+import { type Address, type Client, concat, encodeFunctionData, type Hex } from "viem";
 import { readContract } from "viem/actions";
 import type { Invocation } from "../games/work.ts";
 import { escrowAbi } from "../protocol/generated/escrow.ts";
@@ -14,7 +14,10 @@ export interface Escrow {
   address: Address;
 }
 
-export const calldata = (call: Invocation): Hex => encodeFunctionData({ abi: escrowAbi, ...call });
+export function calldata(call: Invocation): Hex {
+  const data = encodeFunctionData({ abi: escrowAbi, ...call });
+  return call.kind === "refund" && call.consent ? concat([data, call.consent]) : data;
+}
 
 /** The contract's enums, by their numbers. */
 const STATUSES = ["none", "open", "locked", "settled", "cancelled", "expired"] as const;

@@ -1,4 +1,4 @@
-// Delivers what is queued: several games side by side, and one delivery of each game at a time.
+// Delivers what is queued for one receiver: several games side by side, and one delivery of each game at a time.
 import type { Logger } from "pino";
 import { sleep } from "../protocol/time.ts";
 import { explain } from "../rpc/errors.ts";
@@ -6,16 +6,17 @@ import { type Delivery, findDueDeliveries, updateDelivery } from "../store/deliv
 import type { Db, Store } from "../store/store.ts";
 import type { WebhookEvent } from "./formats.ts";
 import { LONGEST_PAUSE_MS, Pace } from "./pace.ts";
-import { post, TIMEOUT_MS, type WebhookOptions } from "./post.ts";
+import { post, TIMEOUT_MS } from "./post.ts";
+import type { Receiver } from "./receivers.ts";
 
 /** A replica that begins a try has the delivery to itself for this long. If it dies, another takes over. */
 const LEASE_MS = 2 * TIMEOUT_MS;
-const GIVE_UP_MS = 3 * 24 * 3_600_000;
+export const GIVE_UP_MS = 3 * 24 * 3_600_000;
 
 export interface CourierContext {
   store: Store;
   log: Logger;
-  webhook: WebhookOptions;
+  webhook: Receiver;
   /** The pause between two looks at the database. */
   beatMs: number;
 }
@@ -72,7 +73,13 @@ export class Courier {
   }
 
   async #findDue(db: Db): Promise<Delivery[]> {
-    const due = await findDueDeliveries(db, Date.now(), [...this.#inFlight.keys()], this.#room());
+    const due = await findDueDeliveries(
+      db,
+      this.#context.webhook.name,
+      Date.now(),
+      [...this.#inFlight.keys()],
+      this.#room(),
+    );
     return [...Map.groupBy(due, ({ gameId }) => gameId).values()].flatMap((ofGame) => ofGame.slice(0, 1));
   }
 

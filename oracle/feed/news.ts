@@ -43,14 +43,15 @@ export async function readNews(db: Db, now: number): Promise<{ notices: Notice[]
 
   const notices: Notice[] = [];
   for (const facts of games.filter(termsOf)) {
+    const referee = termsOf(facts)?.referee;
     const changes = source.changesOf(facts, toldOf.get(facts.gameId) ?? []);
-    for (const { status, ...change } of changes) notices.push({ ...change, kind: "status", code: status });
+    for (const { status, ...change } of changes) notices.push({ ...change, kind: "status", code: status, referee });
     // An alert asks a person to act, so a problem that has passed by now is not sent.
     for (const alert of alertsAbout(facts, now)) {
       const isQueued = alertsOf
         .get(facts.gameId)
         ?.some(({ code, cause }) => code === alert.code && cause === alert.cause);
-      if (!isQueued) notices.push({ ...alert, kind: "alert" });
+      if (!isQueued) notices.push({ ...alert, kind: "alert", referee });
     }
   }
 

@@ -1,4 +1,5 @@
 // What a webhook can tell: a change of status, or an alert.
+import type { Address } from "viem";
 import { type GameFacts, resultOf } from "../games/facts.ts";
 import { statusOf } from "../games/status.ts";
 import { problemOf } from "../games/work.ts";
@@ -21,6 +22,8 @@ export interface Alert {
 /** An alert, or a change of status, whose `code` is the new status. */
 export interface Notice extends Alert {
   kind: "status" | "alert";
+  /** That of its game. */
+  referee?: Address | undefined;
 }
 
 /** The alerts that hold at `now`, in milliseconds. */

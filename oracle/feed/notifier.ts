@@ -1,18 +1,22 @@
-// Two loops beside the sender, which waits for neither: one queues what there is to tell, and one delivers it.
-// Both decide under the write lock, so any number of replicas can run them on one database.
+// Loops beside the sender, which waits for none: one queues what there is to tell, and one for each receiver delivers
+// it. All decide under the write lock, so any number of replicas can run them on one database.
 import { createHash } from "node:crypto";
 import { printable } from "../protocol/text.ts";
 import { sleep } from "../protocol/time.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
-import { insertDelivery, writeBookmark } from "../store/deliveries.ts";
+import { giveUpOrphans, insertDelivery, writeBookmark } from "../store/deliveries.ts";
 import type { Db } from "../store/store.ts";
-import { Courier, type CourierContext } from "./courier.ts";
+import { Courier, type CourierContext, GIVE_UP_MS } from "./courier.ts";
 import type { WebhookEvent } from "./formats.ts";
 import { readNews } from "./news.ts";
 import type { Alert, Notice } from "./notices.ts";
+import { MAIN, type Receiver, wants } from "./receivers.ts";
 
-export interface NotifierContext extends CourierContext {
+const SWEEP_MS = 3_600_000;
+
+export interface NotifierContext extends Omit<CourierContext, "webhook"> {
+  receivers: Receiver[];
   deployment: Deployment;
   /** Where people reach the oracle. */
   publicUrl: () => string;
@@ -32,18 +36,29 @@ export async function runNotifier(context: NotifierContext, signal: AbortSignal)
       await rest();
     }
   }
-  const courier = new Courier(context, signal);
+  async function deliverTo(webhook: Receiver): Promise<void> {
+    const log = webhook.name === MAIN ? context.log : context.log.child({ receiver: webhook.name });
+    const courier = new Courier({ ...context, webhook, log }, signal);
+    await repeat(
+      () => courier.dispatch(),
+      () => courier.rest(),
+    );
+    await courier.finish();
+  }
+
+  const { store, receivers, beatMs } = context;
+  const names = receivers.map(({ name }) => name);
   await Promise.all([
     repeat(
       () => queueNews(context),
-      () => sleep(context.beatMs, signal).catch(() => {}),
+      () => sleep(beatMs, signal).catch(() => {}),
     ),
     repeat(
-      () => courier.dispatch(),
-      () => courier.rest(),
+      () => store.write((db) => giveUpOrphans(db, names, Date.now() - GIVE_UP_MS)),
+      () => sleep(SWEEP_MS, signal).catch(() => {}),
     ),
+    ...receivers.map(deliverTo),
   ]);
-  await courier.finish();
 }
 
 /** Never rejects, since an alert that cannot be stored must not stop the work that raised it. */
@@ -65,7 +80,7 @@ async function queueNews(context: NotifierContext): Promise<void> {
   });
 }
 
-function queue({ deployment, publicUrl }: NotifierContext, db: Db, notice: Notice): Promise<void> {
+async function queue({ deployment, publicUrl, receivers }: NotifierContext, db: Db, notice: Notice): Promise<void> {
   const { kind, code, cause } = notice;
   const gameId = notice.gameId?.toString() ?? null;
   const createdAt = Date.now();
@@ -75,10 +90,18 @@ function queue({ deployment, publicUrl }: NotifierContext, db: Db, notice: Notic
     timestamp: new Date(createdAt).toISOString(),
     data: { ...deployment, gameId, cause, text: printable(notice.text), url },
   };
-  // The id follows from the cause, so a receiver knows a repeat even after the database is restored from a backup.
-  const hash = createHash("sha256").update(
-    JSON.stringify([deployment.chainId, deployment.escrow, gameId, event.type, cause]),
-  );
-  const webhookId = `msg_${hash.digest("hex").slice(0, 32)}`;
-  return insertDelivery(db, { webhookId, gameId, kind, code, cause, body: JSON.stringify(event), createdAt });
+  const wanting = receivers.filter((receiver) => wants(receiver, event.type, notice.referee)).map(({ name }) => name);
+  const body = JSON.stringify(event);
+  // The main receiver's row is written even where nothing goes to it, since it is the record of what has been told.
+  for (const receiver of new Set([MAIN, ...wanting])) {
+    const dueAt = wanting.includes(receiver) ? createdAt : null;
+    const webhookId = idOf(event, receiver);
+    await insertDelivery(db, { webhookId, receiver, gameId, kind, code, cause, body, createdAt, dueAt });
+  }
+}
+
+/** The id follows from the cause, so a receiver knows a repeat even after the database is restored from a backup. */
+function idOf({ type, data: { chainId, escrow, gameId, cause } }: WebhookEvent, receiver: string): string {
+  const parts = [chainId, escrow, gameId, type, cause, ...(receiver === MAIN ? [] : [receiver])];
+  return `msg_${createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32)}`;
 }

@@ -1,5 +1,5 @@
 // Whether a correctly signed message may be added to a game's facts.
-import { zeroHash } from "viem";
+import { type Address, zeroHash } from "viem";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { GameStatus } from "../protocol/documents.ts";
 import { encodeMessage, ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
@@ -28,6 +28,9 @@ export interface BuyInLimits {
 
 export const unknownGame = (gameId: bigint): Problem => new Problem("unknown_game", `There is no game ${gameId}.`);
 
+export const wrongReferee = (gameId: bigint, referee: Address, signer: Address): Problem =>
+  new Problem("wrong_referee", `Game ${gameId} is refereed by ${referee}, not by ${signer}.`);
+
 export function isRepeat({ messages }: GameFacts, { digest, signer }: Signed): boolean {
   return messages.some((held) => held.digest === digest && held.signer === signer);
 }
@@ -52,12 +55,8 @@ export function admit(facts: GameFacts, signed: Signed, limits: BuyInLimits): vo
     if (signed.type !== "Open") throw unknownGame(facts.gameId);
     return admitBuyIn(signed.message.buyIn, limits);
   }
-  if (ROUTES[signed.type].role === "referee" && signed.signer !== terms.referee) {
-    throw new Problem(
-      "wrong_referee",
-      `Game ${facts.gameId} is refereed by ${terms.referee}, not by ${signed.signer}.`,
-    );
-  }
+  if (ROUTES[signed.type].role === "referee" && signed.signer !== terms.referee)
+    throw wrongReferee(facts.gameId, terms.referee, signed.signer);
 
   switch (signed.type) {
     case "Open":
@@ -224,7 +223,7 @@ function requireCurrentResult(
 function notDepositors({ gameId }: GameFacts, wallets: string[]): Problem {
   return new Problem(
     "not_a_depositor",
-    `Game ${gameId} holds no deposit from ${inWords(wallets)}, or it has been released.`,
+    `Game ${gameId} holds no deposit from ${inWords(wallets)}, or it has been released or withdrawn.`,
     { wallets },
   );
 }

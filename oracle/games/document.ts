@@ -10,9 +10,10 @@ import { finalityOf, statusOf } from "./status.ts";
 import { depositDocument } from "./verdict.ts";
 import { problemOf } from "./work.ts";
 
-/** What has happened to a game's money. It is shown, but decides nothing. */
+/** What has happened to a game's money, and what its referee says of it. It is shown, but decides nothing. */
 export interface GameHistory {
   payouts: Payout[];
+  announcement?: Game["announcement"];
   /** Those that were mined, in order, and then those on their way. */
   transactions: { kind: TransactionDocument["kind"]; hash: Hex | null; blockNumber: number | null }[];
 }
@@ -47,6 +48,7 @@ export function gameDocument(deployment: Deployment, facts: GameFacts, history: 
       ...transaction,
       finality: transaction.blockNumber === null ? "pending" : finalityOf(transaction.blockNumber, escrow),
     })),
+    announcement: history.announcement ?? null,
   };
 }
 

@@ -2,6 +2,7 @@
 // facts whenever they are wanted, and never stored.
 import type { Address, Hex } from "viem";
 import type { TransactionDocument } from "../protocol/documents.ts";
+import type { SignedWithdrawal } from "../protocol/exits.ts";
 import { type MessageType, ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
 import type { ChainGame, Deposit } from "./ledger.ts";
@@ -36,6 +37,8 @@ export interface GameFacts {
   deposits: Deposit[];
   /** In the order of their acceptance. `receivedAt` is in milliseconds. */
   messages: (Signed & { receivedAt: number })[];
+  /** The players' requests for a deposit back. They are in no receipt, so they are kept apart from the messages. */
+  withdrawals: SignedWithdrawal[];
   failures: Failure[];
 }
 
@@ -69,11 +72,11 @@ export function rosterOf(facts: GameFacts): Signed<"Roster"> | undefined {
   const rosters = messagesOf(facts, "Roster");
   if (facts.chain?.seated.length) return rosters.findLast((roster) => fitsChain(facts, roster));
   const latest = rosters.at(-1);
-  return latest && !withdrawalFrom(facts, latest) ? latest : undefined;
+  return latest && !failureEnding(facts, latest) ? latest : undefined;
 }
 
 /** The failure that ended a Roster: one of its players withdrew before the lock. Depositing again does not undo it. */
-export function withdrawalFrom({ failures }: GameFacts, roster: Signed<"Roster">): Failure | undefined {
+export function failureEnding({ failures }: GameFacts, roster: Signed<"Roster">): Failure | undefined {
   return failures.find(({ cause, code }) => cause === lockCause(roster) && code === "not_a_depositor");
 }
 
@@ -100,22 +103,33 @@ export function rejectionOf(facts: GameFacts, resultHash: Hex): Signed<"Rejectio
   return messagesOf(facts, "Rejection").findLast(({ message }) => message.resultHash === resultHash);
 }
 
-/** Whether the referee has given this very deposit back. A later one from the same wallet is another deposit. */
-export function isReleased(facts: GameFacts, { wallet, transactionHash }: Deposit): boolean {
-  return messagesOf(facts, "Release").some(
-    ({ message }) => message.wallet === wallet && message.depositTransaction === transactionHash,
-  );
-}
+/** A Release and a Withdrawal each name one deposit. A later one from the same wallet is another. */
+const naming =
+  ({ wallet, transactionHash }: Deposit) =>
+  ({ message }: Signed<"Release"> | SignedWithdrawal): boolean =>
+    message.wallet === wallet && message.depositTransaction === transactionHash;
+
+export const isReleased = (facts: GameFacts, deposit: Deposit): boolean =>
+  messagesOf(facts, "Release").some(naming(deposit));
+
+export const withdrawalOf = ({ withdrawals }: GameFacts, deposit: Deposit): SignedWithdrawal | undefined =>
+  withdrawals.find(naming(deposit));
 
 export const depositOf = ({ deposits }: GameFacts, wallet: Address): Deposit | undefined =>
   deposits.find((deposit) => deposit.wallet === wallet);
 
-/** A deposit's status on chain, or `released` between the referee's Release and the refund. Only `held` can be seated. */
-export type Standing = Deposit["status"] | "released";
+/**
+ * A deposit's status on chain. Until its refund is mined, it is `released` after the referee's Release, and `withdrawn`
+ * after the player's Withdrawal. Only `held` can be seated.
+ */
+export type Standing = Deposit["status"] | "released" | "withdrawn";
 
 /** The verdict, the Roster's admission and the relay all go by this, so that they agree. */
-export const standingOf = (facts: GameFacts, deposit: Deposit): Standing =>
-  deposit.status === "held" && isReleased(facts, deposit) ? "released" : deposit.status;
+export function standingOf(facts: GameFacts, deposit: Deposit): Standing {
+  if (deposit.status !== "held") return deposit.status;
+  if (isReleased(facts, deposit)) return "released";
+  return withdrawalOf(facts, deposit) ? "withdrawn" : "held";
+}
 
 /** Those of `wallets` that cannot be seated, because they hold no deposit or it is on its way back. */
 export function withoutDeposit(facts: GameFacts, wallets: Address[]): Address[] {

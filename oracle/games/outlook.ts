@@ -1,5 +1,5 @@
 // The statuses that a game can still come to. Only a reorg or a restored backup takes it to any other.
-import type { Game, GameStatus } from "../protocol/documents.ts";
+import { type Game, GAME_STATUSES, type GameStatus } from "../protocol/documents.ts";
 
 const CALLED_OFF: GameStatus[] = ["cancelling", "expired"];
 
@@ -21,6 +21,10 @@ const NEXT: Record<GameStatus, GameStatus[]> = {
   expired: [],
 };
 
+/** Anything may follow a status of a later oracle, which this release does not know. */
+const statusesAfter = (status: GameStatus): readonly GameStatus[] =>
+  Object.hasOwn(NEXT, status) ? NEXT[status] : GAME_STATUSES;
+
 type Progress = Pick<Game, "status" | "pot" | "proposal">;
 
 /** `open` stands for `locking` as well, and `awaiting_approval` for `rejected`, since each pair leads to the other. */
@@ -34,6 +38,6 @@ export function statusesAhead(game: Progress, mayBeVoid: boolean): Set<GameStatu
   const ahead = new Set([game.status]);
   if (game.status === "cancelling" && mayBeVoid) ahead.add(statusUnderVoid(game));
   // A Set's loop also visits what is added during it.
-  for (const status of ahead) for (const next of NEXT[status]) ahead.add(next);
+  for (const status of ahead) for (const next of statusesAfter(status)) ahead.add(next);
   return ahead;
 }

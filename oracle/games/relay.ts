@@ -47,7 +47,7 @@ export interface RelayFacts {
   relays: Relay[];
   /** Those of any game that have no transaction yet, and may still get one. */
   queue: QueuedRelay[];
-  /** How many, for all games, got their transaction in the last 24 hours. */
+  /** How many, for all games, got their transaction in the last 24 hours, with the withdrawals of that time. */
   sentToday: number;
 }
 
@@ -107,6 +107,8 @@ export function requireRoom(
     const detail = `The referee has released the deposit of ${wallet} in game ${game.gameId}, and it is on its way back.`;
     throw new Problem("deposit_refunded", detail, { reason: "deposit_released" });
   }
+  if (standing === "withdrawn")
+    throw new Problem("deposit_refunded", `${wallet} has withdrawn from game ${game.gameId}.`);
   if (standing === "held") {
     throw new Problem("already_deposited", `${wallet} already holds a deposit in game ${game.gameId}.`);
   }
@@ -120,24 +122,30 @@ export function requireRoom(
 
 const hasTransaction = ({ state }: Relay): boolean => state === "sent" || state === "failed";
 
+export const capped = (cap: number, scope: string): Problem =>
+  new Problem("relay_cap_reached", `The relay has reached its cap of ${cap} ${scope}.`);
+
+const queuedIn = ({ game, queue }: RelayFacts): number => queue.filter(({ gameId }) => gameId === game.gameId).length;
+
 /** The cap that leaves no room, if any. Against others, a request counts while it is queued, and then only if it is sent. */
-export function capReached(
-  { game, relays, queue, sentToday }: RelayFacts,
-  { gameId, wallet }: RelayRequest,
-  { perGame, perDay }: RelayCaps,
-): Problem | undefined {
-  const capped = (cap: number, scope: string): Problem =>
-    new Problem("relay_cap_reached", `The relay has reached its cap of ${cap} ${scope}.`);
+export function capReached(facts: RelayFacts, { gameId, wallet }: RelayRequest, caps: RelayCaps): Problem | undefined {
+  const { game, relays } = facts;
   const holdsPlace = ({ state, wallet }: Relay): boolean =>
     state === "sent" && depositOf(game, wallet)?.status !== "refunded";
   const own = relays.filter((relay) => relay.wallet === wallet).length;
-  const queued = queue.filter((relay) => relay.gameId === gameId).length;
-  const transactionCap = TRANSACTIONS_PER_PLACE * perGame;
 
   if (own >= RELAYS_PER_WALLET) return capped(RELAYS_PER_WALLET, "for one wallet in one game");
-  if (relays.filter(holdsPlace).length + queued >= perGame) return capped(perGame, `for game ${gameId}`);
-  if (relays.filter(hasTransaction).length + queued >= transactionCap)
-    return capped(transactionCap, `transactions for game ${gameId}, with those that failed or were taken back`);
+  if (relays.filter(holdsPlace).length + queuedIn(facts) >= caps.perGame)
+    return capped(caps.perGame, `for game ${gameId}`);
+  return capOnGas(facts, caps);
+}
+
+/** The caps on transactions, which deposits and withdrawals share. */
+export function capOnGas(facts: RelayFacts, { perGame, perDay }: RelayCaps): Problem | undefined {
+  const { game, relays, queue, sentToday } = facts;
+  const transactionCap = TRANSACTIONS_PER_PLACE * perGame;
+  if (relays.filter(hasTransaction).length + queuedIn(facts) + game.withdrawals.length >= transactionCap)
+    return capped(transactionCap, `transactions for game ${game.gameId}, with those that failed or were taken back`);
   if (sentToday + queue.length >= perDay) return capped(perDay, "in 24 hours");
   return undefined;
 }

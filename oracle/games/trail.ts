@@ -5,7 +5,7 @@ import type { Signed } from "../protocol/messages.ts";
 import { inWords, printable } from "../protocol/text.ts";
 import { derivePayout } from "../rules/payout.ts";
 import { warningsOf } from "../rules/warnings.ts";
-import { type GameFacts, messagesOf, rejectionOf, resultOf, termsOf, withdrawalFrom } from "./facts.ts";
+import { type GameFacts, messagesOf, rejectionOf, resultOf, termsOf, failureEnding } from "./facts.ts";
 import { statusOf } from "./status.ts";
 
 export interface StatusChange {
@@ -48,7 +48,7 @@ function trailOf(facts: GameFacts): Step[] {
   if (chain) trail.push({ status: "open", cause: "chain" });
   for (const roster of messagesOf(facts, "Roster")) {
     trail.push({ status: "locking", cause: roster.digest });
-    if (withdrawalFrom(facts, roster)) trail.push({ status: "open", cause: roster.digest });
+    if (failureEnding(facts, roster)) trail.push({ status: "open", cause: roster.digest });
   }
   // A Cancel is taken only before the lock is seen, so a game that has one was never `locked`.
   if (chain?.seated.length && messagesOf(facts, "Cancel").length === 0)

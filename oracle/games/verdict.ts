@@ -55,7 +55,7 @@ export function verdictOf(
   prospects?: Prospects,
 ): Verdict {
   const { wallet } = query;
-  const isGivenBack = ({ standing }: Holding): boolean => standing === "refunded" || standing === "released";
+  const isGivenBack = ({ standing }: Holding): boolean => standing !== "held" && standing !== "seated";
   const counted = holdings.filter(
     ({ deposit, gameStatus }) => !isFinished(gameStatus) || deposit.gameId === query.gameId,
   );
@@ -82,6 +82,7 @@ export function verdictOf(
     };
     const sentences = [
       ...say("released", "was released by the referee, and is on its way back"),
+      ...say("withdrawn", "was withdrawn, and is on its way back"),
       ...say("refunded", "was refunded"),
     ];
     return answer("refunded", givenBack, sentences.join(" "));

@@ -1,6 +1,7 @@
 // What the operator has to send for a game. It is derived from the facts each time, so there is no queue to go stale:
 // a call is due until the index shows its effect.
 import type { Address, Hex } from "viem";
+import { consentOf } from "../protocol/exits.ts";
 import type { Signed } from "../protocol/messages.ts";
 import { stakedWallets } from "../protocol/seats.ts";
 import {
@@ -13,8 +14,10 @@ import {
   messagesOf,
   resultOf,
   rosterOf,
+  standingOf,
   termsOf,
-  withdrawalFrom,
+  withdrawalOf,
+  failureEnding,
 } from "./facts.ts";
 import { statusOf } from "./status.ts";
 
@@ -27,7 +30,7 @@ export type Invocation =
   | { kind: "lock"; functionName: "lock"; args: [bigint, Address[]] }
   | { kind: "settle"; functionName: "settle"; args: [bigint, Address[], Hex, Hex] }
   | { kind: "cancel"; functionName: "cancel"; args: [bigint] }
-  | { kind: "refund"; functionName: "refundFor"; args: [bigint, Address[]] }
+  | { kind: "refund"; functionName: "refundFor"; args: [bigint, Address[]]; consent?: Hex }
   | { kind: "deposit"; functionName: "depositWithAuthorization"; args: [bigint, Address, bigint, Hex] }
   | { kind: "claim"; functionName: "claim"; args: [Address] };
 
@@ -66,7 +69,7 @@ export function claimFor(account: Address): Call {
 }
 
 export function callsDue(facts: GameFacts): Call[] {
-  return [nextStep(facts), refunds(facts)].filter((call) => call !== undefined);
+  return [nextStep(facts), refunds(facts) ?? withdrawal(facts)].filter((call) => call !== undefined);
 }
 
 function nextStep(facts: GameFacts): Call | undefined {
@@ -123,10 +126,21 @@ function refunds(facts: GameFacts): Call | undefined {
   );
 }
 
+/** Each is a call of its own, which carries the player's signature. Once the game is not open, `refunds` has them all. */
+function withdrawal(facts: GameFacts): Call | undefined {
+  const { gameId, deposits } = facts;
+  const deposit = deposits.find((one) => standingOf(facts, one) === "withdrawn");
+  const signed = deposit && withdrawalOf(facts, deposit);
+  if (!signed) return undefined;
+  const cause = `withdrawal:${deposit.serial}`;
+  const consent = consentOf(signed);
+  return { gameId, cause, kind: "refund", functionName: "refundFor", args: [gameId, [deposit.wallet]], consent };
+}
+
 /** What is holding the game up: the latest failure of a call that is still due, or the end of its latest Roster. */
 export function problemOf(facts: GameFacts): Failure | undefined {
   const due = callsDue(facts).map((call) => call.cause);
   const failure = facts.failures.findLast(({ cause }) => due.includes(cause));
   const roster = messagesOf(facts, "Roster").at(-1);
-  return failure ?? (roster && statusOf(facts) === "open" ? withdrawalFrom(facts, roster) : undefined);
+  return failure ?? (roster && statusOf(facts) === "open" ? failureEnding(facts, roster) : undefined);
 }

@@ -9,9 +9,15 @@ import { type Route, route, STORED } from "./route.ts";
 
 export const gamePath = z.object({ id: uint256 });
 
-const envelope = <Message extends z.ZodType>(
+export const envelope = <Message extends z.ZodType>(
   message: Message,
 ): z.ZodObject<{ message: Message; signature: typeof signature }> => object({ message, signature });
+
+export function requireSameGame(inPath: bigint, { gameId }: { gameId: bigint }): void {
+  if (gameId === inPath) return;
+  const detail = `message.gameId is ${gameId}, but the path is that of game ${inPath}.`;
+  throw new Problem("invalid_message", detail, { field: "message.gameId" });
+}
 
 function messageRoute(
   type: MessageType,
@@ -31,13 +37,7 @@ function messageRoute(
     problems: ["bad_signature", "read_only", ...problems],
     async handle(service, { params, body, arrivedAt }) {
       const { message, signature } = body as { message: Typed["message"]; signature: `0x${string}` };
-      if (params.id !== undefined && params.id !== message.gameId) {
-        throw new Problem(
-          "invalid_message",
-          `message.gameId is ${message.gameId}, but the path is that of game ${params.id}.`,
-          { field: "message.gameId" },
-        );
-      }
+      if (params.id !== undefined) requireSameGame(params.id as bigint, message);
       const typed = { type: type === "Settlement" && !("winners" in message) ? "Void" : type, message } as Typed;
       const { repeat, game } = await takeMessage(service, typed, signature, arrivedAt);
       return { status: repeat ? 200 : 202, document: game };

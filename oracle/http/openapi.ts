@@ -1,6 +1,7 @@
 // GET /openapi.json, made from the routes as the server has them, and from the schemas that validate them.
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
+import { announcementSchema } from "../protocol/announcement.ts";
 import {
   gamePageSchema,
   gameSchema,
@@ -8,6 +9,7 @@ import {
   statusSchema,
   verdictSchema,
 } from "../protocol/documents.ts";
+import { streamEventSchema } from "../protocol/events.ts";
 import { messageSchemas, seatSchema } from "../protocol/messages.ts";
 import { type ProblemCode, type ProblemDocument, PROBLEMS } from "../protocol/problems.ts";
 import { receiptSchema } from "../protocol/receipt.ts";
@@ -36,6 +38,8 @@ const problemSchema = z.object({
 /** The schemas that are known by name. The rest are named after their routes. */
 const NAMED = {
   ...messageSchemas,
+  Announcement: announcementSchema,
+  StreamEvent: streamEventSchema,
   Seat: seatSchema,
   Game: gameSchema,
   GamePage: gamePageSchema,
@@ -94,7 +98,8 @@ function documentOf(service: Service, operations: Operation[]): object {
 }
 
 function conventions({ deployment }: Service): string {
-  const structs = Object.keys(messageSchemas).flatMap((type) => Object.entries(TYPES[type as keyof Signables]));
+  const posted = [...Object.keys(messageSchemas), "Announcement", "Withdrawal", "Claim"];
+  const structs = posted.flatMap((type) => Object.entries(TYPES[type as keyof Signables]));
   const spelt = structs.map(([name, fields]) => `${name}(${fields.map(({ type, name }) => `${type} ${name}`).join()})`);
   return [
     "Reads are public and writes are signed, so there are no API keys. Integers travel as decimal strings. Amounts are base units, a million to the USDC.",

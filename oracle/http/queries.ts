@@ -14,21 +14,25 @@ export const USUAL_PAGE = 50;
 const LONGEST_PAGE = 100;
 
 /** An empty filter, as in `?gameId=`, is no filter. */
-const filter = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
+export const filter = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
   z.preprocess((value) => (value === "" ? undefined : value), schema.optional()).optional();
 
 /** A misspelt filter is refused: ignored, it would turn a "no" for this game into a "yes" for any. */
 export const filters = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
   z.strictObject(shape, `takes only ${Object.keys(shape).join(", ")}`);
 
-export const gameFilters = filters({
-  status: filter(z.enum(GAME_STATUSES, `must be one of ${GAME_STATUSES.join(", ")}`)),
+export const pageFilters = {
   after: filter(small.refine(Number.isSafeInteger, "must be the `next` of an earlier page")).describe(
     "The `next` of the page before.",
   ),
   limit: filter(
     uint32.refine((limit) => limit >= 1 && limit <= LONGEST_PAGE, `must be from 1 to ${LONGEST_PAGE}`),
   ).describe(`From 1 to ${LONGEST_PAGE}, and ${USUAL_PAGE} by default.`),
+};
+
+export const gameFilters = filters({
+  status: filter(z.enum(GAME_STATUSES, `must be one of ${GAME_STATUSES.join(", ")}`)),
+  ...pageFilters,
 });
 
 export const depositFilters = filters({

@@ -4,9 +4,11 @@ import type { Watch } from "../monitor/watch.ts";
 import { LIMITS } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
+import { ANNOUNCEMENT_ROUTES } from "./announcements.ts";
 import { addBodyParser } from "./bodies.ts";
 import { DEPOSIT_ROUTES } from "./deposits.ts";
 import { drainOnClose } from "./drain.ts";
+import { addEvents } from "./events.ts";
 import { addGraphql } from "./graphql/route.ts";
 import { addLlmsTxt } from "./llms.ts";
 import { addMcp } from "./mcp/route.ts";
@@ -19,8 +21,9 @@ import { QUERY_ROUTES } from "./queries.ts";
 import { addRateLimit } from "./rate-limit.ts";
 import { addRoute } from "./route.ts";
 import { limitUnreadAnswers } from "./unread-answers.ts";
+import { WALLET_ROUTES } from "./wallets.ts";
 
-const REST_ROUTES = [...MESSAGE_ROUTES, ...QUERY_ROUTES, ...DEPOSIT_ROUTES];
+const REST_ROUTES = [...MESSAGE_ROUTES, ...ANNOUNCEMENT_ROUTES, ...QUERY_ROUTES, ...DEPOSIT_ROUTES, ...WALLET_ROUTES];
 
 /** A client that takes longer to send its request is cut off. */
 const REQUEST_TIMEOUT_MS = 10_000;
@@ -77,6 +80,7 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
   addOpenApi(server, service);
   addMetrics(server, service, watch);
   for (const definition of REST_ROUTES) addRoute(server, service, definition);
+  addEvents(server, service, rateLimit > 0);
   addGraphql(server, service);
   addMcp(server, service, mcpOrigins);
   addLlmsTxt(server, service);

@@ -1,6 +1,7 @@
 // What the oracle answers. The server encodes with these schemas and the client decodes with them.
 import { z } from "zod";
-import { address, big, bytes32, signature, small } from "./fields.ts";
+import { announcementSchema } from "./announcement.ts";
+import { address, big, bytes32, oneOfSoFar, signature, small } from "./fields.ts";
 import { messageSchemas, seatSchema } from "./messages.ts";
 
 export const GAME_STATUSES = [
@@ -32,24 +33,24 @@ export const WARNING_CODES = [
 ] as const;
 export type WarningCode = (typeof WARNING_CODES)[number];
 
-const finality = z.enum(["pending", "latest", "safe", "finalized"]);
+const finality = oneOfSoFar(["pending", "latest", "safe", "finalized"]);
 export type Finality = z.output<typeof finality>;
 
-const warning = z.object({ code: z.enum(WARNING_CODES), detail: z.string() });
+const warning = z.object({ code: oneOfSoFar(WARNING_CODES), detail: z.string() });
 export type Warning = z.output<typeof warning>;
 
 const deposit = z.object({
   gameId: big,
   wallet: address,
   amount: big,
-  status: z.enum(["held", "seated", "refunded"]),
+  status: oneOfSoFar(["held", "seated", "refunded"]),
   transactionHash: bytes32,
   finality,
 });
 export type DepositDocument = z.output<typeof deposit>;
 
 const transaction = z.object({
-  kind: z.enum(["open", "lock", "settle", "cancel", "refund", "deposit"]),
+  kind: oneOfSoFar(["open", "lock", "settle", "cancel", "refund", "deposit"]),
   finality,
   hash: bytes32.nullable().describe("Null until it is mined, since a replacement has another hash."),
   blockNumber: small.nullable(),
@@ -80,7 +81,7 @@ export const gameSchema = z.object({
   gameId: big,
   referee: address,
   buyIn: big,
-  status: z.enum(GAME_STATUSES),
+  status: oneOfSoFar(GAME_STATUSES),
   deadline: small.nullable().describe("Unix time of the last second before the game expires. Null while opening."),
   pot: big.describe("Seats times the buy-in, and so 0 until the lock."),
   deposits: z.array(deposit),
@@ -91,13 +92,17 @@ export const gameSchema = z.object({
       name: z.string().nullable(),
       wallet: address,
       amount: big,
-      kind: z.enum(["prize", "fee", "refund"]),
+      kind: oneOfSoFar(["prize", "fee", "refund"]),
       delivered: z.boolean().describe("False while it waits in the escrow as a credit."),
       transactionHash: bytes32,
     }),
   ),
   problem: z.object({ code: z.string(), detail: z.string(), wallets: z.array(address) }).nullable(),
   transactions: z.array(transaction),
+  announcement: announcementSchema
+    .extend({ signature })
+    .nullish()
+    .describe("What the referee says of the game, or null. It decides nothing about money."),
 });
 export type Game = z.output<typeof gameSchema>;
 
@@ -107,9 +112,48 @@ export const gamePageSchema = z.object({
 });
 export type GamePage = z.output<typeof gamePageSchema>;
 
+export const boardSchema = z.object({
+  chainId: small,
+  escrow: address,
+  token: address,
+  time: small.describe("The oracle's clock, in Unix seconds."),
+  games: z.array(
+    announcementSchema.extend({
+      status: gameSchema.shape.status,
+      referee: address,
+      buyIn: big,
+      secondsLeft: small.nullable().describe("The countdown to `deadline`, or null where there is none."),
+    }),
+  ),
+});
+export type Board = z.output<typeof boardSchema>;
+
+export const walletGamesSchema = z.object({
+  wallet: address,
+  credit: big.describe("All that waits for the wallet to claim it, from every game."),
+  games: z.array(
+    z.object({
+      gameId: big,
+      title: z.string().nullable(),
+      status: gameSchema.shape.status,
+      buyIn: big,
+      deposit: deposit.pick({ status: true, transactionHash: true }).describe("The wallet's latest."),
+      paid: big,
+      won: big,
+      refunded: big,
+      credit: big.describe("The part of `won` and `refunded` that the token refused, and that waits to be claimed."),
+      refundable: big.describe("What the wallet can take back now."),
+    }),
+  ),
+  next: gamePageSchema.shape.next,
+});
+export type WalletGames = z.output<typeof walletGamesSchema>;
+
+export const claimAnswerSchema = z.object({ wallet: address, credit: big });
+
 export const verdictSchema = z.object({
   ok: z.boolean(),
-  reason: z.enum(["refunded", "game_not_open", "other_game", "no_deposit"]).nullable(),
+  reason: oneOfSoFar(["refunded", "game_not_open", "other_game", "no_deposit"]).nullable(),
   detail: z.string().describe("A sentence to pass on to the player."),
   deposits: z.array(deposit).describe("The deposits that the answer rests on."),
   asOfBlock: small,

@@ -114,3 +114,10 @@ export function parseJson(text: string, name: string): unknown {
     });
   }
 }
+
+/**
+ * One of a list that a later oracle may lengthen. Its description and its type have today's values, and any other text
+ * is let through, so that one new value does not make a whole answer unreadable.
+ */
+export const oneOfSoFar = <const Value extends string>(values: readonly Value[]): z.ZodType<Value, Value> =>
+  z.string().meta({ enum: [...values] }) as unknown as z.ZodType<Value, Value>;

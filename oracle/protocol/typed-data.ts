@@ -1,4 +1,6 @@
 import { type Address, hashTypedData, type Hex, stringify, type TypedDataDefinition } from "viem";
+import type { Announcement } from "./announcement.ts";
+import type { Claim, Withdrawal } from "./exits.ts";
 import type { Messages } from "./messages.ts";
 
 /** One escrow on one chain. A signature for one deployment means nothing to another. */
@@ -14,8 +16,11 @@ export interface Domain {
   verifyingContract: Address;
 }
 
-/** Everything that is signed in the escrow's domain: the oracle's messages, and two that never reach it. */
+/** Everything that is signed in the escrow's domain: the messages of a game's receipt, and those that are in none. */
 export interface Signables extends Messages {
+  Announcement: Announcement;
+  Withdrawal: Withdrawal;
+  Claim: Claim;
   Rotation: { operator: Address; approver: Address; nonce: bigint; deadline: bigint };
   Join: { gameId: bigint; handle: string };
 }
@@ -52,6 +57,13 @@ export const TYPES: Record<keyof Signables, Record<string, Field[]>> = {
   Settlement: { Settlement: struct("uint256 gameId,address[] winners,uint256 prize,uint256 fee,bytes32 resultHash") },
   Void: { Void: struct("uint256 gameId,bytes32 resultHash") },
   Rejection: { Rejection: struct("uint256 gameId,bytes32 resultHash,string reason") },
+  Announcement: {
+    Announcement: struct(
+      "uint256 gameId,uint32 revision,string title,string description,string rulesUrl,string joinUrl,uint32 seatsTaken,uint32 seatsFree,uint32 deadline,string deadlineLabel,string transcriptUrl",
+    ),
+  },
+  Withdrawal: { Withdrawal: struct("uint256 gameId,address wallet,bytes32 depositTransaction") },
+  Claim: { Claim: struct("address wallet,uint256 validBefore") },
   Rotation: { Rotation: struct("address operator,address approver,uint256 nonce,uint256 deadline") },
   Join: { Join: struct("uint256 gameId,string handle") },
 };

@@ -55,6 +55,11 @@ export class Pacing {
     deferral.reverts += 1;
   }
 
+  /** Ends a call's pause, unless it has reverted on chain: that costs gas, so nobody may hurry it. */
+  resume(call: Cause): void {
+    if (this.#deferred.get(keyOf(call))?.reverts === 0) this.#deferred.delete(keyOf(call));
+  }
+
   /** What failed on one fork says nothing about the next. */
   enterEpoch(epoch: number): void {
     if (epoch !== this.#epoch) this.#deferred.clear();

@@ -43,6 +43,12 @@ export class Sender {
     this.#alarm.abort();
   }
 
+  /** Tries a call now, though it failed in its last simulation. */
+  hurry(call: Call): void {
+    this.#performer.pacing.resume(call);
+    this.wake();
+  }
+
   /** Messages are being checked. Their calls are simulated meanwhile, so that they can leave as soon as those are stored. */
   expect(calls: Call[]): void {
     const now = this.#context.clock.now();

@@ -3,14 +3,20 @@ import type { Hex } from "viem";
 import type { Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
-import { domainOf } from "../protocol/typed-data.ts";
+import { domainOf, type Signable } from "../protocol/typed-data.ts";
 import type { Service } from "./context.ts";
 
 export type Unchecked = Typed & { digest: Hex; signature: Hex };
 
+export interface Refused {
+  type: Signable["type"];
+  digest: Hex;
+  signature: Hex;
+}
+
 export async function badSignature(
   { deployment }: Service,
-  { type, digest, signature }: Unchecked,
+  { type, digest, signature }: Refused,
   expected: string,
 ): Promise<Problem> {
   const recovered = (await recoverSigner(digest, signature))?.signer ?? null;

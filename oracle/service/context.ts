@@ -1,10 +1,12 @@
 import type { Address } from "viem";
+import type { EventStream } from "../feed/stream.ts";
 import type { BuyInLimits } from "../games/admission.ts";
 import type { Call } from "../games/work.ts";
 import type { Running } from "../monitor/context.ts";
 
 /** What the use cases work with. */
 export interface Service extends Running {
+  events: EventStream;
   referees: Address[];
   limits: BuyInLimits;
   /** How many deposits may be relayed. Undefined where the relay is off. */
@@ -13,6 +15,8 @@ export interface Service extends Running {
   publicUrl: () => string;
   /** Called with what some messages would make due, before they are known to be accepted. */
   onExpected(calls: Call[]): void;
+  /** Called with a call that is due, and that somebody wants tried now. */
+  onAsked(call: Call): void;
   /** Called once a message is on disk. */
   onMessage(): void;
 }

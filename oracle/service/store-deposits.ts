@@ -23,7 +23,7 @@ import { requireOperator } from "./store-messages.ts";
 const DAY_MS = 24 * 3_600_000;
 
 /** The facts for each of the games. They share one queue, and a game that is named twice has one list of relays. */
-async function readRelayFacts(db: Db, cursor: Cursor, gameIds: bigint[]): Promise<RelayFacts[]> {
+export async function readRelayFacts(db: Db, cursor: Cursor, gameIds: bigint[]): Promise<RelayFacts[]> {
   const escrow = escrowState(cursor);
   const distinct = [...new Set(gameIds)];
   const games = await readFactsOfAll(db, distinct, escrow);

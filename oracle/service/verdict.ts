@@ -32,7 +32,7 @@ function fromIndex(service: Service, query: DepositQuery): Promise<Verdict> {
       const { gameId, referee } = game;
       const facts = hasMessages
         ? await readFacts(db, gameId, escrow)
-        : { gameId, escrow, chain: game, deposits: [], messages: [], failures: [] };
+        : { gameId, escrow, chain: game, deposits: [], messages: [], withdrawals: [], failures: [] };
       holdings.push({ deposit, standing: standingOf(facts, deposit), referee, gameStatus: statusOf(facts) });
     }
     const verdict = verdictOf(query, holdings, escrow);

@@ -29,24 +29,25 @@ export async function readAlerts(db: Db, gameIds: bigint[]): Promise<Map<bigint,
   return Map.groupBy(rows, ({ gameId }) => BigInt(gameId as string));
 }
 
-/** Does nothing where a delivery with this `webhookId` exists already. */
+/** Does nothing where a delivery with this `webhookId` exists already. With no `dueAt`, it is only a record. */
 export async function insertDelivery(
   db: Db,
-  delivery: Pick<Delivery, "webhookId" | "gameId" | "kind" | "code" | "cause" | "body" | "createdAt">,
+  delivery: Omit<Delivery, "id" | "tries" | "deliveredAt" | "answer">,
 ): Promise<void> {
   await db
     .insertInto("deliveries")
-    .values({ ...delivery, id: nextId("deliveries"), tries: 0, dueAt: delivery.createdAt })
+    .values({ ...delivery, id: nextId("deliveries"), tries: 0 })
     .onConflict((conflict) => conflict.column("webhookId").doNothing())
     .execute();
 }
 
 /**
- * The deliveries that have been due longest, but for those of `busyGames`. A game's statuses go in order, so each waits
+ * One receiver's deliveries that have been due longest, but for those of `busyGames`. A game's statuses go in order, so each waits
  * for the one before. An alert does not wait for a status that is to be tried again.
  */
 export function findDueDeliveries(
   db: Db,
+  receiver: string,
   now: number,
   busyGames: Delivery["gameId"][],
   limit: number,
@@ -55,12 +56,13 @@ export function findDueDeliveries(
   return db
     .selectFrom("deliveries")
     .selectAll()
+    .where("receiver", "=", receiver)
     .where("dueAt", "<=", now)
     .$if(busy.length > 0, (query) => query.where(sql`coalesce("gameId", '')`, "not in", busy))
     .where(
       sql<boolean>`(kind = 'alert' or not exists (
         select 1 from deliveries earlier
-        where earlier."gameId" = deliveries."gameId" and earlier.kind = 'status'
+        where earlier."gameId" = deliveries."gameId" and earlier.kind = 'status' and earlier.receiver = deliveries.receiver
           and earlier.id < deliveries.id and earlier."dueAt" is not null))`,
     )
     .orderBy("dueAt")
@@ -76,4 +78,15 @@ export async function updateDelivery(
   changes: Partial<Pick<Delivery, "tries" | "dueAt" | "deliveredAt" | "answer">>,
 ): Promise<void> {
   await db.updateTable("deliveries").set(changes).where("id", "=", seen.id).where("tries", "=", seen.tries).execute();
+}
+
+/** Gives up what has waited since `before` for a receiver that is no longer set. */
+export async function giveUpOrphans(db: Db, receivers: string[], before: number): Promise<void> {
+  await db
+    .updateTable("deliveries")
+    .set({ dueAt: null, answer: "no such receiver" })
+    .where("dueAt", "is not", null)
+    .where("receiver", "not in", receivers)
+    .where("createdAt", "<", before)
+    .execute();
 }

@@ -1,7 +1,8 @@
-// Where each entity of subgraph/schema.graphql lives in the tables. All the SQL text here is constant.
+// Where each entity of the GraphQL schema lives in the tables. All the SQL text here is constant.
 import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import { checksummed } from "../protocol/checksum.ts";
+import { BY_THE_REFEREE } from "./announcements.ts";
 import { UNCLAIMED, UNCLAIMED_TEXT } from "./conditions.ts";
 import type { Cursor } from "./cursor.ts";
 
@@ -109,6 +110,24 @@ export const SOURCES: Record<string, Source> = {
       deadline: integer("deadline"),
       resultHash: { ...text(`"resultHash"`), canBeNull: true },
       serial: integer("serial"),
+    },
+  },
+  Announcement: {
+    from: () => sql`(select * from announcements where ${BY_THE_REFEREE}) as announcements`,
+    keys: ["id", "game"],
+    columns: {
+      id: text(`"gameId"`),
+      game: text(`"gameId"`),
+      revision: integer("revision"),
+      title: text("title"),
+      description: text("description"),
+      rulesUrl: text(`"rulesUrl"`),
+      joinUrl: text(`"joinUrl"`),
+      seatsTaken: integer(`"seatsTaken"`),
+      seatsFree: integer(`"seatsFree"`),
+      deadline: integer("deadline"),
+      deadlineLabel: text(`"deadlineLabel"`),
+      transcriptUrl: text(`"transcriptUrl"`),
     },
   },
   Deposit: {

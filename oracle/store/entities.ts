@@ -1,10 +1,12 @@
 // Reads the subgraph's entities from the projections, filtered and ordered as graph-node does it.
 import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
+import type { Deposit } from "../games/ledger.ts";
 import type { Cursor } from "./cursor.ts";
 import { among, type Column, type Source, SOURCES } from "./entities-columns.ts";
 import { inChunks } from "./rows.ts";
 import type { Db } from "./schema.ts";
+import { readTakings } from "./takings.ts";
 
 export type Value = string | bigint | boolean;
 
@@ -63,6 +65,18 @@ export function findEntitiesBy(
           ) as ranked where place > ${query.skip} and place <= ${query.skip + query.first} order by place`;
     return (await found.execute(snapshot.db)).rows;
   });
+}
+
+/** Adds to each Deposit what its wallet has put into the game, and had out of it. */
+export async function withTakings({ db, cursor }: Snapshot, entities: Entity[]): Promise<Record<string, unknown>[]> {
+  const deposits = entities.map(({ game, wallet, amount, status }) => ({
+    gameId: BigInt(game as string),
+    wallet: wallet as Address,
+    amount: BigInt(amount as string),
+    status: (status as string).toLowerCase() as Deposit["status"],
+  }));
+  const takings = await readTakings(db, deposits, cursor.head.timestamp);
+  return entities.map((entity, i) => ({ ...entity, ...takings[i] }));
 }
 
 /** Whether `findEntities` may have to go through a whole table, however few rows it returns. */

@@ -1,8 +1,9 @@
-// A game's facts: reading them, and adding the two kinds that do not come from the chain.
+// A game's facts: reading them, and adding those that do not come from the chain.
 import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import type { z } from "zod";
 import { countsFor, type EscrowState, type Failure, type GameFacts } from "../games/facts.ts";
+import { type SignedWithdrawal, withdrawalSchema } from "../protocol/exits.ts";
 import type { Signed } from "../protocol/messages.ts";
 import * as v1 from "../protocol/v1/messages.ts";
 import { appendFailure, appendMessage } from "./feed.ts";
@@ -39,16 +40,14 @@ export function readFactsOfAll(
 
     return ids.map((id) => {
       const chain = games.get(id)?.map(toGame)[0];
+      const signed = messages.get(id)?.map(toSigned) ?? [];
       return {
         gameId: BigInt(id),
         escrow,
         chain,
         deposits: deposits.get(id)?.map(toDeposit) ?? [],
-        messages:
-          messages
-            .get(id)
-            ?.map(toMessage)
-            .filter((message) => countsFor(chain, message)) ?? [],
+        messages: signed.filter((one) => one.type !== "Withdrawal").filter((one) => countsFor(chain, one)),
+        withdrawals: signed.filter((one) => one.type === "Withdrawal"),
         failures:
           failures.get(id)?.map(({ cause, code, detail, wallets }) => ({
             cause,
@@ -75,11 +74,13 @@ export class DamagedMessage extends Error {
   }
 }
 
-function toMessage(row: Tables["messages"]): GameFacts["messages"][number] {
+type Stored = Signed | (SignedWithdrawal & { type: "Withdrawal"; signer: Address });
+
+function toSigned(row: Tables["messages"]): Stored & { receivedAt: number } {
   const { type, digest, signature, signer, receivedAt } = row;
   try {
     const message = parseMessage(row);
-    return { type, message, digest, signature, signer, receivedAt } as GameFacts["messages"][number];
+    return { type, message, digest, signature, signer, receivedAt } as Stored & { receivedAt: number };
   } catch (cause) {
     throw new DamagedMessage(row, cause);
   }
@@ -89,10 +90,16 @@ function toMessage(row: Tables["messages"]): GameFacts["messages"][number] {
 export const nextId = (table: keyof Tables): RawBuilder<number> =>
   sql<number>`(select coalesce(max(id), 0) + 1 from ${sql.table(table)})`;
 
-export async function insertMessage(db: Db, signed: Signed): Promise<void> {
+export const insertMessage = (db: Db, signed: Signed): Promise<void> =>
+  insertSigned(db, signed, v1.messageSchemas[signed.type]);
+
+export const insertWithdrawal = (db: Db, signed: SignedWithdrawal): Promise<void> =>
+  insertSigned(db, { ...signed, type: "Withdrawal", signer: signed.message.wallet }, withdrawalSchema);
+
+async function insertSigned(db: Db, signed: Stored, schema: z.ZodObject): Promise<void> {
   const { type, message, digest, signature, signer } = signed;
   // Encoding checks it too, so nothing is stored that could not be read back.
-  const body = JSON.stringify((v1.messageSchemas[type] as z.ZodObject).encode(message));
+  const body = JSON.stringify(schema.encode(message));
   await db
     .insertInto("messages")
     .values({

@@ -2,15 +2,15 @@
 // removed. Ids are given out under the write lock, so they count up from 1 with no gap, in the order of the commits.
 //
 //   kind      code              cause                       also
-//   message   its type          digest:signer               the wallet of a Release
+//   message   its type          digest:signer               the wallet of a Release or a Withdrawal
 //   event     its name          transactionHash:logIndex    its block, and the wallet that paid or was paid
 //   failure   its code          that of the call            its detail, and its wallet if it names just one
 //   reorg     rolled_back       the cursor's new epoch      the last block whose events still count
 //   status    the new status    as in a webhook             a sentence
+import type { Address, Hex } from "viem";
 import type { Failure } from "../games/facts.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { StatusChange } from "../games/trail.ts";
-import type { Signed } from "../protocol/messages.ts";
 import type { Cursor } from "./cursor.ts";
 import { insertAll } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -44,9 +44,16 @@ async function append(db: Db, entries: NewEntry[]): Promise<void> {
   await insertAll(db, rows, (chunk) => db.insertInto("feed").values(chunk));
 }
 
-export function appendMessage(db: Db, { type, message, digest, signer }: Signed): Promise<void> {
-  const wallet = type === "Release" ? message.wallet : null;
-  return append(db, [{ gameId: message.gameId, kind: "message", code: type, cause: `${digest}:${signer}`, wallet }]);
+interface Accepted {
+  type: string;
+  message: { gameId: bigint; wallet?: Address };
+  digest: Hex;
+  signer: Address;
+}
+
+export function appendMessage(db: Db, { type, message, digest, signer }: Accepted): Promise<void> {
+  const { gameId, wallet = null } = message;
+  return append(db, [{ gameId, kind: "message", code: type, cause: `${digest}:${signer}`, wallet }]);
 }
 
 function walletOf(event: EscrowEvent): FeedEntry["wallet"] {

@@ -1,9 +1,11 @@
 import type { GameHistory } from "../games/document.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { TransactionDocument } from "../protocol/documents.ts";
+import { readAnnouncements } from "./announcements.ts";
 import type { Cursor } from "./cursor.ts";
 import { toPayout } from "./rows.ts";
 import type { Db } from "./schema.ts";
+import { readUnresolved } from "./transactions.ts";
 
 const KINDS = {
   Opened: "open",
@@ -14,7 +16,7 @@ const KINDS = {
   Deposited: "deposit",
 } as const satisfies Partial<Record<EscrowEvent["name"], TransactionDocument["kind"]>>;
 
-/** Each game's payouts and transactions. A deposit that a player sent for themselves is among its deposits instead. */
+/** Each game's announcement, payouts and transactions. A deposit that a player sent for themselves is among its deposits instead. */
 export async function readGameHistories(db: Db, gameIds: bigint[], cursor: Cursor): Promise<GameHistory[]> {
   if (gameIds.length === 0) return [];
   const ids = gameIds.map(String);
@@ -36,23 +38,20 @@ export async function readGameHistories(db: Db, gameIds: bigint[], cursor: Curso
     .where((eb) => eb("name", "!=", "Deposited").or("nonce", "is not", null))
     .orderBy("serial")
     .execute();
-  const unresolved = await db
-    .selectFrom("transactions as t")
-    .leftJoin("outcomes as o", (join) => join.onRef("o.sender", "=", "t.sender").onRef("o.nonce", "=", "t.nonce"))
-    .select(["gameId", "kind", "t.sender", "t.nonce"])
-    .where("gameId", "in", ids)
-    .where("o.result", "is", null)
-    .orderBy("t.nonce")
-    .execute();
+  const unresolved = await readUnresolved(db, gameIds);
   // The index can see a transaction mined before the sender has noted it.
   const pending = unresolved.filter(
     ({ sender, nonce }) =>
       sender === cursor.operator && !mined.some((event) => event.sender === sender && event.nonce === nonce),
   );
 
+  const announcements = await readAnnouncements(db, gameIds);
+
   return ids.map((id) => {
+    const announced = announcements.get(BigInt(id));
     const isHere = ({ gameId }: { gameId: string | null }): boolean => gameId === id;
     return {
+      announcement: announced && { ...announced.message, signature: announced.signature },
       payouts: payouts.filter(isHere).map(toPayout),
       transactions: [
         ...mined.filter(isHere).map(({ name, transactionHash, blockNumber }) => ({

@@ -117,6 +117,18 @@ const MIGRATIONS: string[] = [
   create index payments_by_wallet on payments (wallet, serial);
   create index payments_by_id on payments
     (cast(serial as text) collate ${BYTEWISE}, kind collate ${BYTEWISE}, lower(wallet) collate ${BYTEWISE})`,
+  `
+  create table announcements (
+    "gameId" text primary key, revision bigint not null, title text not null, description text not null,
+    "rulesUrl" text not null, "joinUrl" text not null, "seatsTaken" integer not null, "seatsFree" integer not null,
+    deadline bigint not null, "deadlineLabel" text not null, "transcriptUrl" text not null, digest text not null,
+    signature text not null, signer text not null);
+
+  create index messages_withdrawals on messages (type, "receivedAt") where type = 'Withdrawal';
+
+  alter table deliveries add column receiver text not null default '';
+  drop index deliveries_due;
+  create index deliveries_due on deliveries (receiver, "dueAt") where "dueAt" is not null`,
 ];
 
 /** The number of migrations applied. Refuses a database of a newer release. */

@@ -1,5 +1,6 @@
 // Each verdict on a game reads its messages, and the largest Result takes 10 ms to parse. So large ones are kept.
 import { LRUCache } from "lru-cache";
+import { withdrawalSchema } from "../protocol/exits.ts";
 import * as v1 from "../protocol/v1/messages.ts";
 import type { Tables } from "./schema.ts";
 
@@ -16,7 +17,8 @@ export function parseMessage({ type, body, digest }: Tables["messages"]): object
   const key = type + digest;
   const known = kept.get(key);
   if (known?.body === body) return known.message;
-  const message = v1.messageSchemas[type].parse(JSON.parse(body));
+  const schema = type === "Withdrawal" ? withdrawalSchema : v1.messageSchemas[type];
+  const message = schema.parse(JSON.parse(body));
   if (body.length >= SHORTEST_KEPT) kept.set(key, { body, message });
   return message;
 }

@@ -58,14 +58,13 @@ export async function findRelayedGames(db: Db, wallet: Address): Promise<bigint[
   return oldestFirst(rows);
 }
 
-/** How many got their transaction after `since`, in milliseconds. One index has all that this needs. */
+/** How many got their transaction after `since`, in milliseconds, and the withdrawals since then. Indexes have all this. */
 export async function countRelaysSent(db: Db, since: number): Promise<number> {
-  const { count } = await db
-    .selectFrom("transactions")
-    .select((eb) => eb.fn.countAll<number>().as("count"))
-    .where(sql<boolean>`kind = 'deposit' and "createdAt" > cast(${since} as bigint)`)
-    .executeTakeFirstOrThrow();
-  return count;
+  const time = sql`cast(${since} as bigint)`;
+  const { rows } = await sql<{ count: number }>`select
+    (select count(*) from transactions where kind = 'deposit' and "createdAt" > ${time}) +
+    (select count(*) from messages where type = 'Withdrawal' and "receivedAt" > ${time}) as count`.execute(db);
+  return rows[0]?.count ?? 0;
 }
 
 export async function insertRelay(db: Db, request: RelayRequest): Promise<void> {

@@ -4,6 +4,7 @@ import type { Kysely } from "kysely";
 import type { Address, Hex } from "viem";
 import type { CallKind } from "../games/facts.ts";
 import type { ChainGame, Deposit, EscrowEvent, Payout } from "../games/ledger.ts";
+import type { Announcement } from "../protocol/announcement.ts";
 import type { MessageType } from "../protocol/messages.ts";
 
 /** A value as a row holds it: bigints as decimal text, booleans as 0 or 1, lists as JSON. */
@@ -23,7 +24,7 @@ export interface Tables {
   messages: {
     id: number;
     gameId: string;
-    type: MessageType;
+    type: MessageType | "Withdrawal";
     body: string;
     digest: Hex;
     signature: Hex;
@@ -71,6 +72,9 @@ export interface Tables {
     failedAt: number;
   };
 
+  /** Only each game's latest. */
+  announcements: Row<Announcement> & { digest: Hex; signature: Hex; signer: Address };
+
   // What happened, in order. feed.ts says what an entry holds, and feed-statuses.ts what the one mark is for.
   feed: {
     id: number;
@@ -85,7 +89,7 @@ export interface Tables {
   };
   feed_mark: { feedId: number; timestamp: number; approver: Address };
 
-  // Webhooks. A delivery is never removed, and only its last four columns change.
+  // Webhooks. A delivery is never removed, and only `tries` and the three after it change.
   deliveries: {
     id: number;
     webhookId: string;
@@ -101,6 +105,8 @@ export interface Tables {
     deliveredAt: number | null;
     /** How the last try ended. */
     answer: string | null;
+    /** The receiver's name. The main one has none, and its rows are also the record of all that there was to tell. */
+    receiver: string;
   };
   bookmark: { state: string };
 

@@ -4,7 +4,6 @@ import type { Address } from "viem";
 import type { EscrowState } from "../games/facts.ts";
 import type { ChainGame, Deposit } from "../games/ledger.ts";
 import { type GameStatus, isFinished } from "../protocol/documents.ts";
-import type { MessageType } from "../protocol/messages.ts";
 import { isExpired, isLive, UNCLAIMED, UNFINISHED } from "./conditions.ts";
 import { oldestFirst, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -13,7 +12,7 @@ import { readUnopened } from "./unopened.ts";
 /** Games that are not on chain yet are listed first, so their positions are past any serial. */
 const UNOPENED = 2 ** 40;
 
-const hasMessage = (...types: MessageType[]): RawBuilder<boolean> =>
+const hasMessage = (...types: Tables["messages"]["type"][]): RawBuilder<boolean> =>
   sql`exists (select 1 from messages where messages."gameId" = games."gameId" and messages.type in (${sql.join(types.map((type) => sql.lit(type)))}))`;
 
 function mayHave(status: GameStatus, now: number): RawBuilder<boolean> {
@@ -74,7 +73,7 @@ export async function findGames(
 export async function findGamesWithWork(db: Db, { timestamp: now }: EscrowState): Promise<bigint[]> {
   const { rows } = await sql<{ gameId: string; serial: number }>`
     select "gameId", serial from games
-      where ${isLive(now, "open")} and ${hasMessage("Release", "Roster", "Cancel", "Void")}
+      where ${isLive(now, "open")} and ${hasMessage("Release", "Withdrawal", "Roster", "Cancel", "Void")}
     union all select "gameId", serial from games
       where ${isLive(now, "locked")} and (${hasMessage("Settlement", "Cancel", "Void")} or exists (
         select 1 from deposits where deposits."gameId" = games."gameId" and deposits.status = 'held'))

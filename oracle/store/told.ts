@@ -1,11 +1,14 @@
 // The changes of status that are on record. The feed and the webhooks' outbox keep them in the same columns.
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Told } from "../games/trail.ts";
 import { type GameStatus, isFinished } from "../protocol/documents.ts";
 import { inChunks } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
 type Table = "feed" | "deliveries";
+
+/** A named receiver's rows are copies, of what passed its filter. */
+const isRecord = (table: Table): RawBuilder<boolean> => (table === "feed" ? sql`true` : sql`receiver = ''`);
 
 /** Each game's, oldest first. A game with none is left out. */
 export async function readTold(db: Db, table: Table, gameIds: bigint[]): Promise<Map<bigint, Told[]>> {
@@ -15,6 +18,7 @@ export async function readTold(db: Db, table: Table, gameIds: bigint[]): Promise
       .select(["gameId", "code as status", "cause"])
       .where("gameId", "in", ids)
       .where("kind", "=", "status")
+      .where(isRecord(table))
       .orderBy("id")
       .$narrowType<{ gameId: string; status: GameStatus }>()
       .execute(),
@@ -31,7 +35,7 @@ export async function findUnended(db: Db, table: Table, feedId?: number): Promis
     feedId === undefined ? sql`true` : sql`"gameId" in (select "gameId" from feed where id > ${feedId})`;
   const { rows } = await sql<{ gameId: string; code: GameStatus }>`
     select "gameId", code from ${sql.table(table)}
-    where id in (select max(id) from ${sql.table(table)} where kind = 'status' and ${isSuspect} group by "gameId")
+    where id in (select max(id) from ${sql.table(table)} where kind = 'status' and ${isRecord(table)} and ${isSuspect} group by "gameId")
     order by id`.execute(db);
   return rows.filter(({ code }) => !isFinished(code)).map(({ gameId }) => BigInt(gameId));
 }

@@ -60,17 +60,23 @@ export async function readQueue(db: Db, sender: Address): Promise<Queue> {
 export const readInFlight = async (db: Db, sender: Address): Promise<InFlight[]> =>
   (await readQueue(db, sender)).inFlight;
 
-export async function isCancelInFlight(db: Db, sender: Address, gameId: bigint): Promise<boolean> {
-  const rows = await db
+/** The transactions of these games that have no outcome, of any sender, in nonce order. */
+export function readUnresolved(
+  db: Db,
+  gameIds: bigint[],
+): Promise<Omit<TransactionRow, "cause" | "data" | "gas" | "createdAt">[]> {
+  return db
     .selectFrom("transactions as t")
     .leftJoin("outcomes as o", (join) => join.onRef("o.sender", "=", "t.sender").onRef("o.nonce", "=", "t.nonce"))
-    .select("t.sender")
-    .where("gameId", "=", String(gameId))
-    .where("cause", "=", "cancel")
+    .select(["gameId", "kind", "t.sender", "t.nonce"])
+    .where("gameId", "in", gameIds.map(String))
     .where("o.result", "is", null)
+    .orderBy("t.nonce")
     .execute();
-  return rows.some((row) => row.sender === sender);
 }
+
+export const isCancelInFlight = async (db: Db, sender: Address, gameId: bigint): Promise<boolean> =>
+  (await readUnresolved(db, [gameId])).some((row) => row.sender === sender && row.kind === "cancel");
 
 export async function insertTransactions(db: Db, transactions: InFlight[]): Promise<void> {
   const rows: TransactionRow[] = [];

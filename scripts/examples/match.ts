@@ -1,10 +1,7 @@
 // Stakes for a game that is not The Island: a twelve-seat match with its own ids, its own rules and no ballots.
-// It uses only the package's public client: outside this repository, import from "island-escrow".
-import { getAddress, type Hex, keccak256, sha256, stringToBytes } from "viem";
-import type { Game, JoinVerdict, Referee, Seat } from "../../oracle/client/index.ts";
-
-const SEATS = 12;
-const RULES = "example-match-v1";
+// It uses only the package's public exports: outside this repository, import from "island-escrow/table".
+import { type Hex, keccak256, sha256, stringToBytes } from "viem";
+import { openTable, type Table, type TableOptions } from "../../oracle/table/index.ts";
 
 /** Players work it out the same way, so the match's id is all that they need to be told. */
 export const gameIdOf = (matchId: string): bigint => BigInt(keccak256(stringToBytes(matchId)));
@@ -18,56 +15,45 @@ export interface Entrant {
 }
 
 export interface Stakes {
-  gameId: bigint;
-  /** Seats a player who owns a deposit, while there is room. Deposits with no seat go back after the start. */
-  admit(entrant: Entrant): Promise<JoinVerdict>;
-  /** Locks the table. Play once it resolves. */
-  start(): Promise<void>;
-  /** Names the winners, who share the prize once the approver agrees. Announce the proposal's `resultHash`. */
-  finish(winners: string[], replay: Uint8Array): Promise<Game>;
+  table: Table;
+  /** Asks for a seat. `tell` hears the outcome. */
+  admit(entrant: Entrant): Promise<void>;
+  /** Starts with those who are seated, and resolves with their names. With fewer than two, all are refunded instead. */
+  start(): Promise<string[] | undefined>;
+  /** Names the winners, who share the prize once the approver agrees. Announce the hash that this resolves with. */
+  finish(winners: string[], replay: Uint8Array): Promise<Hex>;
   /** Gives every deposit back. After the start, that too waits for the approver. */
-  abandon(): Promise<Game>;
+  abandon(): Promise<void>;
 }
 
-export async function openStakes(referee: Referee, matchId: string, buyIn: bigint): Promise<Stakes> {
-  const gameId = gameIdOf(matchId);
-  const seats: Seat[] = [];
-  let started = false;
-  const report = (winners: string[], transcriptHash?: Hex): Promise<Game> =>
-    referee.result({ gameId, rules: RULES, seats, winners, transcriptHash });
+export interface Match extends Pick<TableOptions, "referee" | "buyIn" | "database" | "depositMs"> {
+  matchId: string;
+  tell: (handle: string, news: string) => void;
+}
 
-  await referee.open({ gameId, buyIn });
-  await referee.waitFor(gameId, "open");
+/** Called again after a crash, it takes the same match up. */
+export async function openStakes({ matchId, tell, ...options }: Match): Promise<Stakes> {
+  const table = await openTable({
+    ...options,
+    gameId: gameIdOf(matchId),
+    rules: "example-match-v1",
+    seats: 12,
+    minSeats: 2,
+    announcement: { title: matchId },
+    onEvent(event) {
+      if (event.type === "seated") tell(event.handle, `You have a seat, as ${event.name}.`);
+      if (event.type === "turned_away") tell(event.handle, event.detail);
+    },
+  });
 
   return {
-    gameId,
-
-    async admit(entrant) {
-      const proof = await referee.checkJoin({ ...entrant, gameId });
-      if (!proof.ok) return proof;
-      const [name, wallet] = [entrant.handle, getAddress(entrant.wallet.toLowerCase())];
-      const verdict = await referee.verdict(wallet, { gameId });
-      if (!verdict.ok) return verdict;
-
-      // Nothing is awaited from here on, so two entrants cannot both take the last seat.
-      if (started || seats.length === SEATS) return { ok: false, detail: "The match takes no more players." };
-      if (seats.some((seat) => seat.wallet === wallet || seat.name.toLowerCase() === name.toLowerCase()))
-        return { ok: false, detail: "That wallet or that name has a seat already." };
-      seats.push({ name, kind: "player", wallet });
-      return { ok: true, detail: `You have seat ${seats.length} of ${SEATS}.` };
-    },
-
+    table,
+    admit: (entrant) => table.claim({ ...entrant, name: entrant.handle }),
     async start() {
-      started = true;
-      await referee.lock({ gameId, seats });
-      await referee.waitFor(gameId, "locked");
+      await table.close();
+      return (await table.locked())?.map(({ name }) => name);
     },
-
-    finish: (winners, replay) => report(winners, sha256(replay)),
-
-    async abandon() {
-      const { status } = await referee.game(gameId);
-      return status === "open" ? referee.cancel({ gameId, reason: "The match was abandoned." }) : report([]);
-    },
+    finish: (winners, replay) => table.result({ winners, transcriptHash: sha256(replay) }),
+    abandon: () => table.cancel("The match was abandoned."),
   };
 }

@@ -25,7 +25,7 @@ it("with no terminal, the demo says that it approves, and with --keep it leaves 
   const demo = startCli(["demo", "--keep"]);
   await demo.printed(/ISLAND_PLAYER_KEY=\w+\n/);
   expect(demo.stdout).to.match(
-    /MOSS is turned away[^]*SLOE fails the PING[^]*host, joins late[^]*House bots[^]*Round 4[^]*playing the approver too/,
+    /MOSS is turned away[^]*SLOE is turned away: You did not answer[^]*OAK, the host[^]*a house bot[^]*Round 4[^]*playing the approver too/,
   );
   expect(balancesIn(demo.stdout)).to.deep.equal(PAID);
 

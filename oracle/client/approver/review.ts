@@ -1,5 +1,5 @@
 // What an approver is asked to sign, worked out again from the referee's signature and the approver's own view of the
-// chain. The oracle only carries the signed Result here. Nothing else that it says is shown or signed.
+// chain. The oracle only carries the signed Result here. Nothing else that it says is signed.
 import {
   type Address,
   type Client,
@@ -15,7 +15,7 @@ import {
 import { getChainId, getTransactionReceipt } from "viem/actions";
 import { escrowAbi, readGame, readStake } from "../../escrow/contract.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
-import type { Game, ProposalDocument, Warning } from "../../protocol/documents.ts";
+import { type Game, type ProposalDocument, type Warning, WARNING_CODES } from "../../protocol/documents.ts";
 import type { Result, Typed } from "../../protocol/messages.ts";
 import { sameMembers, sameSeats, stakedWallets } from "../../protocol/seats.ts";
 import { recoverSigner } from "../../protocol/signatures.ts";
@@ -171,12 +171,18 @@ function derive(
     pot: buyIn * BigInt(stakedWallets(result.seats).length),
     deadline,
     recount: islandRecountOf(result),
-    warnings: warningsOf(result),
+    warnings: [...warningsOf(result), ...unknownWarnings(proposal)],
   };
   const differences = compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal);
   if (differences.length > 0) throw new ProposalMismatch(differences);
   return preview;
 }
+
+/** A later oracle may warn of more than this release can check. That is only ever a reason for more care, so it is passed on. */
+const unknownWarnings = ({ warnings }: ProposalDocument): Warning[] =>
+  warnings
+    .filter(({ code }) => !WARNING_CODES.includes(code))
+    .map(({ code, detail }) => ({ code, detail: `The oracle says this, and this release cannot check it: ${detail}` }));
 
 /** The contract only emits a game's referee. */
 async function checkReferee(pins: Pins, game: Game, { gameId, referee }: SignedResult): Promise<void> {

@@ -1,5 +1,5 @@
 // A player's own transactions. They need an RPC URL and nothing else, so they work when the oracle is gone.
-import { type Address, encodeFunctionData, erc20Abi, type Hex, type LocalAccount } from "viem";
+import { type Address, encodeFunctionData, erc20Abi, type Hex, isAddressEqual, type LocalAccount } from "viem";
 import { escrowAbi, readSetup, readStake } from "../../escrow/contract.ts";
 import { balanceOf } from "../../escrow/usdc/token.ts";
 import { readRestriction, requireTransferable } from "../../escrow/usdc/transferable.ts";
@@ -8,9 +8,11 @@ import { explain, isContractsFault } from "../../rpc/errors.ts";
 import { askUntilFound } from "../../rpc/lag.ts";
 import { type Join, signJoin } from "../join.ts";
 import type { OracleClientOptions } from "../oracle.ts";
+import { readTop } from "./find-event.ts";
 import { findHoldings, type HeldDeposit, type Holdings, readCredit, readDeposit } from "./holdings.ts";
 import { checkOffer, type Offer, type OfferPins, type Terms } from "./offer.ts";
 import { depositByRelay } from "./relayed-deposit.ts";
+import { awaitPayment, requestClaim, requestRefund } from "./relayed-exit.ts";
 import { type PlayerWallet, walletOf } from "./wallet.ts";
 
 export interface PlayerOptions extends OfferPins {
@@ -30,24 +32,27 @@ export interface Collection {
   left: HeldDeposit[];
 }
 
+/** With `relay`, the wallet only signs, and that oracle sends the transaction. So it needs no ETH. */
+export interface Relayed {
+  relay?: OracleClientOptions | undefined;
+}
+
 export interface Player {
+  wallet: Address;
   /** Runs every check of `deposit`, and pays nothing. */
   check(terms: Terms): Promise<Offer>;
-  /**
-   * Checks the contract, the game and the wallet on chain, and then pays. It approves exactly the buy-in. With `relay`,
-   * it signs an authorization for that oracle to send instead, and needs no ETH.
-   */
-  deposit(options: Terms & { relay?: OracleClientOptions | undefined }): Promise<Transfer & Offer>;
+  /** Checks the contract, the game and the wallet on chain, and then pays. It approves exactly the buy-in. */
+  deposit(options: Terms & Relayed): Promise<Transfer & Offer>;
   /** Proves to a referee that whoever writes as `handle` owns this wallet. */
   signJoin(join: Join): Promise<Hex>;
   /** Takes a deposit back: one without a seat at any time, a seated one once its game is cancelled or has expired. */
-  refund(gameId: bigint): Promise<Transfer>;
+  refund(gameId: bigint, options?: Relayed): Promise<Transfer>;
   /** Sends an account its credit: a payment that the token refused at the time. */
-  claim(account?: Address): Promise<Transfer>;
+  claim(account?: Address, options?: Relayed): Promise<Transfer>;
   /** All that the escrow holds for this wallet. */
   holdings(): Promise<Holdings>;
   /** Takes back every refundable deposit, and the credit. `keepOpen` leaves those in games that are still open. */
-  collect(options?: { keepOpen?: boolean | undefined }): Promise<Collection>;
+  collect(options?: { keepOpen?: boolean | undefined } & Relayed): Promise<Collection>;
 }
 
 /** How many times, a block apart, a provider's nodes are asked whether they have caught up with a mined approval. */
@@ -106,8 +111,10 @@ export function createPlayer(options: PlayerOptions): Player {
   }
 
   // The ways out check no bytecode: they risk only gas, and no check should stand between players and their money.
-  async function refund(gameId: bigint): Promise<Transfer> {
+  async function refund(gameId: bigint, { relay }: Relayed = {}): Promise<Transfer> {
     const { token } = await readSetup(contract);
+    // Before the deposit is read, since the oracle may send the refund unasked at any moment.
+    const floor = relay && (await readTop(options));
     const deposit = await readDeposit(contract, gameId, address);
     if (!deposit) {
       throw new Error(
@@ -123,15 +130,26 @@ export function createPlayer(options: PlayerOptions): Player {
       );
     }
     await requireTransferable(chain, { token, escrow, wallet: address }, "out of the escrow", amount);
+    if (floor) {
+      await requestRefund(options, wallet, gameId, relay);
+      return { amount, transactionHash: await awaitPayment(options, floor, address, gameId) };
+    }
     const data = encodeFunctionData({ abi: escrowAbi, functionName: "refund", args: [gameId] });
     return { amount, transactionHash: await wallet.send({ to: escrow, data }) };
   }
 
-  async function claim(creditor = address): Promise<Transfer> {
+  async function claim(creditor = address, { relay }: Relayed = {}): Promise<Transfer> {
+    if (relay && !isAddressEqual(creditor, address))
+      throw new Error(`Only ${creditor} itself can ask the relay for its credit.`);
     const { token } = await readSetup(contract);
+    const floor = relay && (await readTop(options));
     const amount = await readCredit(contract, creditor);
     if (amount === 0n) throw new Error(`${creditor} has no credit to claim.`);
     await requireTransferable(chain, { token, escrow, wallet: creditor }, "out of the escrow", amount);
+    if (floor) {
+      await requestClaim(options, wallet, relay);
+      return { amount, transactionHash: await awaitPayment(options, floor, address, null) };
+    }
     const data = encodeFunctionData({ abi: escrowAbi, functionName: "claim", args: [creditor] });
     return { amount, transactionHash: await wallet.send({ to: escrow, data }) };
   }
@@ -143,6 +161,7 @@ export function createPlayer(options: PlayerOptions): Player {
   }
 
   return {
+    wallet: address,
     check,
     refund,
     claim,
@@ -157,7 +176,7 @@ export function createPlayer(options: PlayerOptions): Player {
       return { amount: offer.buyIn, transactionHash, ...offer };
     },
 
-    async collect({ keepOpen = false } = {}) {
+    async collect({ keepOpen = false, relay } = {}) {
       const { deposits, credit } = await holdings();
       const isLeft = ({ refundable, status }: HeldDeposit): boolean => !refundable || (keepOpen && status === "open");
       const owed = [
@@ -167,7 +186,8 @@ export function createPlayer(options: PlayerOptions): Player {
       const collection: Collection = { collected: [], failed: [], left: deposits.filter(isLeft) };
       for (const { gameId, amount } of owed) {
         try {
-          collection.collected.push({ gameId, ...(await (gameId === null ? claim() : refund(gameId))) });
+          const transfer = await (gameId === null ? claim(address, { relay }) : refund(gameId, { relay }));
+          collection.collected.push({ gameId, ...transfer });
         } catch (error) {
           collection.failed.push({ gameId, amount, reason: explain(error) });
         }

@@ -1,6 +1,6 @@
 import type { Address, Hex } from "viem";
 import { type Game, gameSchema } from "../../protocol/documents.ts";
-import { type OracleClientOptions, request } from "../oracle.ts";
+import { type OracleClientOptions, request } from "../request.ts";
 
 export interface SignedDeposit {
   gameId: bigint;

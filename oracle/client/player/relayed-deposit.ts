@@ -1,17 +1,16 @@
 // A deposit at the operator's cost. The oracle carries the signature, and only the chain is believed about the outcome.
 import type { Address, Hex } from "viem";
 import { type Link, readActivity, readStake } from "../../escrow/contract.ts";
-import { decodeLog } from "../../escrow/logs.ts";
 import { depositAuthorization, isUsed } from "../../escrow/usdc/authorization.ts";
-import { readPage } from "../../escrow/walk.ts";
+import type { EscrowEvent } from "../../games/ledger.ts";
 import { authorizationUsed } from "../../games/relay.ts";
 import { Problem } from "../../protocol/problems.ts";
 import { sleep } from "../../protocol/time.ts";
 import { readBlock } from "../../rpc/blocks.ts";
 import { ChainError, explain } from "../../rpc/errors.ts";
 import { askUntilFound } from "../../rpc/lag.ts";
-import { LogWindow } from "../../rpc/log-window.ts";
 import type { OracleClientOptions } from "../oracle.ts";
+import { findEvent } from "./find-event.ts";
 import type { Offer, OfferPins } from "./offer.ts";
 import { relayDeposit } from "./relay.ts";
 import type { PlayerWallet } from "./wallet.ts";
@@ -65,25 +64,12 @@ export async function depositByRelay(
 /** The node that has just shown the deposit may not be the one that answers next. */
 const ATTEMPTS = 10;
 
-async function findDeposit({ chain, escrow }: OfferPins, gameId: bigint, wallet: Address, floor: Link): Promise<Hex> {
-  const walker = { chain, escrow, window: new LogWindow(), finalizedBlock: 0 };
-
-  async function walkBack(): Promise<Hex | undefined> {
-    const head = await readBlock(chain, "latest");
-    let link = await readActivity({ client: chain.client, address: escrow }, head.hash);
-    while (link.serial > floor.serial) {
-      const { logs, next } = await readPage(walker, link, floor);
-      const found = logs
-        .map(decodeLog)
-        .findLast((event) => event.name === "Deposited" && event.gameId === gameId && event.wallet === wallet);
-      if (found) return found.transactionHash;
-      link = next;
-    }
-    return undefined;
-  }
-
-  const hash = await askUntilFound(walkBack, { tries: ATTEMPTS, pauseMs: () => chain.network.blockMs });
-  if (hash) return hash;
+async function findDeposit(pins: OfferPins, gameId: bigint, wallet: Address, floor: Link): Promise<Hex> {
+  const isDeposit = (event: EscrowEvent): boolean =>
+    event.name === "Deposited" && event.gameId === gameId && event.wallet === wallet;
+  const pauseMs = (): number => pins.chain.network.blockMs;
+  const found = await askUntilFound(() => findEvent(pins, floor, isDeposit), { tries: ATTEMPTS, pauseMs });
+  if (found) return found.transactionHash;
   throw new ChainError(
     "behind",
     `The deposit for game ${gameId} is made, but the provider does not show its transaction.`,

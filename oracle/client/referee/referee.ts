@@ -1,12 +1,15 @@
 import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
-import type { Game } from "../../protocol/documents.ts";
+import { z } from "zod";
+import { type Announcement, announcementSchema, completeAnnouncement } from "../../protocol/announcement.ts";
+import { type Game, gameSchema } from "../../protocol/documents.ts";
 import type { Ballot, Messages, MessageType } from "../../protocol/messages.ts";
 import type { Seat } from "../../protocol/seats.ts";
-import type { Deployment } from "../../protocol/typed-data.ts";
+import { type Deployment, typedData } from "../../protocol/typed-data.ts";
 import type { Chain } from "../../rpc/connection.ts";
 import { checkJoin, type JoinClaim, type JoinVerdict } from "../join.ts";
 import { createOracleClient, type OracleClient, type OracleClientOptions } from "../oracle.ts";
-import { signAndSubmit, type Signer } from "../signer.ts";
+import { request } from "../request.ts";
+import { asOtherDeployment, signAndSubmit, type Signer } from "../signer.ts";
 
 export interface RefereeOptions extends OracleClientOptions, Deployment {
   account: Signer;
@@ -29,10 +32,16 @@ export interface ResultOptions {
   transcriptUri?: string;
 }
 
+/** What is left out is empty. `revision` is by default one more than the oracle has. */
+export type AnnouncementOptions = Pick<Announcement, "gameId" | "title"> & Partial<Announcement>;
+
 /** A call that sends a message resolves once the oracle has stored it, and throws a `Problem` where it is refused. */
 export interface Referee extends OracleClient {
-  /** Opens a game. Announce it once it is `open`. */
+  deployment: Deployment;
+  /** Opens a game. It takes deposits once it is `open`. */
   open(message: Messages["Open"]): Promise<Game>;
+  /** Tells the public what the game is and how to join it. It replaces the whole of the last announcement. */
+  announce(message: AnnouncementOptions): Promise<Game>;
   /** Whether `wallet` signed `Join` for this handle. Pass the handle that you heard from, not one that the JOIN states. */
   checkJoin(claim: JoinClaim): Promise<JoinVerdict>;
   /** Gives one deposit back while the game is open. `depositTransaction` is the `transactionHash` in its verdict. */
@@ -50,8 +59,20 @@ export function createReferee(options: RefereeOptions): Referee {
   const send = (type: MessageType, message: object): Promise<Game> =>
     signAndSubmit(oracle, options, options.account, type, message);
 
+  async function announce({ revision, ...given }: AnnouncementOptions): Promise<Game> {
+    revision ??= ((await oracle.game(given.gameId)).announcement?.revision ?? 0) + 1;
+    const message = completeAnnouncement({ ...given, revision });
+    const signature = await options.account.signTypedData(typedData(options, { type: "Announcement", message }));
+    const body = { message: z.encode(announcementSchema, message), signature };
+    return request(options, `/v1/games/${message.gameId}/announcement`, gameSchema, body).catch((error: unknown) => {
+      throw asOtherDeployment(error, options) ?? error;
+    });
+  }
+
   return {
     ...oracle,
+    deployment: { chainId: options.chainId, escrow: options.escrow },
+    announce,
     open: (message) => send("Open", message),
     checkJoin: (claim) => checkJoin(options, claim),
     release: (message) => send("Release", message),

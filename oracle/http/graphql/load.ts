@@ -1,5 +1,5 @@
 // Runs a plan against one snapshot, a level at a time, into a tree that only has to be written out.
-import { findEntities, findEntitiesBy, type Snapshot } from "../../store/entities.ts";
+import { findEntities, findEntitiesBy, type Snapshot, withTakings } from "../../store/entities.ts";
 import type { Read } from "./plan.ts";
 
 export interface Loaded {
@@ -16,11 +16,12 @@ export async function load(snapshot: Snapshot, reads: Read[]): Promise<Loaded> {
 }
 
 async function loadBelow(snapshot: Snapshot, parents: Loaded[], reads: Read[]): Promise<void> {
-  for (const { key, relation, query, below } of reads) {
+  for (const { key, relation, query, wantsTakings, below } of reads) {
     const { join, many } = relation;
-    const found: Loaded[] = join
+    const entities = join
       ? await findEntitiesBy(snapshot, query, join.child, distinct(parents, join.parent))
       : await findEntities(snapshot, query);
+    const found: Loaded[] = wantsTakings ? await withTakings(snapshot, entities) : entities;
     const groups = Map.groupBy(found, (child) => join && child[join.child]);
     for (const parent of parents) {
       const children = groups.get(join && parent[join.parent]) ?? [];

@@ -20,6 +20,8 @@ export interface Read {
   key: string;
   relation: Relation;
   query: EntityQuery;
+  /** Whether it asks for a total of a deposit's wallet, which takes further queries. */
+  wantsTakings: boolean;
   below: Read[];
 }
 
@@ -67,8 +69,13 @@ export function planReads(
       for (const condition of query.where) spend("filterValues", "values" in condition ? condition.values.length : 1);
 
       const entity = assertObjectType(getNamedType(field.type));
-      const below = plan(entity, selectedBelow(nodes, scope), rows);
-      return [{ key, relation, query, below }];
+      const inner = selectedBelow(nodes, scope);
+      const wantsTakings = [...inner.values()].some(
+        ([one]) => entity.getFields()[one?.name.value ?? ""]?.extensions.isComputed,
+      );
+      // Each of those rows has its game and that game's payouts read too.
+      if (wantsTakings) spend("rows", 2 * rows);
+      return [{ key, relation, query, wantsTakings, below: plan(entity, inner, rows) }];
     });
   }
 

@@ -1,6 +1,6 @@
-// POST /graphql. A faulty query is answered as graph-node answers it, with 200 and `errors`. Whatever else goes wrong
+// /graphql, by POST or GET. A faulty query is answered as graph-node answers it, with 200 and `errors`. Whatever else goes wrong
 // is a problem document, as on every other route.
-import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import {
   getOperationAST,
   getVariableValues,
@@ -9,10 +9,11 @@ import {
   OperationTypeNode,
 } from "graphql";
 import { z } from "zod";
-import { decode, object } from "../../protocol/fields.ts";
+import { decode, object, parseJson } from "../../protocol/fields.ts";
 import type { Service } from "../../service/context.ts";
 import { withIndex } from "../../service/freshness.ts";
 import { WATCHED_MS } from "../../service/games.ts";
+import { takeTurn } from "../../service/turns.ts";
 import { answerCostly } from "../costly.ts";
 import { described } from "../route.ts";
 import { writeAnswer } from "./answer.ts";
@@ -29,15 +30,16 @@ const requestSchema = object({
   operationName: z.string("must be a string").nullish(),
 });
 
-const OPTIONS = described({
-  name: "queryIndex",
+/** In a URL, `variables` is JSON as text. Clients add parameters of their own, so others are ignored. */
+const inUrlSchema = requestSchema.extend({ variables: z.string("must be a JSON object").optional() });
+
+const DESCRIPTION = {
   summary: "Query the index in GraphQL, with the subgraph's schema. A faulty query is answered 200, with `errors`.",
-  body: requestSchema,
   answer: z.object({
     data: z.record(z.string(), z.unknown()).nullish(),
     errors: z.array(z.looseObject({ message: z.string() })).optional(),
   }),
-});
+};
 
 type Request = z.output<typeof requestSchema>;
 
@@ -48,9 +50,9 @@ interface Prepared extends Plan {
 }
 
 export function addGraphql(server: FastifyInstance, service: Service): void {
-  server.post("/graphql", OPTIONS, async (request, reply) => {
+  async function respond(request: FastifyRequest, reply: FastifyReply, given: Request): Promise<unknown> {
     try {
-      const json = await answer(service, request);
+      const json = await answer(service, request, given);
       reply.type("application/json; charset=utf-8");
       return json;
     } catch (error) {
@@ -58,11 +60,26 @@ export function addGraphql(server: FastifyInstance, service: Service): void {
       if (error instanceof Invalid) return { errors: error.errors };
       throw error;
     }
+  }
+
+  const byPost = described({ ...DESCRIPTION, name: "queryIndex", body: requestSchema });
+  server.post("/graphql", byPost, (request, reply) => respond(request, reply, decode(requestSchema, request.body)));
+
+  const byGet = described({ ...DESCRIPTION, name: "queryIndexByGet", query: inUrlSchema });
+  server.get("/graphql", byGet, async (request, reply) => {
+    await takeTurn();
+    const { variables, query, operationName } = decode(inUrlSchema, request.query, "query");
+    const given = {
+      query,
+      operationName: operationName || null,
+      variables: variables ? parseJson(variables, "variables") : null,
+    };
+    // A cache on the way would otherwise be free to keep an answer to a GET.
+    return respond(request, reply.header("cache-control", "no-store"), decode(requestSchema, given));
   });
 }
 
-async function answer(service: Service, request: FastifyRequest): Promise<Buffer | string> {
-  const given = decode(requestSchema, request.body);
+async function answer(service: Service, request: FastifyRequest, given: Request): Promise<Buffer | string> {
   // A long query waits as text, which takes far less memory than its document.
   const prepared = isQuickToRead(given.query) ? prepare(given) : undefined;
   if (prepared?.isQuick) return run(service, prepared);

@@ -6,6 +6,7 @@ import {
   extendSchema,
   getDirectiveValues,
   getNamedType,
+  getNullableType,
   GraphQLBoolean,
   type GraphQLDirective,
   GraphQLEnumType,
@@ -21,6 +22,7 @@ import {
   GraphQLSchema,
   GraphQLString,
   isEnumType,
+  isListType,
   isNonNullType,
   isObjectType,
   parse,
@@ -55,10 +57,57 @@ const BUILT_INS = `
   type _Meta_ { block: _Block_!, hasIndexingErrors: Boolean! }
 `;
 
+/** What the oracle serves beside the subgraph's schema: a subgraph sees only the chain. */
+const ORACLES_OWN = `
+  "A total that is worked out for each answer, and so cannot be filtered or ordered by."
+  directive @computed on FIELD_DEFINITION
+
+  "What a referee says of a game. It decides nothing about money. Only the oracle serves it."
+  type Announcement @entity {
+    "The game id, in decimal."
+    id: ID!
+    "Null until the game is opened on chain."
+    game: Game
+    revision: BigInt!
+    title: String!
+    description: String!
+    rulesUrl: String!
+    joinUrl: String!
+    seatsTaken: BigInt!
+    seatsFree: BigInt!
+    "The next deadline, or 0 for none."
+    deadline: BigInt!
+    deadlineLabel: String!
+    transcriptUrl: String!
+  }
+
+  extend type Game {
+    "Only the oracle serves it."
+    announcement: Announcement @derivedFrom(field: "game")
+  }
+
+  extend type Deposit {
+    "All that the wallet has paid into the game. Only the oracle serves this and the four after it."
+    paid: BigInt! @computed
+    won: BigInt! @computed
+    refunded: BigInt! @computed
+    "The part of won and refunded that waits to be claimed."
+    credit: BigInt! @computed
+    "What the wallet can take back now."
+    refundable: BigInt! @computed
+  }
+`;
+
 const OrderDirection = new GraphQLEnumType({ name: "OrderDirection", values: { asc: {}, desc: {} } });
 
 type Field = GraphQLField<unknown, unknown>;
 type FieldConfig = GraphQLFieldConfig<unknown, unknown>;
+
+const isComputed = ({ astNode }: Field): boolean =>
+  astNode?.directives?.some(({ name }) => name.value === "computed") ?? false;
+
+/** No index has it, so nothing is filtered or ordered by it. */
+const isFreeText = ({ type }: Field): boolean => getNamedType(type) === GraphQLString;
 
 function filtersOn(field: Field): [string, GraphQLInputFieldConfig][] {
   const named = getNamedType(field.type);
@@ -91,7 +140,10 @@ function listOf(type: GraphQLObjectType, stored: Field[]): FieldConfig {
 const reaching = (relation: Relation, field: FieldConfig): FieldConfig => ({ ...field, extensions: { relation } });
 
 function deriveSchema(source: string): GraphQLSchema {
-  const model = extendSchema(new GraphQLSchema({ types: [BigIntScalar, BytesScalar] }), parse(BUILT_INS + source));
+  const model = extendSchema(
+    new GraphQLSchema({ types: [BigIntScalar, BytesScalar] }),
+    parse(BUILT_INS + source + ORACLES_OWN),
+  );
   const derivedFrom = ({ astNode }: Field): string | undefined =>
     getDirectiveValues(model.getDirective("derivedFrom") as GraphQLDirective, astNode ?? {})?.field as string;
 
@@ -101,11 +153,13 @@ function deriveSchema(source: string): GraphQLSchema {
     const { description } = field;
     const entity = getNamedType(field.type).name;
     const target = entities.get(entity);
-    if (!target) return { type: field.type, description };
+    if (!target) return { type: field.type, description, extensions: { isComputed: isComputed(field) } };
     const child = derivedFrom(field);
-    if (child) return reaching({ entity, many: true, join: { parent: "id", child } }, { ...target.list, description });
+    const join = child ? { parent: "id", child } : { parent: field.name, child: "id" };
+    const isList = isListType(getNullableType(field.type));
+    if (isList) return reaching({ entity, many: true, join }, { ...target.list, description });
     const type = isNonNullType(field.type) ? new GraphQLNonNull(target.type) : target.type;
-    return reaching({ entity, many: false, join: { parent: field.name, child: "id" } }, { type, description });
+    return reaching({ entity, many: false, join }, { type, description });
   }
 
   const roots: Record<string, FieldConfig> = {};
@@ -118,7 +172,7 @@ function deriveSchema(source: string): GraphQLSchema {
       description,
       fields: () => Object.fromEntries(fields.map((field) => [field.name, expose(field)])),
     });
-    const stored = fields.filter((field) => !derivedFrom(field));
+    const stored = fields.filter((field) => !derivedFrom(field) && !isComputed(field) && !isFreeText(field));
     const list = listOf(type, stored);
     entities.set(entity, { type, list });
 

@@ -13,6 +13,7 @@ import { type Child, fill, h } from "../dom.ts";
 import { startSession } from "../session.ts";
 import type { Site } from "../site.ts";
 import { explainFailure } from "../wallets.ts";
+import { announcementCard } from "./announcement.ts";
 import { depositsCard, figuresCard, paymentsCard, recordCard, transactionLink } from "./cards.ts";
 import { stakePanel } from "./stake.ts";
 import { titleOfGame } from "./title.ts";
@@ -77,6 +78,7 @@ export async function showGame(site: Site, main: HTMLElement, gameId: bigint): P
     fill(meaning, MEANINGS[status]);
     fill(
       summary,
+      announcementCard(game),
       figuresCard(game),
       doubt,
       problem && notice("warn", "Held up", h("p", {}, problem.detail)),

@@ -76,6 +76,7 @@ function entry({ root }: Site, game: Game): HTMLElement {
       "div",
       {},
       h("div", { className: "heading" }, h("b", {}, titleOfGame(gameId)), statusBadge(status)),
+      game.announcement && h("div", {}, name(game.announcement.title)),
       muted(news(game), time),
     ),
     h("div", {}, usdc(pot || buyIn), muted(pot ? "pot" : "buy-in")),

@@ -59,6 +59,7 @@ export function factsOf(contract, messages = [], failures = []) {
     chain: games.get(GAME),
     deposits: [...deposits.values()].sort((a, b) => a.serial - b.serial),
     messages: [...messages],
+    withdrawals: [],
     failures: [...failures],
   };
 }

@@ -1,0 +1,174 @@
+// Many approvals in one sitting. Each is still the person's signature over one settlement.
+import type { Hex } from "viem";
+import { UsageError } from "../app/files.ts";
+import { needKey } from "../app/keys/load.ts";
+import { CHAIN_NEEDS, need } from "../app/needs.ts";
+import { listOf, parseAs } from "../app/settings.ts";
+import { awaitEnd, reviewQueue, type Waiting } from "../client/approver/queue.ts";
+import type { Pins, Review } from "../client/approver/review.ts";
+import { confirmUnchanged } from "../client/approver/revisions.ts";
+import { createOracleClient, type OracleClient } from "../client/oracle.ts";
+import { formatUsdc } from "../protocol/amounts.ts";
+import { bytes32 } from "../protocol/fields.ts";
+import { inWords } from "../protocol/text.ts";
+import { explain } from "../rpc/errors.ts";
+import { command, type Flags, jsonOption, oracleOptions, parseGameId, settingsOf } from "./command.ts";
+import { chooseSigner, readPins, type Sign } from "./signing.ts";
+import { ask, Declined, hasTerminal, note, report, requireYes, say, table } from "./terminal.ts";
+
+interface Choices {
+  include?: bigint[];
+  confirm?: Hex[];
+  wait: boolean;
+}
+
+interface Outcome {
+  gameId: bigint;
+  resultHash: Hex;
+  status: "approved" | "settled" | "cancelled" | "failed";
+  reason?: string;
+}
+
+function parseHash(text: string): Hex {
+  const parsed = bytes32.safeParse(text);
+  if (parsed.success) return parsed.data;
+  throw new RangeError("Each must be a result hash: 0x and 64 hex digits.");
+}
+
+/** For a flag that takes a list, and may be repeated. */
+const gather =
+  <Value>(flag: string, parse: (text: string) => Value) =>
+  (text: string, earlier: Value[] = []): Value[] => [...earlier, ...parseAs(flag, text, listOf(parse))];
+
+export const approveAll = command("approve-all", "Check every game that waits, and approve those that you confirm.", [
+  need("oracleUrl"),
+  ...CHAIN_NEEDS,
+  need("referees"),
+  needKey(["approver"]),
+])
+  .option("--include <ids>", "also offer these games, and accept their warnings", gather("--include", parseGameId))
+  .option("--confirm <resultHashes>", "approve these results without being asked", gather("--confirm", parseHash))
+  .option("--no-wait", "return once the oracle has the approvals, before they are on chain")
+  .addOption(jsonOption())
+  .action(async (flags: Flags<Choices>) => {
+    const settings = settingsOf(flags);
+    const oracle = createOracleClient(oracleOptions(settings));
+    const pins = { ...(await readPins(settings)), referees: settings.required("referees") };
+    const sign = await chooseSigner(settings, {}, pins);
+
+    const { include = [] } = flags;
+    const queue = await reviewQueue(oracle, pins);
+    const reviews = queue.flatMap((waiting) => ("review" in waiting ? waiting.review : []));
+    const offered = reviews.filter(({ gameId, warnings }) => warnings.length === 0 || include.includes(gameId));
+    (flags.json ? note : say)(...describeQueue(queue, offered));
+    const strange = include.filter((gameId) => !offered.some((review) => review.gameId === gameId));
+    if (strange.length > 0)
+      throw new UsageError(
+        `Nothing was signed. --include names ${gamesInWords(strange)}, which cannot be approved now.`,
+      );
+
+    const chosen = await choose(offered, flags.confirm);
+    const outcomes = await approveEach(chosen, { oracle, pins, sign, waits: flags.wait });
+    const lines = outcomes.map(({ gameId, status, reason }) => `Game ${gameId}: ${reason ?? status}`);
+    report(flags, outcomes, lines.length > 0 ? lines : ["Nothing was signed."]);
+    if (outcomes.some(({ status }) => status === "failed")) throw new Error("Not every game went through.");
+  });
+
+const gamesInWords = (gameIds: bigint[]): string => inWords(gameIds.map((gameId) => `game ${gameId}`));
+
+function payoutInWords({ outcome, payouts }: Review): string {
+  if (outcome === "void") return "void: everyone is refunded";
+  return inWords(payouts.map(({ name, amount }) => `${formatUsdc(amount)} to ${name}`));
+}
+
+/** A name is someone else's text, so it comes last in its line, where it cannot pose as another column. */
+function describeQueue(queue: Waiting[], offered: Review[]): string[] {
+  if (queue.length === 0) return ["No game awaits approval."];
+  const rows = offered.map((review) => [
+    String(review.gameId),
+    review.resultHash,
+    formatUsdc(review.pot),
+    payoutInWords(review),
+  ]);
+  const accepted = offered.flatMap(({ gameId, warnings }) => warnings.map(({ detail }) => [String(gameId), detail]));
+  const leftOut = queue.flatMap((waiting) => {
+    const { gameId } = waiting;
+    if ("failure" in waiting) return [[String(gameId), waiting.failure]];
+    if (offered.includes(waiting.review)) return [];
+    const codes = inWords(waiting.review.warnings.map(({ code }) => code));
+    return [[String(gameId), `${codes}. Read it with \`approve ${gameId}\`, or add --include ${gameId}.`]];
+  });
+  const section = (title: string, lines: string[][]): string[] =>
+    lines.length > 0 ? [title, ...table(lines), ""] : [];
+  return [
+    ...section(
+      "Checked against the referee's signature and your own RPC",
+      rows.length > 0 ? [["Game", "Result hash", "Pot", "Payout"], ...rows] : [],
+    ),
+    ...section("Warnings that you accept by --include", accepted),
+    ...section("Left out", leftOut),
+  ];
+}
+
+/** Returns only those that a person has confirmed, by their hashes or at the terminal. */
+async function choose(offered: Review[], confirmed: Hex[] | undefined): Promise<Review[]> {
+  if (confirmed) {
+    const unknown = confirmed.filter((hash) => !offered.some(({ resultHash }) => resultHash === hash));
+    if (unknown.length > 0) throw new Error(`Nothing was signed. No game above has the result ${inWords(unknown)}.`);
+    return offered.filter(({ resultHash }) => confirmed.includes(resultHash));
+  }
+  if (offered.length === 0) return [];
+  if (!hasTerminal()) {
+    throw new UsageError(
+      "Nothing was signed. Without a terminal, this needs --confirm, with the hashes that the referees announced.",
+    );
+  }
+
+  const answer = await ask('Which games do you approve? Type their ids, or "all"');
+  if (answer === "") throw new Declined();
+  const isAll = answer.toLowerCase() === "all";
+  const gameIds = isAll ? offered.map(({ gameId }) => gameId) : parseAs("Your answer", answer, listOf(parseGameId));
+  const strange = gameIds.filter((gameId) => !offered.some((review) => review.gameId === gameId));
+  if (strange.length > 0) throw new UsageError(`Nothing was signed, since ${gamesInWords(strange)} was not offered.`);
+
+  const chosen = offered.filter(({ gameId }) => gameIds.includes(gameId));
+  const pots = formatUsdc(chosen.reduce((sum, { pot }) => sum + pot, 0n));
+  await requireYes(
+    `Approve ${chosen.length} of them, with ${pots} in all? Check the hashes against the referees' first: an approval is final.`,
+  );
+  return chosen;
+}
+
+interface Desk {
+  oracle: OracleClient;
+  pins: Pins;
+  sign: Sign;
+  waits: boolean;
+}
+
+/** A game that fails holds up no other. All are handed in before any is waited for. */
+async function approveEach(chosen: Review[], { oracle, pins, sign, waits }: Desk): Promise<Outcome[]> {
+  const outcomes = new Map<Review, Outcome>();
+
+  async function attempt(review: Review, step: () => Promise<Outcome["status"]>, preamble = ""): Promise<void> {
+    const { gameId, resultHash } = review;
+    const outcome = await step().then(
+      (status) => ({ status }),
+      (error: unknown) => ({ status: "failed" as const, reason: preamble + explain(error) }),
+    );
+    outcomes.set(review, { gameId, resultHash, ...outcome });
+  }
+
+  async function approve(review: Review): Promise<"approved"> {
+    // A person takes their time, and the referee may have revised the result meanwhile.
+    await confirmUnchanged(pins, await oracle.game(review.gameId), review);
+    await oracle.submit(review.approval, (await sign(review.approval)) as Hex);
+    return "approved";
+  }
+
+  for (const review of chosen) await attempt(review, () => approve(review));
+  const approved = chosen.filter((review) => outcomes.get(review)?.status === "approved");
+  for (const review of waits ? approved : [])
+    await attempt(review, async () => (await awaitEnd(oracle, pins, review)).status, "The oracle has your approval. ");
+  return [...outcomes.values()];
+}

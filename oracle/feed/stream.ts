@@ -1,0 +1,170 @@
+// The event stream. One reader follows the end of the feed, and hands each page to every subscriber that is up to date.
+// One that resumes from further back reads its own pages, as fast as it takes them, until it has caught up.
+import type { Writable } from "node:stream";
+import type { Logger } from "pino";
+import { HEARTBEAT_MS } from "../protocol/events.ts";
+import { sleep } from "../protocol/time.ts";
+import { explain } from "../rpc/errors.ts";
+import {
+  ENTRIES_IN_A_PAGE,
+  type Members,
+  readEntryAt,
+  readFeedPage,
+  readMembers,
+  type Stretch,
+} from "../store/feed-pages.ts";
+import type { FeedEntry } from "../store/feed.ts";
+import type { Db, Store } from "../store/store.ts";
+import { BEGINNING, entryFrame, type Filter, heartbeatFrame, isWanted, openingFrame, type Place } from "./frames.ts";
+
+/** A subscriber that leaves more than this unread, beyond what the system holds for it, is dropped. It can resume. */
+export const MOST_UNREAD_BYTES = 64 * 1024;
+
+/** Nothing wakes this process when another replica adds to the feed. */
+const POLL_MS = 100;
+
+export interface StreamContext {
+  store: Store;
+  log: Logger;
+  /** Called again and again while anyone listens. */
+  onWatched: () => void;
+}
+
+export interface Start {
+  place: Place;
+  /** Set where the subscriber gave no event id, or one that this feed does not have. */
+  opening?: "ready" | "reset";
+}
+
+interface Subscriber {
+  filter: Filter;
+  output: Writable;
+  /** The id of the last entry that it was sent, or that was not for it. */
+  seen: number;
+}
+
+interface Page {
+  entries: FeedEntry[];
+  members: Members;
+}
+
+/** Runs work that a client can multiply, when its turn comes. */
+export type InTurn = <Value>(work: () => Promise<Value>) => Promise<Value>;
+
+async function readPage(db: Db, stretch: Stretch): Promise<Page> {
+  const entries = await readFeedPage(db, stretch);
+  return { entries, members: await readMembers(db, entries) };
+}
+
+export class EventStream {
+  readonly #context: StreamContext;
+  readonly #live = new Set<Subscriber>();
+  /** How far the live subscribers have been served. It means nothing while there are none. */
+  #end = BEGINNING;
+  #isFollowing = false;
+  #alarm = new AbortController();
+
+  constructor(context: StreamContext) {
+    this.#context = context;
+  }
+
+  /** The feed may have grown. */
+  wake(): void {
+    if (this.#isFollowing) this.#alarm.abort();
+  }
+
+  /** Where a subscriber begins who has had everything up to `after`, or nothing yet. */
+  findStart(after: Place | undefined): Promise<Start> {
+    return this.#context.store.read(async (db) => {
+      const held = after && ((await readEntryAt(db, after.id)) ?? BEGINNING);
+      if (held && held.id === after.id && held.createdAt === after.createdAt) return { place: after };
+      return { place: (await readEntryAt(db)) ?? BEGINNING, opening: after ? "reset" : "ready" };
+    });
+  }
+
+  /** Writes events to `output` for as long as that is open. */
+  async serve(output: Writable, filter: Filter, { place, opening }: Start, inTurn: InTurn): Promise<void> {
+    const subscriber = { filter, output, seen: place.id };
+    output.write(opening ? openingFrame(opening, place) : heartbeatFrame(place));
+    let end = opening ? place : await this.#readEnd();
+    for (;;) {
+      if (output.destroyed || output.writableEnded) return;
+      if (this.#isFollowing) end = this.#end;
+      // Nothing is awaited between this check and the joining, so no entry can fall between the two readers.
+      if (subscriber.seen >= end.id) break;
+      await this.#replayPage(subscriber, end.id, inTurn);
+    }
+    this.#live.add(subscriber);
+    output.once("close", () => this.#live.delete(subscriber));
+    if (!this.#isFollowing) void this.#follow(end);
+  }
+
+  async #readEnd(): Promise<Place> {
+    return (await this.#context.store.read(readEntryAt)) ?? BEGINNING;
+  }
+
+  async #replayPage(subscriber: Subscriber, through: number, inTurn: InTurn): Promise<void> {
+    const { filter, output, seen: after } = subscriber;
+    const stretch = { after, through, gameId: filter.gameId };
+    const { entries, members } = await inTurn(() => this.#context.store.read((db) => readPage(db, stretch)));
+    subscriber.seen = entries.length < ENTRIES_IN_A_PAGE ? through : (entries.at(-1) as FeedEntry).id;
+    const text = entries.flatMap((entry) => (isWanted(filter, entry, members) ? entryFrame(entry) : [])).join("");
+    // The callback comes once the system has taken the text, or the connection is gone.
+    if (text && !output.writableEnded) await new Promise((resolve) => output.write(text, resolve));
+  }
+
+  async #follow(from: Place): Promise<void> {
+    const { store, log, onWatched } = this.#context;
+    [this.#end, this.#isFollowing] = [from, true];
+    let beatAt = Date.now();
+    let isFailing = false;
+    while (this.#live.size > 0) {
+      this.#alarm = new AbortController();
+      onWatched();
+      try {
+        const page = await store.read((db) => readPage(db, { after: this.#end.id }));
+        this.#publish(page);
+        if (page.entries.length === ENTRIES_IN_A_PAGE) this.wake();
+        isFailing = false;
+      } catch (error) {
+        if (!isFailing && this.#live.size > 0) log.warn({ reason: explain(error) }, "the event stream is held up");
+        isFailing = true;
+      }
+      if (Date.now() - beatAt >= HEARTBEAT_MS) {
+        beatAt = Date.now();
+        this.#beat();
+      }
+      await sleep(POLL_MS, this.#alarm.signal).catch(() => new Promise(setImmediate));
+    }
+    this.#isFollowing = false;
+  }
+
+  #publish({ entries, members }: Page): void {
+    const last = entries.at(-1);
+    if (!last) return;
+    const frames = entries.map(entryFrame);
+    // Subscribers that want the same share one buffer.
+    const shared = new Map<string, Buffer>();
+    for (const subscriber of this.#live) {
+      const { filter, seen } = subscriber;
+      const isNews = (entry: FeedEntry): boolean => entry.id > seen && isWanted(filter, entry, members);
+      const key = `${filter.gameId} ${filter.wallet} ${seen}`;
+      const bytes = shared.get(key) ?? Buffer.from(frames.filter((_, i) => isNews(entries[i] as FeedEntry)).join(""));
+      shared.set(key, bytes);
+      subscriber.seen = Math.max(seen, last.id);
+      if (bytes.length > 0) send(subscriber, bytes);
+    }
+    this.#end = last;
+  }
+
+  #beat(): void {
+    const frame = heartbeatFrame(this.#end);
+    // One that is ahead of the reader would be sent back.
+    for (const subscriber of this.#live) if (subscriber.seen === this.#end.id) send(subscriber, frame);
+  }
+}
+
+function send({ output }: Subscriber, bytes: Buffer | string): void {
+  if (output.writableLength > MOST_UNREAD_BYTES) output.destroy();
+  else if (!output.writableEnded) output.write(bytes);
+}

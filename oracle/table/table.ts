@@ -1,0 +1,129 @@
+// A table as its referee holds it.
+import { type Hex, zeroHash } from "viem";
+import type { ResultOptions } from "../client/referee/referee.ts";
+import { completeAnnouncement } from "../protocol/announcement.ts";
+import { isFinished } from "../protocol/documents.ts";
+import { address, decode, object, text } from "../protocol/fields.ts";
+import { LIMITS, messageSchemas } from "../protocol/messages.ts";
+import type { Seat } from "../protocol/seats.ts";
+import { digestOf } from "../protocol/typed-data.ts";
+import { addClaim, type Claim, noteAnswer, noteSilence, setResult } from "./commands.ts";
+import { TAKES_A_RESULT } from "./course.ts";
+import type { Driver, DriverContext } from "./driver.ts";
+import { refuse } from "./seats.ts";
+import { isDone, type State } from "./state.ts";
+import type { Said } from "./terms.ts";
+
+export type TableResult = Pick<ResultOptions, "winners" | "ballots" | "transcriptHash" | "transcriptUri">;
+
+/** Each call that tells the table something resolves once that is saved, and is safe to repeat. */
+export interface Table {
+  gameId: bigint;
+  /** This player claims this wallet, with this proof. An event gives the outcome. It throws where it cannot tell. */
+  claim(claim: Claim): Promise<void>;
+  /** A `verified` player has answered. Resolves with whether they have a seat. */
+  answered(handle: string): Promise<boolean>;
+  /** This player did not answer, and gets the deposit back. Resolves with false where the lock has come first. */
+  silent(handle: string): Promise<boolean>;
+  /** Has the hosts deposit now, and the house fill what is free at the deadline. A player still goes before either. */
+  topUp(): Promise<void>;
+  /** Brings the deadline forward to now. */
+  close(): Promise<void>;
+  /** Refunds everyone. After the lock that is a result with no winners, and so waits for the approver. */
+  cancel(reason: string): Promise<void>;
+  /** Changes part of the announcement, such as the next deadline in play. */
+  announce(changes: Said): Promise<void>;
+  /** Resolves with the result hash once the oracle has it. A different result replaces the last, until that is approved. */
+  result(result: TableResult): Promise<Hex>;
+  /** Resolves with the seats, or with nothing where the game is called off. It waits for `onEvent`: do not await it there. */
+  locked(): Promise<Seat[] | undefined>;
+  /** Resolves once the game is paid or cancelled. It too waits for `onEvent`. */
+  ended(): Promise<void>;
+  /** Lets go of the table in this process. `openTable` takes it up again. */
+  stop(): void;
+}
+
+const entrantSchema = object({ name: text(1, LIMITS.name), wallet: address });
+
+export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver: Driver): Omit<Table, "stop"> {
+  const { gameId } = terms;
+
+  async function command<Value>(change: (draft: State, now: number) => Value): Promise<Value> {
+    const value = await keeper.update((draft) => change(draft, clock.now()));
+    driver.wake();
+    return value;
+  }
+
+  /** Proofs are checked side by side, and the claims are then taken in the order of the calls. */
+  let line: Promise<unknown> = Promise.resolve();
+  function claim({ handle, name, wallet, signature }: Claim): Promise<void> {
+    const checking = referee.checkJoin({ gameId, handle, wallet, signature });
+    checking.catch(() => {});
+    const taking = line.then(async () => {
+      const proof = await checking;
+      const { data, error } = entrantSchema.safeParse({ name, wallet });
+      if (proof.ok && data) return command((draft, now) => addClaim(draft, terms, { handle, ...data }, now));
+      const detail = proof.ok ? `The name ${error?.issues[0]?.message}.` : proof.detail;
+      const claimant = { handle: String(handle), name: String(name) };
+      return keeper.update((draft) => refuse(draft, claimant, { reason: "bad_claim", detail }));
+    });
+    line = taking.catch(() => {});
+    return taking;
+  }
+
+  async function result({
+    winners,
+    ballots = [],
+    transcriptHash = zeroHash,
+    transcriptUri = "",
+  }: TableResult): Promise<Hex> {
+    const outcome = { winners: [...winners], ballots: [...ballots], transcriptHash, transcriptUri };
+    const message = await command((draft) => {
+      if (!draft.roster || draft.phase === "filling")
+        throw new Error(`Game ${gameId} is not locked, so it takes no result.`);
+      if (draft.phase === "locked") draft.cancelReason = null;
+      return setResult(draft, terms, outcome, driver.game?.proposal?.revision ?? 0);
+    });
+    const game = await keeper.until(() => {
+      const { game } = driver;
+      if (!game || (game.proposal?.revision ?? 0) >= message.revision) return game;
+      const isTooLate = isFinished(game.status) || (game.pot > 0n && !TAKES_A_RESULT.includes(game.status));
+      return isTooLate && game;
+    });
+    const resultHash = digestOf(referee.deployment, { type: "Result", message });
+    if (game.proposal?.resultHash === resultHash) return resultHash;
+    throw new Error(`Game ${gameId} is ${game.status}, and not on this result.`);
+  }
+
+  async function locked(): Promise<Seat[] | undefined> {
+    const isTold = ({ outbox }: State): boolean => !outbox.some(({ type }) => type === "locked");
+    const state = await keeper.until(
+      (state) => (isDone(state) || (state.phase === "locked" && isTold(state))) && state,
+    );
+    const isOn = state.phase === "locked" ? state.cancelReason === null : state.isPaid;
+    return (isOn && state.roster) || undefined;
+  }
+
+  return {
+    gameId,
+    claim,
+    result,
+    locked,
+    answered: (handle) => command((draft, now) => noteAnswer(draft, terms, handle, now)),
+    silent: (handle) => command((draft) => noteSilence(draft, handle)),
+    topUp: () => command((draft) => void (draft.isToppedUp = true)),
+    close: () => command((draft, now) => void (draft.closesAt = Math.min(draft.closesAt, now))),
+    ended: () => keeper.until(isDone).then(() => {}),
+    cancel: (reason) =>
+      command((draft) => {
+        decode(messageSchemas.Cancel, { gameId: String(gameId), reason });
+        draft.cancelReason ??= reason;
+      }),
+    announce: (changes) =>
+      command((draft) => {
+        const said = { ...draft.said, ...(JSON.parse(JSON.stringify(changes)) as State["said"]) };
+        completeAnnouncement({ ...terms.announcement, ...said, gameId, revision: 1 });
+        draft.said = said;
+      }),
+  };
+}
