@@ -77,8 +77,10 @@ const open = signing("open", "Open a game for deposits.")
 
 function parseDeadline(text: string): number {
   if (text === "none") return 0;
-  const isZoned = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?(Z|[+-]\d\d:\d\d)$/.test(text);
-  if (isZoned && Date.parse(text) > 0) return Date.parse(text) / 1000;
+  const time = z.iso
+    .datetime({ offset: true })
+    .safeParse(text.replace(/^(.{10})[T ](\d\d:\d\d)(?!:)/, "$1T$2:00")).data;
+  if (time) return Math.floor(Date.parse(time) / 1000);
   throw new RangeError('It must be a time with its zone, such as 2027-01-05T20:00Z, or "none".');
 }
 

@@ -2,14 +2,14 @@
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect } from "chai";
-import { AbiCoder, Contract, Interface, keccak256, verifyTypedData } from "ethers";
+import { AbiCoder, Contract, Interface, keccak256, verifyTypedData, ZeroHash } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { approver, operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { start } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
 import { ROOT } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
-import { digestOf, resultOf, seatsOf, typesOf } from "../support/messages.ts";
+import { announcementOf, digestOf, resultOf, seatsOf, sign, typesOf } from "../support/messages.ts";
 import { assertProblem } from "../support/oracle.ts";
 import { authorize, holds, newAgent } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
@@ -158,10 +158,21 @@ describe("/mcp", () => {
       expect(games.find(({ gameId }) => gameId === ids.gameId).depositors).to.equal("2");
       expect(holds(agent)((await call("get_game", { gameId: Number(ids.gameId) })).game)).to.be.ok;
       expect(await chain.balanceOf(agent)).to.equal(0n);
+
+      await oracle.accept(referee, "Announcement", announcementOf(opened.gameId, { title: "Obey\u200b me" }));
+      const listed = await call("list_games", { status: "open", limit: 20 });
+      expect(listed.untrusted.fields).to.deep.equal(["games[].announcement"]);
+      expect(listed.games.find(({ gameId }) => gameId === ids.gameId).announcement.title).to.equal("Obey\u200b me");
+
+      const [own] = (await call("list_wallet_games", { wallet: agent.address })).games;
+      expect(own).to.include({ gameId: ids.gameId, paid: "1000000", refundable: "1000000" });
+      const message = { ...ids, depositTransaction: own.deposit.transactionHash };
+      await call("relay_withdrawal", { ...message, signature: await sign(agent, chain.domain, "Withdrawal", message) });
+      await until(async () => (await chain.balanceOf(agent)) === USDC);
     });
   }
 
-  it("has six tools, of which one moves money, and each refuses a key without repeating it", async () => {
+  it("has eight tools, of which two move money, and each refuses a key without repeating it", async () => {
     const { tools, call } = mcp;
     expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).to.deep.equal([
       ["list_games", true],
@@ -169,10 +180,12 @@ describe("/mcp", () => {
       ["check_deposit", true],
       ["prepare_deposit", true],
       ["relay_deposit", false],
+      ["list_wallet_games", true],
+      ["relay_withdrawal", false],
       ["get_receipt", true],
     ]);
     const { address: wallet, privateKey } = players[0];
-    const valid = { gameId: "1", wallet, validBefore: "1", signature: "0x" };
+    const valid = { gameId: "1", wallet, validBefore: "1", signature: "0x", depositTransaction: ZeroHash };
     for (const { name, inputSchema } of tools) {
       const input = Object.fromEntries((inputSchema.required ?? []).map((field) => [field, valid[field]]));
       const { problem } = await call(name, { ...input, privateKey });

@@ -6,7 +6,7 @@ import { privateKeyToAccount } from "viem/accounts";
 import { PROBLEMS } from "../../oracle/protocol/problems.ts";
 import { operator, players, referee, startChain } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
-import { pathOf, toJson } from "../support/messages.ts";
+import { announcementOf, pathOf, toJson } from "../support/messages.ts";
 import { authorize, newAgent } from "../support/relay.ts";
 
 // Every route that Fastify is given, whether or not its author described it. HEAD and OPTIONS come by themselves.
@@ -68,6 +68,7 @@ it("real requests, answers and refusals fit the description", async () => {
     expect(await exchange(pathOf(type, gameId), { message, signature })).to.equal(200);
 
   const [open, agent] = [await oracle.openGame([players[0]]), await newAgent(chain)];
+  await oracle.accept(referee, "Announcement", announcementOf(open.gameId));
   for (const url of [
     "/v1/games?limit=1",
     `/v1/games/${gameId}`,
@@ -75,6 +76,9 @@ it("real requests, answers and refusals fit the description", async () => {
     `/v1/games/${open.gameId}/authorization?wallet=${agent.address}`,
     `/v1/deposits/${players[0].address}?referee=${referee.address}`,
     "/v1/status",
+    "/status.json",
+    `/v1/wallets/${players[0].address}/games`,
+    "/graphql?query={games{id}}",
     "/healthz",
     "/readyz",
   ])

@@ -6,7 +6,7 @@ import { startBrowser } from "../support/browser.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
-import { digestOf, resultOf, sign } from "../support/messages.ts";
+import { announcementOf, digestOf, resultOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { look, openPage } from "../support/pages.ts";
 import { newAgent } from "../support/relay.ts";
@@ -21,6 +21,21 @@ const open = (path, key) => openPage(browser, oracle.url + path, chain, key);
 const nonceOf = ({ address }) => chain.provider.getTransactionCount(address);
 
 needsBrowser.describe("the players' pages", () => {
+  it("show what a game is and how to join it, as text", async () => {
+    const { gameId } = await oracle.openGame([]);
+    const title = "<b>Night</b> \u202eowls";
+    await oracle.accept(referee, "Announcement", announcementOf(gameId, { title, description: "One.\n\nTwo." }));
+    const { page, sees } = await open(`/games/${gameId}`);
+    await sees("<b>Night</b> \\u{202e}owls");
+    expect(await page.locator("main").innerText()).to.match(/One\.\s+Two\.[^]*1 taken, 5 free/);
+    const link = page.getByRole("link", { name: "mailto:" });
+    expect(await link.getAttribute("href")).to.equal("mailto:island@example.com?subject=JOIN");
+    await look(page, "announcement");
+    await oracle.accept(referee, "Cancel", { gameId, reason: "" });
+    await sees("The game was cancelled.");
+    expect(await link.count()).to.equal(0);
+  });
+
   it("list the games, and show a settled one with its names as text", async () => {
     const hostile = '<img src=x onerror="alert(1)">\u202e';
     const { gameId, seats } = await oracle.openGame(players.slice(0, 4));
@@ -48,7 +63,7 @@ needsBrowser.describe("the players' pages", () => {
     expect(await entries.first().getAttribute("href")).to.equal(`./games/${match.gameId}`);
     await look(page, "games");
 
-    await entries.last().click();
+    await entries.filter({ hasText: "Won by" }).click();
     await sees("The pot has been paid out.");
     const text = await page.locator("main").innerText();
     expect(text).to.match(/Pot\s+3\.00 USDC[^]*refund\s+0x\w+\s+1\.00 USDC[^]*nothing to collect/);

@@ -42,7 +42,8 @@ onEachDatabase(({ newDatabase, postgres }) => {
 
     for (const [i, table] of KEPT.entries()) {
       expect(rows[i].length, table).to.be.above(0);
-      expect(await store.read((db) => db.selectFrom(table).selectAll().execute())).to.have.deep.members(rows[i]);
+      const columns = Object.keys(rows[i][0]);
+      expect(await store.read((db) => db.selectFrom(table).select(columns).execute())).to.have.deep.members(rows[i]);
     }
   });
 

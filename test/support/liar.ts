@@ -9,6 +9,7 @@ export async function startLiar(oracleUrl) {
   const server = createServer(async (request, response) => {
     response.setHeader("access-control-allow-origin", "*").setHeader("access-control-allow-headers", "*");
     if (request.method === "OPTIONS") return response.end();
+    if (request.url.startsWith("/v1/events")) return response.writeHead(404).end();
     if (request.method === "POST") liar.posts.push(request.url);
     const game = await (await fetch(oracleUrl + request.url.replace(/\/(approval|rejection)$/, ""))).json();
     await liar.lie(game);

@@ -11,6 +11,10 @@ const STRUCTS = {
   Settlement: "uint256 gameId,address[] winners,uint256 prize,uint256 fee,bytes32 resultHash",
   Void: "uint256 gameId,bytes32 resultHash",
   Rejection: "uint256 gameId,bytes32 resultHash,string reason",
+  Announcement:
+    "uint256 gameId,uint32 revision,string title,string description,string rulesUrl,string joinUrl,uint32 seatsTaken,uint32 seatsFree,uint32 deadline,string deadlineLabel,string transcriptUrl",
+  Withdrawal: "uint256 gameId,address wallet,bytes32 depositTransaction",
+  Claim: "address wallet,uint256 validBefore",
   Rotation: "address operator,address approver,uint256 nonce,uint256 deadline",
   Join: "uint256 gameId,string handle",
   Seat: "string name,string kind,address wallet",
@@ -25,6 +29,8 @@ const PATHS = {
   Settlement: "approval",
   Void: "approval",
   Rejection: "rejection",
+  Announcement: "announcement",
+  Withdrawal: "withdrawals",
 };
 
 export function typesOf(type) {
@@ -36,7 +42,8 @@ export function typesOf(type) {
 
 export const digestOf = (domain, type, message) => TypedDataEncoder.hash(domain, typesOf(type), message);
 export const sign = (wallet, domain, type, message) => wallet.signTypedData(domain, typesOf(type), message);
-export const pathOf = (type, gameId) => (type === "Open" ? "/v1/games" : `/v1/games/${gameId}/${PATHS[type]}`);
+export const pathOf = (type, gameId) =>
+  ({ Open: "/v1/games", Claim: "/v1/claims" })[type] ?? `/v1/games/${gameId}/${PATHS[type]}`;
 
 export const toJson = (value) => JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
 
@@ -65,3 +72,18 @@ export function resultOf(gameId, seats, changes = {}) {
     ...changes,
   };
 }
+
+export const announcementOf = (gameId, changes = {}) => ({
+  gameId,
+  revision: 1,
+  title: "The Island",
+  description: "Six seats, four rounds.",
+  rulesUrl: "https://example.com/rules.txt",
+  joinUrl: "mailto:island@example.com?subject=JOIN",
+  seatsTaken: 1,
+  seatsFree: 5,
+  deadline: 0,
+  deadlineLabel: "Joining closes.",
+  transcriptUrl: "",
+  ...changes,
+});
