@@ -132,9 +132,9 @@ const DEFINITIONS = {
   lowGasEth: { help: "the operator's balance below which an alert is raised", parse: ether },
   rateLimit: { help: "requests a minute for one client; 0 turns it off", parse: wholeUpTo(1e9) },
   trustProxy: { help: "how many reverse proxies stand in front of the oracle", parse: wholeUpTo(10) },
-  relay: { help: "true relays deposits at the operator's cost", parse: yesOrNo },
+  relay: { help: "true relays deposits and withdrawals at the operator's cost", parse: yesOrNo },
   relayPerGame: { help: "the most deposits relayed for one game", parse: wholeUpTo(1e9) },
-  relayPerDay: { help: "the most deposits relayed in 24 hours", parse: wholeUpTo(1e9) },
+  relayPerDay: { help: "the most deposits and withdrawals relayed in 24 hours", parse: wholeUpTo(1e9) },
   sourcifyUrl: { help: "a Sourcify server other than the public one", parse: parseBaseUrl },
   blockscoutUrl: {
     help: "a Blockscout API other than the network's, with any ?apikey=",

@@ -39,6 +39,8 @@ export async function unexplainedSteps(subject: Subject, record: GameRecord, mes
     }
     if (releases.spend(deposit)) return undefined;
     const withdrawal = await readWithdrawal(subject, call, deposit);
+    if (withdrawal === "disowned")
+      return `was open, and the operator refunded ${wallet} on a Withdrawal that this smart wallet does not accept now. Its owners may have changed since. A Release from the referee would explain it`;
     if (withdrawal) releases.consented(withdrawal);
     return releases.spend(deposit) ? undefined : `was open, and the operator refunded ${wallet} with no Release`;
   }

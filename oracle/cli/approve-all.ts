@@ -160,8 +160,10 @@ async function approveEach(chosen: Review[], { oracle, pins, sign, waits }: Desk
   }
 
   async function approve(review: Review): Promise<"approved"> {
-    // A person takes their time, and the referee may have revised the result meanwhile.
-    await confirmUnchanged(pins, await oracle.game(review.gameId), review);
+    // A person takes their time, and the result may have been revised or rejected meanwhile.
+    const game = await oracle.game(review.gameId);
+    await confirmUnchanged(pins, game, review);
+    if (game.proposal?.rejection) throw new Error("Its result has been rejected since, so it was not signed.");
     await oracle.submit(review.approval, (await sign(review.approval)) as Hex);
     return "approved";
   }

@@ -20,6 +20,9 @@ import { BEGINNING, entryFrame, type Filter, heartbeatFrame, isWanted, openingFr
 /** A subscriber that leaves more than this unread, beyond what the system holds for it, is dropped. It can resume. */
 export const MOST_UNREAD_BYTES = 64 * 1024;
 
+/** One that is catching up is dropped if it takes longer than this to read a page. */
+const PAGE_MS = 30_000;
+
 /** Nothing wakes this process when another replica adds to the feed. */
 const POLL_MS = 100;
 
@@ -86,14 +89,15 @@ export class EventStream {
   async serve(output: Writable, filter: Filter, { place, opening }: Start, inTurn: InTurn): Promise<void> {
     const subscriber = { filter, output, seen: place.id };
     output.write(opening ? openingFrame(opening, place) : heartbeatFrame(place));
-    let end = opening ? place : await this.#readEnd();
-    for (;;) {
-      if (output.destroyed || output.writableEnded) return;
-      if (this.#isFollowing) end = this.#end;
-      // Nothing is awaited between this check and the joining, so no entry can fall between the two readers.
+    let end: Place;
+    do {
+      const latest = this.#isFollowing ? this.#end : await this.#readEnd();
+      // Nothing is awaited between this and the joining, so no entry can fall between the two readers.
+      end = this.#isFollowing ? this.#end : latest;
       if (subscriber.seen >= end.id) break;
       await this.#replayPage(subscriber, end.id, inTurn);
-    }
+    } while (!output.destroyed);
+    if (output.destroyed) return;
     this.#live.add(subscriber);
     output.once("close", () => this.#live.delete(subscriber));
     if (!this.#isFollowing) void this.#follow(end);
@@ -107,10 +111,16 @@ export class EventStream {
     const { filter, output, seen: after } = subscriber;
     const stretch = { after, through, gameId: filter.gameId };
     const { entries, members } = await inTurn(() => this.#context.store.read((db) => readPage(db, stretch)));
-    subscriber.seen = entries.length < ENTRIES_IN_A_PAGE ? through : (entries.at(-1) as FeedEntry).id;
-    const text = entries.flatMap((entry) => (isWanted(filter, entry, members) ? entryFrame(entry) : [])).join("");
+    const lastOfFull = entries[ENTRIES_IN_A_PAGE - 1];
+    subscriber.seen = lastOfFull?.id ?? through;
+    const frames = entries.filter((entry) => isWanted(filter, entry, members)).map(entryFrame);
+    // A long stretch with nothing for this subscriber must not look like a dead connection.
+    if (lastOfFull) frames.push(heartbeatFrame(lastOfFull));
+
+    const dropping = setTimeout(() => output.destroy(), PAGE_MS);
     // The callback comes once the system has taken the text, or the connection is gone.
-    if (text && !output.writableEnded) await new Promise((resolve) => output.write(text, resolve));
+    if (frames.length > 0) await new Promise((resolve) => output.write(frames.join(""), resolve));
+    clearTimeout(dropping);
   }
 
   async #follow(from: Place): Promise<void> {
@@ -166,5 +176,5 @@ export class EventStream {
 
 function send({ output }: Subscriber, bytes: Buffer | string): void {
   if (output.writableLength > MOST_UNREAD_BYTES) output.destroy();
-  else if (!output.writableEnded) output.write(bytes);
+  else output.write(bytes);
 }

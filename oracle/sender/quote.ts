@@ -53,9 +53,11 @@ export class Quoter {
   /** A quote for calls that are about to be due. It does not wait for the index, so a failure means nothing. */
   async quoteAhead(calls: Call[], epoch: number): Promise<Quote | undefined> {
     const simulating = simulate(this.#context, withFreeLanes(calls, []), "latest");
-    const [results, purse] = await Promise.all([simulating, this.#readPurse(false)]);
-    const quote = this.#quoteOf(results, purse, epoch);
-    return quote.estimates.length > 0 ? quote : undefined;
+    const answers = await Promise.all([simulating, this.#readPurse(false)]).catch((error: unknown) => {
+      if (!chainErrorOf(error)) throw error;
+    });
+    const quote = answers ? this.#quoteOf(...answers, epoch) : undefined;
+    return quote?.estimates.length ? quote : undefined;
   }
 
   #quoteOf(results: Simulated[], purse: Purse, epoch: number): Quote {

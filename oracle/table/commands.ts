@@ -1,8 +1,10 @@
 // What the referee tells a table. Each changes a draft of its state, and told twice changes no more than told once.
 import { isDeepStrictEqual } from "node:util";
 import { stringify } from "viem";
+import type { Game } from "../protocol/documents.ts";
 import { decode } from "../protocol/fields.ts";
 import { messageSchemas, type Result } from "../protocol/messages.ts";
+import { depositIn } from "./filling.ts";
 import { openWindow, type Refusal, refuse, seat, turnAway } from "./seats.ts";
 import { type Entrant, isFilling, seatedIn, type State } from "./state.ts";
 import { hostsOf, type Terms } from "./terms.ts";
@@ -23,11 +25,11 @@ export const MOST_UNPAID = 500;
 
 type Proven = Pick<Entrant, "handle" | "name" | "wallet">;
 
-export function addClaim(state: State, terms: Terms, claim: Proven, now: number): void {
+export function addClaim(state: State, terms: Terms, claim: Proven, now: number, game?: Game): void {
   const { handle, wallet } = claim;
   const own = state.entrants.find((entrant) => entrant.handle === handle);
   if (own?.wallet === wallet) return;
-  const refusal = refusalOf(state, terms, claim, now);
+  const refusal = refusalOf(state, terms, claim, now) ?? refusalOfFlood(state, claim, game);
   if (refusal) return refuse(state, claim, refusal);
 
   // Whoever has named a wallet that did not pay may name another.
@@ -41,8 +43,13 @@ function refusalOf(state: State, terms: Terms, { handle, wallet }: Proven, now: 
   if (entrants.some((entrant) => entrant.handle === handle && entrant.stage !== "unpaid")) return "handle_taken";
   if (wallets.includes(wallet)) return "wallet_taken";
   if (seatedIn(state).length === seats) return "table_full";
-  if (!isFilling(state) || now >= closesAt) return "closed";
-  if (entrants.filter(({ stage }) => stage === "unpaid").length < MOST_UNPAID) return undefined;
+  return isFilling(state) && now < closesAt ? undefined : "closed";
+}
+
+/** A wallet that the game was last seen to hold a deposit of always gets in. */
+function refusalOfFlood({ entrants }: State, { wallet }: Proven, game: Game | undefined): Refusal | undefined {
+  const hasPaid = game && depositIn(game, wallet)?.status === "held";
+  if (hasPaid || entrants.filter(({ stage }) => stage === "unpaid").length < MOST_UNPAID) return undefined;
   return { reason: "no_deposit", detail: "Too many claims wait for a deposit. Join again in a minute." };
 }
 

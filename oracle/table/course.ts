@@ -1,6 +1,6 @@
 // A table's course from its opening to its end: what the game's status means for it, and what to send next. Each
 // decision follows from the saved state and the oracle's latest answer, so one that is made again comes out the same.
-import { type Address, type Hex, zeroHash } from "viem";
+import { type Hex, zeroHash } from "viem";
 import { settlementHash } from "../client/referee/referee.ts";
 import { type Announcement, ANNOUNCEMENT_LIMITS, completeAnnouncement } from "../protocol/announcement.ts";
 import { type Game, type GameStatus, isFinished } from "../protocol/documents.ts";
@@ -8,7 +8,7 @@ import type { Messages } from "../protocol/messages.ts";
 import { setResult } from "./commands.ts";
 import { depositIn, fill, type Look } from "./filling.ts";
 import { turnAway } from "./seats.ts";
-import { isFilling, seatedIn, type State } from "./state.ts";
+import { isFilling, type Release, seatedIn, type State } from "./state.ts";
 import type { Terms } from "./terms.ts";
 
 export const TAKES_A_RESULT: GameStatus[] = ["locked", "awaiting_approval", "rejected"];
@@ -41,7 +41,7 @@ export function advance(state: State, terms: Terms, look: Look): void {
 }
 
 /** A deposit that a reorg has hidden has not gone back, and may come again. */
-function hasGoneBack(game: Game, { wallet, depositTransaction }: State["releases"][number]): boolean {
+function hasGoneBack(game: Game, { wallet, depositTransaction }: Release): boolean {
   const deposit = depositIn(game, wallet);
   return deposit !== undefined && (deposit.status === "refunded" || deposit.transactionHash !== depositTransaction);
 }
@@ -51,9 +51,11 @@ function noteLock(state: State, { seats, pot }: Game): void {
   const locked = seats.length > 0 ? seats : state.roster;
   if (!locked) return;
   [state.phase, state.roster] = ["locked", locked];
+  const refusal = seatedIn(state).length === state.seats ? "table_full" : "closed";
   for (const entrant of state.entrants)
-    if (!locked.some(({ wallet }) => wallet === entrant.wallet)) turnAway(state, entrant, "closed");
-  state.outbox.push({ type: "locked", seats: locked, pot });
+    if (!locked.some(({ wallet }) => wallet === entrant.wallet)) turnAway(state, entrant, refusal);
+  // A cancel that the lock has overtaken still stands, so play must not begin.
+  if (state.cancelReason === null) state.outbox.push({ type: "locked", seats: locked, pot });
 }
 
 function noteEnd(state: State, game: Game): void {
@@ -93,7 +95,7 @@ export function nextStep(
   state: State,
   { gameId }: Terms,
   game: Game,
-  isSent: (release: { wallet: Address; depositTransaction: Hex }) => boolean,
+  isSent: (release: Release) => boolean,
 ): Step | undefined {
   const { cancelReason: reason, roster: seats, revision, result } = state;
   const { status, proposal } = game;
@@ -120,7 +122,7 @@ export function nextAnnouncement(state: State, terms: Terms, game: Game): Announ
     deadline: Math.ceil(state.closesAt / 1000),
     deadlineLabel: "Joining closes.",
   };
-  const transcriptUrl = state.result?.transcriptUri ?? "";
+  const transcriptUrl = game.proposal?.result.message.transcriptUri ?? "";
 
   const held = game.announcement;
   const wanted = completeAnnouncement({

@@ -10,10 +10,13 @@ import type { Clock } from "../protocol/time.ts";
 import { advance, dropRoster, nextAnnouncement, nextStep, type Step } from "./course.ts";
 import { hostsWanted, type Look, nextDueAt, walletsToCheck } from "./filling.ts";
 import type { Keeper } from "./keeper.ts";
+import type { Release } from "./state.ts";
 import type { Host, Terms } from "./terms.ts";
 
 /** The pause after a fault, and between two tries at a host's deposit. */
 export const RETRY_MS = 3_000;
+/** An oracle that is restored from a backup may have lost a Release, and nothing in the game shows that. */
+const RESEND_MS = 30_000;
 const VERDICTS_AT_ONCE = 8;
 
 export interface DriverContext {
@@ -37,7 +40,8 @@ export class Driver {
 
   readonly #context: DriverContext;
   readonly #watch: GameWatch;
-  readonly #released = new Set<string>();
+  /** When each Release was last sent. */
+  readonly #released = new Map<string, number>();
   readonly #depositing = new Set<Address>();
 
   constructor(context: DriverContext) {
@@ -80,7 +84,9 @@ export class Driver {
 
     const { state } = keeper;
     for (const host of hostsWanted(state, terms, game)) void this.#deposit(host);
-    const step = nextStep(state, terms, game, (release) => this.#released.has(keyOfRelease(release)));
+    const isSent = (release: Release): boolean =>
+      look.now < (this.#released.get(keyOfRelease(release)) ?? 0) + RESEND_MS;
+    const step = nextStep(state, terms, game, isSent);
     if (step) return this.#send(step);
 
     // It decides nothing, so it comes last and its failure holds nothing up.
@@ -106,7 +112,7 @@ export class Driver {
 
   /** Returns how long to wait: not at all where something has changed. */
   async #send(step: Step): Promise<number> {
-    const { referee, signal } = this.#context;
+    const { referee, clock, signal } = this.#context;
     signal.throwIfAborted();
     try {
       if (step.kind === "lock") return await this.#lock(step.message);
@@ -114,7 +120,7 @@ export class Driver {
       else if (step.kind === "result") await referee.result(step.message);
       else {
         await referee.release(step.message);
-        this.#released.add(keyOfRelease(step.message));
+        this.#released.set(keyOfRelease(step.message), clock.now());
       }
       return 0;
     } catch (error) {
@@ -154,5 +160,4 @@ export class Driver {
   }
 }
 
-const keyOfRelease = ({ wallet, depositTransaction }: Omit<Messages["Release"], "gameId">): string =>
-  wallet + depositTransaction;
+const keyOfRelease = ({ wallet, depositTransaction }: Release): string => wallet + depositTransaction;

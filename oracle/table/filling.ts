@@ -40,7 +40,7 @@ export function fill(state: State, terms: Terms, look: Look): void {
   moveLine(state, terms, now);
 
   state.isToppedUp ||= now >= topUpAt(state, terms);
-  if (hostsWanted(state, terms, game).length > 0) state.hostsCalledAt ??= now;
+  state.hostsCalledAt = hostsWanted(state, terms, game).length > 0 ? (state.hostsCalledAt ?? now) : null;
   if (!isSettledUp(state, terms, game, now)) return;
   const seats = rosterOf(state, terms, game);
   if (seatedIn(state).length > 0 && seats.length >= terms.minSeats) {
@@ -53,8 +53,8 @@ function followDeposit(state: State, terms: Terms, entrant: Entrant, { game, ver
   if (entrant.stage !== "unpaid") {
     // A deposit that a reorg has hidden is likely to come back. If it does not, the Roster is refused.
     const deposit = depositIn(game, entrant.wallet);
-    if (deposit?.status === "refunded") turnAway(state, entrant, "withdrew");
-    else if (deposit) entrant.depositTransaction = deposit.transactionHash;
+    if (deposit?.status === "held") entrant.depositTransaction = deposit.transactionHash;
+    else if (deposit?.transactionHash === entrant.depositTransaction) turnAway(state, entrant, "withdrew");
     return;
   }
 
@@ -75,7 +75,7 @@ function followDeposit(state: State, terms: Terms, entrant: Entrant, { game, ver
 const answerBy = ({ stage, pingedAt }: Entrant, { answerMs = Infinity }: Terms): number =>
   stage === "pinged" ? (pingedAt ?? Infinity) + answerMs : Infinity;
 
-/** The first claims hold the places, paid or not. Those behind them stand by, until the table is full or closed. */
+/** The first claims hold the places, paid or not. Those behind them stand by, in case one drops out before the lock. */
 function moveLine(state: State, terms: Terms, now: number): void {
   for (const entrant of state.entrants.slice(0, state.seats).filter(({ stage }) => stage === "in_line")) {
     const { handle, name, wallet } = entrant;
@@ -87,11 +87,11 @@ function moveLine(state: State, terms: Terms, now: number): void {
   }
   openWindow(state, terms, now);
 
-  const isFull = seatedIn(state).length === state.seats;
-  if (!isFull && now < state.closesAt) return;
+  // Past the deadline, each of them would otherwise get a whole time to answer, one after the other.
+  if (now < state.closesAt || terms.answerMs === undefined || seatedIn(state).length === state.seats) return;
   const lastWithPlace = state.entrants.filter(({ stage }) => stage !== "unpaid")[state.seats - 1];
   const standingBy = lastWithPlace ? state.entrants.slice(state.entrants.indexOf(lastWithPlace) + 1) : [];
-  for (const entrant of standingBy) turnAway(state, entrant, isFull ? "table_full" : "closed");
+  for (const entrant of standingBy) turnAway(state, entrant, "closed");
 }
 
 const topUpAt = ({ closesAt }: State, { topUpMs = -Infinity }: Terms): number => closesAt - topUpMs;

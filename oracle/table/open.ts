@@ -43,7 +43,7 @@ export async function openTable(options: TableOptions): Promise<Table> {
   const driver = new Driver(context);
   const table = { ...tableOf(context, driver), stop: () => stop() };
 
-  await keeper.update((draft) => requireSameTerms(draft, terms)).catch(stop);
+  await keeper.update((draft) => takeUp(draft, terms)).catch(stop);
   signal.throwIfAborted();
   driver.run().catch(stop);
   void tell(context, driver, (event) => options.onEvent?.(event, table));
@@ -59,8 +59,10 @@ function openUntil(signal: AbortSignal, file: string): TableStore {
   return store;
 }
 
-/** Until the game is open, the terms may still be put right. */
-function requireSameTerms(state: State, { gameId, buyIn, seats }: Terms): void {
+function takeUp(state: State, { gameId, buyIn, seats }: Terms): void {
+  // No host could deposit while no process had the table.
+  state.hostsCalledAt = null;
+  // Until the game is open, the terms may still be put right.
   if (state.phase === "opening") Object.assign(state, { buyIn, seats });
   if (state.buyIn === buyIn && state.seats === seats) return;
   throw new Error(`Game ${gameId} has a table of ${state.seats} seats, at a buy-in of ${state.buyIn} base units.`);

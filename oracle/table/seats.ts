@@ -25,6 +25,8 @@ export function refuse(state: State, { handle, name }: Pick<Entrant, "handle" | 
 export function turnAway(state: State, entrant: Entrant, refusal: Refusal): void {
   const { wallet, depositTransaction } = entrant;
   state.entrants = state.entrants.filter((other) => other !== entrant);
+  // Another host may be wanted now, and gets the whole time to deposit.
+  state.hostsCalledAt = null;
   if (depositTransaction && refusal !== "withdrew") state.releases.push({ wallet, depositTransaction });
   refuse(state, entrant, refusal);
 }

@@ -63,7 +63,7 @@ export const stateSchema = z.object({
   isPaid: z.boolean(),
   closesAt: z.number(),
   isToppedUp: z.boolean(),
-  /** When the hosts were first wanted. */
+  /** Since when the lock has waited for a host's deposit. */
   hostsCalledAt: z.number().nullable(),
   /** In the order of their claims, which is that of the seats. One who is turned away leaves the list. */
   entrants: z.array(entrantSchema),
@@ -82,6 +82,7 @@ export const stateSchema = z.object({
   told: z.number(),
 });
 export type State = z.output<typeof stateSchema>;
+export type Release = State["releases"][number];
 
 export const newState = ({ buyIn, seats, openMs }: Terms, now: number): State => ({
   version: 1,

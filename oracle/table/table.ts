@@ -62,7 +62,8 @@ export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver
     const taking = line.then(async () => {
       const proof = await checking;
       const { data, error } = entrantSchema.safeParse({ name, wallet });
-      if (proof.ok && data) return command((draft, now) => addClaim(draft, terms, { handle, ...data }, now));
+      if (proof.ok && data)
+        return command((draft, now) => addClaim(draft, terms, { handle, ...data }, now, driver.game));
       const detail = proof.ok ? `The name ${error?.issues[0]?.message}.` : proof.detail;
       const claimant = { handle: String(handle), name: String(name) };
       return keeper.update((draft) => refuse(draft, claimant, { reason: "bad_claim", detail }));
@@ -78,11 +79,12 @@ export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver
     transcriptUri = "",
   }: TableResult): Promise<Hex> {
     const outcome = { winners: [...winners], ballots: [...ballots], transcriptHash, transcriptUri };
-    const message = await command((draft) => {
+    const { message, before } = await command((draft) => {
       if (!draft.roster || draft.phase === "filling")
         throw new Error(`Game ${gameId} is not locked, so it takes no result.`);
-      if (draft.phase === "locked") draft.cancelReason = null;
-      return setResult(draft, terms, outcome, driver.game?.proposal?.revision ?? 0);
+      const before = { result: draft.result, cancelReason: draft.cancelReason };
+      draft.cancelReason = null;
+      return { before, message: setResult(draft, terms, outcome, driver.game?.proposal?.revision ?? 0) };
     });
     const game = await keeper.until(() => {
       const { game } = driver;
@@ -92,6 +94,8 @@ export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver
     });
     const resultHash = digestOf(referee.deployment, { type: "Result", message });
     if (game.proposal?.resultHash === resultHash) return resultHash;
+    // One that its caller is told has failed must never be sent, even if the game comes to take a result again.
+    await command((draft) => draft.result?.revision === message.revision && Object.assign(draft, before));
     throw new Error(`Game ${gameId} is ${game.status}, and not on this result.`);
   }
 

@@ -141,12 +141,11 @@ export function runBareFetch({ url, escrow }: Target, logs: number): Promise<Run
   }));
 }
 
-export function startBareServer(): Promise<Running> {
-  return launch("http://127.0.0.1", (_, port) => ({
-    args: [join(import.meta.dirname, "bare-server.ts"), String(port)],
-    ready: "/",
-  }));
-}
+const startBare = (file: string): Promise<Running> =>
+  launch("http://127.0.0.1", (_, port) => ({ args: [join(import.meta.dirname, file), String(port)], ready: "/" }));
+
+export const startBareServer = (): Promise<Running> => startBare("bare-server.ts");
+export const startBareStream = (): Promise<Running> => startBare("bare-stream.ts");
 
 export async function using<Value>(
   starting: Promise<Running>,

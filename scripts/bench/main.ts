@@ -7,6 +7,7 @@ import { benchGames } from "./games.ts";
 import { benchNeighbours } from "./neighbours/main.ts";
 import { benchGrowth, benchRates } from "./queries.ts";
 import { benchQuietHistory } from "./quiet.ts";
+import { benchStream } from "./stream.ts";
 import { benchPayouts, benchSync } from "./sync.ts";
 
 const PARTS: Record<string, (() => Promise<void>)[]> = {
@@ -18,6 +19,7 @@ const PARTS: Record<string, (() => Promise<void>)[]> = {
   quiet: [benchQuietHistory],
   games: [benchGames],
   busy: [benchBusy],
+  stream: [benchStream],
   neighbours: [benchNeighbours],
   // Loading it builds the tests' helpers, which no other part should wait for.
   stored: [async () => (await import("./stored/main.ts")).benchStored()],

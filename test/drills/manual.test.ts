@@ -11,7 +11,7 @@ import { blocksOf, createReader, stepsOf } from "../support/manual.ts";
 import { until } from "../support/wait.ts";
 
 // The auditor's page shows a fresh chain, and the approver's takes up the referee's games.
-const PAGES = ["auditor", "player", "referee", "approver", "operator"].map((name) => `docs/${name}.md`);
+const PAGES = ["auditor", "player", "referee", "table", "approver", "operator"].map((name) => `docs/${name}.md`);
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");

@@ -80,6 +80,16 @@ describe("approve-all", () => {
     ]);
   });
 
+  it("signs no result that was rejected while the question was open", async () => {
+    const { gameId, resultHash } = await propose();
+    const asking = inTerminal(["approve-all"], { env });
+    await asking.answer(/Which games/, `${gameId}\r`);
+    await oracle.accept(approver, "Rejection", { gameId, resultHash, reason: "No." });
+    await asking.answer(/Approve 1 of them/, "y");
+    expect((await asking.done).stdout).to.match(/has been rejected since/);
+    expect(await statusesOf({ gameId })).to.deep.equal(["rejected"]);
+  });
+
   it("takes a game with a warning only where it is named, and then shows the warning", async () => {
     const flags = ["--include", warned.gameId, "--confirm", third.resultHash, "--confirm", warned.resultHash, "--json"];
     const { code, stdout, stderr } = await approveAll(flags);

@@ -184,11 +184,21 @@ it("a subscriber that does not read is dropped and can resume, while one that re
 
   let text = "";
   await new Promise((resolve) => idler.on("data", (chunk) => (text += chunk)).on("close", resolve));
-  const ids = [...text.matchAll(/^id: (.+)\ndata: .+\n\n/gm)].map(([, id]) => id).slice(1);
+  const ids = [...text.matchAll(/^id: (.+)\ndata: .+"kind".+\n\n/gm)].map(([, id]) => id).slice(1);
   expect(ids.length).to.be.within(1, reader.length - entries);
   const rest = await follow(oracle, { gameId: 999n, after: ids.at(-1) });
   await until(() => ids.length + rest.length === reader.length);
   expect([...ids, ...rest.map(({ id }) => id)]).to.deep.equal(reader.map(({ id }) => id));
+});
+
+it("a long replay with nothing for its subscriber says how far it has come", async () => {
+  const oracle = await run({}, embed);
+  await addEntries(oracle.settings.database, 450);
+  let text = "";
+  const raw = await openRaw(`${oracle.url}/v1/events?after=0&wallet=${approver.address}`);
+  raw.on("data", (chunk) => (text += chunk));
+  await until(() => text.includes("id: 400-"));
+  expect(text.match(/(?<=^id: )\d+/gm)).to.deep.equal(["0", "200", "400"]);
 });
 
 it("the wire is what a browser takes, bad input is named, and one client's streams are limited", async () => {

@@ -14,6 +14,7 @@ import { announcementOf, seatsOf, sign } from "../support/messages.ts";
 import { assertProblem, chainSettings } from "../support/oracle.ts";
 import { on, rpcError, startProxy } from "../support/proxy.ts";
 import { authorize, holds, idle, newAgent, postDeposit } from "../support/relay.ts";
+import { until } from "../support/wait.ts";
 import { newContractWallet } from "../support/wallets.ts";
 
 const chain = await startChain();
@@ -178,11 +179,33 @@ it("the audit fails an operator who forges a withdrawal, or uses one twice", asy
 it("a smart wallet with no ETH leaves through the client, and the audit asks it too", async () => {
   const oracle = await run();
   const [wallet, { gameId }] = [await newContractWallet(chain), await oracle.openGame([])];
-  await enter(oracle, wallet, gameId);
+  const withdrawal = await enter(oracle, wallet, gameId);
   const { amount, transactionHash } = await (await playerOf(chain, wallet)).refund(gameId, { relay: oracle });
   expect([amount, await chain.balanceOf(wallet)]).to.deep.equal([USDC, USDC]);
   expect((await refunded(oracle, gameId)).payouts[0].transactionHash).to.equal(transactionHash);
   expect(await faultsOf(oracle, gameId)).to.deep.equal([]);
+
+  // The wallet's code comes to refuse everything, as it does its old owner's signatures after a change of owner.
+  await chain.rpc("anvil_setCode", wallet.address, `0x${"fe".repeat(32)}`);
+  expect(String(await faultsOf(oracle, gameId))).to.match(/does not accept now.*A Release from the referee/);
+  await oracle.accept(referee, "Release", withdrawal);
+  expect(await faultsOf(oracle, gameId)).to.deep.equal([]);
+});
+
+it("a player with no seat is refunded though the lock that was under way fails", async () => {
+  const proxy = await startProxy(chain.url);
+  afterTest(proxy.stop);
+  const oracle = await run({ rpcUrls: [proxy.url] });
+  const { gameId } = await oracle.openGame([ash, birch]);
+  const gate = Promise.withResolvers();
+  proxy.faults = [on("eth_sendRawTransaction", (call, next) => gate.promise.then(() => next(call)))];
+  await oracle.accept(referee, "Roster", { gameId, revision: 1, seats: seatsOf([ash]) });
+  const refunding = (await playerOf(chain, birch)).refund(gameId, { relay: oracle });
+  await until(() => proxy.callsTo("eth_sendRawTransaction").length > 1);
+  await chain.send(ash, chain.escrow, "refund", gameId);
+  gate.resolve();
+  expect((await refunding).amount).to.equal(USDC);
+  expect((await oracle.game(gameId)).status).to.equal("open");
 });
 
 it("the command line lists, refunds and claims for a wallet with no ETH", async () => {

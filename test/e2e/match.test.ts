@@ -76,6 +76,22 @@ describe("another game", () => {
     signature: await sign(wallet, chain.domain, "Join", { gameId, handle }),
   });
 
+  /** Here `admit` resolves with what the player is told. */
+  async function openMatch(matchId) {
+    const news = [];
+    const tell = (handle, text) => news.push({ handle, text });
+    const options = { referee: judge, buyIn: USDC, database: ":memory:", depositMs: 0 };
+    const stakes = await openStakes({ ...options, matchId, tell });
+    afterTest(stakes.table.stop);
+    async function admit(entrant) {
+      await stakes.admit(entrant);
+      const { handle, text } = await until(() => news.shift());
+      expect(handle).to.equal(entrant.handle);
+      return text;
+    }
+    return { ...stakes, admit, gameId: stakes.table.gameId };
+  }
+
   async function enter(stakes, wallet, handle) {
     await chain.deposit(wallet, stakes.gameId);
     return stakes.admit(await proofOf(wallet, stakes.gameId, handle));
@@ -98,25 +114,27 @@ describe("another game", () => {
   it("seats twelve, refunds the thirteenth, and pays the winners equally", async () => {
     const wallets = Array.from({ length: 13 }, (_, i) => keyOf(`match player ${i}`));
     await chain.fund(...wallets);
-    const stakes = await openStakes(judge, "match-2041", USDC);
+    const stakes = await openMatch("match-2041");
     const { gameId } = stakes;
     expect(gameId).to.equal(BigInt(id("match-2041")));
 
     for (const [i, wallet] of wallets.slice(0, 11).entries())
-      expect((await enter(stakes, wallet, `p${i}`)).ok).to.be.ok;
-    await chain.deposit(wallets[11], gameId);
+      expect(await enter(stakes, wallet, `p${i}`)).to.equal(`You have a seat, as p${i}.`);
+    for (const wallet of wallets.slice(11)) await chain.deposit(wallet, gameId);
     const unpaid = await proofOf(stranger, gameId, "thief");
     for (const [entrant, detail] of [
       [{ ...unpaid, wallet: wallets[11].address }, /did not sign/],
       [unpaid, /no deposit/],
-      [await proofOf(wallets[0], gameId, "again"), /has a seat already/],
-      [await proofOf(wallets[11], gameId, "p11"), /seat 12 of 12/],
+      [await proofOf(wallets[0], gameId, "again"), /has a place at this table already/],
+      [await proofOf(wallets[11], gameId, "p11"), /You have a seat/],
+      [await proofOf(wallets[12], gameId, "late"), /table is full/],
     ])
-      expect((await stakes.admit(entrant)).detail).to.match(detail);
-    expect((await enter(stakes, wallets[12], "late")).detail).to.match(/no more players/);
+      expect(await stakes.admit(entrant)).to.match(detail);
 
-    await stakes.start();
-    const { proposal } = await stakes.finish(["p0", "p1", "p2"], Buffer.from("the replay"));
+    expect(await stakes.start()).to.have.length(12);
+    const resultHash = await stakes.finish(["p0", "p1", "p2"], Buffer.from("the replay"));
+    const { proposal } = await judge.game(gameId);
+    expect(proposal.resultHash).to.equal(resultHash);
     expect(proposal.warnings.map(({ code }) => code)).to.deep.equal(["not_recounted"]);
     await approve(gameId, ["not_recounted"]);
     await balancesReach(wallets, [...Array(3).fill(1_002_600_000n), ...Array(9).fill(999n * USDC), 1000n * USDC]);
@@ -125,10 +143,11 @@ describe("another game", () => {
   it("refunds an abandoned match in full, before or after its start", async () => {
     const wallets = players.slice(0, 2);
     for (const started of [false, true]) {
-      const stakes = await openStakes(judge, `abandoned, started: ${started}`, USDC);
+      const stakes = await openMatch(`abandoned, started: ${started}`);
       for (const [i, wallet] of wallets.entries()) await enter(stakes, wallet, `p${i}`);
       if (started) await stakes.start();
-      const { proposal } = await stakes.abandon();
+      await stakes.abandon();
+      const { proposal } = await judge.waitFor(stakes.gameId, ["awaiting_approval", "cancelled"]);
       expect(proposal?.outcome).to.equal(started ? "void" : undefined);
       if (started) await approve(stakes.gameId, ["not_recounted", "no_transcript"]);
       await balancesReach(wallets, [1000n * USDC, 1000n * USDC]);

@@ -1,12 +1,8 @@
 // Referees are written in many languages. However a message is spelled, it is the same message.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "chai";
-import { concat, MaxUint256, Signature, toBeHex, Wallet, N } from "ethers";
-import { digestOf as ourDigestOf } from "../../oracle/client/index.ts";
+import { concat, MaxUint256, Signature, toBeHex, N } from "ethers";
 import { approver, players, referee, startChain, USDC } from "../support/chain.ts";
 import { embedWithKey } from "../support/embedded.ts";
-import { ROOT } from "../support/files.ts";
 import { digestOf, pathOf, resultOf, sign, toJson } from "../support/messages.ts";
 import { assertProblem } from "../support/oracle.ts";
 
@@ -82,16 +78,4 @@ it("a JSON number past 2^53 is refused by name, never rounded", async () => {
   );
   assertProblem(answer, 400, "invalid_message", /^message\.gameId is a JSON number past 2\^53/);
   assertProblem(await oracle.get(`/v1/games/${2n ** 53n}`), 404, "unknown_game");
-});
-
-it("the signing vector in the referee's manual is right", async () => {
-  const manual = readFileSync(join(ROOT, "docs/referee.md"), "utf8");
-  const { key, domain, message, digest, signature } = JSON.parse(
-    /## Signing vector.*?```json(.*?)```/s.exec(manual)[1],
-  );
-  expect(digestOf(domain, "Result", message)).to.equal(digest);
-  expect(
-    ourDigestOf({ chainId: domain.chainId, escrow: domain.verifyingContract }, { type: "Result", message }),
-  ).to.equal(digest);
-  expect(await sign(new Wallet(key), domain, "Result", message)).to.equal(signature);
 });

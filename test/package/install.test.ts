@@ -31,12 +31,13 @@ it("from a tarball, the demo runs and a referee's code is typed", async () => {
     join(app, "referee.ts"),
     `import { createOracleClient, parseUsdc, type Referee } from "island-escrow";
      import { startOracle } from "island-escrow/oracle";
+     import { openTable } from "island-escrow/table";
      export async function potOf(referee: Referee): Promise<bigint> {
        // @ts-expect-error money is a bigint
        await referee.open({ gameId: 1n, buyIn: 1 });
        return (await referee.waitFor(1n, "locked")).pot;
      }
-     console.log(typeof createOracleClient, typeof startOracle, String(parseUsdc("1")));`,
+     console.log(typeof createOracleClient, typeof startOracle, typeof openTable, String(parseUsdc("1")));`,
   );
   const types = ["--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
   await run(
@@ -50,7 +51,7 @@ it("from a tarball, the demo runs and a referee's code is typed", async () => {
     ...types,
     "referee.ts",
   );
-  expect(await run(app, process.execPath, "referee.ts")).to.equal("function function 1000000\n");
+  expect(await run(app, process.execPath, "referee.ts")).to.equal("function function function 1000000\n");
 });
 
 it("from a git URL, the demo runs", () => installAndPlay(`git+${pathToFileURL(ROOT)}`));

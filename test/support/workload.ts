@@ -6,7 +6,7 @@ import { guestOf, IDS_PER_COPY } from "../../scripts/bench/stored/multiply.ts";
 import { GAME_STATUSES } from "../../oracle/protocol/documents.ts";
 import { house, players, referee, stranger, USDC } from "./chain.ts";
 import { regular, relay, rival } from "./grown.ts";
-import { sign } from "./messages.ts";
+import { announcementOf, sign } from "./messages.ts";
 import { talkTo } from "./oracle.ts";
 import { authorize, holds, idle, newAgent } from "./relay.ts";
 
@@ -20,6 +20,7 @@ export async function addLiveGames({ chain, firstFreeId }, url) {
     oracle.proposedGame([regular, rival], {}, options(2)),
     oracle.settledGame([regular, rival], options(3)),
   ]);
+  await oracle.accept(referee, "Announcement", announcementOf(open.gameId));
   await relay(chain, oracle, players[3], open.gameId);
   await oracle.reach(open.gameId, holds(players[3]));
   await idle(oracle);
@@ -61,6 +62,9 @@ export function requestsOf({ copies, firstFreeId }) {
       "a regular's verdict on an old game": get(`/v1/deposits/${wallet}?gameId=${gameId}`),
       "a past guest's verdict": get(`/v1/deposits/${guestOf(middle)}`),
       "a stranger's verdict": get(`/v1/deposits/${stranger.address}`),
+      "a regular's games": get(`/v1/wallets/${wallet}/games?limit=5`),
+      "a regular's old games": get(`/v1/wallets/${wallet}/games?limit=5&after=${serial}`),
+      "the announced games": get("/status.json"),
       "a deposit to sign": get(`/v1/games/${firstFreeId}/authorization?wallet=${rival.address}`),
       ...Object.fromEntries(
         ["/v1/status", "/healthz", "/readyz", "/metrics", "/llms.txt", "/openapi.json", "/", "/approve"].map((path) => [
@@ -70,6 +74,9 @@ export function requestsOf({ copies, firstFreeId }) {
       ),
     },
     GraphQL: {
+      "a regular's takings": graph(
+        `deposits(first: 5, where: {wallet: "${wallet}"}, ${newest}) { won game { announcement { title } } }`,
+      ),
       "a game and its parts": graph(
         `game(id: "${gameId}") { id deposits { id game { id } } payouts { id credit { id } } }`,
       ),

@@ -16,7 +16,7 @@ export async function reviewQueue(oracle: OracleClient, pins: Pins): Promise<Wai
   const games = new Map<bigint, Game>();
   for (let after: number | undefined; ;) {
     const page = await oracle.games({ status: "awaiting_approval", after, limit: 100 });
-    for (const game of page.games) games.set(game.gameId, game);
+    for (const game of page.games.filter(({ proposal }) => !proposal?.rejection)) games.set(game.gameId, game);
     if (page.next === null || page.next >= (after ?? Infinity)) break;
     after = page.next;
   }

@@ -3,9 +3,8 @@ import type { Address, Hex } from "viem";
 import { z } from "zod";
 import type { Link } from "../../escrow/contract.ts";
 import type { EscrowEvent } from "../../games/ledger.ts";
-import { claimAnswerSchema, gameSchema } from "../../protocol/documents.ts";
+import { claimAnswerSchema, GAME_STATUSES, gameSchema } from "../../protocol/documents.ts";
 import { claimSchema, withdrawalSchema } from "../../protocol/exits.ts";
-import { Problem } from "../../protocol/problems.ts";
 import { sleep } from "../../protocol/time.ts";
 import { type Deployment, typedData } from "../../protocol/typed-data.ts";
 import { createOracleClient } from "../oracle.ts";
@@ -16,6 +15,7 @@ import type { PlayerWallet } from "./wallet.ts";
 
 const PATIENCE_MS = 120_000;
 const CLAIM_SECONDS = 600;
+const PAST_LOCKING = GAME_STATUSES.filter((status) => status !== "opening" && status !== "locking");
 
 const deploymentOf = ({ chain, escrow }: OfferPins): Deployment => ({ chainId: chain.network.chainId, escrow });
 
@@ -41,16 +41,15 @@ async function findDepositTransaction(
   gameId: bigint,
 ): Promise<Hex | undefined> {
   const client = createOracleClient(oracle);
+  // A lock can fail, and leave the game open again.
+  const { status, seats } = await client.waitFor(gameId, PAST_LOCKING);
+  if (status === "locked" && seats.some((seat) => seat.wallet === wallet))
+    throw new Error(`Game ${gameId} has just been locked, with a seat for ${wallet}.`);
+
   const { ok, reason, deposits, detail } = await client.verdict(wallet, { gameId });
   if (ok) return deposits[0]?.transactionHash;
-  if (reason === "refunded") return undefined;
-  const { status, seats } = await client.game(gameId);
-  const isBeingSeated = status === "locking" && seats.some((seat) => seat.wallet === wallet);
-  if (reason === "game_not_open" && !isBeingSeated) return undefined;
-  throw new Problem(
-    "wrong_status",
-    isBeingSeated ? `Game ${gameId} is being locked, with a seat for ${wallet}.` : detail,
-  );
+  if (reason === "refunded" || status !== "open") return undefined;
+  throw new Error(`${detail} Nothing was asked for, so try again.`);
 }
 
 /** Asks for the wallet's credit. `awaitPayment` then waits for it. */

@@ -20,7 +20,7 @@ export const keyOf = (name: string): Hex => keccak256(toHex(`island-escrow bench
 export const OPERATOR_KEY = keyOf("operator");
 export const referee = privateKeyToAccount(keyOf("referee"));
 export const approver = privateKeyToAccount(keyOf("approver"));
-const operator = privateKeyToAccount(OPERATOR_KEY);
+export const operator = privateKeyToAccount(OPERATOR_KEY);
 const admin = privateKeyToAccount(keyOf("admin"));
 
 export interface Block {
@@ -80,7 +80,7 @@ async function deploy(rpc: BusyChain["rpc"], players: Address[]): Promise<Addres
   return create(encodeDeployData({ abi: escrowAbi, bytecode: escrowBytecode, args }));
 }
 
-export async function startChain(players: Address[]): Promise<BusyChain> {
+export async function startChain(players: Address[], roundTripMs = ROUND_TRIP_MS): Promise<BusyChain> {
   const { chainId } = NETWORKS.base;
   const flags = `--chain-id ${chainId} --gas-limit ${BLOCK_GAS} --prune-history 64 --auto-impersonate --no-mining`;
   const node = await startAnvil(flags.split(" "));
@@ -98,7 +98,7 @@ export async function startChain(players: Address[]): Promise<BusyChain> {
   const provider = await startProvider(
     node.url,
     ({ method, params }) => void calls.push({ method, params, at: performance.now() }),
-    ROUND_TRIP_MS,
+    roundTripMs,
   );
 
   let beat = { ms: HURRIED_MS, since: performance.now(), changed: new AbortController() };
