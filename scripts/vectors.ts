@@ -1,15 +1,6 @@
 // Writes docs/vectors.json: each signed message with its digest and signature, to test another language's code against.
 import { writeFileSync } from "node:fs";
-import {
-  type Address,
-  hashTypedData,
-  sha256,
-  stringify,
-  toHex,
-  type TypedDataDefinition,
-  zeroAddress,
-  zeroHash,
-} from "viem";
+import { type Address, hashTypedData, sha256, stringify, toHex, zeroAddress, zeroHash } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { authorizationIn } from "../oracle/escrow/usdc/authorization.ts";
 import type { Result } from "../oracle/protocol/messages.ts";
@@ -81,7 +72,7 @@ const definitions = [
     typedData(deployment, { type, message } as Signable),
   ),
   authorizationIn(usdc, deposit),
-] as TypedDataDefinition[];
+] as ReturnType<typeof typedData>[];
 
 const vectors = await Promise.all(
   definitions.map(async (definition) => ({

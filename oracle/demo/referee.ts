@@ -31,9 +31,11 @@ export async function runGame(stakes: Stakes, world: World): Promise<void> {
     joinWindowMs: 60 * MINUTE_MS,
     topUpMs: 10 * MINUTE_MS,
     announcement: { title: "The Island", joinUrl: "mailto:island@example.com" },
-    async onEvent(event, { answered, silent }) {
+    async onEvent(event, table) {
       for (const news of newsOf(event)) world.announce(news);
-      if (event.type === "verified") await ((await world.ping(event.handle)) ? answered : silent)(event.handle);
+      if (event.type !== "verified") return;
+      const hasAnswered = await world.ping(event.handle);
+      await (hasAnswered ? table.answered(event.handle) : table.silent(event.handle));
     },
   });
   for await (const join of world.joins()) await table.claim(join);

@@ -37,7 +37,7 @@ function messageRoute(
     problems: ["bad_signature", "read_only", ...problems],
     async handle(service, { params, body, arrivedAt }) {
       const { message, signature } = body as { message: Typed["message"]; signature: `0x${string}` };
-      if (params.id !== undefined) requireSameGame(params.id as bigint, message);
+      if (params.id !== undefined) requireSameGame(params.id, message);
       const typed = { type: type === "Settlement" && !("winners" in message) ? "Void" : type, message } as Typed;
       const { repeat, game } = await takeMessage(service, typed, signature, arrivedAt);
       return { status: repeat ? 200 : 202, document: game };

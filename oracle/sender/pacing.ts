@@ -12,9 +12,15 @@ interface Deferral {
   until: number;
   reverts: number;
   unanswered: number;
+  /** Since when it has waited for something that a reorg took out. */
+  waitingSince?: number;
 }
 
 const FIRST_PAUSE_MS = 1_000;
+
+/** What a reorg takes out is mostly mined again within seconds. */
+const LONGEST_WAIT_MS = 60_000;
+const WAITING_PAUSE_MS = 2_000;
 
 const keyOf = ({ gameId, cause }: Cause): string => `${gameId} ${cause}`;
 
@@ -39,6 +45,17 @@ export class Pacing {
 
   failedSimulation(call: Cause, now: number): void {
     this.#deferralOf(call).until = now + this.#retryMs;
+  }
+
+  /** It needs something that a reorg has taken out, and is tried again soon. */
+  waits(call: Cause, now: number): void {
+    const deferral = this.#deferralOf(call);
+    deferral.waitingSince ??= now;
+    deferral.until = now + WAITING_PAUSE_MS;
+  }
+
+  mayWait(call: Cause, now: number): boolean {
+    return now - (this.#deferred.get(keyOf(call))?.waitingSince ?? now) < LONGEST_WAIT_MS;
   }
 
   /** No provider would simulate it. The pause doubles, so that several such calls cannot take all the turns. */

@@ -1,6 +1,6 @@
 // Why a call does not go out, written down as the `problem` of each game that waits for it. A problem is public.
 import type { Address } from "viem";
-import type { Failure, GameFacts } from "../games/facts.ts";
+import { depositOf, type Failure, type GameFacts } from "../games/facts.ts";
 import { relaysDue } from "../games/relay.ts";
 import { type Call, callsDue, isSameCall } from "../games/work.ts";
 import { inWords } from "../protocol/text.ts";
@@ -39,20 +39,41 @@ const operatorUnfunded = (operator: Address): HoldUp => ({
 export const holdUpOf = ({ kind, words }: Refusal, operator: Address): HoldUp =>
   kind === "unfunded" ? operatorUnfunded(operator) : providerFailed(words);
 
-/** The failure of a call that reverts in simulation. */
-function failureOf(call: Call, { deposits }: GameFacts, revert: unknown): Failure {
+/** The code of a lock that waits for a deposit which a reorg has taken out. */
+export const DEPOSIT_MISSING = "deposit_missing";
+
+/** A call that has reverted in simulation. `mayWait` is false once a missing deposit has been waited for long enough. */
+export interface Reverted {
+  call: Call;
+  revert: unknown;
+  mayWait: boolean;
+}
+
+/** Why a lock cannot seat its wallets, if that is what is wrong with it. `not_a_depositor` ends its Roster. */
+function unseatable(wallets: Address[], facts: GameFacts, mayWait: boolean): HoldUp | undefined {
+  const withdrawn = wallets.filter((wallet) => depositOf(facts, wallet)?.status === "refunded");
+  const missing = wallets.filter((wallet) => !depositOf(facts, wallet));
+  const sendAnother = "Send a Roster with a higher revision.";
+  if (withdrawn.length > 0) {
+    const detail = `${inWords(withdrawn)} withdrew before the lock. ${sendAnother}`;
+    return { code: "not_a_depositor", detail, wallets: withdrawn };
+  }
+  if (missing.length === 0) return undefined;
+  const reorg = `A reorg has taken out the deposit of ${inWords(missing)}.`;
+  return mayWait
+    ? { code: DEPOSIT_MISSING, detail: `${reorg} The lock waits a minute for it to be mined again.`, wallets: missing }
+    : { code: "not_a_depositor", detail: `${reorg} It has not come back. ${sendAnother}`, wallets: missing };
+}
+
+function failureOf({ call, revert, mayWait }: Reverted, facts: GameFacts): Failure {
   const { cause } = call;
   if (call.kind === "deposit") {
     const [, wallet] = call.args;
     const detail = `The deposit of ${wallet} is not relayed. ${explain(revert)}`;
     return { cause, code: "relay_failed", detail, wallets: [wallet] };
   }
-  const held = deposits.filter(({ status }) => status === "held").map(({ wallet }) => wallet);
-  const withdrawn = call.kind === "lock" ? call.args[1].filter((wallet) => !held.includes(wallet)) : [];
-  if (withdrawn.length > 0) {
-    const detail = `${inWords(withdrawn)} withdrew before the lock. Send a Roster with a higher revision.`;
-    return { cause, code: "not_a_depositor", detail, wallets: withdrawn };
-  }
+  const ofLock = call.kind === "lock" && unseatable(call.args[1], facts, mayWait);
+  if (ofLock) return { cause, ...ofLock };
   const detail = `The ${call.kind} cannot be sent, and will be tried again. ${explain(revert)}`;
   return { cause, code: "call_failed", detail, wallets: [] };
 }
@@ -68,27 +89,28 @@ async function recordFailure({ log }: SenderContext, db: Db, facts: GameFacts, f
   log.warn({ gameId: String(facts.gameId), code: failure.code, detail: failure.detail }, "a call cannot be made");
 }
 
-/** Records that a call reverted in a simulation at the head of `seen`. Returns false where its game has moved on since. */
+/** Records a revert in a simulation at the head of `seen`, and returns its code. It has none where its game has moved on. */
 export async function recordRevert(
   context: SenderContext,
-  call: Call,
-  revert: unknown,
+  reverted: Reverted,
   seen: Cursor,
-): Promise<boolean> {
+): Promise<string | undefined> {
+  const { call } = reverted;
   const { gameId } = call;
   // A claim fails for as long as its account is frozen, which is nobody's problem but that account's.
-  if (gameId === null) return true;
+  if (gameId === null) return "call_failed";
 
   return context.store.write(async (db) => {
     const cursor = await readCursor(db);
-    if (!cursor.whole || cursor.epoch !== seen.epoch || cursor.operator !== seen.operator) return false;
-    if ((await readEvents(db, seen.tip.serial, cursor.tip.serial, gameId)).length > 0) return false;
+    if (!cursor.whole || cursor.epoch !== seen.epoch || cursor.operator !== seen.operator) return undefined;
+    if ((await readEvents(db, seen.tip.serial, cursor.tip.serial, gameId)).length > 0) return undefined;
 
     const facts = await readFacts(db, gameId, escrowState(cursor));
     const due = call.kind === "deposit" ? relaysDue(facts, await readRelays(db, gameId)) : callsDue(facts);
-    if (!due.some((one) => isSameCall(one, call))) return false;
-    await recordFailure(context, db, facts, failureOf(call, facts, revert));
-    return true;
+    if (!due.some((one) => isSameCall(one, call))) return undefined;
+    const failure = failureOf(reverted, facts);
+    await recordFailure(context, db, facts, failure);
+    return failure.code;
   });
 }
 

@@ -2,11 +2,12 @@
 import { toHex } from "viem";
 import { type Call, isSameCall } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
+import { type Block, findBlock } from "../rpc/blocks.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { readPurse, type SenderContext } from "./context.ts";
 import { withFreeLanes } from "./lanes.ts";
 import type { Pacing } from "./pacing.ts";
-import { providerFailed, recordRevert, reportHoldUp } from "./problems.ts";
+import { DEPOSIT_MISSING, providerFailed, recordRevert, reportHoldUp } from "./problems.ts";
 import { simulate, type Simulated } from "./simulate.ts";
 import type { Purse, Quote, Stored } from "./situation.ts";
 
@@ -39,7 +40,10 @@ export class Quoter {
       },
     );
 
-    for (const result of results) if ("revert" in result) await this.#reverts(result.call, result.revert, cursor);
+    const reverts = results.filter((result) => "revert" in result);
+    if (reverts.some(({ call }) => call.gameId !== null) && !(await this.#isOnChain(cursor.head)))
+      await this.#indexer.refresh();
+    else for (const { call, revert } of reverts) await this.#reverts(call, revert, cursor);
     const unanswered = results.filter((result) => "silence" in result);
     const silence = unanswered[0]?.silence;
     if (silence)
@@ -79,9 +83,21 @@ export class Quoter {
     await reportHoldUp(this.#context, providerFailed(explain(silence)), isAmongThem);
   }
 
+  /** A simulation names its block by number. After a reorg that the index has not seen, a revert says nothing of the call. */
+  async #isOnChain({ number, hash }: Block): Promise<boolean> {
+    return (await findBlock(this.#context.chain, number))?.hash === hash;
+  }
+
   async #reverts(call: Call, revert: unknown, seen: Stored["cursor"]): Promise<void> {
-    if (!(await recordRevert(this.#context, call, revert, seen))) return;
-    this.#pacing.failedSimulation(call, this.#context.clock.now());
+    const { clock } = this.#context;
+    const code = await recordRevert(
+      this.#context,
+      { call, revert, mayWait: this.#pacing.mayWait(call, clock.now()) },
+      seen,
+    );
+    if (code === undefined) return;
+    if (code === DEPOSIT_MISSING) return this.#pacing.waits(call, clock.now());
+    this.#pacing.failedSimulation(call, clock.now());
     // These name deposits that the index holds, so a revert may mean that it has missed a refund.
     if (call.kind === "refund" || call.kind === "lock") await this.#indexer.mend(call.args[0]);
   }
