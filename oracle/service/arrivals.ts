@@ -17,7 +17,9 @@ export async function awaitLull(arrivedAt: number): Promise<void> {
   let seen: number;
   do {
     seen = lastArrivalAt;
-    await setTimeout(GAP_MS);
+    // Checking a signature takes as long as the gap, so a lone message waits for no timer.
+    const restMs = seen + GAP_MS - performance.now();
+    if (restMs > 0) await setTimeout(restMs);
     // After a busy turn of the event loop, timers come before the sockets are read.
     await setImmediate();
   } while (lastArrivalAt > seen && performance.now() - arrivedAt < LONGEST_WAIT_MS);
