@@ -47,7 +47,7 @@ export async function castAgents(
         yield mail;
       }
     },
-    ping: (handle) => Promise.resolve(handle !== emailOf(NEVER_ANSWERS)),
+    ping: (handle, table) => (handle === emailOf(NEVER_ANSWERS) ? table.silent(handle) : table.answered(handle)),
     ballotOf(stage, _, candidates) {
       const ranked = POPULARITY.filter((name) => candidates.includes(name));
       return ranked.at(Number(stage) ? 0 : -1) as string;

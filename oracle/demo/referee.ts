@@ -2,7 +2,14 @@
 // import from "island-escrow" and "island-escrow/table". A real one would talk to its agents by email.
 import { sha256, toBytes } from "viem";
 import { type Ballot, formatUsdc, ISLAND_RULES, recount, type Seat } from "../client/index.ts";
-import { type Claim, type HouseSeat, openTable, type TableEvent, type TableOptions } from "../table/index.ts";
+import {
+  type Claim,
+  type HouseSeat,
+  openTable,
+  type Table,
+  type TableEvent,
+  type TableOptions,
+} from "../table/index.ts";
 
 const MINUTE_MS = 60_000;
 const BOTS = ["ELM", "FIR", "GORSE", "HAZEL", "IVY"];
@@ -11,8 +18,8 @@ const BOTS = ["ELM", "FIR", "GORSE", "HAZEL", "IVY"];
 export interface World {
   /** The JOINs of the join window, as they arrive. */
   joins: () => AsyncIterable<Claim>;
-  /** Resolves with whether the agent has answered. */
-  ping: (handle: string) => Promise<boolean>;
+  /** Sends the PING, and does not wait. Whatever reads the PONG tells the table, which otherwise waits 15 minutes. */
+  ping: (handle: string, table: Pick<Table, "answered" | "silent">) => Promise<unknown>;
   host: HouseSeat;
   ballotOf: (stage: string, voter: string, candidates: string[]) => string;
   announce: (news: string) => void;
@@ -33,9 +40,7 @@ export async function runGame(stakes: Stakes, world: World): Promise<void> {
     announcement: { title: "The Island", joinUrl: "mailto:island@example.com" },
     async onEvent(event, table) {
       for (const news of newsOf(event)) world.announce(news);
-      if (event.type !== "verified") return;
-      const hasAnswered = await world.ping(event.handle);
-      await (hasAnswered ? table.answered(event.handle) : table.silent(event.handle));
+      if (event.type === "verified") await world.ping(event.handle, table);
     },
   });
   for await (const join of world.joins()) await table.claim(join);

@@ -1,6 +1,7 @@
 // The routes by which a player with no ETH deposits.
 import { gameSchema, preparedDepositSchema } from "../protocol/documents.ts";
 import { address, object, signature, uint256 } from "../protocol/fields.ts";
+import type { ProblemCode } from "../protocol/problems.ts";
 import { prepareDeposit } from "../service/authorization.ts";
 import { takeDeposit } from "../service/take-deposit.ts";
 import { gamePath } from "./messages.ts";
@@ -11,6 +12,17 @@ const validBefore = uint256.describe("The Unix time, in seconds, from which the 
 
 export const depositToPrepare = filters({ wallet: address, validBefore: validBefore.optional() });
 export const signedDeposit = object({ wallet: address, validBefore, signature });
+
+/** What can refuse anything that the operator would pay the gas of. */
+export const RELAY_PROBLEMS: ProblemCode[] = [
+  "bad_signature",
+  "read_only",
+  "relay_off",
+  "relay_cap_reached",
+  "relay_too_costly",
+  "unknown_game",
+  "wrong_status",
+];
 
 export const DEPOSIT_ROUTES = [
   route({
@@ -43,13 +55,7 @@ export const DEPOSIT_ROUTES = [
     answer: gameSchema,
     statuses: STORED,
     problems: [
-      "bad_signature",
-      "read_only",
-      "relay_off",
-      "relay_cap_reached",
-      "relay_too_costly",
-      "unknown_game",
-      "wrong_status",
+      ...RELAY_PROBLEMS,
       "already_deposited",
       "deposit_refunded",
       "authorization_expired",

@@ -5,6 +5,7 @@ import { claimSchema, withdrawalSchema } from "../protocol/exits.ts";
 import { address } from "../protocol/fields.ts";
 import { takeClaim, takeWithdrawal } from "../service/take-exit.ts";
 import { listWalletGames } from "../service/wallets.ts";
+import { RELAY_PROBLEMS } from "./deposits.ts";
 import { envelope, gamePath, requireSameGame } from "./messages.ts";
 import { filters, pageFilters, USUAL_PAGE } from "./queries.ts";
 import { route, STORED } from "./route.ts";
@@ -32,17 +33,7 @@ export const WALLET_ROUTES = [
     body: envelope(withdrawalSchema),
     answer: gameSchema,
     statuses: { ...STORED, 200: "The deposit is on its way back already, or has gone back." },
-    problems: [
-      "bad_signature",
-      "read_only",
-      "relay_off",
-      "relay_cap_reached",
-      "relay_too_costly",
-      "unknown_game",
-      "wrong_status",
-      "not_a_depositor",
-      "conflict",
-    ],
+    problems: [...RELAY_PROBLEMS, "not_a_depositor", "conflict"],
     async handle(service, { params, body: { message, signature }, arrivedAt }) {
       requireSameGame(params.id, message);
       const { repeat, game } = await takeWithdrawal(service, message, signature, arrivedAt);
