@@ -73,7 +73,7 @@ async function playTable(world, plan, random) {
   async function onEvent(event, table) {
     expect(heard.get(event.id) ?? event, "an event that comes again").to.deep.equal(event);
     heard.set(event.id, event);
-    const player = players.find(({ handle }) => handle === event.handle);
+    const player = players.find(({ handle }) => handle === event.handle?.replace(" again", ""));
     if (event.type === "verified") await (player.way === "silent" ? table.silent : table.answered)(event.handle);
     if (event.type === "seated" && player.way === "silent") await table.silent(event.handle);
     if (event.type === "seated" && player.way === "withdraws") await call(player, "refund");
