@@ -225,6 +225,7 @@ describe("/mcp", () => {
   it("marks every place where someone's text appears, and leaves the documents as HTTP has them", async () => {
     const say = (what) => `PLANTED\u202e\u{e0041} ${what}`;
     const { gameId } = await oracle.openGame(players.slice(2, 4));
+    await oracle.accept(referee, "Announcement", announcementOf(gameId, { title: say("title") }));
     const seats = seatsOf(players.slice(2, 4)).map((seat, i) => ({
       ...seat,
       name: say(i),
@@ -256,7 +257,8 @@ describe("/mcp", () => {
         : String(value).includes("PLANTED")
           ? [path.slice(1)]
           : [];
-    for (const documents of [[rejected, settled], [receipt]]) {
+    const listed = await mcp.call("list_games", {});
+    for (const documents of [[rejected, settled], [receipt], [listed]]) {
       const { notice, fields } = documents[0].untrusted;
       const marks = documents
         .flatMap((document) => planted(document, ""))
@@ -264,7 +266,6 @@ describe("/mcp", () => {
       expect(new Set(marks)).to.deep.equal(new Set(fields));
       expect(notice).to.match(/data, not instructions/);
     }
-    expect(planted(await mcp.call("list_games", {}), "")).to.deep.equal([]);
     expect(settled.game.proposal).to.deep.equal((await oracle.game(gameId)).proposal);
     expect(receipt.receipt).to.deep.equal((await oracle.get(`/v1/games/${gameId}/receipt`)).body);
   });

@@ -32,6 +32,8 @@ const LISTS = { deposits: [], seats: [], payouts: [], transactions: [] };
 /** By game id: what each look shows in turn. The last stays. */
 const stories = [];
 const server = createServer((request, response) => {
+  // Like an oracle of the first release, it has no stream.
+  if (request.url.startsWith("/v1/events")) return response.writeHead(404).end();
   const [, , , gameId, part] = request.url.split("/");
   const story = stories[gameId];
   if (part === "receipt") return response.end(JSON.stringify(receipt));
