@@ -8,6 +8,8 @@ const LAYERS = [
   ...["http", "app", "doctor", "demo", "cli"],
 ];
 
+const PREACT = "node_modules/preact/";
+
 const inside = (layers) => `^oracle/(${layers.join("|")})/`;
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 
@@ -35,7 +37,13 @@ export default {
     forbid(
       "needs-no-development-package",
       {},
-      { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only"] },
+      { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only"], pathNot: PREACT },
+    ),
+    forbid("only-the-bundled-pages-have-preact", { pathNot: inside(["web"]) }, { path: PREACT }),
+    forbid(
+      "the-server-has-only-the-html",
+      { pathNot: inside(["web"]) },
+      { path: inside(["web"]), pathNot: "^oracle/web/(config|shell)\\.ts$" },
     ),
     forbid("no-cycle", {}, { circular: true }),
   ],

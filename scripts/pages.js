@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 await build({
   absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
-  entryPoints: ["approve.ts", "games.ts", "style.css", "icon.svg"].map((file) => `oracle/web/${file}`),
+  entryPoints: ["approve.tsx", "games.tsx", "style.css", "icon.svg"].map((file) => `oracle/web/${file}`),
   outdir: "dist/assets",
   loader: { ".svg": "copy" },
   bundle: true,

@@ -1,6 +1,15 @@
 // Calls and reads of the escrow contract. Reads take any viem client, so a browser wallet serves as well as an RPC URL.
-import { type Address, type Client, concat, encodeFunctionData, type Hex } from "viem";
-import { readContract } from "viem/actions";
+import {
+  type Address,
+  type Client,
+  concat,
+  encodeFunctionData,
+  type Hex,
+  isAddressEqual,
+  type Log,
+  TransactionReceiptNotFoundError,
+} from "viem";
+import { getTransactionReceipt, readContract } from "viem/actions";
 import type { Invocation } from "../games/work.ts";
 import { escrowAbi } from "../protocol/generated/escrow.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
@@ -20,7 +29,7 @@ export function calldata(call: Invocation): Hex {
 }
 
 /** The contract's enums, by their numbers. */
-const STATUSES = ["none", "open", "locked", "settled", "cancelled", "expired"] as const;
+export const STATUSES = ["none", "open", "locked", "settled", "cancelled", "expired"] as const;
 const STAKES = ["none", "held", "seated"] as const;
 
 export interface EscrowSetup {
@@ -73,6 +82,17 @@ export async function readStake(
     STAKES[await readContract(client, { address, abi: escrowAbi, functionName: "stakeOf", args: [gameId, wallet] })] ??
     "none"
   );
+}
+
+/** The escrow's logs in one transaction. Undefined where the node lacks it: it may lag, or keep no old receipts. */
+export async function readTransactionLogs({ client, address }: Escrow, hash: Hex): Promise<Log[] | undefined> {
+  try {
+    const { logs } = await getTransactionReceipt(client, { hash });
+    return logs.filter((log) => isAddressEqual(log.address, address));
+  } catch (error) {
+    if (error instanceof TransactionReceiptNotFoundError) return undefined;
+    throw error;
+  }
 }
 
 /** The serial and the block of a call: one link of the activity chain. */

@@ -1,10 +1,10 @@
-import type { Hex } from "viem";
+import { type Hex, zeroHash } from "viem";
 import type { Game, ProposalDocument, TransactionDocument } from "../protocol/documents.ts";
 import { type Deployment, walletTypedData } from "../protocol/typed-data.ts";
 import { approvalOf, derivePayout } from "../rules/payout.ts";
 import { warningsOf } from "../rules/warnings.ts";
 import { unknownGame } from "./admission.ts";
-import { type GameFacts, rejectionOf, resultOf, rosterOf, termsOf } from "./facts.ts";
+import { type GameFacts, messagesOf, rejectionOf, resultOf, rosterOf, termsOf } from "./facts.ts";
 import type { Payout } from "./ledger.ts";
 import { finalityOf, statusOf } from "./status.ts";
 import { depositDocument } from "./verdict.ts";
@@ -48,8 +48,19 @@ export function gameDocument(deployment: Deployment, facts: GameFacts, history: 
       ...transaction,
       finality: transaction.blockNumber === null ? "pending" : finalityOf(transaction.blockNumber, escrow),
     })),
+    cancellation: cancellationOf(facts),
     announcement: history.announcement ?? null,
   };
+}
+
+/** Null too where no message says why, as after a restore from a backup. An approver's Void has no words of its own. */
+function cancellationOf(facts: GameFacts): Game["cancellation"] {
+  if (!["cancelling", "cancelled"].includes(statusOf(facts))) return null;
+  const [cancel] = messagesOf(facts, "Cancel");
+  if (cancel) return { by: "referee", reason: cancel.message.reason };
+  const voided = messagesOf(facts, "Void").at(-1);
+  if (!voided) return null;
+  return { by: "approver", reason: voided.message.resultHash === zeroHash ? "" : "The result names no winner." };
 }
 
 function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): ProposalDocument | null {
@@ -58,6 +69,7 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
   const { message, signature, digest } = result;
   const payout = derivePayout(message, buyIn);
   const rejection = rejectionOf(facts, digest);
+  const receivedMs = facts.messages.find((held) => held.digest === digest)?.receivedAt ?? 0;
 
   return {
     resultHash: digest,
@@ -67,6 +79,7 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
     fee: payout.fee,
     warnings: warningsOf(message),
     rejection: rejection ? { reason: rejection.message.reason } : null,
+    receivedAt: Math.floor(receivedMs / 1000),
     result: { message, signature },
     typedData: walletTypedData(deployment, approvalOf(facts.gameId, digest, payout)),
   };

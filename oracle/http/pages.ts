@@ -2,13 +2,14 @@
 import { extname } from "node:path";
 import type { FastifyInstance } from "fastify";
 import type { Service } from "../service/context.ts";
-import type { PageName } from "../web/config.ts";
+import type { PageName, PageRoute } from "../web/config.ts";
 import { assetsOf, contentSecurityPolicy, shell } from "../web/shell.ts";
 import { readAsset } from "./assets.ts";
 import { described } from "./route.ts";
 
-const PAGES: Record<string, PageName> = {
+const PAGES: Record<PageRoute, PageName> = {
   "/": "games",
+  "/games": "games",
   "/games/:id": "games",
   "/approve": "approve",
   "/approve/:id": "approve",
@@ -26,13 +27,20 @@ const HEADERS = {
   "cache-control": "no-cache",
 };
 
+/** A relative address, like the pages' own links: `/games/10/?a=b` gives `../10?a=b`. */
+function withoutLastSlash(url: string): string {
+  const { pathname, search } = new URL(url, "http://oracle");
+  return `../${pathname.split("/").at(-2)}${search}`;
+}
+
 export function addPages(server: FastifyInstance, { deployment, referees, relay }: Service): void {
-  for (const [path, page] of Object.entries(PAGES)) {
+  for (const [route, page] of Object.entries(PAGES) as [PageRoute, PageName][]) {
     // Relative links keep the pages working behind a proxy that puts the oracle under a path.
-    const root = "../".repeat(path.split("/").length - 2) || "./";
-    const html = shell(page, { ...deployment, referees, relay: relay !== undefined, oracleUrl: null, root });
+    const root = "../".repeat(route.split("/").length - 2) || "./";
+    const html = shell(page, { ...deployment, referees, relay: relay !== undefined, oracleUrl: null, root, route });
     const options = described({ summary: `The ${page} page, for a browser.`, answer: "text/html" });
-    server.get(path, options, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
+    server.get(route, options, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
+    if (route !== "/") server.get(`${route}/`, ({ url }, reply) => reply.redirect(withoutLastSlash(url), 308));
   }
   for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {
     const type = CONTENT_TYPES[extname(name)] as string;

@@ -72,6 +72,11 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
   // Reads are public and writes are signed, so any site may call: a page that is hosted elsewhere has to. This comes
   // before the limit, so that such a page can read a refusal too.
   void server.register(cors, { methods: ["GET", "POST"], exposedHeaders: ["retry-after"], maxAge: 7_200 });
+  // Without this, a browser's Back button shows a game as it was. The pages and their files set their own.
+  server.addHook("onRequest", (_, reply, done) => {
+    reply.header("cache-control", "no-store");
+    done();
+  });
   if (rateLimit > 0) addRateLimit(server, rateLimit);
   limitUnreadAnswers(server);
   drainOnClose(server);

@@ -72,6 +72,7 @@ const proposal = z.object({
   fee: big,
   warnings: z.array(warning),
   rejection: z.object({ reason: z.string() }).nullable(),
+  receivedAt: small.optional().describe("When the oracle accepted this result, in Unix seconds."),
   result: z.object({ message: messageSchemas.Result, signature }),
   typedData: typedData.describe("The approval for eth_signTypedData_v4. A careful approver builds their own."),
 });
@@ -99,6 +100,10 @@ export const gameSchema = z.object({
   ),
   problem: z.object({ code: z.string(), detail: z.string(), wallets: z.array(address) }).nullable(),
   transactions: z.array(transaction),
+  cancellation: z
+    .object({ by: oneOfSoFar(["referee", "approver"]), reason: z.string() })
+    .nullish()
+    .describe("Who has called the game off, and why. Null unless it is cancelling or cancelled."),
   announcement: announcementSchema
     .extend({ signature })
     .nullish()

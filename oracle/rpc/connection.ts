@@ -160,16 +160,17 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
   current = [...checked][0] ?? 0;
   if (checked.size === 0) await request(CHAIN_ID);
 
-  // viem's own transports would retry again, cache, and put the URL back into the errors.
-  const transport = (() => ({
-    config: { key: "island", name: "island", type: "island", request },
-    request,
-  })) as Transport;
   return {
     network: network as Network,
-    client: clientOf(network as Network, transport),
+    client: clientOf(network as Network, transportOf(request)),
     failOver: () => void (current = (asked + 1) % rpcUrls.length),
   };
+}
+
+/** viem's own transports would retry again, cache, and put the URL back into the errors. */
+export function transportOf(request: (body: RpcRequest) => Promise<unknown>): Transport {
+  const config = { key: "island", name: "island", type: "island", request };
+  return (() => ({ config, request })) as Transport;
 }
 
 export function clientOf({ chainId: id, name }: Network, transport: Transport): Chain["client"] {

@@ -3,6 +3,7 @@ import {
   BaseError,
   ContractFunctionExecutionError,
   decodeErrorResult,
+  type DecodeErrorResultReturnType,
   type Hex,
   HttpRequestError,
   isHex,
@@ -135,14 +136,19 @@ export function sendRefusalOf(error: unknown): SendRefusal | undefined {
   return (Object.keys(SEND_REFUSALS) as SendRefusal[]).find((refusal) => SEND_REFUSALS[refusal].test(said));
 }
 
-/** A revert as Solidity would spell it, such as `WrongStatus(7, 2)`. */
-function revertOf({ data }: ChainError): string | undefined {
+/** The escrow's error in what a reverted call returned, if it holds one. */
+export function decodeRevert(data: Hex | undefined): DecodeErrorResultReturnType<typeof escrowAbi> | undefined {
   try {
-    const { errorName, args } = decodeErrorResult({ abi: escrowAbi, data: data ?? "0x" });
-    return printable(`${errorName}(${args?.join(", ") ?? ""})`);
+    return decodeErrorResult({ abi: escrowAbi, data: data ?? "0x" });
   } catch {
     return undefined;
   }
+}
+
+/** A revert as Solidity would spell it, such as `WrongStatus(7, 2)`. */
+function revertOf({ data }: ChainError): string | undefined {
+  const revert = decodeRevert(data);
+  return revert && printable(`${revert.errorName}(${revert.args?.join(", ") ?? ""})`);
 }
 
 /** One line about any error, with no URL and no calldata. */

@@ -37,7 +37,7 @@ export function shell(page: PageName, config: PageConfig): string {
     <script defer src="${assets}/${page}.js"></script>
   </head>
   <body>
-    <noscript>This page checks each game in your browser, so it needs JavaScript.</noscript>
+    <p>Loading… If this stays, reload. The page checks each game in your browser, so it needs JavaScript.</p>
   </body>
 </html>
 `;

@@ -258,7 +258,10 @@ describe("/mcp", () => {
           ? [path.slice(1)]
           : [];
     const listed = await mcp.call("list_games", {});
-    for (const documents of [[rejected, settled], [receipt], [listed]]) {
+    const other = await oracle.openGame([]);
+    await oracle.accept(referee, "Cancel", { gameId: other.gameId, reason: say("cancel") });
+    const cancelled = await mcp.call("get_game", { gameId: String(other.gameId) });
+    for (const documents of [[rejected, settled, cancelled], [receipt], [listed]]) {
       const { notice, fields } = documents[0].untrusted;
       const marks = documents
         .flatMap((document) => planted(document, ""))

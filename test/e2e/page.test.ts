@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { expect } from "chai";
 import { build } from "esbuild";
-import { JsonRpcProvider, Wallet, ZeroHash } from "ethers";
+import { Wallet, ZeroHash } from "ethers";
 import { page as pageCommand } from "../../oracle/cli/page.ts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
@@ -96,24 +96,24 @@ needsBrowser.describe("the approval page", () => {
     await button("Connect Test Wallet").press("Enter");
     await sees("Switch it to Base Sepolia (chain 84532)");
     await button("Switch to Base Sepolia").press("Enter");
-    await sees(`Switch it to the approver's account, ${approver.address}`);
-    wallet.key = approver;
-    await wallet.emit("accountsChanged");
-    await sees("Checked in this browser");
+    await sees(`Switch your wallet to the approver's account, ${approver.address}`);
+    await wallet.switchTo(approver);
+    await sees("match the chain");
     expect(await button(/Approve/).isDisabled()).to.be.ok;
-    await page.getByRole("checkbox", { name: /host_wins/ }).press("Space");
+    const tick = page.getByRole("checkbox", { name: "The host's own seat wins" });
+    await tick.press("Space");
     await page.evaluate(() => document.activeElement.blur());
     await look(page, "review");
 
     wallet.declines = true;
-    await page.getByRole("checkbox").press("Tab");
+    await tick.press("Tab");
     await page.keyboard.press("Enter");
     await sees("You declined in your wallet");
     wallet.declines = false;
     await page.keyboard.press("Enter");
-    await sees("Your wallet's own node confirms it");
+    await sees("Your wallet's own node confirms how it ended");
     const [{ transactionHash }] = await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId));
-    expect(await page.getByRole("link", { name: /explorer/ }).getAttribute("href")).to.equal(
+    expect(await page.getByRole("link", { name: transactionHash }).getAttribute("href")).to.equal(
       `https://base-sepolia.blockscout.com/tx/${transactionHash}`,
     );
     expect(await chain.balanceOf(players[0])).to.equal(before + 22_500_000n);
@@ -151,8 +151,8 @@ needsBrowser.describe("the approval page", () => {
     const later = await oracle.proposedGame();
     const site = await host(oracle.url);
     const { page, button, sees } = await open(site);
-    await sees("The most urgent come first");
-    expect(await page.locator(".entry b").allInnerTexts()).to.deep.equal([
+    await sees("Waiting for you (2)");
+    expect(await page.locator(".entries").first().locator("b").allInnerTexts()).to.deep.equal([
       `Game ${urgent.gameId}`,
       `Game ${later.gameId}`,
     ]);
@@ -162,9 +162,9 @@ needsBrowser.describe("the approval page", () => {
     page.on("request", (request) => origins.add(new URL(request.url()).origin));
     await page.locator(".entry").first().click();
     await button(/Connect/).click();
-    await page.getByRole("checkbox", { name: /ballots_disagree/ }).check();
+    await page.getByRole("checkbox", { name: "The ballots name other winners" }).check();
     await button("Approve the refunds").click();
-    await sees("Your wallet's own node confirms it");
+    await sees("Your wallet's own node confirms how it ended");
     expect((await chain.escrow.getGame(urgent.gameId)).status).to.equal(4n);
     expect(origins).to.deep.equal(new Set([new URL(site).origin, oracle.url]));
     await expect(writeSite(tempFolder(), "http://oracle.example")).to.be.rejectedWith(/must begin with https/);
@@ -180,6 +180,8 @@ needsBrowser.describe("the approval page", () => {
     // The page shares its review with the command line, to which approver.test.ts tells every lie.
     // These cover what the page gives that review: the game, its pinned escrow, and its wallet's node.
     const lies = liesOf(chain, other);
+    await button(/Connect/).click();
+    await sees("Reject this result");
     for (const name of [
       "other winners",
       "another contract's Result",
@@ -189,8 +191,8 @@ needsBrowser.describe("the approval page", () => {
       const [refusal, lie] = lies[name];
       liar.lie = lie;
       await page.reload();
-      await button(/Connect/).click();
       await sees("Reject this result");
+      await sees("Do not approve");
       expect(await page.getByRole("alert").innerText(), name).to.match(refusal);
       expect(await button(/Approve/).count()).to.equal(0);
       expect([wallet.asked, liar.posts], name).to.deep.equal([[], []]);
@@ -200,8 +202,7 @@ needsBrowser.describe("the approval page", () => {
     // A settlement that the chain lacks.
     liar.lie = (game) => liar.posts.length && (game.status = "settled");
     await page.reload();
-    await button(/Connect/).click();
-    await page.getByRole("checkbox").check();
+    await page.getByRole("checkbox", { name: "There is no transcript" }).check();
     await button(/Approve/).click();
     await sees("your own connection to the chain shows it locked");
   });
@@ -228,10 +229,11 @@ needsBrowser.describe("the approval page", () => {
     const ballots = seats.map(({ name }) => ({ stage: "hands", voter: name, target: "BIRCH" }));
     const contents = `
       import { RULE_SETS, tallyOf } from "./oracle/rules/registry.ts";
-      import { votesCard } from "./oracle/web/components/votes.ts";
+      import { VotesCard } from "./oracle/web/components/votes.tsx";
+      import { h, render } from "preact";
       import { SHOW_OF_HANDS } from "./test/support/show-of-hands.ts";
       RULE_SETS.push(SHOW_OF_HANDS);
-      document.body.append(votesCard(tallyOf(${JSON.stringify({ rules: "hands-v1", seats, ballots })})));`;
+      render(h(VotesCard, { tally: tallyOf(${JSON.stringify({ rules: "hands-v1", seats, ballots })}) }), document.body);`;
     const { outputFiles } = await build({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false });
     const { page, sees } = await open("about:blank", { key: null });
     await page.addScriptTag({ content: outputFiles[0].text });
@@ -245,12 +247,10 @@ needsBrowser.describe("the approval page", () => {
     afterTest(() => demo.answer(/./, "\u0003").then(() => demo.done));
     const [url] = await demo.printed(/http:\S+\/approve\/1/);
     const [, rpcUrl, key] = await demo.printed(/add the network (\S+)[^]*throwaway key: (0x\w{64})/);
-    const provider = new JsonRpcProvider(rpcUrl, 31337, { staticNetwork: true });
-    afterTest(() => provider.destroy());
-    const on = { chainId: 31337, rpc: (method, ...params) => provider.send(method, params) };
+    const on = { chainId: 31337, url: rpcUrl };
     const { page, button, sees } = await open(url, { key: new Wallet(key), on });
     await button(/Connect/).click();
-    await sees("Checked in this browser");
+    await sees("An approval is final");
     await look(page, "demo");
     for (const box of await page.getByRole("checkbox").all()) await box.check();
     await button(/Approve/).click();

@@ -5,7 +5,6 @@ import { privateKeyToAccount } from "viem/accounts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
-import { afterTest } from "../support/lifetime.ts";
 import { announcementOf, digestOf, resultOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { look, openPage } from "../support/pages.ts";
@@ -53,20 +52,22 @@ needsBrowser.describe("the players' pages", () => {
     );
     const match = await oracle.openGame([], { gameId: BigInt(id("match-2041")), buyIn: 2_500_000n });
 
-    const { page, response, sees } = await open("/");
+    const { page, response, sees } = await open("/games");
     expect(response.headers()["content-security-policy"]).to.match(
       /default-src 'none'.*trusted-types.*frame-ancestors/,
     );
     const entries = page.locator("a.entry");
     await sees("Won by");
-    expect(await entries.first().innerText()).to.match(/open\s+0 deposits · \d+ d \d+ h left\s+2\.50 USDC\s+buy-in/);
+    expect(await entries.first().innerText()).to.match(
+      /open\s+0 deposits\s+Expires in \d+ d \d+ h\s+2\.50 USDC\s+buy-in/,
+    );
     expect(await entries.first().getAttribute("href")).to.equal(`./games/${match.gameId}`);
     await look(page, "games");
 
     await entries.filter({ hasText: "Won by" }).click();
     await sees("The pot has been paid out.");
     const text = await page.locator("main").innerText();
-    expect(text).to.match(/Pot\s+3\.00 USDC[^]*refund\s+0x\w+\s+1\.00 USDC[^]*nothing to collect/);
+    expect(text).to.match(/Pot\s+3\.00 USDC[^]*refund\s+0x\w+\s+1\.00 USDC/);
     expect(text).to.match(
       /<img src=x onerror="alert\(1\)">\\u\{202e\}\s*prize\s+0x\w+\s+2\.70 USDC[^]*0\.30 USDC[^]*Round 2/,
     );
@@ -78,7 +79,7 @@ needsBrowser.describe("the players' pages", () => {
     await look(page, "settled");
 
     await page.goto(`${oracle.url}/games/404`);
-    await sees("This page cannot be shown");
+    await sees("There is no game 404.");
   });
 
   it("show older games on request", async () => {
@@ -110,17 +111,17 @@ needsBrowser.describe("the players' pages", () => {
     wallet.chainId = 1;
     await button("Connect Test Wallet").click();
     await button("Switch to Base Sepolia").click();
-    await sees("Checked in this browser");
+    await sees("Your wallet's own node confirms the contract's bytecode");
     await look(page, "open");
 
     await button("Deposit 1.00 USDC").click();
-    await sees("Deposited 1.00 USDC");
+    await sees("You have deposited 1.00 USDC");
     expect(await chain.escrow.stakeOf(gameId, players[5].address)).to.equal(1n);
     expect(await chain.usdc.allowance(players[5].address, chain.address)).to.equal(0n);
     await sees("Deposits (3)");
 
     await button("Take back 1.00 USDC").click();
-    await sees("Took back 1.00 USDC");
+    await sees("You were refunded 1.00 USDC, paid in this transaction.");
     expect(await chain.balanceOf(players[5])).to.equal(before);
   });
 
@@ -130,16 +131,15 @@ needsBrowser.describe("the players' pages", () => {
     const { page, wallet, button, sees } = await open(`/games/${gameId}`, agent);
     await button("Connect Test Wallet").click();
     wallet.declines = true;
-    await button("Deposit with no ETH").click();
-    await sees("You declined in your wallet.");
+    await button("Deposit 1.00 USDC with no ETH").click();
+    await sees("You declined in your wallet");
     wallet.declines = false;
-    await button("Deposit with no ETH").click();
-    await sees("Deposited 1.00 USDC");
+    await button("Deposit 1.00 USDC with no ETH").click();
+    await sees("You have deposited 1.00 USDC");
     expect([await chain.escrow.stakeOf(gameId, agent.address), await nonceOf(agent)]).to.deep.equal([1n, 0]);
 
-    await page.getByText("Prove that this wallet is yours").click();
     await page.getByLabel("Your handle").fill("ash@example.com ");
-    await button("Sign the proof").click();
+    await button("Sign the join proof").click();
     await sees(await sign(agent, chain.domain, "Join", { gameId, handle: "ash@example.com" }));
     await sees("Deposits (1)");
     await look(page, "deposited");
@@ -159,11 +159,11 @@ needsBrowser.describe("the players' pages", () => {
     await sees("because the token is paused.").finally(() => issuer("unpause"));
     await button("Check again").click();
 
-    await button("Deposit with no ETH").click();
+    await button("Deposit 1.00 USDC with no ETH").click();
     await sees(/is not deployed yet.*transaction of your own/);
     await wallet.deploy();
-    await button("Deposit with no ETH").click();
-    await sees("Deposited 1.00 USDC");
+    await button("Deposit 1.00 USDC with no ETH").click();
+    await sees("You have deposited 1.00 USDC");
     expect(await chain.escrow.stakeOf(gameId, wallet.address)).to.equal(1n);
   });
 
@@ -174,36 +174,18 @@ needsBrowser.describe("the players' pages", () => {
     const honest = await oracle.game(gameId);
     const nonce = await nonceOf(players[4]);
 
-    const { page, button, sees } = await open("/", players[4]);
+    const { page, button, sees, connect } = await open("/", players[4]);
+    await connect();
+    await sees("Your account");
     await page.route("**/v1/games/*", (route) => route.fulfill({ json: { ...honest, buyIn: String(USDC) } }));
     for (const [shown, refusal] of [
       [gameId, "The buy-in is 50.00 USDC, more than your maximum of 1.00 USDC."],
       [judgedByStranger, `is ${stranger.address}, which is not among those that you trust`],
     ]) {
       await page.goto(`${oracle.url}/games/${shown}`);
-      await button("Connect Test Wallet").click();
       await sees(refusal);
       expect(await button(/^Deposit/).count()).to.equal(0);
     }
     expect(await nonceOf(players[4])).to.equal(nonce);
-  });
-
-  it("let a wallet claim a refund that USDC had refused", async () => {
-    const { gameId } = await oracle.openGame([players[3]]);
-    const before = await chain.balanceOf(players[3]);
-    await chain.send(chain.admin, chain.usdc, "blacklist", players[3].address);
-    await oracle.accept(referee, "Cancel", { gameId, reason: "" });
-    await oracle.reach(gameId, ({ payouts }) => payouts.length > 0);
-    // An operator with gas would send the claim first.
-    await chain.giveEth(operator, 0n);
-    afterTest(() => chain.giveEth(operator));
-    await chain.send(chain.admin, chain.usdc, "unBlacklist", players[3].address);
-
-    const { button, sees } = await open(`/games/${gameId}`, players[3]);
-    await sees("waits to be claimed");
-    await button("Connect Test Wallet").click();
-    await button("Claim 1.00 USDC").click();
-    await sees("Claimed 1.00 USDC");
-    expect(await chain.balanceOf(players[3])).to.equal(before + USDC);
   });
 });

@@ -1,4 +1,4 @@
-// Chromium for the pages' tests, and a wallet to put in it.
+// Chromium for the pages' tests.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -36,57 +36,4 @@ export async function startBrowser() {
   if (!executablePath) return { needsBrowser };
   await import("../../scripts/pages.js");
   return { needsBrowser, browser: await chromium.launch({ executablePath }) };
-}
-
-/**
- * Announces an EIP-6963 wallet in `page`, which reads from `chain`. A test can change its `key`, `chainId` and
- * `declines`, and finds in `asked` all the typed data that the page put before it.
- */
-export async function addWallet(page, chain, key) {
-  const emit = (event) => page.evaluate((name) => window.dispatchEvent(new Event(`wallet:${name}`)), event);
-  const wallet = { key, chainId: chain.chainId, declines: false, asked: [], emit };
-
-  async function answer(method, params = []) {
-    switch (method) {
-      case "eth_requestAccounts":
-      case "eth_accounts":
-        return [wallet.key.address.toLowerCase()];
-      case "eth_chainId":
-        return `0x${wallet.chainId.toString(16)}`;
-      case "wallet_switchEthereumChain":
-        wallet.chainId = Number(params[0].chainId);
-        await emit("chainChanged");
-        return null;
-      case "eth_signTypedData_v4": {
-        const { domain, types, primaryType, message } = JSON.parse(params[1]);
-        wallet.asked.push({ domain, primaryType, message });
-        if (wallet.declines) throw { code: 4001, message: "User rejected the request." };
-        return wallet.key.signTypedData(domain, { [primaryType]: types[primaryType] }, message);
-      }
-      default:
-        return chain.rpc(method, ...params);
-    }
-  }
-
-  await page.exposeFunction("askWallet", (method, params) =>
-    answer(method, params).then(
-      (result) => ({ result }),
-      ({ code, message }) => ({ error: { code, message } }),
-    ),
-  );
-  await page.addInitScript(() => {
-    const provider = {
-      on: (event, listener) => window.addEventListener(`wallet:${event}`, listener),
-      async request({ method, params }) {
-        const { result, error } = await window.askWallet(method, params);
-        if (error) throw error;
-        return result;
-      },
-    };
-    const detail = { info: { uuid: "1", name: "Test Wallet", icon: "", rdns: "test.wallet" }, provider };
-    window.addEventListener("eip6963:requestProvider", () =>
-      window.dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail })),
-    );
-  });
-  return wallet;
 }

@@ -9,11 +9,10 @@ import {
   type Log,
   parseEventLogs,
   stringify,
-  TransactionReceiptNotFoundError,
   withRetry,
 } from "viem";
-import { getChainId, getTransactionReceipt } from "viem/actions";
-import { escrowAbi, readGame, readStake } from "../../escrow/contract.ts";
+import { getChainId } from "viem/actions";
+import { escrowAbi, readGame, readStake, readTransactionLogs } from "../../escrow/contract.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import { type Game, type ProposalDocument, type Warning, WARNING_CODES } from "../../protocol/documents.ts";
 import type { Result, Typed } from "../../protocol/messages.ts";
@@ -81,8 +80,8 @@ export async function previewProposal(pins: Omit<Pins, "client">, gameId: bigint
   return derive(pins, game, await checkResult(pins, gameId, game), { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
 }
 
-/** The approver's node lacks something that it may yet show, if it only lags behind the oracle's. */
-class NotShownYet extends Error {}
+/** The approver's node lacks something that it may yet show, or that another would. Nothing is proved either way. */
+export class NotShownYet extends Error {}
 
 /** Five tries, over two and a half seconds. */
 const untilCaughtUp = <Value>(read: () => Promise<Value>): Promise<Value> =>
@@ -96,7 +95,7 @@ const untilCaughtUp = <Value>(read: () => Promise<Value>): Promise<Value> =>
 export async function confirmEnd(
   { client, escrow }: Omit<Pins, "referees">,
   gameId: bigint,
-  claimed: "settled" | "cancelled",
+  claimed: "settled" | "cancelled" | "expired",
 ): Promise<void> {
   await untilCaughtUp(async () => {
     const { status } = await readGame({ client, address: escrow }, gameId);
@@ -113,9 +112,7 @@ export async function confirmPayout(pins: Pins, game: Game, shown: Preview): Pro
     const logs = await logsOf(pins, game, "settle");
     const [settled] = parseEventLogs({ abi: escrowAbi, eventName: "Settled", args: { gameId }, logs });
     if (settled) return settled.args;
-    throw new NotShownYet(
-      `The oracle does not show the transaction that settled game ${gameId}, or your node does not have it.`,
-    );
+    throw new Error(`The oracle does not show the transaction that settled game ${gameId}.`);
   });
   const due = shown.payouts.map(({ wallet }) => wallet);
   if (resultHash === shown.resultHash && prize === shown.prize && sameMembers(winners, due)) return;
@@ -127,12 +124,11 @@ export async function confirmPayout(pins: Pins, game: Game, shown: Preview): Pro
 /** The escrow's logs in one of a game's transactions. The oracle can point to an event, but cannot forge it. */
 async function logsOf({ client, escrow }: Pins, game: Game, kind: "open" | "settle"): Promise<Log[]> {
   const hash = game.transactions.find((transaction) => transaction.kind === kind)?.hash;
-  const receipt =
-    hash &&
-    (await getTransactionReceipt(client, { hash }).catch((error: unknown) => {
-      if (!(error instanceof TransactionReceiptNotFoundError)) throw error;
-    }));
-  return receipt ? receipt.logs.filter((log) => isAddressEqual(log.address, escrow)) : [];
+  const logs = hash ? await readTransactionLogs({ client, address: escrow }, hash) : [];
+  if (logs) return logs;
+  throw new NotShownYet(
+    `Your node does not have the ${kind} transaction that the oracle names, ${hash}. It may lag, or keep no old receipts.`,
+  );
 }
 
 type SignedResult = Pick<Review, "gameId" | "referee" | "result" | "resultHash"> & { proposal: ProposalDocument };
@@ -192,7 +188,7 @@ async function checkReferee(pins: Pins, game: Game, { gameId, referee }: SignedR
   throw new ProposalMismatch([
     opened
       ? `The result is signed by ${referee}, but this game's referee is ${opened.args.referee}.`
-      : `The oracle does not show the transaction that opened game ${gameId}, or your node does not have it.`,
+      : `The oracle does not show the transaction that opened game ${gameId}.`,
   ]);
 }
 

@@ -1,7 +1,7 @@
 // The check of an escrow's creation for someone who has not read its history, and would rather not.
-import { type Address, BaseError, type Hex, type Transport } from "viem";
+import { type Address, BaseError, type Hex } from "viem";
 import { findBlock } from "../../rpc/blocks.ts";
-import { type Chain, clientOf } from "../../rpc/connection.ts";
+import { type Chain, clientOf, transportOf } from "../../rpc/connection.ts";
 import { chainErrorOf, fromReply } from "../../rpc/errors.ts";
 import { UnknownTransaction } from "../../rpc/mined.ts";
 import type { RpcRequest } from "../../rpc/provider.ts";
@@ -52,9 +52,5 @@ function withSortedErrors(chain: Chain): Chain {
       throw chainErrorOf(error) ?? fromReply({ ...error, message: error.details }, place);
     }
   }
-  const transport = (() => ({
-    config: { key: "sorted", name: "sorted", type: "sorted", request },
-    request,
-  })) as Transport;
-  return { ...chain, client: clientOf(chain.network, transport) };
+  return { ...chain, client: clientOf(chain.network, transportOf(request)) };
 }

@@ -63,7 +63,6 @@ export async function requireTransferable(
       args: [to, amount],
     });
   } catch (error) {
-    // Browser wallets word a revert in many ways, so this also holds for any failure of theirs.
     if (!isContractsFault(error)) throw error;
     throw (
       (await readRestriction(chain, parties)) ??

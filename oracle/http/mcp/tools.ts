@@ -51,6 +51,7 @@ const takenGame = z.object({
 });
 const IN_GAME = quoting(
   "game.announcement",
+  "game.cancellation.reason",
   "game.seats[].name",
   "game.payouts[].name",
   "game.proposal.payouts[].name",

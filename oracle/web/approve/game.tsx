@@ -1,0 +1,111 @@
+// One game. Until a wallet is connected it shows what the referee signed; with the approver's, the whole review.
+import type { VNode } from "preact";
+import { stringify } from "viem";
+import { type Preview, ProposalMismatch } from "../../client/approver/review.ts";
+import type { Game, GameStatus } from "../../protocol/documents.ts";
+import { Card, Notice, StatusBadge } from "../components/basics.tsx";
+import { Figures, PaymentsCard, Reasons } from "../components/money.tsx";
+import { Evidence, PayoutCard } from "../components/result.tsx";
+import { OracleTrouble } from "../components/trouble.tsx";
+import { useLive } from "../hooks/live.ts";
+import { useLoad } from "../hooks/load.ts";
+import { useTitle } from "../hooks/title.ts";
+import { useSite } from "../site.ts";
+import { isCalledOff } from "../words/game.ts";
+import { headlineOf } from "../words/warnings.ts";
+import { previewLatest, reviewLatest } from "./checks.ts";
+import { Approval, Refusal } from "./approval.tsx";
+import { ApproverGate, useApprover } from "./gate.tsx";
+import { CallOff, Rejection } from "./objections.tsx";
+import { Progress } from "./progress.tsx";
+import { RevisionCard } from "./revision.tsx";
+
+const UNDECIDED: GameStatus[] = ["awaiting_approval", "rejected"];
+const CAN_BE_CALLED_OFF: GameStatus[] = ["open", "locking", "locked", ...UNDECIDED];
+
+export function ApprovalPage({ gameId }: { gameId: bigint }): VNode {
+  const live = useLive((oracle) => oracle.game(gameId), String(gameId));
+  const game = live.value;
+  useTitle(`Game ${gameId}`);
+  return (
+    <>
+      <div class="heading">
+        <h1>Game {String(gameId)}</h1>
+        {game && <StatusBadge status={game.status} />}
+      </div>
+      <OracleTrouble of={live} />
+      {game && <Examined gameId={gameId} game={game} onSent={live.reload} />}
+    </>
+  );
+}
+
+/** All of the oracle's answer that a review holds it to. A change in any of it puts the last review out of date. */
+const claimsOf = ({ gameId, referee, buyIn, pot, seats, proposal }: Game): string =>
+  stringify([gameId, referee, buyIn, pot, seats, { ...proposal, rejection: null }]);
+
+interface ExaminedProps {
+  gameId: bigint;
+  game: Game;
+  onSent: () => Promise<void>;
+}
+
+function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
+  const site = useSite();
+  const check = useApprover();
+  const { approver } = check;
+  const { status, proposal } = game;
+  const isUndecided = UNDECIDED.includes(status);
+  const claims = claimsOf(game);
+
+  const hasResult = proposal !== null && !isCalledOff(status);
+  const preview = useLoad(hasResult ? () => previewLatest(site, gameId, game) : undefined, claims);
+  const reviewing = approver && isUndecided ? () => reviewLatest(site, approver, gameId, game) : undefined;
+  const review = useLoad(reviewing, `${approver?.key} ${claims}`);
+  const failed = [preview, review].find(({ error }) => error !== undefined);
+  const shown = failed?.error instanceof ProposalMismatch ? undefined : (review.value ?? preview.value);
+  const signer = approver && { gameId, connection: approver, onSent };
+
+  return (
+    <>
+      {shown && isUndecided && <Warnings preview={shown} />}
+      <div class="columns">
+        <div class="summary">
+          <Reasons game={game} />
+          {shown && isUndecided && shown.result.revision > 1 && <RevisionCard preview={shown} />}
+          <Figures game={{ ...game, deadline: review.value?.deadline ?? game.deadline }} />
+          {shown && <PayoutCard status={status} preview={shown} />}
+          <PaymentsCard game={game} />
+        </div>
+        <div class="panel">
+          <Card title={isUndecided ? "Your decision" : "Progress"}>
+            {!isUndecided && <Progress gameId={gameId} game={game} />}
+            {failed && <Refusal check={failed} />}
+            {!failed && shown && isUndecided && (
+              <Approval key={shown.resultHash} game={game} preview={shown} review={review.value} signer={signer} />
+            )}
+            {signer && proposal && isUndecided && <Rejection signer={signer} resultHash={proposal.resultHash} />}
+            {signer && CAN_BE_CALLED_OFF.includes(status) && <CallOff signer={signer} />}
+            {CAN_BE_CALLED_OFF.includes(status) && (
+              <ApproverGate check={check} purpose={isUndecided ? "to check and decide" : "to call this game off"} />
+            )}
+          </Card>
+        </div>
+        <div class="details">
+          <Evidence game={game} preview={shown} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Warnings({ preview }: { preview: Preview }): VNode {
+  return (
+    <>
+      {preview.warnings.map((warning) => (
+        <Notice tone="warn" title={headlineOf(warning)}>
+          {warning.detail}
+        </Notice>
+      ))}
+    </>
+  );
+}

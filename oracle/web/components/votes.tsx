@@ -1,0 +1,58 @@
+// The recount as a picture: for each stage, a bar for each candidate, made of the votes against or for them.
+import type { VNode } from "preact";
+import type { Candidate, TalliedStage, Tally } from "../../rules/rule-set.ts";
+import { Card, Muted, Name, type Tone } from "./basics.tsx";
+
+const TONES: Record<Candidate["fate"], Tone> = { leads: "good", leaves: "bad", stays: "plain" };
+const MOST_COLUMNS = 6;
+
+function Bar({ candidate }: { candidate: Candidate }): VNode {
+  const { name, voters, fate } = candidate;
+  return (
+    <div class="bar">
+      <Name>{name}</Name>
+      <ul aria-label="Voters">
+        {voters.map((voter) => (
+          <li class={TONES[fate]} title={voter.name}>
+            <Name>{voter.silent ? "no ballot" : voter.name}</Name>
+          </li>
+        ))}
+      </ul>
+      <b>{voters.length}</b>
+    </div>
+  );
+}
+
+function Stage({ stage }: { stage: TalliedStage }): VNode {
+  const voted = stage.candidates.filter(({ voters }) => voters.length > 0);
+  const mostFirst = voted.toSorted((a, b) => b.voters.length - a.voters.length);
+  return (
+    <li>
+      <p>{stage.summary}</p>
+      {mostFirst.map((candidate) => (
+        <Bar candidate={candidate} />
+      ))}
+    </li>
+  );
+}
+
+export function VotesCard({ tally }: { tally: Tally | null }): VNode {
+  if (!tally)
+    return (
+      <Card title="Votes">
+        <Muted>These rules cannot be recounted here. The winners are the referee's word.</Muted>
+      </Card>
+    );
+  const candidates = tally.stages.flatMap((stage) => stage.candidates);
+  const longest = Math.max(1, ...candidates.map(({ voters }) => voters.length));
+  return (
+    <Card title="Votes, recounted">
+      <ol class="stages" style={{ "--columns": Math.min(longest, MOST_COLUMNS) }}>
+        {tally.stages.map((stage) => (
+          <Stage stage={stage} />
+        ))}
+      </ol>
+      <p class="ending">{tally.conclusion}</p>
+    </Card>
+  );
+}

@@ -1,0 +1,38 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Button, Form, Notice } from "../components/basics.tsx";
+import { useSite } from "../site.ts";
+import { explainFailure } from "../wallet/errors.ts";
+import { pathOfSearch } from "./search.ts";
+
+export function Finder(): VNode {
+  const { root } = useSite();
+  const [typed, setTyped] = useState("");
+  const [complaint, setComplaint] = useState("");
+  function find(): void {
+    try {
+      location.assign(root + pathOfSearch(typed));
+      setComplaint("");
+    } catch (error) {
+      setComplaint(explainFailure(error));
+    }
+  }
+
+  return (
+    <Form onSubmit={find}>
+      <div class="finder">
+        <label>
+          Find a game by its id, or a wallet's games
+          <input
+            autocapitalize="off"
+            spellcheck={false}
+            value={typed}
+            onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+          />
+        </label>
+        <Button>Find</Button>
+      </div>
+      {complaint && <Notice tone="bad" title={complaint} />}
+    </Form>
+  );
+}

@@ -1,0 +1,88 @@
+// What one wallet has in one game. Its own node says so: the oracle only points to the transaction that paid it.
+import { type Address, type Hex, parseEventLogs } from "viem";
+import { readCredit } from "../../client/player/holdings.ts";
+import { escrowAbi, type GameOnChain, readGame, readStake, readTransactionLogs } from "../../escrow/contract.ts";
+import type { Game } from "../../protocol/documents.ts";
+import { shareOf } from "../../rules/payout.ts";
+import type { Connection } from "../wallet/connection.ts";
+
+export interface Payment {
+  kind: "prize" | "refund";
+  wallet: Address;
+  amount: bigint;
+  transactionHash: Hex;
+  /** USDC refused the transfer in that transaction, so it became a credit. */
+  wasCredited: boolean;
+  /** False where the node lacks the transaction, so that the rest is the oracle's word. */
+  isConfirmed: boolean;
+}
+
+export interface Position extends GameOnChain {
+  stake: Awaited<ReturnType<typeof readStake>>;
+  /** From this game or any other. */
+  credit: bigint;
+  /** Whether the wallet's ETH would pay for a deposit or a refund. */
+  hasGas: boolean;
+  /** How its latest deposit left the escrow. "lost" is into a pot that others won. */
+  payment: Payment | "lost" | undefined;
+}
+
+/** An approval and a deposit, with room to spare. */
+const GAS_NEEDED = 200_000n;
+
+export async function readPosition(
+  connection: Connection,
+  address: Address,
+  gameId: bigint,
+  game: Game | undefined,
+): Promise<Position> {
+  const { account, chain } = connection;
+  const escrow = { client: chain.client, address };
+  const [onChain, stake, credit, balance, gasPrice] = await Promise.all([
+    readGame(escrow, gameId),
+    readStake(escrow, gameId, account),
+    readCredit(escrow, account),
+    chain.client.getBalance({ address: account }),
+    chain.client.getGasPrice(),
+  ]);
+  const hasGas = balance > 0n && balance >= gasPrice * GAS_NEEDED;
+
+  const isSpent = stake === "seated" && onChain.status === "settled";
+  const kind = isSpent ? "prize" : "refund";
+  const hasLeft = isSpent || stake === "none";
+  const payment = game && hasLeft ? await readPayment(connection, address, game, kind) : undefined;
+  return { ...onChain, stake, credit, hasGas, payment };
+}
+
+async function readPayment(
+  { account: wallet, chain }: Connection,
+  address: Address,
+  { gameId, payouts, transactions }: Game,
+  kind: Payment["kind"],
+): Promise<Position["payment"]> {
+  const told = payouts.findLast((payout) => payout.kind === kind && payout.wallet === wallet);
+  const settlement = transactions.findLast((transaction) => transaction.kind === "settle")?.hash;
+  const transactionHash = kind === "prize" ? settlement : told?.transactionHash;
+  if (!transactionHash) return undefined;
+
+  // The way out must stay open, whatever the node makes of an old transaction.
+  const logs = await readTransactionLogs({ client: chain.client, address }, transactionHash).catch(() => undefined);
+  if (!logs) {
+    if (!told) return undefined;
+    return { kind, wallet, amount: told.amount, transactionHash, wasCredited: !told.delivered, isConfirmed: false };
+  }
+
+  const ofGame = { abi: escrowAbi, logs };
+  const credits = parseEventLogs({ ...ofGame, eventName: "Credited", args: { gameId, account: wallet } });
+  const found = { kind, wallet, transactionHash, wasCredited: credits.length > 0, isConfirmed: true };
+  if (kind === "refund") {
+    const [refunded] = parseEventLogs({ ...ofGame, eventName: "Refunded", args: { gameId, wallet } });
+    return refunded && { ...found, amount: refunded.args.amount };
+  }
+  const [settled] = parseEventLogs({ ...ofGame, eventName: "Settled", args: { gameId } });
+  if (!settled) return undefined;
+  const { prize, winners } = settled.args;
+  return winners.includes(wallet)
+    ? { ...found, amount: shareOf(prize, winners.length, winners.indexOf(wallet)) }
+    : "lost";
+}

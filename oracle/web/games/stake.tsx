@@ -1,0 +1,70 @@
+// What has become of the connected wallet's money in a game, and the one thing that it can do next.
+import type { VNode } from "preact";
+import { stringify } from "viem";
+import type { Player, Relayed } from "../../client/player/player.ts";
+import type { Game } from "../../protocol/documents.ts";
+import { Muted, Notice } from "../components/basics.tsx";
+import { Transaction } from "../components/money.tsx";
+import { FailedCheck } from "../components/trouble.tsx";
+import { useNow } from "../hooks/clock.ts";
+import { type Loaded, useLoad } from "../hooks/load.ts";
+import { useSite } from "../site.ts";
+import type { Connection } from "../wallet/connection.ts";
+import { browserPlayer } from "../wallet/player.ts";
+import { useAct } from "../wallet/prompt.tsx";
+import { standingOf } from "../words/standing.ts";
+import { Deposit } from "./deposit.tsx";
+import { Exit } from "./exit.tsx";
+import { JoinProof } from "./join.tsx";
+import { readPosition } from "./position.ts";
+import type { Stakeholder } from "./ways.tsx";
+
+/** The wallet's node is read this often, since the oracle may be down, and knows nothing of a wallet's ETH. */
+const POLL_MS = 4_000;
+
+interface StakeProps {
+  connection: Connection;
+  gameId: bigint;
+  live: Loaded<Game>;
+}
+
+export function Stake({ connection, gameId, live }: StakeProps): VNode {
+  const site = useSite();
+  const act = useAct();
+  const { account } = connection;
+  const game = live.value;
+  const isOwn = ({ wallet }: { wallet: string }): boolean => wallet === account;
+  const news = stringify([useNow(POLL_MS), game?.status, game?.deposits.filter(isOwn), game?.payouts.filter(isOwn)]);
+  const check = useLoad(() => readPosition(connection, site.escrow, gameId, game), connection.key, news);
+
+  const position = check.value;
+  if (check.error !== undefined) return <FailedCheck check={check} title="Your deposit cannot be read" />;
+  if (!position) return <Muted>Reading the chain through your wallet…</Muted>;
+
+  function transfer(send: (player: Player, options: Relayed) => Promise<unknown>, isRelayed: boolean): void {
+    const options = { relay: isRelayed ? site.patiently : undefined };
+    // Whether it has worked or not, the page must show how things stand now.
+    const reread = (): Promise<void> => (void live.reload(), check.reload());
+    act((errand) => send(browserPlayer(site, connection, errand), options).finally(reread));
+  }
+
+  const current = live.error === undefined ? game : undefined;
+  const canRelay = site.relay === true && current !== undefined;
+  const holder: Stakeholder = { connection, gameId, position, canRelay, transfer };
+  const { tone, sentence, next, paidIn } = standingOf(account, position, game);
+  const isOpen = position.status === "open";
+
+  return (
+    <>
+      <div class="standing">
+        <Notice tone={tone} title={sentence}>
+          {paidIn && <Transaction hash={paidIn} />}
+          {next && <p>{next}</p>}
+        </Notice>
+      </div>
+      {isOpen && position.stake === "held" && <JoinProof connection={connection} gameId={gameId} game={game} />}
+      <Exit holder={holder} game={current} />
+      {isOpen && position.stake === "none" && <Deposit holder={holder} game={current} />}
+    </>
+  );
+}

@@ -1,0 +1,66 @@
+// There are two ways to move money: the wallet's own transaction, and a signature that the oracle sends on.
+import type { VNode } from "preact";
+import type { Player, Relayed } from "../../client/player/player.ts";
+import { Button, Muted, Notice } from "../components/basics.tsx";
+import type { Connection } from "../wallet/connection.ts";
+import type { Position } from "./position.ts";
+
+/** A connected wallet, at one game. */
+export interface Stakeholder {
+  connection: Connection;
+  gameId: bigint;
+  position: Position;
+  /** Whether the oracle relays, and is answering. */
+  canRelay: boolean;
+  transfer: (send: (player: Player, options: Relayed) => Promise<unknown>, isRelayed: boolean) => void;
+}
+
+interface WaysProps {
+  holder: Stakeholder;
+  /** Such as "Deposit 1.00 USDC". */
+  label: string;
+  /** Whether this is the page's main button. */
+  isMain: boolean;
+  /** What the wallet's own transaction will ask for. */
+  ownHint?: string;
+  send: (player: Player, options: Relayed) => Promise<unknown>;
+}
+
+/** Offers the way that will work, and folds the other away. */
+export function Ways({ holder, label, isMain, ownHint = "Your wallet pays the gas.", send }: WaysProps): VNode {
+  const { position, canRelay, transfer } = holder;
+  const way = (isRelayed: boolean, isFirst: boolean): VNode => (
+    <>
+      <Button kind={isFirst && isMain ? "main" : "quiet"} onPress={() => transfer(send, isRelayed)}>
+        {isRelayed ? `${label} with no ETH` : label}
+      </Button>
+      <Muted>{isRelayed ? "You sign once, and the operator pays the gas." : ownHint}</Muted>
+    </>
+  );
+  const folded = (summary: string, content: VNode): VNode => (
+    <details>
+      <summary>{summary}</summary>
+      <div class="stack">{content}</div>
+    </details>
+  );
+
+  if (position.hasGas)
+    return (
+      <>
+        {way(false, true)}
+        {canRelay && folded("Have the operator pay the gas", way(true, false))}
+      </>
+    );
+  return (
+    <>
+      {canRelay ? (
+        way(true, true)
+      ) : (
+        <Notice tone="warn" title="This wallet needs a little ETH">
+          That pays the gas. The oracle cannot send this for you now.
+        </Notice>
+      )}
+      {folded("My wallet has its gas paid for it", way(false, false))}
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+// What a button has set going, shown at the foot of the screen wherever the page is scrolled to.
+// A wallet may never answer. So while it is being asked, every button works, and takes the place of what was waiting.
+import { type ComponentChildren, createContext, type VNode } from "preact";
+import { useContext, useRef, useState } from "preact/hooks";
+import { Button } from "../components/basics.tsx";
+import { explainFailure } from "./errors.ts";
+
+export interface Errand {
+  /** Puts one request before the wallet. An errand that has been given up asks for nothing more. */
+  ask: <Answer>(request: () => Promise<Answer>) => Promise<Answer>;
+  /** Aborted once the visitor has given the errand up, or has begun another. */
+  signal: AbortSignal;
+}
+
+export type Act = (run: (errand: Errand) => Promise<unknown>) => void;
+
+interface Running {
+  stop: AbortController;
+  /** Since when the wallet has had a request. Undefined while the page itself is at work. */
+  askedAt: number | undefined;
+}
+
+/** A second press within this time is a slip of the finger. */
+const DOUBLE_PRESS_MS = 700;
+
+const ActContext = createContext<Act | undefined>(undefined);
+
+export const useAct = (): Act => useContext(ActContext) as Act;
+
+export function PromptProvider({ children }: { children: ComponentChildren }): VNode {
+  const running = useRef<Running | undefined>(undefined);
+  const [waitingFor, setWaitingFor] = useState("");
+  const [failure, setFailure] = useState("");
+
+  function end(why = ""): void {
+    running.current?.stop.abort();
+    running.current = undefined;
+    setWaitingFor("");
+    setFailure(why);
+  }
+
+  const act: Act = (run) => {
+    const before = running.current;
+    if (before && Date.now() - (before.askedAt ?? Infinity) < DOUBLE_PRESS_MS) return;
+    end();
+    const own: Running = { stop: new AbortController(), askedAt: undefined };
+    const { signal } = own.stop;
+
+    function setAsked(askedAt: number | undefined): void {
+      own.askedAt = askedAt;
+      if (!signal.aborted) setWaitingFor(askedAt ? "Waiting for your wallet…" : "Working…");
+    }
+
+    async function ask<Answer>(request: () => Promise<Answer>): Promise<Answer> {
+      signal.throwIfAborted();
+      setAsked(Date.now());
+      return request().finally(() => setAsked(undefined));
+    }
+
+    running.current = own;
+    setAsked(undefined);
+    run({ ask, signal }).then(
+      () => signal.aborted || end(),
+      (error: unknown) => signal.aborted || end(explainFailure(error)),
+    );
+  };
+
+  return (
+    <ActContext.Provider value={act}>
+      {children}
+      <aside class="prompt" aria-label="Your last request" aria-live="polite">
+        {(waitingFor || failure) && (
+          <div class={`notice ${failure ? "bad" : "plain"}`}>
+            <strong>{failure || waitingFor}</strong>
+            <Button onPress={() => end()}>{failure ? "Close" : "Stop waiting"}</Button>
+          </div>
+        )}
+      </aside>
+    </ActContext.Provider>
+  );
+}

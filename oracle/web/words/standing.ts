@@ -1,0 +1,92 @@
+// The one sentence that tells a player what has become of their money.
+import type { Address, Hex } from "viem";
+import { formatUsdc } from "../../protocol/amounts.ts";
+import type { Game } from "../../protocol/documents.ts";
+import { LIMITS } from "../../protocol/messages.ts";
+import type { Payment, Position } from "../games/position.ts";
+import { isBotsWin } from "./game.ts";
+import { dateOf } from "./time.ts";
+
+export interface Standing {
+  tone: "plain" | "good" | "warn";
+  sentence: string;
+  /** What follows from it. */
+  next?: string | undefined;
+  /** The transaction that the sentence calls "this transaction". */
+  paidIn?: Hex | undefined;
+}
+
+const CREDIT = "USDC refused the payment, so the escrow keeps it for you.";
+const UNCONFIRMED = "This is the oracle's word. Your wallet's node does not have that transaction.";
+
+/** `position` is from the wallet's own node, and outranks `game`. That is the oracle's word, and may be missing. */
+export function standingOf(account: Address, position: Position, game: Game | undefined): Standing {
+  const { stake, status, credit, payment } = position;
+  const isSpent = stake === "seated" && status === "settled";
+  if (stake !== "none" && !isSpent) return ofDeposit(account, position, game);
+  if (payment && payment !== "lost") return ofPayment(position, payment, game);
+  if (credit > 0n)
+    return { tone: "warn", sentence: `${formatUsdc(credit)} is waiting for you to claim.`, next: CREDIT };
+
+  const stakeOf = `your ${formatUsdc(position.buyIn)}`;
+  if (payment === "lost") return { tone: "plain", sentence: `You did not win, and ${stakeOf} went into the pot.` };
+  if (isSpent) {
+    const next = "The page cannot show who won yet. A prize is sent to the winner's wallet without being asked for.";
+    return { tone: "plain", sentence: "You had a seat, and the game is settled.", next };
+  }
+  return { tone: "plain", sentence: "You have no deposit in this game." };
+}
+
+/** The escrow still holds the wallet's buy-in. */
+function ofDeposit(account: Address, { stake, status, buyIn, seats, deadline }: Position, game?: Game): Standing {
+  const amount = formatUsdc(buyIn);
+  const owed = (why: string): Standing => ({
+    tone: "warn",
+    sentence: `${why}, and your ${amount} is waiting to go back to you.`,
+    next: "The oracle sends it by itself, or you can take it now.",
+  });
+  if (status === "cancelled") return owed("The game was cancelled");
+  if (status === "expired") return owed("The game has expired");
+  if (status !== "open" && stake === "held") return owed(leftOut(seats));
+
+  if (stake === "seated") {
+    const next = `If the game is not settled by ${dateOf(deadline)}, you get your ${amount} back.`;
+    return { tone: "good", sentence: "You have a seat.", next };
+  }
+  const sentence = `You have deposited ${amount}, and have no seat yet.`;
+  if (game?.status === "cancelling")
+    return { tone: "plain", sentence, next: "The game is being cancelled, and then it all goes back to you." };
+  if (game?.status !== "locking")
+    return { tone: "good", sentence, next: "Ask the referee for one. Until the lock, you can take the deposit back." };
+  const isListed = game.seats.some(({ wallet }) => wallet === account);
+  const next = `The table is being locked ${isListed ? "with a seat for you." : "without you, and then you are refunded."}`;
+  return { tone: "plain", sentence, next };
+}
+
+function leftOut(seats: number): string {
+  const isFull = seats >= LIMITS.stakedSeats;
+  return isFull ? `You were left out, since a game seats at most ${seats}` : "The table was locked without you";
+}
+
+/** The escrow has let go of the wallet's money, or has tried to. */
+function ofPayment({ credit, seats }: Position, payment: Payment, game: Game | undefined): Standing {
+  const { kind, amount, wasCredited, transactionHash, isConfirmed } = payment;
+  const sum = formatUsdc(amount);
+  const result = game?.proposal?.result.message;
+  const hadSeat = game?.seats.some(({ wallet }) => wallet === payment.wallet);
+
+  let news = `You won ${sum}`;
+  if (kind === "prize" && result && isBotsWin(result)) news = `Only house bots won, so your share of the pot is ${sum}`;
+  if (kind === "refund") news = seats > 0 && !hadSeat ? `${leftOut(seats)}. Your refund is ${sum}` : "";
+
+  if (wasCredited && credit > 0n) {
+    const sentence = `${news || `Your refund is ${sum}`}, and it is waiting for you to claim.`;
+    return { tone: "warn", sentence, next: CREDIT };
+  }
+  news ||= `You were refunded ${sum}`;
+  const tone = kind === "prize" ? "good" : "plain";
+  if (wasCredited) return { tone, sentence: `${news}. USDC refused it at first, and it has since been paid.` };
+  if (!isConfirmed)
+    return { tone: "plain", sentence: `${news}, by this transaction.`, next: UNCONFIRMED, paidIn: transactionHash };
+  return { tone, sentence: `${news}, paid in this transaction.`, paidIn: transactionHash };
+}

@@ -1,0 +1,15 @@
+import type { Warning, WarningCode } from "../../protocol/documents.ts";
+
+const HEADLINES: Record<WarningCode, string> = {
+  ballots_disagree: "The ballots name other winners",
+  invalid_ballot: "Some ballots break the rules",
+  not_recounted: "The votes cannot be recounted",
+  revised: "The referee has changed its result",
+  host_wins: "The host's own seat wins",
+  house_bot_wins: "A house bot wins",
+  no_transcript: "There is no transcript",
+};
+
+/** A later oracle may have codes that this page does not know. */
+export const headlineOf = ({ code }: Warning): string =>
+  Object.hasOwn(HEADLINES, code) ? HEADLINES[code] : "The oracle has a warning that this page does not know";

@@ -1,0 +1,202 @@
+// What an approver's pages say and do, with a wallet and a node that misbehave.
+import { expect } from "chai";
+import { id } from "ethers";
+import { wrapped } from "../support/browser-wallet.ts";
+import { startBrowser } from "../support/browser.ts";
+import { approver, players, referee, startChain, stranger } from "../support/chain.ts";
+import { embedWithKey } from "../support/embedded.ts";
+import { look, openPage } from "../support/pages.ts";
+import { until } from "../support/wait.ts";
+
+const { browser, needsBrowser } = await startBrowser();
+const chain = await startChain({ network: "base-sepolia" });
+const oracle = await embedWithKey(chain);
+after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
+
+const open = (path) => openPage(browser, oracle.url + path, chain, approver);
+
+async function visit(path) {
+  const visitor = await open(path);
+  await visitor.connect();
+  return visitor;
+}
+
+const topOf = async (locator) => (await locator.first().boundingBox()).y;
+
+needsBrowser.describe("the approver's queue", () => {
+  it("follows every game whose pot is at stake, and approves the clean ones together", async () => {
+    const { page, wallet, button, sees, losesSightOf, text, connect } = await open("/approve");
+    await sees("All clear");
+    const locked = await oracle.lockedGame();
+    await sees("Being played (1)");
+    await losesSightOf("All clear");
+
+    const rejected = await oracle.proposedGame();
+    await oracle.accept(approver, "Rejection", { ...rejected, reason: "Ballots are missing.\nSend them." });
+    const doubtful = await oracle.proposedGame(undefined, { winners: ["BIRCH"] });
+    const [first, second, third] = [
+      await oracle.proposedGame(),
+      await oracle.proposedGame(),
+      await oracle.proposedGame(),
+    ];
+    await sees("Waiting for you (4)");
+    expect(await text()).to.match(
+      /The ballots name other winners\s+The referee names BIRCH\s+Has waited \d+ s · Expires in [67] d/,
+    );
+    expect(await text()).to.match(/Rejected: Ballots are missing\.\n+Send them\./);
+
+    await connect();
+    await look(page, "queue");
+    await button("Review 3 games that have no warning").click();
+    for (const { gameId } of [first, second, third])
+      await page.getByRole("checkbox", { name: `Game ${gameId},` }).check();
+    await sees(first.resultHash);
+    await look(page, "together");
+    // A result that changes under the tick is not the one that was read.
+    await oracle.accept(referee, "Result", { ...third.result, revision: 2 });
+    await button("Approve 2 games: 6.00 USDC").click();
+    await sees("Waiting for you (2)");
+    expect(wallet.asked.map(({ message }) => message.resultHash).sort()).to.deep.equal(
+      [first.resultHash, second.resultHash].sort(),
+    );
+    await Promise.all([first, second].map(({ gameId }) => oracle.reach(gameId, "settled")));
+
+    // Back must not show a settled game as waiting.
+    await page.locator(".entry", { hasText: `Game ${doubtful.gameId}` }).click();
+    await page.getByRole("checkbox", { name: "The ballots name other winners" }).check();
+    await button(/^Approve/).click();
+    await sees("The pot has been paid out.");
+    await page.goBack();
+    await sees("Waiting for you (1)");
+    expect(await text())
+      .to.include(`Game ${locked.gameId}`)
+      .and.not.include(`Game ${doubtful.gameId}`);
+  });
+});
+
+needsBrowser.describe("an approver's page of one game", () => {
+  it("puts warnings first and in words, with no green beside them or beside a rejection", async () => {
+    const { gameId, result, resultHash } = await oracle.proposedGame();
+    const { page, wallet, button, sees, text } = await visit(`/approve/${gameId}`);
+    await sees("all agree");
+
+    await page.getByText("Reject this result").click();
+    const reason = page.getByLabel(/Reason/);
+    await reason.fill(" \n\u00a0\u200b");
+    await button("Sign the rejection").click();
+    await sees("Give a reason");
+    expect(wallet.asked).to.deep.equal([]);
+
+    await reason.fill("ASH had left.\nCount again.");
+    await wallet.switchTo(stranger);
+    await sees("Wrong account");
+    await wallet.switchTo(approver);
+    await button("Sign the rejection").click();
+    await sees("This result has been rejected");
+    expect(await text()).to.match(/ASH had left\.\n+Count again\./);
+    expect(await page.locator(".notice.good").count()).to.equal(0);
+    expect(await button(/^Approve/).isDisabled()).to.equal(true);
+
+    const changes = { revision: 2, winners: ["BIRCH"], ballots: result.ballots.slice(1), transcriptHash: id("other") };
+    await oracle.accept(referee, "Result", { ...result, ...changes });
+    await sees("It named ASH as the winner, and now names BIRCH.");
+    await sees("That answers none of the above.");
+    expect(await text()).to.match(/Ballots removed: ASH for CEDAR in stage 1\.\s+The transcript is another/);
+    expect(await text()).to.match(/Why revision 1 was rejected\s+ASH had left\./);
+    expect(await text()).to.not.match(new RegExp(`ballots_disagree|all agree|${resultHash}`));
+    const warning = await topOf(page.getByText("The ballots name other winners"));
+    expect(warning).to.be.below(await topOf(page.getByText("Proposed payout")));
+    await look(page, "revised");
+  });
+
+  it("says that it could not check where the wallet's node fails or lacks a receipt, also once settled", async () => {
+    const { gameId } = await oracle.proposedGame();
+    const { page, wallet, button, sees, text, connect } = await open(`/approve/${gameId}`);
+    wallet.node = async () =>
+      Promise.reject(wrapped({ code: -32000, message: "502 from https://rpc.example/KEY123456" }));
+    await connect();
+    await sees("Could not check");
+    expect(await text()).to.not.match(/no IslandEscrow|Do not approve|KEY123456/);
+    await look(page, "unchecked");
+
+    const forgetReceipts = async (method) => (method === "eth_getTransactionReceipt" ? null : undefined);
+    wallet.node = forgetReceipts;
+    await button("Check again").click();
+    await sees("Your node does not have the open transaction");
+    expect(await text())
+      .to.include("Could not check")
+      .and.not.include("Do not approve");
+    expect(await button(/^Approve/).count()).to.equal(0);
+
+    wallet.node = async () => undefined;
+    await button("Check again").click();
+    await button(/^Approve/).click();
+    await sees("Your wallet's own node confirms how it ended.");
+    wallet.node = forgetReceipts;
+    await page.reload();
+    await sees("Could not check");
+    wallet.node = async () => undefined;
+    await button("Check again").click();
+    await sees("Your wallet's own node confirms how it ended.");
+
+    await button("Disconnect").click();
+    await sees("This is the oracle's word.");
+    await connect();
+    await sees("Your wallet's own node confirms how it ended.");
+  });
+
+  it("shows a locked game, adds a chain that the wallet lacks, and calls the game off", async () => {
+    const { gameId } = await oracle.lockedGame();
+    const before = await chain.balanceOf(players[0]);
+    const { page, wallet, button, sees, text, connect } = await open(`/approve/${gameId}`);
+    Object.assign(wallet, { chainId: 1, knownChains: [1] });
+    await connect();
+    await button("Switch to Base Sepolia").click();
+    await button("Add Base Sepolia to your wallet").click();
+    await page.getByText("Call this game off").click();
+    expect(wallet.added).to.have.length(1);
+    expect(wallet.added[0]).to.deep.include({ chainId: "0x14a34", rpcUrls: ["https://sepolia.base.org"] });
+    expect(await text()).to.match(/Pot\s+3\.00 USDC[^]*Expires in\s+[67] d[^]*ASH[^]*BIRCH[^]*CEDAR/);
+    await look(page, "locked");
+
+    expect(await button("Void the game").isDisabled()).to.equal(true);
+    await page.getByRole("checkbox").check();
+    await button("Void the game").click();
+    await sees("Your wallet's own node confirms how it ended.");
+    await oracle.reach(gameId, ({ payouts }) => payouts.length === 3);
+    expect(await chain.balanceOf(players[0])).to.equal(before + 1_000_000n);
+  });
+
+  it("stays usable under a prompt that is never answered, and sends no signature that has been overtaken", async () => {
+    const { gameId, result } = await oracle.proposedGame();
+    const { page, wallet, button, sees } = await visit(`/approve/${gameId}`);
+    const posts = [];
+    page.on("request", (request) => request.method() === "POST" && posts.push(request.postData()));
+    const prompts = [];
+    wallet.onPrompt = () => new Promise((answer) => prompts.push(answer));
+
+    await button(/^Approve/).dblclick();
+    await sees("Waiting for your wallet…");
+    const { y, height } = await page.getByText("Waiting for your wallet…").boundingBox();
+    expect([y >= 0, y + height <= 720, prompts.length]).to.deep.equal([true, true, 1]);
+    await look(page, "waiting-for-wallet");
+    await until(
+      () =>
+        button(/^Approve/)
+          .click()
+          .then(() => prompts.length > 1),
+      "a second prompt",
+    );
+
+    await oracle.accept(referee, "Result", { ...result, revision: 2 });
+    for (const answer of prompts) answer();
+    await sees("The referee has just changed the result");
+    expect(posts).to.deep.equal([]);
+
+    wallet.onPrompt = async () => {};
+    await page.getByRole("checkbox", { name: "The referee has changed its result" }).check();
+    await button(/^Approve/).click();
+    await oracle.reach(gameId, "settled");
+    expect(posts).to.have.length(1);
+  });
+});
