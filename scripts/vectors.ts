@@ -55,6 +55,9 @@ const MESSAGES: Signables = {
   Rejection: { gameId, resultHash, reason: "The ballots name another winner." },
   Rotation: { operator: addressOf("3"), approver: addressOf("4"), nonce: 0n, deadline: BigInt(time) },
   Join: { gameId, handle: "zoë@example.com" },
+  GameKey: { gameId, key: addressOf("5") },
+  Vote: { gameId, round: "1", choice: "BOT", number: 2 },
+  VoteReceipt: { gameId, round: "1", choice: "BOT", number: 2, wallet },
   Withdrawal: { gameId, wallet: account.address, depositTransaction },
   Claim: { wallet: account.address, validBefore: BigInt(time) },
 };

@@ -10,6 +10,7 @@ import { Problem } from "../protocol/problems.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { READS_AT_ONCE } from "../rpc/mined.ts";
+import { ballotChecks, examineBallots } from "./ballots.ts";
 import { type Books, replay } from "./books.ts";
 import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs, reorganised } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
@@ -155,7 +156,8 @@ async function checkOperator(
       });
       const game = { opened, rotations, calls: byGame.get(opened.gameId) ?? [] };
       const { genuine, failures } = await sortMessages(subject, game, messages);
-      return { signed: genuine.length, forged: failures, unexplained: await unexplainedSteps(subject, game, genuine) };
+      const unexplained = await unexplainedSteps(subject, game, genuine);
+      return { signed: genuine.length, forged: failures, unexplained, ballots: await examineBallots(subject, genuine) };
     },
     (done, total) => onProgress?.("games", done, total),
   );
@@ -172,5 +174,6 @@ async function checkOperator(
       games.flatMap(({ unexplained }) => unexplained),
       "A signed message or an automatic refund explains each of its transactions.",
     ),
+    ...ballotChecks(games.map(({ ballots }) => ballots)),
   ];
 }

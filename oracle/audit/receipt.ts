@@ -9,6 +9,7 @@ import type { Receipt } from "../protocol/receipt.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { READS_AT_ONCE, UnknownTransaction } from "../rpc/mined.ts";
+import { ballotChecks, examineBallots } from "./ballots.ts";
 import { replay } from "./books.ts";
 import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
@@ -83,6 +84,7 @@ async function* stages({ chain, receipt, escrow, transcript }: ReceiptOptions): 
     check("operator", steps, "Each step, and any payout, is what the signed messages call for."),
     replay(subject, calls).transfers,
     check("contents", misstated, "Every amount, wallet and hash in it is what the chain gives."),
+    ...ballotChecks([await examineBallots(subject, genuine)]),
     checkTranscript(found, transcript),
   ];
 }

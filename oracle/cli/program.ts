@@ -35,6 +35,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
     refund: async () => (await import("./refund.ts")).refund,
     claim: async () => (await import("./claim.ts")).claim,
     wallet: async () => (await import("./wallet.ts")).wallet,
+    ballot: async () => (await import("./ballot.ts")).ballot,
   },
   "For an auditor:": {
     audit: async () => (await import("./audit.ts")).audit,

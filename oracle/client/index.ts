@@ -52,3 +52,14 @@ export {
 export { type Pins, ProposalMismatch, type Review } from "./approver/review.ts";
 export type { Signer } from "./signer.ts";
 export type { PlayerWallet } from "./player/wallet.ts";
+export {
+  type BallotBox,
+  type GameKey,
+  packBallots,
+  unpackBallots,
+  type Vote,
+  type VoteReceipt,
+} from "../protocol/votes.ts";
+export { SIGNED_RULES } from "../rules/sets/island-v1.ts";
+export { type BallotCheck, checkBallots, checkVoteReceipt, type ReceiptVerdict } from "./ballots.ts";
+export { signGameKey, signVote, signVoteReceipt, verifyGameKey, verifyVote, type VotePins } from "./votes.ts";

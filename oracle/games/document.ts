@@ -1,8 +1,11 @@
 import { type Hex, zeroHash } from "viem";
 import type { Game, ProposalDocument, TransactionDocument } from "../protocol/documents.ts";
+import type { Result } from "../protocol/messages.ts";
 import { type Deployment, walletTypedData } from "../protocol/typed-data.ts";
 import { approvalOf, derivePayout } from "../rules/payout.ts";
-import { warningsOf } from "../rules/warnings.ts";
+import { hasLaterRules } from "../rules/registry.ts";
+import { countBallots } from "../rules/sets/island-v1.ts";
+import { firstWarningsOf, warningsOf } from "../rules/warnings.ts";
 import { unknownGame } from "./admission.ts";
 import { type GameFacts, messagesOf, rejectionOf, resultOf, rosterOf, termsOf } from "./facts.ts";
 import type { Payout } from "./ledger.ts";
@@ -77,10 +80,16 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
     outcome: payout.outcome,
     payouts: payout.payouts,
     fee: payout.fee,
-    warnings: warningsOf(message),
+    warnings: firstWarningsOf(message),
+    ...(hasLaterRules(message) && { recount: recountOf(message) }),
     rejection: rejection ? { reason: rejection.message.reason } : null,
     receivedAt: Math.floor(receivedMs / 1000),
     result: { message, signature },
     typedData: walletTypedData(deployment, approvalOf(facts.gameId, digest, payout)),
   };
+}
+
+/** Each signature was checked when its Result came in. */
+function recountOf(result: Result): ProposalDocument["recount"] {
+  return { warnings: warningsOf(result), ballots: countBallots(result, () => true) };
 }

@@ -27,6 +27,12 @@ const HEADERS = {
   "cache-control": "no-cache",
 };
 
+const REDIRECT = described({
+  summary: "A page's address, with a slash at its end.",
+  answer: "text/plain",
+  statuses: { 308: "A redirect to the page." },
+});
+
 /** A relative address, like the pages' own links: `/games/10/?a=b` gives `../10?a=b`. */
 function withoutLastSlash(url: string): string {
   const { pathname, search } = new URL(url, "http://oracle");
@@ -40,7 +46,8 @@ export function addPages(server: FastifyInstance, { deployment, referees, relay 
     const html = shell(page, { ...deployment, referees, relay: relay !== undefined, oracleUrl: null, root, route });
     const options = described({ summary: `The ${page} page, for a browser.`, answer: "text/html" });
     server.get(route, options, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
-    if (route !== "/") server.get(`${route}/`, ({ url }, reply) => reply.redirect(withoutLastSlash(url), 308));
+    if (route !== "/")
+      server.get(`${route}/`, REDIRECT, ({ url }, reply) => reply.redirect(withoutLastSlash(url), 308));
   }
   for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {
     const type = CONTENT_TYPES[extname(name)] as string;

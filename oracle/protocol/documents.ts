@@ -70,7 +70,17 @@ const proposal = z.object({
   outcome: z.enum(["settle", "void"]),
   payouts: z.array(z.object({ name: z.string(), wallet: address, amount: big })),
   fee: big,
-  warnings: z.array(warning),
+  warnings: z.array(warning).describe("As tools that can recount only island-v0 derive them."),
+  recount: z
+    .object({
+      warnings: z.array(warning).describe("These take the place of the proposal's."),
+      ballots: z
+        .object({ ofPlayers: small, signed: small, ofBots: small })
+        .nullable()
+        .describe("How many count, and how many of the players' are signed. Null under rules with no signatures."),
+    })
+    .optional()
+    .describe("Only under rules other than island-v0 that this oracle can recount."),
   rejection: z.object({ reason: z.string() }).nullable(),
   receivedAt: small.optional().describe("When the oracle accepted this result, in Unix seconds."),
   result: z.object({ message: messageSchemas.Result, signature }),

@@ -2,6 +2,7 @@ import { type Address, hashTypedData, type Hex, stringify, type TypedDataDefinit
 import type { Announcement } from "./announcement.ts";
 import type { Claim, Withdrawal } from "./exits.ts";
 import type { Messages } from "./messages.ts";
+import type { GameKey, Vote } from "./votes.ts";
 
 /** One escrow on one chain. A signature for one deployment means nothing to another. */
 export interface Deployment {
@@ -23,6 +24,9 @@ export interface Signables extends Messages {
   Claim: Claim;
   Rotation: { operator: Address; approver: Address; nonce: bigint; deadline: bigint };
   Join: { gameId: bigint; handle: string };
+  GameKey: GameKey;
+  Vote: Vote;
+  VoteReceipt: Vote & { wallet: Address };
 }
 
 export type Signable = { [Type in keyof Signables]: { type: Type; message: Signables[Type] } }[keyof Signables];
@@ -66,6 +70,9 @@ export const TYPES: Record<keyof Signables, Record<string, Field[]>> = {
   Claim: { Claim: struct("address wallet,uint256 validBefore") },
   Rotation: { Rotation: struct("address operator,address approver,uint256 nonce,uint256 deadline") },
   Join: { Join: struct("uint256 gameId,string handle") },
+  GameKey: { GameKey: struct("uint256 gameId,address key") },
+  Vote: { Vote: struct("uint256 gameId,string round,string choice,uint32 number") },
+  VoteReceipt: { VoteReceipt: struct("uint256 gameId,string round,string choice,uint32 number,address wallet") },
 };
 
 export function domainOf({ chainId, escrow }: Deployment): Domain {

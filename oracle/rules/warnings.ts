@@ -1,9 +1,9 @@
 import { zeroHash } from "viem";
-import type { Warning, WarningCode } from "../protocol/documents.ts";
+import type { ProposalDocument, Warning, WarningCode } from "../protocol/documents.ts";
 import type { Result } from "../protocol/messages.ts";
 import { nameKey, sameMembers, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
-import { RULE_SETS, tallyOf } from "./registry.ts";
+import { hasLaterRules, RULE_SETS, tallyOf } from "./registry.ts";
 
 const BALLOTS_SPELLED_OUT = 5;
 
@@ -45,3 +45,18 @@ export function warningsOf(result: Result): Warning[] {
   if (result.transcriptHash === zeroHash) warn("no_transcript", "The result commits to no transcript.");
   return warnings;
 }
+
+/**
+ * The warnings as the first release's tools derive them. Those refuse to sign if the oracle has other codes, and they
+ * can recount only island-v0. So this is what a proposal's `warnings` holds, whatever rule sets have been added since.
+ */
+export function firstWarningsOf(result: Result): Warning[] {
+  const warnings = warningsOf(result);
+  if (!hasLaterRules(result)) return warnings;
+  const detail = `Older tools cannot recount "${result.rules}". This oracle has, and proposal.recount has what it found.`;
+  const others = warnings.filter(({ code }) => code !== "ballots_disagree" && code !== "invalid_ballot");
+  return [{ code: "not_recounted", detail }, ...others];
+}
+
+/** The warnings of a proposal, from an oracle of any release. */
+export const warningsIn = ({ recount, warnings }: ProposalDocument): Warning[] => recount?.warnings ?? warnings;

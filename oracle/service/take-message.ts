@@ -8,6 +8,7 @@ import { domainOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
 import { badSignature, type Unchecked } from "./bad-signature.ts";
+import { requireGenuineBallots } from "./ballots.ts";
 import type { Service } from "./context.ts";
 import { catchUpSince, withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken } from "./games.ts";
@@ -35,6 +36,7 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
     if (isRepeat(await preview(service, signed), signed))
       return { repeat: true, game: await readGameDocument(service, gameId) };
     await catchingUp;
+    if (typed.type === "Result") await requireGenuineBallots(service, typed.message);
   } else {
     const [facts] = await Promise.all([byKey && preview(service, byKey), catchUpSince(service, arrivedAt)]);
     const isApproversKey = byKey && byKey.signer === facts?.escrow.approver;

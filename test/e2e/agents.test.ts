@@ -239,6 +239,11 @@ describe("/mcp", () => {
     await oracle.accept(approver, "Rejection", { gameId, resultHash, reason: say("reason") });
     const input = { gameId: String(gameId) };
     const rejected = await mcp.call("get_game", input);
+    const later = await oracle.proposedGame(undefined, {
+      rules: "island-v1",
+      ballots: [{ stage: say(0), voter: "ASH", target: "BIRCH" }],
+    });
+    const recounted = await mcp.call("get_game", { gameId: String(later.gameId) });
     await oracle.accept(approver, "Settlement", {
       gameId,
       winners: [seats[0].wallet],
@@ -261,7 +266,7 @@ describe("/mcp", () => {
     const other = await oracle.openGame([]);
     await oracle.accept(referee, "Cancel", { gameId: other.gameId, reason: say("cancel") });
     const cancelled = await mcp.call("get_game", { gameId: String(other.gameId) });
-    for (const documents of [[rejected, settled, cancelled], [receipt], [listed]]) {
+    for (const documents of [[rejected, recounted, settled, cancelled], [receipt], [listed]]) {
       const { notice, fields } = documents[0].untrusted;
       const marks = documents
         .flatMap((document) => planted(document, ""))

@@ -1,6 +1,6 @@
 // What an approver's pages say and do, with a wallet and a node that misbehave.
 import { expect } from "chai";
-import { id } from "ethers";
+import { id, sha256 } from "ethers";
 import { wrapped } from "../support/browser-wallet.ts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, players, referee, startChain, stranger } from "../support/chain.ts";
@@ -107,6 +107,24 @@ needsBrowser.describe("an approver's page of one game", () => {
     const warning = await topOf(page.getByText("The ballots name other winners"));
     expect(warning).to.be.below(await topOf(page.getByText("Proposed payout")));
     await look(page, "revised");
+  });
+
+  it("holds a transcript to the hash that the referee signed, also after a revision", async () => {
+    const transcript = Buffer.from("ASH wins.\n");
+    const { gameId, result } = await oracle.proposedGame(undefined, {
+      rules: "go",
+      transcriptHash: sha256(transcript),
+    });
+    const { page, sees } = await open(`/approve/${gameId}`);
+    const choose = (buffer) =>
+      page.getByLabel("The file").setInputFiles({ name: "t.txt", mimeType: "text/plain", buffer });
+    await choose(Buffer.from("ASH wins.\r\n"));
+    await sees("This is not the transcript that the referee signed");
+    await choose(transcript);
+    await sees("This is the transcript that the referee signed");
+    await oracle.accept(referee, "Result", { ...result, revision: 2, transcriptHash: id("other") });
+    await sees("The transcript is another");
+    expect(await page.getByText("This is the transcript").count()).to.equal(0);
   });
 
   it("says that it could not check where the wallet's node fails or lacks a receipt, also once settled", async () => {

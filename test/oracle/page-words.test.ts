@@ -32,7 +32,9 @@ describe("the changes of a revised result", () => {
     const { ballots } = before;
     const changed = (changes) => changesBetween(before, { ...before, ...changes });
     expect(changed({ ballots: [...ballots, ballots[0]] })).to.deep.equal(["Ballots added: ASH for GORSE in stage 1."]);
-    expect(changed({ ballots: ballots.toReversed() })).to.deep.equal(["The same ballots are in another order."]);
+    expect(changed({ ballots: ballots.toReversed() })).to.deep.equal([
+      "The same ballots have another order, or other signatures.",
+    ]);
     expect(changed({ ballots: [] })[0]).to.match(/^Ballots removed: (\w+ for GORSE in stage 1, ){5}and 10 more\.$/);
     expect(changed({ winners: [] })).to.deep.equal(["It named ASH as the winner, and now names nobody."]);
     expect(changed({ winners: ["ash"] })).to.deep.equal(["The winners, the ballots and the transcript are the same."]);

@@ -17,6 +17,9 @@ const STRUCTS = {
   Claim: "address wallet,uint256 validBefore",
   Rotation: "address operator,address approver,uint256 nonce,uint256 deadline",
   Join: "uint256 gameId,string handle",
+  GameKey: "uint256 gameId,address key",
+  Vote: "uint256 gameId,string round,string choice,uint32 number",
+  VoteReceipt: "uint256 gameId,string round,string choice,uint32 number,address wallet",
   Seat: "string name,string kind,address wallet",
   Ballot: "string stage,string voter,string target",
 };

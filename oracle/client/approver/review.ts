@@ -22,7 +22,8 @@ import { inWords } from "../../protocol/text.ts";
 import { type Deployment, digestOf, walletTypedData } from "../../protocol/typed-data.ts";
 import { approvalOf, derivePayout, type Division } from "../../rules/payout.ts";
 import { islandRecountOf, type Recount } from "../../rules/sets/island-v0.ts";
-import { warningsOf } from "../../rules/warnings.ts";
+import { firstWarningsOf, warningsIn, warningsOf } from "../../rules/warnings.ts";
+import { type BallotCheck, checkBallots } from "../ballots.ts";
 
 /** What the approver knows without the oracle. */
 export interface Pins extends Deployment {
@@ -41,6 +42,8 @@ export interface Review extends Division {
   deadline: number;
   /** The recount in The Island's own terms, and null under other rules. `warnings` cover every rule set. */
   recount: Recount | null;
+  /** How many ballots the players signed. Null under rules with no signatures. */
+  ballots: BallotCheck | null;
   warnings: Warning[];
   /** The message to sign. */
   approval: Typed<"Settlement" | "Void">;
@@ -71,13 +74,25 @@ export async function reviewProposal(pins: Pins, gameId: bigint, game: Game): Pr
   if (game.status === "cancelling")
     throw new Error(`Game ${gameId} is being cancelled, so there is nothing to approve.`);
 
-  const preview = derive(pins, game, signed, terms);
-  return { ...preview, approval: approvalOf(gameId, preview.resultHash, preview) };
+  const preview = await derive(pins, game, signed, terms);
+  const approval = approvalOf(gameId, preview.resultHash, preview);
+  return { ...preview, warnings: withDisowned(preview), approval };
+}
+
+/** A smart wallet that disowns its ballots must not be able to stop a payout, so that is a warning and no refusal. */
+function withDisowned({ warnings, ballots }: Preview): Warning[] {
+  if (!ballots?.unconfirmed.length) return warnings;
+  const code = "invalid_ballot";
+  const dropped = warnings.filter((warning) => warning.code === code).map(({ detail }) => detail);
+  const disowned = `A smart wallet does not accept the signature on ${inWords(ballots.unconfirmed)}.`;
+  return [...warnings.filter((warning) => warning.code !== code), { code, detail: [...dropped, disowned].join(" ") }];
 }
 
 /** The part of the review that needs no chain. The buy-in and the deadline are the oracle's word, so it gives nothing to sign. */
 export async function previewProposal(pins: Omit<Pins, "client">, gameId: bigint, game: Game): Promise<Preview> {
-  return derive(pins, game, await checkResult(pins, gameId, game), { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
+  const { chainId, escrow } = pins;
+  const signed = await checkResult(pins, gameId, game);
+  return derive({ chainId, escrow }, game, signed, { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
 }
 
 /** The approver's node lacks something that it may yet show, or that another would. Nothing is proved either way. */
@@ -153,12 +168,12 @@ async function checkResult(
   return { gameId, referee: signer, result, resultHash, proposal };
 }
 
-function derive(
-  { chainId, escrow }: Deployment,
+async function derive(
+  { chainId, escrow, client }: Deployment & { client?: Client },
   game: Game,
   { proposal, ...signed }: SignedResult,
   { buyIn, deadline }: Pick<Review, "buyIn" | "deadline">,
-): Preview {
+): Promise<Preview> {
   const { result } = signed;
   const preview = {
     ...signed,
@@ -167,15 +182,19 @@ function derive(
     pot: buyIn * BigInt(stakedWallets(result.seats).length),
     deadline,
     recount: islandRecountOf(result),
-    warnings: [...warningsOf(result), ...unknownWarnings(proposal)],
+    ballots: await checkBallots({ chainId, escrow, client }, result),
+    warnings: [...warningsOf(result), ...unknownWarnings(warningsIn(proposal))],
   };
-  const differences = compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal);
+  const differences = [
+    ...compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal),
+    ...(preview.ballots?.forged ?? []).map((what) => `The signature on ${what} is not that player's.`),
+  ];
   if (differences.length > 0) throw new ProposalMismatch(differences);
   return preview;
 }
 
 /** A later oracle may warn of more than this release can check. That is only ever a reason for more care, so it is passed on. */
-const unknownWarnings = ({ warnings }: ProposalDocument): Warning[] =>
+const unknownWarnings = (warnings: Warning[]): Warning[] =>
   warnings
     .filter(({ code }) => !WARNING_CODES.includes(code))
     .map(({ code, detail }) => ({ code, detail: `The oracle says this, and this release cannot check it: ${detail}` }));
@@ -216,8 +235,8 @@ async function checkSeats(
 function compare(deployment: Deployment, review: Preview, game: Game, proposal: ProposalDocument): string[] {
   const payouts = ({ payouts }: Pick<Division, "payouts">): string =>
     inWords(payouts.map(({ name, wallet, amount }) => `${formatUsdc(amount)} to ${name} (${wallet})`)) || "none";
-  const codes = ({ warnings }: { warnings: Warning[] }): string =>
-    inWords(warnings.map(({ code }) => code).sort()) || "none";
+  const codes = (warnings: Warning[]): string => inWords(warnings.map(({ code }) => code).sort()) || "none";
+  const warnings = [...firstWarningsOf(review.result), ...unknownWarnings(proposal.warnings)];
   const offered = proposal.typedData;
   const built = walletTypedData(deployment, approvalOf(review.gameId, review.resultHash, review));
 
@@ -231,7 +250,7 @@ function compare(deployment: Deployment, review: Preview, game: Game, proposal: 
     ["outcome", proposal.outcome, review.outcome],
     ["winners' payouts", payouts(proposal), payouts(review)],
     ["fee", formatUsdc(proposal.fee), formatUsdc(review.fee)],
-    ["warnings", codes(proposal), codes(review)],
+    ["warnings", codes(proposal.warnings), codes(warnings)],
     ["typed data's type", offered.primaryType, built.primaryType],
     ["typed data's domain", stringify(offered.domain), stringify(built.domain)],
     ["typed data's fields", stringify(offered.types), stringify(built.types)],

@@ -1,6 +1,6 @@
 // One game. Until a wallet is connected it shows what the referee signed; with the approver's, the whole review.
 import type { VNode } from "preact";
-import { stringify } from "viem";
+import { stringify, zeroHash } from "viem";
 import { type Preview, ProposalMismatch } from "../../client/approver/review.ts";
 import type { Game, GameStatus } from "../../protocol/documents.ts";
 import { Card, Notice, StatusBadge } from "../components/basics.tsx";
@@ -19,6 +19,7 @@ import { ApproverGate, useApprover } from "./gate.tsx";
 import { CallOff, Rejection } from "./objections.tsx";
 import { Progress } from "./progress.tsx";
 import { RevisionCard } from "./revision.tsx";
+import { TranscriptCheck } from "./transcript.tsx";
 
 const UNDECIDED: GameStatus[] = ["awaiting_approval", "rejected"];
 const CAN_BE_CALLED_OFF: GameStatus[] = ["open", "locking", "locked", ...UNDECIDED];
@@ -63,6 +64,7 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
   const review = useLoad(reviewing, `${approver?.key} ${claims}`);
   const failed = [preview, review].find(({ error }) => error !== undefined);
   const shown = failed?.error instanceof ProposalMismatch ? undefined : (review.value ?? preview.value);
+  const transcriptHash = shown?.result.transcriptHash ?? zeroHash;
   const signer = approver && { gameId, connection: approver, onSent };
 
   return (
@@ -75,6 +77,7 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
           <Figures game={{ ...game, deadline: review.value?.deadline ?? game.deadline }} />
           {shown && <PayoutCard status={status} preview={shown} />}
           <PaymentsCard game={game} />
+          {isUndecided && transcriptHash !== zeroHash && <TranscriptCheck signed={transcriptHash} />}
         </div>
         <div class="panel">
           <Card title={isUndecided ? "Your decision" : "Progress"}>

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import type { OracleClient } from "../../client/oracle.ts";
 import type { Game, GameStatus } from "../../protocol/documents.ts";
 import { inWords } from "../../protocol/text.ts";
+import { warningsIn } from "../../rules/warnings.ts";
 import { Badge, Lines, Muted, Name, Notice } from "../components/basics.tsx";
 import { Entry } from "../components/entry.tsx";
 import { Live } from "../components/layout.tsx";
@@ -93,7 +94,8 @@ function Section({ title, games }: { title: string; games: Game[] }): VNode | nu
 
 function QueueEntry({ game }: { game: Game }): VNode {
   const { gameId, pot, seats, deadline, proposal, announcement } = game;
-  const { warnings = [], rejection, receivedAt } = proposal ?? {};
+  const { rejection, receivedAt } = proposal ?? {};
+  const warnings = proposal ? warningsIn(proposal) : [];
   const winners = proposal && (inWords(proposal.result.message.winners) || "nobody");
   return (
     <Entry

@@ -5,6 +5,8 @@ import { useState } from "preact/hooks";
 import type { Review } from "../../client/approver/review.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import type { Game } from "../../protocol/documents.ts";
+import { warningsIn } from "../../rules/warnings.ts";
+import { explainCount } from "../../rules/sets/island-v1.ts";
 import { Button, Card, Form, Muted, Notice, Tick } from "../components/basics.tsx";
 import { PayoutRows } from "../components/result.tsx";
 import { isUnanswered } from "../components/trouble.tsx";
@@ -23,6 +25,9 @@ const MOST_GAMES = 20;
 /** A review takes about ten calls, and a wallet's provider limits their rate. */
 const REVIEWS_AT_ONCE = 2;
 
+/** Only the approver's own check decides that a game is clean. The oracle's list is no more than a hint. */
+const HAS_WARNING = new Error("Your own check finds a warning. Open the game to read it.");
+
 interface TogetherProps {
   waiting: Game[];
   onSent: () => Promise<void>;
@@ -34,7 +39,7 @@ export function Together({ waiting, onSent }: TogetherProps): VNode | null {
   const check = useApprover();
   // The games are fixed when the review begins, so that none joins it unread.
   const [chosen, setChosen] = useState<Game[]>([]);
-  const clean = waiting.filter(({ proposal }) => proposal?.warnings.length === 0).slice(0, MOST_GAMES);
+  const clean = waiting.filter(({ proposal }) => proposal && warningsIn(proposal).length === 0).slice(0, MOST_GAMES);
   const isUnderWay = chosen.some((game) => waiting.map(hashOf).includes(hashOf(game)));
   if (!isUnderWay && clean.length < 2) return null;
 
@@ -71,7 +76,7 @@ function Reviews({
   const [ticked, setTicked] = useState<string[]>([]);
   const examine = (game: Game): Promise<Outcome> =>
     reviewLatest(site, connection, game.gameId, game).then(
-      (review) => ({ game, review }),
+      (review) => (review.warnings.length > 0 ? { game, error: HAS_WARNING } : { game, review }),
       (error: unknown) => ({ game, error }),
     );
   const outcomes = useLoad(() => pMap(chosen, examine, { concurrency: REVIEWS_AT_ONCE }), connection.key);
@@ -95,6 +100,7 @@ function Reviews({
               Game {String(gameId)}, with a pot of {formatUsdc(review.pot)}
             </Tick>
             <PayoutRows preview={review} />
+            {review.ballots && <Muted>{explainCount(review.ballots)}</Muted>}
             <ResultHash preview={review} />
           </div>
         ) : (

@@ -66,7 +66,7 @@ export function Evidence({ game, preview }: { game: Game; preview: Preview | und
   const seats = preview?.result.seats ?? game.seats;
   return (
     <>
-      {shown && <VotesCard tally={tallyOf(shown.result)} />}
+      {shown && <VotesCard tally={tallyOf(shown.result)} ballots={shown.ballots} />}
       {seats.length > 0 && <SeatsCard status={game.status} seats={seats} winners={shown?.result.winners ?? []} />}
       {shown && <SourceCard preview={shown} />}
     </>

@@ -1,6 +1,9 @@
 // The recount as a picture: for each stage, a bar for each candidate, made of the votes against or for them.
 import type { VNode } from "preact";
+import type { BallotCheck } from "../../client/ballots.ts";
 import type { Candidate, TalliedStage, Tally } from "../../rules/rule-set.ts";
+import { explainCount } from "../../rules/sets/island-v1.ts";
+import { counted } from "../words/names.ts";
 import { Card, Muted, Name, type Tone } from "./basics.tsx";
 
 const TONES: Record<Candidate["fate"], Tone> = { leads: "good", leaves: "bad", stays: "plain" };
@@ -36,7 +39,17 @@ function Stage({ stage }: { stage: TalliedStage }): VNode {
   );
 }
 
-export function VotesCard({ tally }: { tally: Tally | null }): VNode {
+function Signatures({ ballots }: { ballots: BallotCheck }): VNode {
+  const { length } = ballots.unconfirmed;
+  return (
+    <p>
+      {explainCount(ballots)}{" "}
+      {length > 0 && `That leaves out ${counted(length, "signature")} that only a smart wallet could confirm.`}
+    </p>
+  );
+}
+
+export function VotesCard({ tally, ballots }: { tally: Tally | null; ballots?: BallotCheck | null }): VNode {
   if (!tally)
     return (
       <Card title="Votes">
@@ -53,6 +66,7 @@ export function VotesCard({ tally }: { tally: Tally | null }): VNode {
         ))}
       </ol>
       <p class="ending">{tally.conclusion}</p>
+      {ballots ? <Signatures ballots={ballots} /> : <Muted>No ballot is signed, so each is the referee's word.</Muted>}
     </Card>
   );
 }

@@ -2,10 +2,15 @@
 import type { Ballot, Result } from "../../protocol/messages.ts";
 import { nameKey, sameMembers } from "../../protocol/seats.ts";
 import { inWords } from "../../protocol/text.ts";
+import { unpackBallots } from "../../protocol/votes.ts";
+import { hasSignedBallots } from "../../rules/sets/island-v1.ts";
 
 const BALLOTS_SPELLED_OUT = 5;
 
 const spell = ({ stage, voter, target }: Ballot): string => `${voter} for ${target} in stage ${stage}`;
+
+const castIn = (result: Result): Ballot[] =>
+  hasSignedBallots(result) ? unpackBallots(result.ballots).ballots : result.ballots;
 
 /** The ballots of `some` that `others` lacks. One that is there twice counts twice. */
 function beyond(some: Ballot[], others: Ballot[]): string[] {
@@ -19,8 +24,8 @@ function beyond(some: Ballot[], others: Ballot[]): string[] {
 /** One sentence for each difference. The seats cannot differ: they are fixed by the lock. */
 export function changesBetween(before: Result, after: Result): string[] {
   const winners = (result: Result): string => inWords(result.winners) || "nobody";
-  const [removed, added] = [beyond(before.ballots, after.ballots), beyond(after.ballots, before.ballots)];
-  const isReordered = JSON.stringify(before.ballots) !== JSON.stringify(after.ballots);
+  const [removed, added] = [beyond(castIn(before), castIn(after)), beyond(castIn(after), castIn(before))];
+  const isRewritten = JSON.stringify(before.ballots) !== JSON.stringify(after.ballots);
 
   const changes = [
     !sameMembers(before.winners.map(nameKey), after.winners.map(nameKey)) &&
@@ -28,7 +33,7 @@ export function changesBetween(before: Result, after: Result): string[] {
     before.rules !== after.rules && `The rules were "${before.rules}", and are now "${after.rules}".`,
     removed.length > 0 && `Ballots removed: ${inWords(removed)}.`,
     added.length > 0 && `Ballots added: ${inWords(added)}.`,
-    isReordered && removed.length + added.length === 0 && "The same ballots are in another order.",
+    isRewritten && removed.length + added.length === 0 && "The same ballots have another order, or other signatures.",
     before.transcriptHash !== after.transcriptHash && "The transcript is another: its hash has changed.",
     before.transcriptUri !== after.transcriptUri && "The link to the transcript has changed.",
   ].filter((change) => change !== false);

@@ -1,0 +1,38 @@
+import { readJson } from "../app/files.ts";
+import { CHAIN_NEEDS, need } from "../app/needs.ts";
+import { checkVoteReceipt } from "../client/ballots.ts";
+import { createOracleClient } from "../client/oracle.ts";
+import { decode } from "../protocol/fields.ts";
+import { voteReceiptSchema } from "../protocol/votes.ts";
+import { command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
+import { report, table } from "./terminal.ts";
+
+const HEADLINES = {
+  counted: "Your ballot was counted.",
+  replaced: "A later ballot of yours was counted.",
+  contradicted: "Your ballot was NOT counted. Give the approver this receipt: anyone can run this check on it.",
+};
+
+export const ballot = command("ballot", "Check that a ballot that you signed is the one that was counted.", [
+  need("oracleUrl"),
+  ...CHAIN_NEEDS,
+])
+  .argument("<file>", "the referee's receipt for the ballot, or - for standard input")
+  .addOption(jsonOption())
+  .action(async (file: string, flags: Flags) => {
+    const settings = settingsOf(flags);
+    const receipt = readJson(file, "The ballot's receipt");
+    const { gameId } = decode(voteReceiptSchema, receipt, "The ballot's receipt");
+    const { proposal, status } = await createOracleClient(oracleOptions(settings)).game(gameId);
+    if (!proposal) throw new Error(`Game ${gameId} is ${status}, and has no result. Check again once it has one.`);
+
+    const { client, network } = await connectChain(settings);
+    const pins = { chainId: network.chainId, escrow: settings.required("escrow"), client };
+    const verdict = await checkVoteReceipt(pins, receipt, proposal.result);
+    const signers = [
+      ["Referee", verdict.referee],
+      ["Result hash", verdict.resultHash],
+    ];
+    report(flags, verdict, [HEADLINES[verdict.outcome], verdict.detail, ...table(signers)]);
+    if (verdict.outcome === "contradicted") process.exitCode = 1;
+  });

@@ -1,0 +1,22 @@
+// A Result is taken only if every signature that it gives as a player's is that player's.
+import { checkBallots } from "../client/ballots.ts";
+import type { Result } from "../protocol/messages.ts";
+import { Problem } from "../protocol/problems.ts";
+import { explain } from "../rpc/errors.ts";
+import type { Service } from "./context.ts";
+import { takeTurn } from "./turns.ts";
+
+export async function requireGenuineBallots({ deployment, chain }: Service, result: Result): Promise<void> {
+  const check = await checkBallots({ ...deployment, client: chain.client }, result, takeTurn).catch(
+    (error: unknown) => {
+      throw new Problem("chain_unavailable", `A ballot's signature could not be checked on chain. ${explain(error)}`);
+    },
+  );
+  const [first, ...others] = check ? [...check.forged, ...check.unconfirmed] : [];
+  if (!first) return;
+  const more = others.length > 0 ? `, and nor are ${others.length} more` : "";
+  throw new Problem("invalid_message", `The signature on ${first} is not that player's${more}.`, {
+    field: "message.ballots",
+    hint: "Check each with verifyVote or verifyGameKey, and leave out a signature that fails.",
+  });
+}
