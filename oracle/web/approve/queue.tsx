@@ -109,8 +109,12 @@ function QueueEntry({ game }: { game: Game }): VNode {
     >
       <Muted>{winners ? ["The referee names ", <Name>{winners}</Name>] : counted(seats.length, "seat")}</Muted>
       {rejection && <Lines text={`Rejected: ${rejection.reason}`} />}
+      {receivedAt !== undefined && !rejection && (
+        <Muted>
+          Has waited <TimeSince since={receivedAt} />
+        </Muted>
+      )}
       <Muted>
-        {receivedAt !== undefined && !rejection && ["Has waited ", <TimeSince since={receivedAt} />, " · "]}
         Expires in <TimeLeft until={deadline ?? 0} warns />
       </Muted>
     </Entry>

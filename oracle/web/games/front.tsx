@@ -16,7 +16,7 @@ export function FrontPage(): VNode {
   useTitle("Paid games");
   return (
     <Live>
-      <h1>Play for a pot that nobody can run off with</h1>
+      <h1>Paid games, with the stakes in escrow</h1>
       <p class="lead">
         You pay a game's buy-in, in USDC, into an escrow contract. A referee runs the game, and a person approves its
         result. Then the winners share 90% of the pot. Every refund is 100%.

@@ -30,13 +30,17 @@ export interface Position extends GameOnChain {
 /** An approval and a deposit, with room to spare. */
 const GAS_NEEDED = 200_000n;
 
-export async function readPosition(
-  connection: Connection,
-  address: Address,
-  gameId: bigint,
-  game: Game | undefined,
-): Promise<Position> {
+/** Where to look for the transaction that paid the wallet. */
+export interface Leads {
+  gameId: bigint;
+  game: Game | undefined;
+  /** What this page has sent last, which may be a refund. The oracle may be down, and know nothing of it. */
+  lastSent: Hex | undefined;
+}
+
+export async function readPosition(connection: Connection, address: Address, leads: Leads): Promise<Position> {
   const { account, chain } = connection;
+  const { gameId } = leads;
   const escrow = { client: chain.client, address };
   const [onChain, stake, credit, balance, gasPrice] = await Promise.all([
     readGame(escrow, gameId),
@@ -50,19 +54,19 @@ export async function readPosition(
   const isSpent = stake === "seated" && onChain.status === "settled";
   const kind = isSpent ? "prize" : "refund";
   const hasLeft = isSpent || stake === "none";
-  const payment = game && hasLeft ? await readPayment(connection, address, game, kind) : undefined;
+  const payment = hasLeft ? await readPayment(connection, address, leads, kind) : undefined;
   return { ...onChain, stake, credit, hasGas, payment };
 }
 
 async function readPayment(
   { account: wallet, chain }: Connection,
   address: Address,
-  { gameId, payouts, transactions }: Game,
+  { gameId, game, lastSent }: Leads,
   kind: Payment["kind"],
 ): Promise<Position["payment"]> {
-  const told = payouts.findLast((payout) => payout.kind === kind && payout.wallet === wallet);
-  const settlement = transactions.findLast((transaction) => transaction.kind === "settle")?.hash;
-  const transactionHash = kind === "prize" ? settlement : told?.transactionHash;
+  const told = game?.payouts.findLast((payout) => payout.kind === kind && payout.wallet === wallet);
+  const settlement = game?.transactions.findLast((transaction) => transaction.kind === "settle")?.hash;
+  const transactionHash = kind === "prize" ? settlement : (told?.transactionHash ?? lastSent);
   if (!transactionHash) return undefined;
 
   // The way out must stay open, whatever the node makes of an old transaction.

@@ -1,7 +1,7 @@
 // What has become of the connected wallet's money in a game, and the one thing that it can do next.
 import type { VNode } from "preact";
-import { stringify } from "viem";
-import type { Player, Relayed } from "../../client/player/player.ts";
+import { useRef } from "preact/hooks";
+import { type Hex, stringify } from "viem";
 import type { Game } from "../../protocol/documents.ts";
 import { Muted, Notice } from "../components/basics.tsx";
 import { Transaction } from "../components/money.tsx";
@@ -16,7 +16,7 @@ import { standingOf } from "../words/standing.ts";
 import { Deposit } from "./deposit.tsx";
 import { Exit } from "./exit.tsx";
 import { JoinProof } from "./join.tsx";
-import { readPosition } from "./position.ts";
+import { type Position, readPosition } from "./position.ts";
 import type { Stakeholder } from "./ways.tsx";
 
 /** The wallet's node is read this often, since the oracle may be down, and knows nothing of a wallet's ETH. */
@@ -35,18 +35,26 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
   const game = live.value;
   const isOwn = ({ wallet }: { wallet: string }): boolean => wallet === account;
   const news = stringify([useNow(POLL_MS), game?.status, game?.deposits.filter(isOwn), game?.payouts.filter(isOwn)]);
-  const check = useLoad(() => readPosition(connection, site.escrow, gameId, game), connection.key, news);
+  const lastSent = useRef<Hex | undefined>(undefined);
+  const read = (): Promise<Position> =>
+    readPosition(connection, site.escrow, { gameId, game, lastSent: lastSent.current });
+  const check = useLoad(read, connection.key, news);
 
   const position = check.value;
   if (check.error !== undefined) return <FailedCheck check={check} title="Your deposit cannot be read" />;
   if (!position) return <Muted>Reading the chain through your wallet…</Muted>;
 
-  function transfer(send: (player: Player, options: Relayed) => Promise<unknown>, isRelayed: boolean): void {
-    const options = { relay: isRelayed ? site.patiently : undefined };
-    // Whether it has worked or not, the page must show how things stand now.
-    const reread = (): Promise<void> => (void live.reload(), check.reload());
-    act((errand) => send(browserPlayer(site, connection, errand), options).finally(reread));
-  }
+  const transfer: Stakeholder["transfer"] = (send, isRelayed) =>
+    act(async (errand) => {
+      const options = { relay: isRelayed ? site.patiently : undefined };
+      try {
+        lastSent.current = (await send(browserPlayer(site, connection, errand), options)).transactionHash;
+      } finally {
+        // Whether it has worked or not, the page must show how things stand now.
+        void live.reload();
+        await check.reload();
+      }
+    });
 
   const current = live.error === undefined ? game : undefined;
   const canRelay = site.relay === true && current !== undefined;

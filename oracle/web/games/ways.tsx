@@ -1,9 +1,11 @@
 // There are two ways to move money: the wallet's own transaction, and a signature that the oracle sends on.
 import type { VNode } from "preact";
-import type { Player, Relayed } from "../../client/player/player.ts";
+import type { Player, Relayed, Transfer } from "../../client/player/player.ts";
 import { Button, Muted, Notice } from "../components/basics.tsx";
 import type { Connection } from "../wallet/connection.ts";
 import type { Position } from "./position.ts";
+
+type Send = (player: Player, options: Relayed) => Promise<Transfer>;
 
 /** A connected wallet, at one game. */
 export interface Stakeholder {
@@ -12,7 +14,7 @@ export interface Stakeholder {
   position: Position;
   /** Whether the oracle relays, and is answering. */
   canRelay: boolean;
-  transfer: (send: (player: Player, options: Relayed) => Promise<unknown>, isRelayed: boolean) => void;
+  transfer: (send: Send, isRelayed: boolean) => void;
 }
 
 interface WaysProps {
@@ -23,7 +25,7 @@ interface WaysProps {
   isMain: boolean;
   /** What the wallet's own transaction will ask for. */
   ownHint?: string;
-  send: (player: Player, options: Relayed) => Promise<unknown>;
+  send: Send;
 }
 
 /** Offers the way that will work, and folds the other away. */

@@ -41,7 +41,7 @@ needsBrowser.describe("the approver's queue", () => {
     ];
     await sees("Waiting for you (4)");
     expect(await text()).to.match(
-      /The ballots name other winners\s+The referee names BIRCH\s+Has waited \d+ s · Expires in [67] d/,
+      /The ballots name other winners\s+The referee names BIRCH\s+Has waited \d+ s\s+Expires in [67] d/,
     );
     expect(await text()).to.match(/Rejected: Ballots are missing\.\n+Send them\./);
 

@@ -268,7 +268,7 @@ needsBrowser.describe("a game's page", () => {
     await sees("What it shows may be out of date.");
     await wallet.switchTo(players[5]);
     await button("Take back 1.00 USDC").click();
-    await sees("You have no deposit in this game.");
+    await sees("You were refunded 1.00 USDC, paid in this transaction.");
     expect(await chain.escrow.stakeOf(gameId, players[5].address)).to.equal(0n);
   });
 });
