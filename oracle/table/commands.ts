@@ -16,19 +16,23 @@ export interface Claim {
   /** The seat's name, which is public. */
   name: string;
   wallet: string;
-  /** The wallet's Join proof for that handle. */
-  signature: string;
+  /** The wallet's Join proof for that handle. Only a table whose `joinProof` is `optional` takes a claim without. */
+  signature?: string | undefined;
 }
 
 /** Claims are free to make, so only this many may wait for a deposit. */
 export const MOST_UNPAID = 500;
 
-type Proven = Pick<Entrant, "handle" | "name" | "wallet">;
+type Checked = Pick<Entrant, "handle" | "name" | "wallet" | "isProven">;
 
-export function addClaim(state: State, terms: Terms, claim: Proven, now: number, game?: Game): void {
+export function addClaim(state: State, terms: Terms, claim: Checked, now: number, game?: Game): void {
   const { handle, wallet } = claim;
   const own = state.entrants.find((entrant) => entrant.handle === handle);
-  if (own?.wallet === wallet) return;
+  if (own?.wallet === wallet) {
+    own.isProven ||= claim.isProven;
+    return;
+  }
+  if (!own && takeOver(state, claim, now)) return;
   const refusal = refusalOf(state, terms, claim, now) ?? refusalOfFlood(state, claim, game);
   if (refusal) return refuse(state, claim, refusal);
 
@@ -37,7 +41,16 @@ export function addClaim(state: State, terms: Terms, claim: Proven, now: number,
   state.entrants.push({ ...claim, stage: "unpaid", claimedAt: now, pingedAt: null, depositTransaction: null });
 }
 
-function refusalOf(state: State, terms: Terms, { handle, wallet }: Proven, now: number): Refusal | undefined {
+/** Gives a wallet's owner the place of whoever named that wallet without a proof. The deposit stays where it is. */
+function takeOver(state: State, claim: Checked, now: number): boolean {
+  const holder = state.entrants.find(({ wallet }) => wallet === claim.wallet);
+  if (!holder || holder.isProven || !claim.isProven || !isFilling(state)) return false;
+  refuse(state, holder, { reason: "wallet_taken", detail: "Somebody else has proved that the wallet is theirs." });
+  Object.assign(holder, claim, { stage: "unpaid", claimedAt: now, pingedAt: null, depositTransaction: null });
+  return true;
+}
+
+function refusalOf(state: State, terms: Terms, { handle, wallet }: Checked, now: number): Refusal | undefined {
   const { entrants, seats, closesAt } = state;
   const wallets = [...entrants, ...hostsOf(terms).map(({ player }) => player)].map((holder) => holder.wallet);
   if (entrants.some((entrant) => entrant.handle === handle && entrant.stage !== "unpaid")) return "handle_taken";
@@ -47,7 +60,7 @@ function refusalOf(state: State, terms: Terms, { handle, wallet }: Proven, now: 
 }
 
 /** A wallet that the game was last seen to hold a deposit of always gets in. */
-function refusalOfFlood({ entrants }: State, { wallet }: Proven, game: Game | undefined): Refusal | undefined {
+function refusalOfFlood({ entrants }: State, { wallet }: Checked, game: Game | undefined): Refusal | undefined {
   const hasPaid = game && depositIn(game, wallet)?.status === "held";
   if (hasPaid || entrants.filter(({ stage }) => stage === "unpaid").length < MOST_UNPAID) return undefined;
   return { reason: "no_deposit", detail: "Too many claims wait for a deposit. Join again in a minute." };

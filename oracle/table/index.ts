@@ -1,7 +1,8 @@
 // island-escrow/table: fills one game's table for a referee, and carries on after a crash.
+export { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 export type { Claim } from "./commands.ts";
-export { openTable, type TableOptions } from "./open.ts";
+export { describeFault, openTable, type TableOptions } from "./open.ts";
 export type { TableEvent } from "./state.ts";
 export { type Kept, type TableStore, unfinishedTables } from "./store.ts";
-export type { Table, TableResult } from "./table.ts";
+export type { Standing, Table, TableResult } from "./table.ts";
 export type { HouseSeat } from "./terms.ts";

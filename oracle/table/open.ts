@@ -1,6 +1,6 @@
 // Wires the parts into a running table.
 import type { Referee } from "../client/referee/referee.ts";
-import { printable } from "../protocol/text.ts";
+import { printable, withoutSecrets } from "../protocol/text.ts";
 import { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 import { explain } from "../rpc/errors.ts";
 import { noteTold } from "./commands.ts";
@@ -43,13 +43,16 @@ export async function openTable(options: TableOptions): Promise<Table> {
   const driver = new Driver(context);
   const table = { ...tableOf(context, driver), stop: () => stop() };
 
-  await keeper.update((draft) => takeUp(draft, terms)).catch(stop);
+  await keeper.update((draft) => takeUp(draft, terms, clock.now())).catch(stop);
   signal.throwIfAborted();
   driver.run().catch(stop);
   void tell(context, driver, (event) => options.onEvent?.(event, table));
   await keeper.until(({ phase }) => phase !== "opening");
   return table;
 }
+
+/** A fault as one line that is safe to log. Any URL or key in it is hidden. */
+export const describeFault = (error: unknown): string => printable(withoutSecrets(explain(error)));
 
 const warn = (error: unknown): void => process.emitWarning(printable(explain(error)), "IslandTable");
 
@@ -59,9 +62,12 @@ function openUntil(signal: AbortSignal, file: string): TableStore {
   return store;
 }
 
-function takeUp(state: State, { gameId, buyIn, seats }: Terms): void {
-  // No host could deposit while no process had the table.
+function takeUp(state: State, { gameId, buyIn, seats }: Terms, now: number): void {
+  state.version = 2;
+  // While no process had the table, no host could deposit and no player could answer.
   state.hostsCalledAt = null;
+  for (const entrant of state.entrants)
+    if (entrant.stage === "pinged" && entrant.pingedAt !== null) entrant.pingedAt = now;
   // Until the game is open, the terms may still be put right.
   if (state.phase === "opening") Object.assign(state, { buyIn, seats });
   if (state.buyIn === buyIn && state.seats === seats) return;

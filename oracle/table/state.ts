@@ -48,6 +48,8 @@ const entrantSchema = z.object({
   ...person,
   /** `in_line` has paid, and waits for those ahead. `pinged` holds a seat until it answers. */
   stage: z.enum(["unpaid", "in_line", "pinged", "seated"]),
+  /** Whether the claim came with a Join proof. In version 1, all did. */
+  isProven: z.boolean().default(true),
   claimedAt: z.number(),
   /** When the referee had dealt with its `verified` event. The time to answer runs from then. */
   pingedAt: z.number().nullable(),
@@ -56,7 +58,7 @@ const entrantSchema = z.object({
 export type Entrant = z.output<typeof entrantSchema>;
 
 export const stateSchema = z.object({
-  version: z.literal(1),
+  version: z.literal([1, 2]),
   buyIn: big,
   seats: z.number(),
   phase: z.enum(["opening", "filling", "locked", "ended"]),
@@ -85,7 +87,7 @@ export type State = z.output<typeof stateSchema>;
 export type Release = State["releases"][number];
 
 export const newState = ({ buyIn, seats, openMs }: Terms, now: number): State => ({
-  version: 1,
+  version: 2,
   buyIn,
   seats,
   phase: "opening",

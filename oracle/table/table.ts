@@ -1,5 +1,6 @@
 // A table as its referee holds it.
 import { type Hex, zeroHash } from "viem";
+import { z } from "zod";
 import type { ResultOptions } from "../client/referee/referee.ts";
 import { completeAnnouncement } from "../protocol/announcement.ts";
 import { isFinished } from "../protocol/documents.ts";
@@ -11,14 +12,26 @@ import { addClaim, type Claim, noteAnswer, noteSilence, setResult } from "./comm
 import { TAKES_A_RESULT } from "./course.ts";
 import type { Driver, DriverContext } from "./driver.ts";
 import { refuse } from "./seats.ts";
-import { isDone, type State } from "./state.ts";
+import { type Entrant, isDone, isFilling, type State } from "./state.ts";
 import type { Said } from "./terms.ts";
 
 export type TableResult = Pick<ResultOptions, "winners" | "ballots" | "transcriptHash" | "transcriptUri">;
 
+/** How a table stands, as it was last saved. It holds handles, so it is not for the public. */
+export interface Standing {
+  /** Whether players can still come and go. */
+  isFilling: boolean;
+  /** The deadline for claims, in Unix milliseconds. */
+  closesAt: number;
+  /** In the order of their claims. */
+  entrants: Pick<Entrant, "handle" | "name" | "wallet" | "stage">[];
+}
+
 /** Each call that tells the table something resolves once that is saved, and is safe to repeat. */
 export interface Table {
   gameId: bigint;
+  /** Who has a place now, and when joining closes. */
+  standing(): Standing;
   /** This player claims this wallet, with this proof. An event gives the outcome. It throws where it cannot tell. */
   claim(claim: Claim): Promise<void>;
   /** A `verified` player has answered. Resolves with whether they have a seat. */
@@ -43,7 +56,17 @@ export interface Table {
   stop(): void;
 }
 
-const entrantSchema = object({ name: text(1, LIMITS.name), wallet: address });
+const entrantSchema = object({
+  handle: z.string().min(1, "must not be empty"),
+  name: text(1, LIMITS.name),
+  wallet: address,
+});
+
+const standingOf = (state: State): Standing => ({
+  isFilling: isFilling(state),
+  closesAt: state.closesAt,
+  entrants: state.entrants.map(({ handle, name, wallet, stage }) => ({ handle, name, wallet, stage })),
+});
 
 export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver: Driver): Omit<Table, "stop"> {
   const { gameId } = terms;
@@ -57,14 +80,18 @@ export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver
   /** Proofs are checked side by side, and the claims are then taken in the order of the calls. */
   let line: Promise<unknown> = Promise.resolve();
   function claim({ handle, name, wallet, signature }: Claim): Promise<void> {
-    const checking = referee.checkJoin({ gameId, handle, wallet, signature });
+    const isProven = signature !== undefined || terms.joinProof !== "optional";
+    const checking = isProven
+      ? referee.checkJoin({ gameId, handle, wallet, signature: signature as string })
+      : Promise.resolve({ ok: true, detail: "" });
     checking.catch(() => {});
     const taking = line.then(async () => {
       const proof = await checking;
-      const { data, error } = entrantSchema.safeParse({ name, wallet });
+      const { data, error } = entrantSchema.safeParse({ handle, name, wallet });
       if (proof.ok && data)
-        return command((draft, now) => addClaim(draft, terms, { handle, ...data }, now, driver.game));
-      const detail = proof.ok ? `The name ${error?.issues[0]?.message}.` : proof.detail;
+        return command((draft, now) => addClaim(draft, terms, { ...data, isProven }, now, driver.game));
+      const issue = error?.issues[0];
+      const detail = proof.ok ? `The ${issue?.path.join(".")} ${issue?.message}.` : proof.detail;
       const claimant = { handle: String(handle), name: String(name) };
       return keeper.update((draft) => refuse(draft, claimant, { reason: "bad_claim", detail }));
     });
@@ -110,6 +137,7 @@ export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver
 
   return {
     gameId,
+    standing: () => standingOf(keeper.state),
     claim,
     result,
     locked,

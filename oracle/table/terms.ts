@@ -37,6 +37,8 @@ export interface TermOptions {
   answerMs?: number;
   /** How long a claim keeps its place for a deposit that is still on its way. A minute by default. */
   depositMs?: number;
+  /** With `optional`, a claim needs no Join proof. Until the lock, one with a proof takes the place of one without. */
+  joinProof?: "required" | "optional";
   /** What to tell the public. The kit keeps its seats and its deadline up to date. */
   announcement?: Said & Pick<Announcement, "title">;
 }
