@@ -38,7 +38,7 @@ async function open(changes) {
       () => heard.find((event) => event.type === type),
       () => `${type}, with ${errors}`,
     );
-  return { ...table, options, heard, errors, claim, enter, hears };
+  return { ...table, options, heard, errors, claim, claimAsGiven: table.claim, enter, hears };
 }
 
 it("a table is filled, topped up, rejected, revised and paid, and announces each step", async () => {
@@ -139,4 +139,14 @@ it("a table sits out an oracle that goes away, and tells one that comes back emp
   expect([game.proposal.resultHash, game.seats.length]).to.deep.equal([resultHash, 2]);
   await approve(person, table.gameId);
   expect((await table.hears("paid")).prizes[0].name).to.equal("BIRCH");
+});
+
+it("a claim with no proof is taken only where the terms allow it", async () => {
+  const [strict, lenient] = [await open(), await open({ joinProof: "optional" })];
+  const claim = { handle: "ash@example.com", name: "ASH", wallet: ash.address };
+  for (const table of [strict, lenient]) await chain.deposit(ash, table.gameId);
+  for (const table of [strict, lenient]) await table.claimAsGiven(claim);
+  expect(await strict.hears("turned_away")).to.include({ reason: "bad_claim" });
+  await lenient.hears("seated");
+  expect(lenient.standing().entrants).to.deep.equal([{ ...claim, stage: "seated" }]);
 });

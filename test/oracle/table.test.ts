@@ -38,8 +38,8 @@ function newTable(options) {
       game.deposits.push({ wallet: walletOf(name), status: "held", transactionHash: id(String(++deposits)) });
     },
     withdraw: (name) => Object.assign(depositOf(name) ?? {}, { status: "refunded" }),
-    claim(handle, { name = handle, wallet = handle } = {}) {
-      addClaim(table.state, terms, { handle, name, wallet: walletOf(wallet) }, table.now, game);
+    claim(handle, { name = handle, wallet = handle, isProven = true } = {}) {
+      addClaim(table.state, terms, { handle, name, wallet: walletOf(wallet), isProven }, table.now, game);
     },
     join(...names) {
       for (const name of names) [table.pay(name), table.claim(name)];
@@ -92,6 +92,28 @@ describe("a table", () => {
     expect(nextDueAt(table.state, table.terms, table.now)).to.equal(MINUTE);
     table.look(MINUTE);
     expect(table.story().slice(2)).to.deep.equal(["turned_away ASH no_deposit", "seated ELM"]);
+  });
+
+  it("gives a wallet's owner the place of a claim with no proof, and keeps the deposit", () => {
+    const table = newTable();
+    table.pay("ASH");
+    table.claim("thief", { wallet: "ASH", isProven: false });
+    table.join("BIRCH");
+    table.claim("rival", { wallet: "ASH", isProven: false });
+    table.claim("ASH");
+    table.claim("twin", { wallet: "ASH" });
+    table.join("CEDAR");
+    const refused = ["rival", "thief", "twin"].map((name) => `turned_away ${name} wallet_taken`);
+    expect(table.story().slice(2, 5)).to.deep.equal(refused);
+    expect([table.names(), table.state.releases]).to.deep.equal([["ASH", "BIRCH", "CEDAR"], []]);
+  });
+
+  it("reads a table of version 1, in which every claim had a proof", () => {
+    const table = newTable();
+    table.join("ASH");
+    const stored = { ...z.encode(stateSchema, table.state), version: 1 };
+    delete stored.entrants[0].isProven;
+    expect(stateSchema.parse(stored).entrants).to.deep.equal(table.state.entrants);
   });
 
   it("seats a wallet and a handle once, and numbers a name that is taken", () => {
