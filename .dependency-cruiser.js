@@ -31,7 +31,7 @@ export default {
     ),
     forbid(
       "only-the-store-has-sql",
-      { pathNot: [inside(["store"]), "^oracle/table/store\\.ts$"] },
+      { path: "^oracle/", pathNot: [inside(["store"]), "^oracle/table/store\\.ts$"] },
       { path: "node_modules/(kysely|better-sqlite3|pg)/" },
     ),
     forbid(
@@ -45,10 +45,13 @@ export default {
       { pathNot: inside(["web"]) },
       { path: inside(["web"]), pathNot: "^oracle/web/(config|shell)\\.ts$" },
     ),
+    forbid("the-referee-has-only-the-public-exports", { path: "^referee/" }, { path: "^(oracle|scripts|test)/" }),
+    forbid("the-escrow-needs-no-referee", { path: "^oracle/" }, { path: "^referee/" }),
+    forbid("the-example-stands-alone", { path: "^referee/example/" }, { path: "^referee/(src|practice)/" }),
     forbid("no-cycle", {}, { circular: true }),
   ],
   options: {
-    doNotFollow: { path: "node_modules" },
+    doNotFollow: { path: "node_modules|^dist/" },
     tsPreCompilationDeps: true,
     enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
   },

@@ -2,12 +2,13 @@
 FROM node:24-trixie-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts --no-audit --no-fund
+# The referee is a program of its own, and none of its packages go into the image.
+RUN npm pkg delete workspaces && npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 # The image holds the files that a release does. The checkout's own modes may keep other users out.
 RUN npm pack --silent && tar -xzf island-escrow-*.tgz && chmod -R a+rX package
 # Without its "optional" mark, the KMS client stays at its locked version when the build's tools go.
-RUN npm pkg delete devDependencies optionalDependencies peerDependenciesMeta \
+RUN npm pkg delete workspaces devDependencies optionalDependencies peerDependenciesMeta \
   && npm prune --ignore-scripts --no-audit --no-fund
 
 FROM node:24-trixie-slim

@@ -19,7 +19,7 @@ export default defineConfig(
   ts.configs.recommended,
   { files: ["**/*.js"], languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } } },
   {
-    files: ["oracle/**/*.{ts,tsx}", "scripts/**/*.ts"],
+    files: ["oracle/**/*.{ts,tsx}", "scripts/**/*.ts", "referee/{bench,example,practice,src}/**/*.ts"],
     // Ponder's types exist only once the benchmark has installed and run it.
     ignores: ["scripts/bench/peers/**"],
     extends: [ts.configs.recommendedTypeChecked],
@@ -30,8 +30,10 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  // TypeScript checks this one's names against the browser's.
+  { files: ["referee/src/web/live.js"], rules: { "no-undef": "off" } },
   // Some of chai's assertions are properties, such as `.to.be.ok`.
-  { files: ["test/**"], rules: { "@typescript-eslint/no-unused-expressions": "off" } },
+  { files: ["test/**", "referee/test/**"], rules: { "@typescript-eslint/no-unused-expressions": "off" } },
   {
     files: ["subgraph/src/**/*.ts"],
     rules: {

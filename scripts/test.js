@@ -26,7 +26,7 @@ async function report(...runs) {
 }
 
 /** The JavaScript of `npm run prepare`, much sooner. The types are left to `npm run lint`. */
-const BUILD_ORACLE = "tsc -p tsconfig.build.json --noCheck --noResolve --declaration false && node scripts/pages.js";
+const BUILD_ORACLE = "npm run --silent build:quick";
 
 await report(
   run("The contract's build", "hardhat build --no-tests && node scripts/artifacts.ts --check", true),

@@ -1,0 +1,24 @@
+import { program } from "commander";
+import { describeFault } from "island-escrow/table";
+import { printDns } from "./dns.ts";
+import { serve } from "./serve.ts";
+import { SettingsError } from "./settings.ts";
+
+program
+  .name("island-referee")
+  .description("Referees The Island by email. It reads its settings from the environment and .env.");
+program
+  .command("dns")
+  .description("Print the DNS records that its mail needs, and make the DKIM key if there is none.")
+  .action(printDns);
+program.command("serve").description("Keep tables open, play their games, and serve the public site.").action(serve);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const isSettings = error instanceof SettingsError;
+  console.error(isSettings ? error.message : describeFault(error));
+  process.exit(isSettings ? 2 : 1);
+}
+// A request to the oracle may still be waiting for its answer. All that matters is saved.
+process.exit(0);

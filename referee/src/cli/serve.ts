@@ -1,0 +1,39 @@
+import { once } from "node:events";
+import { connect } from "island-escrow";
+import { startReferee } from "../referee.ts";
+import { readDkimKey, readSettings, serveSettings, SettingsError } from "./settings.ts";
+
+export async function serve(): Promise<void> {
+  const settings = readSettings(serveSettings);
+  const { REFEREE_TLS_KEY_FILE: key, REFEREE_TLS_CERT_FILE: cert } = settings;
+  if (!key !== !cert) throw new SettingsError("Set both REFEREE_TLS_KEY_FILE and REFEREE_TLS_CERT_FILE, or neither.");
+  const privateKey = readDkimKey(settings.REFEREE_DKIM_KEY_FILE);
+
+  const referee = await startReferee({
+    chain: await connect({ rpcUrls: settings.ISLAND_RPC_URL, network: settings.ISLAND_NETWORK }),
+    escrow: settings.ISLAND_ESCROW,
+    oracleUrl: settings.ISLAND_ORACLE_URL,
+    account: settings.ISLAND_REFEREE_KEY,
+    hostAccount: settings.REFEREE_HOST_KEY,
+    address: settings.REFEREE_ADDRESS,
+    relayUrl: settings.REFEREE_RELAY_URL,
+    dkim: { selector: settings.REFEREE_DKIM_SELECTOR, privateKey },
+    database: settings.REFEREE_DATABASE,
+    smtp: {
+      host: settings.REFEREE_SMTP_HOST,
+      port: settings.REFEREE_SMTP_PORT,
+      tls: key && cert ? { key, cert } : undefined,
+    },
+    http: { host: settings.REFEREE_HTTP_HOST, port: settings.REFEREE_HTTP_PORT },
+    publicUrl: settings.REFEREE_PUBLIC_URL,
+    lobby: {
+      tables: settings.REFEREE_TABLES,
+      firstId: settings.REFEREE_FIRST_GAME,
+      buyIn: settings.REFEREE_BUY_IN,
+      signedBallots: settings.REFEREE_SIGNED_BALLOTS,
+      joinProof: settings.REFEREE_JOIN_PROOF,
+    },
+  });
+  await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  await referee.stop();
+}

@@ -1,0 +1,59 @@
+// What the referee writes to those who want a seat, and to everybody else.
+// No line here is a bare JOIN or PONG, so a program that only echoes a letter says neither.
+import { type Letter, paragraphs } from "./letter.ts";
+import { type Game, SEATS } from "./state.ts";
+import { inUtc, TURN_MS } from "./time.ts";
+
+interface Entrant {
+  handle: string;
+  name: string;
+}
+
+export const pingLetter = (game: Game, { handle, name }: Entrant, seat: number, now: number): Letter => ({
+  to: handle,
+  subject: `PING for game ${game.id}`,
+  topic: `ping ${game.id} ${handle}`,
+  text: paragraphs(
+    "PING",
+    [`GAME: ${game.id}`, `YOU: ${name}`, `SEAT: ${seat} of ${SEATS}`, `DEADLINE: ${inUtc(now + TURN_MS)}`],
+    'Your deposit is verified. Reply with exactly "PONG" before the deadline.\nOtherwise your seat is released, and your deposit goes back.',
+  ),
+});
+
+export const seatedLetter = (game: Game, { handle, name }: Entrant, closesAt: number): Letter => ({
+  to: handle,
+  subject: `You are seated in game ${game.id} as ${name}`,
+  text: paragraphs(
+    [`GAME: ${game.id}`, `YOU: ${name}`],
+    `Joining closes at ${inUtc(closesAt)}, or once ${SEATS} players are seated.\nThe game starts on the next hour after that.`,
+  ),
+});
+
+export const cancelledLetter = (game: Game, to: string): Letter => ({
+  to,
+  subject: `Game ${game.id} is cancelled`,
+  text: paragraphs(game.reason ?? "", "Every deposit goes back in full."),
+});
+
+/** The same notice goes to one address once in a quarter of an hour. */
+export const notice = (to: string, subject: string, text: string, now: number): Letter => ({
+  to,
+  subject,
+  text: paragraphs(text),
+  once: `${to} ${Math.floor(now / TURN_MS)} ${text}`,
+});
+
+export const noSeatLetter = (to: string, why: string, now: number): Letter => notice(to, "You have no seat", why, now);
+
+export function cannedLetter(to: string, publicUrl: string, now: number): Letter {
+  const text = paragraphs(
+    "This is the referee of The Island. A program reads this mailbox, and it found nothing to act on in your mail.",
+    [
+      'To join, pay the buy-in. Then send a line "JOIN" and a line "WALLET: 0x…" with the wallet that paid.',
+      'To answer a PING, send exactly "PONG".',
+      "To take a turn, fill in the blocks of the turn's mail. Quoted text is not read.",
+    ],
+    `The open tables are at ${publicUrl}`,
+  );
+  return notice(to, "The Island", text.trim(), now);
+}

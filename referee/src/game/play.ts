@@ -1,0 +1,48 @@
+// What the passing of time does to a game. Each function changes a draft, and does no I/O.
+import type { Seat } from "island-escrow";
+import { currentStage, isRound, type Stage } from "./stages.ts";
+import { type Game, PASSES, type Turn } from "./state.ts";
+import { deadlineFrom, nextHour } from "./time.ts";
+
+export function seatPlayers(game: Game, table: Pick<Game, "addresses" | "pot"> & { seats: Seat[] }, now: number): void {
+  Object.assign(game, table);
+  game.phase = "playing";
+  game.dueAt = nextHour(now);
+}
+
+function openTurn(game: Game, pass: number, now: number): void {
+  game.turn = { pass, replies: {}, holds: 0 };
+  game.turnNumber += 1;
+  game.dueAt = deadlineFrom(now);
+}
+
+function deliverMessages(game: Game, { stage }: Stage, { pass, replies }: Turn): void {
+  const { turnNumber } = game;
+  for (const { name: from } of game.seats) {
+    for (const message of replies[from] ?? []) game.messages.push({ stage, pass, turnNumber, from, ...message });
+  }
+}
+
+function beginNextStage(game: Game, now: number): void {
+  game.turn = null;
+  game.stageIndex += 1;
+  if (currentStage(game)) openTurn(game, 1, now);
+  else game.phase = "over";
+}
+
+/** Takes the one step that is due at `game.dueAt`. */
+export function advance(game: Game, now: number): void {
+  const { turn } = game;
+  const stage = currentStage(game);
+  if (!turn || !stage || !isRound(stage.stage)) return beginNextStage(game, now);
+
+  deliverMessages(game, stage, turn);
+  if (turn.pass < PASSES) return openTurn(game, turn.pass + 1, now);
+  game.turn = null;
+  game.dueAt = nextHour(game.dueAt);
+}
+
+/** Gives the open turn its whole time again. */
+export function extendTurn(game: Game, now: number): void {
+  game.dueAt = Math.max(game.dueAt, deadlineFrom(now));
+}

@@ -1,0 +1,10 @@
+// The form of a player's signature, before anyone asks whose it is.
+import type { Hex } from "viem";
+
+/** With every ballot and game key at this length, a game's result is still within the oracle's limit. */
+export const SIGNATURE_BYTES = 1_500;
+export const SIGNATURE_FORM = `0x and at most ${SIGNATURE_BYTES} bytes in hex`;
+
+const PATTERN = new RegExp(`^0x([0-9a-fA-F]{2}){1,${SIGNATURE_BYTES}}$`);
+
+export const isSignature = (text: string | undefined): text is Hex => PATTERN.test(text ?? "");

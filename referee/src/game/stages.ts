@@ -1,0 +1,74 @@
+// Where a game stands. The counting is the package's own recount, so the approver's tools come to the same result.
+import { type Recount, recount, SIGNED_RULES } from "island-escrow";
+import type { FiledBallot, Game } from "./state.ts";
+
+/** A round, the finale or the jury. */
+export type Stage = Recount["stages"][number];
+
+export const isRound = (stage: string): boolean => /^\d$/.test(stage);
+
+export const rulesOf = ({ terms }: Game): string => SIGNED_RULES[terms.signedBallots];
+
+export const ballotOnFile = ({ ballots }: Game, stage: string, voter: string): FiledBallot | undefined =>
+  ballots.findLast((ballot) => ballot.stage === stage && ballot.voter === voter);
+
+/** Each voter's last ballot in each stage. */
+export const countedBallots = (game: Game): FiledBallot[] =>
+  game.ballots.filter((ballot) => ballotOnFile(game, ballot.stage, ballot.voter) === ballot);
+
+/** It takes all that is still to come as silence. So only the stages before the current one are final. */
+export const countOf = (game: Game): Recount => recount({ seats: game.seats, ballots: countedBallots(game) });
+
+export const currentStage = (game: Game): Stage | undefined => countOf(game).stages[game.stageIndex];
+
+/** The stages whose results are out. */
+export const pastStages = (game: Game): Stage[] => countOf(game).stages.slice(0, Math.max(game.stageIndex, 0));
+
+export const ejectedIn = (stages: Stage[]): string[] => stages.flatMap(({ left }) => left.map(({ name }) => name));
+
+export function votersIn(game: Game, { stage, candidates }: Stage): string[] {
+  if (stage === "jury") return game.seats.map(({ name }) => name);
+  return candidates;
+}
+
+/** The players whom the open turn asks for a reply, and who have sent none. */
+export function awaitedIn(game: Game): string[] {
+  const { turn, addresses } = game;
+  if (game.phase !== "playing" || !turn) return [];
+  const voters = votersIn(game, currentStage(game) as Stage);
+  return voters.filter((name) => addresses[name] && !turn.replies[name]);
+}
+
+export const titleOf = (stage: string): string => (isRound(stage) ? `Round ${stage}` : `The ${stage}`);
+
+/** A stage's result, with how many votes each got but not from whom. */
+export function summaryOf(game: Game, held: Stage): string {
+  const { stage, candidates, votes, leaders, left } = held;
+  const tally = candidates.map((name) => `${name} ${votes.filter(({ target }) => target === name).length}`);
+  const sentences = [`${titleOf(stage)}: ${tally.join(", ")}.`];
+  if (!isRound(stage)) sentences.push(`Turnout: ${votes.length} of ${votersIn(game, held).length}.`);
+  if (leaders.length > 1) sentences.push(isRound(stage) ? "A tie, so the vote ejects nobody." : "A tie.");
+  for (const { name, why } of left) {
+    const cause = why === "most_votes" ? "with the most votes" : "after two self-votes in a row";
+    sentences.push(`${name} is ejected ${cause}.`);
+  }
+  return sentences.join(" ");
+}
+
+const ENDINGS: Record<Recount["ending"], string> = {
+  no_survivor: "Nobody survived, so the game is void.",
+  last_survivor: "is the last survivor.",
+  finale: "wins the finale.",
+  jury: "wins the jury's vote.",
+  fewest_votes: "wins with the fewest ejection votes.",
+  split: "win together.",
+};
+
+/** Only for a game that was played to its end. */
+export function conclusionOf(game: Game): string {
+  const { winners, ending } = countOf(game);
+  const conclusion = `${winners.join(" and ")} ${ENDINGS[ending]}`.trim();
+  const stakedWinner = game.seats.find(({ name, kind }) => kind !== "house" && winners.includes(name));
+  if (stakedWinner || winners.length === 0) return conclusion;
+  return `${conclusion} A house bot cannot be paid, so all who staked share the prize.`;
+}

@@ -1,0 +1,107 @@
+// All that the referee remembers of one game. The table kit remembers the rest: who waits for a seat, and the money.
+import type { Seat } from "island-escrow";
+import type { Address, Hex } from "viem";
+
+export const SEATS = 6;
+export const PASSES = 3;
+
+export interface Terms {
+  buyIn: bigint;
+  /** Whether a staked seat must sign its ballots. */
+  signedBallots: "optional" | "required";
+  /** Whether a JOIN must prove that the wallet is the sender's. */
+  joinProof: "optional" | "required";
+}
+
+export interface FiledBallot {
+  /** "1" to "4", "finale" or "jury". */
+  stage: string;
+  pass: number;
+  voter: string;
+  target: string;
+  at: number;
+  /** A signed ballot has both. */
+  number?: number;
+  signature?: Hex;
+}
+
+export interface Message {
+  to: string;
+  text: string;
+}
+
+export interface DeliveredMessage extends Message {
+  from: string;
+  stage: string;
+  pass: number;
+  turnNumber: number;
+}
+
+export interface Turn {
+  pass: number;
+  /** By player, the messages of their latest valid reply. They are delivered when the turn closes. */
+  replies: Record<string, Message[]>;
+  /** How often the deadline was moved because the turn's mail had not gone out. */
+  holds: number;
+}
+
+export interface Game {
+  id: bigint;
+  terms: Terms;
+  /** An `over` game waits for the approver. */
+  phase: "opening" | "filling" | "playing" | "over" | "paid" | "cancelled";
+  /** The id of the last event of the table kit's that was dealt with. */
+  lastEvent: number;
+  /** By wallet, the game key that it named and its signature of that. */
+  keys: Record<Address, { key: Address; signature: Hex }>;
+
+  seats: Seat[];
+  /** By player's name. They are private for ever. */
+  addresses: Record<string, string>;
+  pot: bigint;
+  /** Which of the game's stages is under way, or -1 before the first. A round lasts until its results are out. */
+  stageIndex: number;
+  /** Counts the turns through the whole game. */
+  turnNumber: number;
+  /** Null before the start, and between a round's vote and its results. */
+  turn: Turn | null;
+  /** The turn's deadline, or else when the next stage begins. */
+  dueAt: number;
+  /** Every ballot that was filed, oldest first. */
+  ballots: FiledBallot[];
+  messages: DeliveredMessage[];
+
+  /** The exact text that the result commits to. */
+  transcript: string | null;
+  resultHash: Hex | null;
+  /** Why the game was cancelled, or its result rejected. */
+  reason: string | null;
+  payment: { transactionHash: Hex; prizes: { name: string | null; amount: bigint }[] } | null;
+  /** Nothing is left to do for it. */
+  isDone: boolean;
+}
+
+export const newGame = (id: bigint, terms: Terms): Game => ({
+  id,
+  terms,
+  phase: "opening",
+  lastEvent: 0,
+  keys: {},
+  seats: [],
+  addresses: {},
+  pot: 0n,
+  stageIndex: -1,
+  turnNumber: 0,
+  turn: null,
+  dueAt: 0,
+  ballots: [],
+  messages: [],
+  transcript: null,
+  resultHash: null,
+  reason: null,
+  payment: null,
+  isDone: false,
+});
+
+export const nameAt = ({ addresses }: Game, address: string): string | undefined =>
+  Object.keys(addresses).find((name) => addresses[name] === address);

@@ -1,0 +1,53 @@
+// What the parts of a running referee share.
+import type { Chain, Referee } from "island-escrow";
+import type { Clock, HouseSeat, Table } from "island-escrow/table";
+import type { Logger } from "pino";
+import type { LocalAccount } from "viem";
+import type { Store } from "../store/store.ts";
+
+/** All that a house seat is told. It is less than a player knows, so the house has no advantage. */
+export interface HouseTurn {
+  name: string;
+  stage: string;
+  /** Without the seat itself. */
+  candidates: string[];
+}
+
+export interface Context {
+  /** The referee's mail address. */
+  address: string;
+  publicUrl: () => string;
+  account: LocalAccount;
+  oracle: Referee;
+  chain: Chain;
+  host: { account: LocalAccount; seat: HouseSeat } | undefined;
+  houseVote: (turn: HouseTurn) => string;
+
+  databaseFile: string;
+  store: Store;
+  /** The table kit's table of each game that is open and not done. */
+  tables: Map<bigint, Table>;
+  /** Resolves once every mail that has arrived by now is dealt with. */
+  mailDrained: () => Promise<unknown>;
+
+  clock: Clock;
+  log: Logger;
+  signal: AbortSignal;
+  /** Logs a fault that will be tried again. */
+  onError: (error: unknown) => void;
+}
+
+const RETRY_MS = 3_000;
+
+/** Takes `step` again and again for as long as `isWanted`, with a pause after a fault. */
+export async function repeat(context: Context, isWanted: () => boolean, step: () => Promise<unknown>): Promise<void> {
+  const { clock, signal, onError } = context;
+  while (!signal.aborted && isWanted()) {
+    try {
+      await step();
+    } catch (error) {
+      onError(error);
+      await clock.sleep(RETRY_MS, signal).catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,41 @@
+// Takes each authenticated mail to the part that deals with it.
+import { cannedLetter, noSeatLetter } from "../game/join-letters.ts";
+import { requestIn } from "../game/request.ts";
+import { TURN_MS } from "../game/time.ts";
+import type { Mail } from "../mail/mailbox.ts";
+import { Refusal } from "../mail/refusal.ts";
+import { Lines } from "../store/lines.ts";
+import type { Context } from "./context.ts";
+import { takeJoin, takePong } from "./join.ts";
+import { takeReply } from "./replies.ts";
+
+/** From one address, in one quarter of an hour by the clock. So each turn begins with a new allowance. */
+export const MOST_MAILS = 30;
+
+async function take(context: Context, mail: Mail): Promise<void> {
+  const { store } = context;
+  const { from, at } = mail;
+  if (store.hasSeen(mail)) return;
+  if (store.mailsSince(from, at - (at % TURN_MS)) >= MOST_MAILS)
+    throw new Refusal(550, `One address may send ${MOST_MAILS} mails in each quarter of an hour.`);
+
+  const request = requestIn(mail.text);
+  switch (request.kind) {
+    case "reply":
+      return takeReply(context, mail, request.blocks);
+    case "join":
+      return takeJoin(context, mail, request.lines);
+    case "unclear_join":
+      return store.answer(mail, [noSeatLetter(from, request.why, at)]);
+    case "pong":
+      return takePong(context, mail);
+    case "other":
+      return store.answer(mail, mail.isAutomatic ? [] : [cannedLetter(from, context.publicUrl(), at)]);
+  }
+}
+
+/** One address's mails are taken in turn, so a duplicate always finds the first one saved. */
+export function openDesk(context: Context): (mail: Mail) => Promise<void> {
+  const lines = new Lines<string>();
+  return (mail) => lines.run(mail.from, () => take(context, mail));
+}

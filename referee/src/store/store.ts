@@ -1,0 +1,100 @@
+// The games, and the mail that has been dealt with. Games that are not done are also held in memory.
+import type { Database } from "better-sqlite3";
+import type { Letter } from "../game/letter.ts";
+import type { Game } from "../game/state.ts";
+import type { Mail } from "../mail/mailbox.ts";
+import { Lines } from "./lines.ts";
+import { Outbox } from "./outbox.ts";
+
+const encode = (game: Game): string =>
+  JSON.stringify(game, (_, value: unknown) => (typeof value === "bigint" ? { bigint: String(value) } : value));
+
+const decode = (text: string): Game =>
+  JSON.parse(text, (_, value: { bigint?: string } | null) => (value?.bigint ? BigInt(value.bigint) : value)) as Game;
+
+/** Changes a draft of a game, and gives the letters that tell of the change. */
+type Change = (draft: Game) => Letter[] | Promise<Letter[]>;
+
+export class Store {
+  readonly outbox: Outbox;
+
+  readonly #database: Database;
+  readonly #now: () => number;
+  readonly #lines = new Lines<bigint>();
+  readonly #live = new Map<bigint, Game>();
+
+  constructor(database: Database, now: () => number) {
+    this.#database = database;
+    this.#now = now;
+    this.outbox = new Outbox(database);
+    for (const game of this.#select(`where "isDone" = 0 order by rowid`)) this.#live.set(game.id, game);
+  }
+
+  /** Oldest first. Like every game that the store gives, they must not be changed. */
+  live(): Game[] {
+    return [...this.#live.values()];
+  }
+
+  /** Newest first. */
+  done(limit: number): Game[] {
+    return this.#select(`where "isDone" = 1 order by rowid desc limit ?`, limit);
+  }
+
+  game(id: bigint): Game | undefined {
+    return this.#live.get(id) ?? this.#select("where id = ?", String(id))[0];
+  }
+
+  newest(): Game | undefined {
+    return this.#select("order by rowid desc limit 1")[0];
+  }
+
+  add(game: Game): void {
+    this.#database.prepare("insert into games values (?, ?, 0)").run(String(game.id), encode(game));
+    this.#live.set(game.id, game);
+  }
+
+  /** For a game that the oracle would not open. */
+  remove(id: bigint): void {
+    this.#database.prepare("delete from games where id = ?").run(String(id));
+    this.#live.delete(id);
+  }
+
+  /** One game's changes are made one at a time. The draft, the letters and the mail that caused them are saved as one. */
+  update(id: bigint, change: Change, cause?: Mail): Promise<void> {
+    return this.#lines.run(id, async () => {
+      const draft = structuredClone(this.game(id) as Game);
+      const letters = await change(draft);
+      this.#database.transaction(() => {
+        const write = this.#database.prepare(`update games set state = ?, "isDone" = ? where id = ?`);
+        write.run(encode(draft), Number(draft.isDone), String(id));
+        this.answer(cause, letters);
+      })();
+      if (draft.isDone) this.#live.delete(id);
+      else this.#live.set(id, draft);
+    });
+  }
+
+  /** Posts the letters, and notes that the mail has been dealt with. */
+  answer(mail: Mail | undefined, letters: Letter[]): void {
+    this.#database.transaction(() => {
+      const note = this.#database.prepare("insert or ignore into received values (?, ?, ?)");
+      if (mail) note.run(mail.from, mail.fingerprint, mail.at);
+      this.outbox.post(letters, this.#now());
+    })();
+  }
+
+  hasSeen({ from, fingerprint }: Mail): boolean {
+    const select = this.#database.prepare("select 1 from received where address = ? and fingerprint = ?");
+    return select.get(from, fingerprint) !== undefined;
+  }
+
+  mailsSince(address: string, moment: number): number {
+    const count = "select count(*) from received where address = ? and at >= ?";
+    return this.#database.prepare<[string, number], number>(count).pluck().get(address, moment) as number;
+  }
+
+  #select(clauses: string, ...values: (string | number)[]): Game[] {
+    const select = this.#database.prepare<unknown[], string>(`select state from games ${clauses}`).pluck();
+    return select.all(...values).map(decode);
+  }
+}

@@ -1,0 +1,133 @@
+// From a JOIN to the start of a game, by real mail on a real chain.
+import { expect } from "chai";
+import { until } from "../../test/support/wait.ts";
+import { STARTING_BALANCE } from "../practice/cast.ts";
+import { MINUTE_MS } from "../src/game/time.ts";
+import { MOST_MAILS } from "../src/service/desk.ts";
+import { startIsland, startWorld } from "./support/world.ts";
+
+const world = await startWorld();
+after(world.stop);
+const hasAllBack = ({ wallet }) => until(async () => (await world.node.balanceOf(wallet)) === STARTING_BALANCE);
+
+it("a lone player opens the window, the host joins at T-10, bots fill in, and the game starts on the hour", async () => {
+  const hostAccount = await world.newWallet();
+  const island = await startIsland(world, { hostAccount });
+  expect(await island.status()).to.include({ phase: "filling", seatsOpen: 6, countdown: null });
+  const ash = await (await island.player("ash")).sit();
+  expect(ash.inbox[0].text).to.match(/^YOU: ASH\nSEAT: 1 of 6\nDEADLINE: 2030-01-01T10:3\d/m);
+
+  const { seatsOpen, countdown } = await island.status();
+  expect([seatsOpen, countdown.to]).to.deep.equal([5, "window_closes"]);
+  expect(countdown.at).to.match(/T11:2\d/);
+  expect(await world.node.balanceOf(hostAccount)).to.equal(STARTING_BALANCE);
+  island.clock.skipTo(Date.parse(countdown.at) - 9 * MINUTE_MS);
+  await until(async () => (await world.oracle.game(island.gameId)).deposits.length === 2);
+
+  await island.closeWindow();
+  const { text } = await ash.gets(/starts at 2030-01-01T12:00:00Z/);
+  expect(text).to.include("ROSTER: ASH, HOST (HOST), BOT1 (house bot), BOT2 (house bot), BOT3 (house bot), BOT4");
+  expect(text).to.include("2.00 USDC in the pot");
+  await island.step();
+  expect(island.game().ballots.find(({ voter }) => voter === "HOST").signature).to.match(/^0x.{130}$/);
+});
+
+it("six players skip the window, are named in the order of their JOINs, and leave a seventh no seat", async () => {
+  const island = await startIsland(world);
+  const players = [];
+  for (const localPart of ["john", "j.ohn", "john+x", "ash", "elm", "fir", "late"]) {
+    const player = await island.player(localPart);
+    await player.deposit();
+    await player.sendJoin();
+    players.push(player);
+  }
+  const late = players.pop();
+  for (const player of players.toReversed()) await player.reply(await player.gets(/^PING/), "pong");
+
+  await players[0].gets(/starts at 2030-01-01T11:00:00Z/);
+  expect(island.game().seats.map(({ name }) => name)).to.deep.equal(["JOHN", "JOHN2", "JOHN3", "ASH", "ELM", "FIR"]);
+  expect((await late.gets(/no seat/)).text).to.include("The table is full");
+  await hasAllBack(late);
+});
+
+it("a player who does not answer the PING within 15 minutes loses the seat, and gets the deposit back", async () => {
+  const island = await startIsland(world);
+  const [ash, elm] = [await island.player("ash"), await island.player("elm")];
+  const pings = [];
+  for (const player of [ash, elm]) {
+    await player.deposit();
+    await player.sendJoin();
+    pings.push(await player.gets(/^PING/));
+  }
+  await ash.send("I am away.\n\n> PONG", { headers: { "Auto-Submitted": "auto-replied" } });
+  island.clock.skipTo(island.clock.now() + 10 * MINUTE_MS);
+  await elm.reply(pings[1], "PONG");
+  await elm.gets(/You are seated/);
+
+  island.clock.skipTo(island.clock.now() + 5 * MINUTE_MS);
+  expect((await ash.gets(/no seat/)).text).to.include("You did not answer in time");
+  await hasAllBack(ash);
+  await ash.reply(pings[0], "PONG");
+  expect((await ash.gets(/no seat/)).text).to.include("No PING waits");
+});
+
+it("a JOIN that cannot be taken is told why", async () => {
+  const island = await startIsland(world);
+  const ash = await island.player("ash");
+  const wallet = `WALLET: ${ash.wallet.address}`;
+  const FAULTS = [
+    [[], "no WALLET line"],
+    [["WALLET: 0x123"], "0x and 40 hex digits"],
+    [["WALLET: 0x4c7799a50C40522a3AC92ecf4F85121EE77EB240"], "wrong checksum"],
+    [[wallet, "GAME: 999"], "Game 999 takes no players"],
+    [[wallet, `PROOF: ${await ash.proof("else@example.com")}`], "did not sign this handle"],
+    [[wallet, `KEY: ${ash.wallet.address}`], "needs a KEY-PROOF line"],
+    [[wallet, `KEY: ${ash.wallet.address}`, `KEY-PROOF: ${await ash.proof()}`], "The KEY-PROOF is not"],
+  ];
+  for (const [lines, why] of FAULTS) {
+    await ash.send(["JOIN", ...lines].join("\n"));
+    expect((await ash.gets(/no seat/)).text).to.include(why);
+  }
+
+  await ash.sendJoin();
+  island.clock.skipTo(island.clock.now() + MINUTE_MS);
+  expect((await ash.gets(/no seat/)).text).to.match(/no deposit/i);
+  expect(await island.status()).to.include({ seatsOpen: 6, countdown: null });
+});
+
+it("a wallet's owner takes the seat back from a stranger, with a proof", async () => {
+  const island = await startIsland(world);
+  const ash = await island.player("ash");
+  const thief = await (await island.player("thief", ash.wallet)).sit();
+  await ash.sendJoin();
+  expect((await ash.gets(/no seat/)).text).to.include("That wallet has a place");
+
+  await ash.sendJoin(`PROOF: ${await ash.proof()}`);
+  await ash.reply(await ash.gets(/^PING/), "PONG");
+  expect((await thief.gets(/no seat/)).text).to.include("has proved that the wallet is theirs");
+  await island.closeWindow();
+  expect(island.game().addresses).to.deep.equal({ ASH: ash.address });
+});
+
+it("a JOIN goes to the table that its wallet has paid for, which may need a proof", async () => {
+  const island = await startIsland(world);
+  const signedOnly = await island.open({ signedBallots: "required" });
+  const ash = await island.player("ash");
+  await ash.deposit(signedOnly);
+  await ash.sendJoin();
+  expect((await ash.gets(/no seat/)).text).to.include(`Game ${signedOnly} needs a PROOF line`);
+});
+
+it("a program that answers every mail starts no loop, and a flood is refused", async () => {
+  const island = await startIsland(world);
+  const [robot, away] = [await island.player("robot"), await island.player("away")];
+  await away.send("Out of office", { headers: { "Auto-Submitted": "auto-replied" } });
+  await robot.send("Hello?");
+  const canned = await robot.gets(/^The Island/);
+  expect(canned.headers.find(({ key }) => key === "auto-submitted").value).to.equal("auto-generated");
+
+  for (let sent = 1; sent < MOST_MAILS; sent++) await robot.reply(canned, canned.text);
+  await expect(robot.send("Hello?")).to.be.rejectedWith(/550 One address may send 30 mails/);
+  await island.lettersSent();
+  expect([robot.inbox.length, away.inbox.length]).to.deep.equal([1, 0]);
+});

@@ -1,0 +1,194 @@
+// What the SMTP server makes of mail as programs really send it, and of mail that is not what it says.
+import { expect } from "chai";
+import { SYSTEM_CLOCK } from "island-escrow/table";
+import { dkimSign } from "mailauth";
+import { createTransport } from "nodemailer";
+import { resolverOf } from "../practice/post-office.ts";
+import { turnLetters } from "../src/game/play-letters.ts";
+import { requestIn } from "../src/game/request.ts";
+import { dkimRecordOf, newDkimKey } from "../src/mail/dkim-key.ts";
+import { MOST_BYTES, openMailbox } from "../src/mail/mailbox.ts";
+import { ballot, message, paperGame } from "./support/paper.ts";
+
+const TO = "island@island.test";
+const privateKey = newDkimKey();
+const inZone = resolverOf({
+  "spf.test": ["v=spf1 ip4:127.0.0.1 -all"],
+  "bounces.esp.test": ["v=spf1 ip4:127.0.0.1 -all"],
+  "dkim.test": ["v=spf1 -all"],
+  "k._domainkey.dkim.test": dkimRecordOf(privateKey),
+  "k._domainkey.one.agents.test": dkimRecordOf(privateKey),
+});
+const timedOut = Object.assign(new Error("timed out"), { code: "ETIMEOUT" });
+const resolver = (name, type) => (name.endsWith("slow.test") ? Promise.reject(timedOut) : inZone(name, type));
+
+let mailbox, transport, taken, fault;
+before(async () => {
+  const onMail = async (mail) => (fault ? Promise.reject(fault) : void taken.push(mail));
+  const options = { address: TO, host: "127.0.0.1", port: 0, clock: SYSTEM_CLOCK, onError() {} };
+  mailbox = await openMailbox({ ...options, resolver, onMail });
+  transport = createTransport({ host: "127.0.0.1", port: mailbox.port, pool: true });
+});
+after(() => [transport.close(), mailbox.close()][1]);
+beforeEach(() => ([taken, fault] = [[], undefined]));
+
+/** Gives the SMTP code of the answer. */
+const send = (mail) =>
+  transport.sendMail({ from: "ash@spf.test", to: TO, ...mail }).then(
+    () => 250,
+    (error) => error.responseCode,
+  );
+const sendRaw = (raw, from = "ash@spf.test") => send({ raw, envelope: { from, to: TO } });
+const rawMail = (headers, body) => `${["From: ash@spf.test", ...headers].join("\r\n")}\r\n\r\n${body}\r\n`;
+
+const paper = paperGame();
+await paper.reply("ELM", message("ASH", "Vote for FIR"));
+paper.step();
+/** The referee's turn, and under it an older reply of the player's. */
+const HISTORY = `${turnLetters(paper.game)[0].text}\n${ballot("BIRCH")}`;
+const quoted = HISTORY.replace(/^/gm, "> ");
+const escape = (text) => text.replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const divs = (text) => escape(text).replace(/.+/g, "<div>$&</div>");
+const wrap = (text, width) => text.replace(new RegExp(`(?=.{${width + 1}})(.{1,${width}}) `, "g"), "$1\n");
+const WROTE = "On Tue, 1 Jan 2030 at 11:00, The Island <island@island.test>\nwrote:";
+
+const FORMS = {
+  "quoted-printable": (text) => ({ text: { content: text, contentTransferEncoding: "quoted-printable" } }),
+  base64: (text) => ({ text: { content: text, contentTransferEncoding: "base64" } }),
+  CRLF: (text) => ({ text: text.replaceAll("\n", "\r\n") }),
+  "lower case": (text) => ({ text: text.replace(/\b[A-Z-]{3,}\b/g, (word) => word.toLowerCase()) }),
+  "wrapped lines": (text) => ({ text: wrap(text, 12) }),
+  "a byte-order mark": (text) => ({ text: `\ufeff${text}` }),
+  "a signature": (text) => ({ text: `${text}\n\n-- \nAsh\nWallet: 0x${"1".repeat(40)}\nSent from my phone` }),
+  "history below": (text) => ({ text: `${text}\n\n${WROTE}\n${quoted}` }),
+  "history above": (text) => ({ text: `${WROTE}\n${quoted}\n\n${text}` }),
+  "Outlook's history": (text) => ({
+    text: `${text}\n\n${"_".repeat(32)}\nFrom: The Island <${TO}>\nSent: Tuesday\n\n${HISTORY}`,
+  }),
+  "German history": (text) => ({ text: `${text}\n\nVon: The Island <${TO}>\nGesendet: Dienstag\n\n${HISTORY}` }),
+  "an original message": (text) => ({ text: `${text}\n-----Original Message-----\n${HISTORY}` }),
+  "a turn's mail copied in": (text) => ({
+    text: `${text}\n\n${turnLetters(paper.game)[0].text.replace(/^GAME.*/, "")}`,
+  }),
+  "HTML only": (text) => ({
+    html: `<style>p{}</style><p>${escape(text).replaceAll("\n", "<br>").replaceAll(" ", "&nbsp;")}</p>`,
+  }),
+  "HTML with bare markers": (text) => ({ html: text.replaceAll("\n", "<br>") }),
+  "Gmail's HTML": (text) => ({
+    html: `${divs(text)}<div class="gmail_quote">${divs(WROTE)}<blockquote>${divs(HISTORY)}</blockquote></div>`,
+  }),
+  "Outlook's HTML": (text) => ({
+    html: `${divs(text)}<hr><div><b>From:</b> The Island<br><b>Sent:</b> Tuesday</div>${divs(HISTORY)}`,
+  }),
+  "both parts and an attachment": (text) => ({
+    text,
+    html: divs(text),
+    attachments: [{ filename: "a.txt", content: ballot("OAK2") }],
+  }),
+  "Latin-1": (text) => ({
+    raw: Buffer.from(rawMail(["Content-Type: text/plain; charset=iso-8859-1"], text), "latin1"),
+  }),
+  "format=flowed": (text) => ({
+    raw: rawMail(["Content-Type: text/plain; charset=utf-8; format=flowed"], text.replaceAll(" ", " \n")),
+  }),
+};
+
+const [wallet, proof] = [`0x${"ab".repeat(20)}`, `0x${"cd".repeat(65)}`];
+const REQUESTS = {
+  "a reply": [
+    `${message("ELM", "Café at 3 = a deal, if you vote with me")}\n${ballot("FIR")}`,
+    {
+      kind: "reply",
+      blocks: [
+        { kind: "message", to: "ELM", text: "Café at 3 = a deal, if you vote with me" },
+        { kind: "ballot", target: "FIR" },
+      ],
+    },
+  ],
+  "a JOIN": [`JOIN\nWALLET: ${wallet}\nPROOF: ${proof}`, { kind: "join", lines: { wallet, proof } }],
+  "a PONG": ["PONG", { kind: "pong" }],
+};
+
+for (const [what, [text, request]] of Object.entries(REQUESTS)) {
+  describe(`${what} means the same`, () => {
+    for (const [form, mailOf] of Object.entries({ "as it is": () => ({ text }), ...FORMS })) {
+      it(`with ${form}`, async () => {
+        expect(await send({ ...mailOf(text), envelope: { from: "ash@spf.test", to: TO } })).to.equal(250);
+        expect(JSON.parse(JSON.stringify(requestIn(taken[0].text)))).to.deep.equal(request);
+      });
+    }
+  });
+}
+
+it("joins a signature that was broken across lines, and refuses to guess between two wallets", () => {
+  const broken = `JOIN WALLET: ${wallet}\nPROOF: ${proof.replace(/.{60}/g, "$&\n")}\nEd`;
+  expect(requestIn(broken).lines).to.include({ wallet, proof });
+  expect(requestIn(`JOIN\nWALLET: ${wallet}\nWALLET: 0x${"1".repeat(40)}`).why).to.include(
+    "two different WALLET lines",
+  );
+});
+
+describe("the sender", () => {
+  async function signed(from, signingDomain, more) {
+    const raw = `From: ${from}\r\nSubject: x\r\n\r\nPONG\r\n`;
+    const { signatures } = await dkimSign(raw, {
+      signatureData: [{ signingDomain, selector: "k", privateKey, ...more }],
+    });
+    return signatures + raw;
+  }
+
+  it("is the From address in lower case, where SPF or DKIM passes for its domain", async () => {
+    await send({ from: '"birch@spf.test" <Ash@SPF.test>', text: "x" });
+    await send({ from: "ash@esp.test", envelope: { from: "b123@bounces.esp.test", to: TO }, text: "x" });
+    await sendRaw(await signed("ash@dkim.test", "dkim.test"), "ash@dkim.test");
+    await sendRaw(await signed("ash@sub.dkim.test", "dkim.test"), "forwarder@elsewhere.test");
+    expect(taken.map(({ from }) => from)).to.deep.equal([
+      "ash@spf.test",
+      "ash@esp.test",
+      "ash@dkim.test",
+      "ash@sub.dkim.test",
+    ]);
+  });
+
+  const FORGERIES = {
+    "a domain with no records": () => send({ from: "ash@nowhere.test", text: "PONG" }),
+    "a server that SPF forbids": () => send({ from: "ash@dkim.test", text: "PONG" }),
+    "SPF for another domain": () => sendRaw("From: ash@dkim.test\r\n\r\nPONG\r\n"),
+    "DKIM for another domain": async () => sendRaw(await signed("ash@nowhere.test", "dkim.test")),
+    "DKIM for a neighbour's subdomain": async () => sendRaw(await signed("a@two.agents.test", "one.agents.test")),
+    "a changed body": async () => sendRaw((await signed("ash@dkim.test", "dkim.test")).replace("PONG", "JOIN")),
+    "text after a signed length": async () =>
+      sendRaw(`${await signed("ash@dkim.test", "dkim.test", { maxBodyLength: 6 })}${ballot("ELM")}\r\n`),
+    "a second From header": async () =>
+      sendRaw(`From: birch@dkim.test\r\n${await signed("ash@dkim.test", "dkim.test")}`),
+    "two From addresses": () => sendRaw("From: ash@spf.test, birch@spf.test\r\n\r\nPONG\r\n"),
+    "no From header": () => sendRaw("Subject: x\r\n\r\nPONG\r\n"),
+    "its own Authentication-Results": () =>
+      sendRaw("Authentication-Results: island.test; dkim=pass\r\nFrom: ash@dkim.test\r\n\r\nx"),
+  };
+  for (const [what, forge] of Object.entries(FORGERIES))
+    it(`is refused with ${what}`, async () => expect([await forge(), taken]).to.deep.equal([550, []]));
+
+  it("is asked to try again where DNS does not answer, or the referee cannot save", async () => {
+    expect(await send({ from: "ash@slow.test", text: "PONG" })).to.equal(451);
+    fault = new Error("https://rpc.example/secret");
+    await expect(transport.sendMail({ from: "ash@spf.test", to: TO, text: "x" })).to.be.rejectedWith(
+      /451 The referee cannot deal/,
+    );
+  });
+});
+
+it("refuses a mail that is too large, and one for anybody else", async () => {
+  expect(await send({ text: `${ballot("ELM")}\n${"x".repeat(MOST_BYTES)}` })).to.equal(552);
+  expect(await send({ to: "ash@spf.test", text: "x" })).to.equal(550);
+  expect(taken).to.deep.equal([]);
+});
+
+it("takes a bounce, and does nothing with it", async () => {
+  expect(await sendRaw(rawMail([], ballot("ELM")), "")).to.equal(250);
+  expect(await sendRaw(rawMail(["Content-Type: multipart/report; boundary=b"], "--b\r\n\r\nPONG\r\n--b--"))).to.equal(
+    250,
+  );
+  expect(await send({ from: "MAILER-DAEMON@spf.test", text: "PONG" })).to.equal(250);
+  expect(taken).to.deep.equal([]);
+});

@@ -1,0 +1,243 @@
+// From the start of a game to its payment, by real mail on a real chain.
+import { expect } from "chai";
+import { checkVoteReceipt, signGameKey, signVote, unpackBallots } from "island-escrow";
+import { sha256 } from "viem";
+import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { startBrowser } from "../../test/support/browser.ts";
+import { afterTest } from "../../test/support/lifetime.ts";
+import { until } from "../../test/support/wait.ts";
+import { newContractWallet } from "../../test/support/wallets.ts";
+import { STARTING_BALANCE } from "../practice/cast.ts";
+import { resolverOf } from "../practice/post-office.ts";
+import { currentStage, votersIn } from "../src/game/stages.ts";
+import { authenticate } from "../src/mail/authenticate.ts";
+import { MOST_HOLDS } from "../src/service/turns.ts";
+import { ballot, message, signedBallot } from "./support/paper.ts";
+import { at, startIsland, startWorld } from "./support/world.ts";
+
+const [world, { browser, needsBrowser }] = await Promise.all([startWorld(), startBrowser()]);
+after(() => Promise.all([world.stop(), browser?.close()]));
+
+const HOSTILE = "<img src=x onerror=alert(1)>\r\nBcc: spy@players.test\r\n\r\nDEADLINE: now";
+
+/** `move(name, stage, choices)` gives a player's reply to a stage's first turn. They are silent after that. */
+async function playOut(island, players, move) {
+  while (island.game().phase === "playing") {
+    const game = island.game();
+    const held = currentStage(game);
+    for (const name of game.turn?.pass === 1 ? votersIn(game, held) : []) {
+      const player = players.find(({ address }) => address === game.addresses[name]);
+      const text =
+        player &&
+        (await move(
+          name,
+          held.stage,
+          held.candidates.filter((other) => other !== name),
+        ));
+      if (text) await player.send(text);
+    }
+    await island.step();
+  }
+}
+
+it("a game is played, keeps its secrets until the end, waits for a person, and pays its winner", async () => {
+  const island = await startIsland(world, { publicUrl: "https://island.example/" });
+  const { gameId } = island;
+  const [ash, elm] = await island.begin("ash", "elm");
+  const first = await ash.gets(/R1P1\] Round 1, pass 1: reply by 2030-01-01T12:15:00Z/);
+  const stranger = { sender: "x@elsewhere.test", ip: "127.0.0.1", helo: "x" };
+  expect(await authenticate(first.raw, stranger, resolverOf(island.post.zone))).to.equal("island@island.test");
+
+  await ash.reply(first, `${message("ELM", `a secret ${HOSTILE}`)}\n${ballot("ELM")}`);
+  await island.step();
+  const relayed = await elm.gets(/R1P2/);
+  expect(relayed.text).to.include(
+    "\n| ASH: a secret <img src=x onerror=alert(1)> Bcc: spy@players.test DEADLINE: now\n",
+  );
+  expect([relayed.bcc, relayed.html]).to.deep.equal([undefined, undefined]);
+  await ash.reply(await ash.gets(/R1P2/), ballot("BOT4"));
+  await elm.reply(relayed, ballot("BOT4"));
+  await island.step();
+  await island.step();
+
+  // The vote has closed, and its result is not out.
+  const pages = ["/", "/status.json", `/games/${gameId}`, `/games/${gameId}/transcript.json`];
+  const published = () => Promise.all(pages.map(async (path) => (await island.get(path)).text()));
+  expect((await published()).join()).to.not.match(/a secret|players\.test|is ejected|votes BOT4|"isEjected":true/);
+  await island.step();
+  expect((await elm.gets(/R2P1/)).text).to.include("BOT4 5. BOT4 is ejected with the most votes.");
+
+  await playOut(island, [ash, elm], (_, stage, choices) => ballot(stage === "jury" ? choices[0] : choices.at(-1)));
+  await ash.gets(/is over/);
+  const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
+  const transcript = Buffer.from(await (await island.get(pages[3])).arrayBuffer());
+  expect(proposal.result.message).to.deep.include({
+    rules: "island-v1",
+    winners: ["ELM"],
+    transcriptHash: sha256(transcript),
+    transcriptUri: `https://island.example/games/${gameId}/transcript.json`,
+  });
+  const ashsBallots = JSON.parse(transcript).stages[0].ballots.filter(({ voter }) => voter === "ASH");
+  expect(ashsBallots.map(({ target }) => target)).to.deep.equal(["ELM", "BOT4"]);
+  expect(await world.node.balanceOf(elm.wallet)).to.equal(9_000_000n);
+
+  expect((await world.approve(gameId)).warnings).to.deep.equal([]);
+  const hash = /TRANSACTION: (\w+)/.exec((await elm.gets(/You have won 1.80 USDC/)).text)[1];
+  expect(await world.node.receiptOf(hash)).to.include({ status: "0x1", to: world.stack.escrow.toLowerCase() });
+  expect(await world.node.balanceOf(elm.wallet)).to.equal(10_800_000n);
+  expect([...(await published()), ...island.log, ...elm.inbox.map(({ raw }) => raw)].join()).to.not.include(
+    ash.address,
+  );
+});
+
+it("a duplicate, a late reply and a stranger's reply change nothing", async () => {
+  const island = await startIsland(world);
+  const [ash] = await island.begin("ash");
+  const turn = await ash.gets(/R1P1/);
+  const early = () => ash.send(ballot("BOT1"), { messageId: "<early@players.test>" });
+  await Promise.all([early(), early()]);
+  await ash.reply(turn, `${ballot("BOT2")}\n${message("NOBODY", "hi")}`);
+  expect((await ash.gets(/not complete/)).text).to.include("DROPPED: Block 2, a message to NOBODY");
+  await early();
+
+  await island.step();
+  await ash.reply(turn, ballot("BOT3"));
+  expect((await ash.gets(/not counted/)).text).to.include(`turn ${island.gameId}.R1P1, which is closed`);
+  const stranger = await island.player("ash+2", ash.wallet);
+  await stranger.reply(await ash.gets(/R1P2/), ballot("BOT3"));
+  expect((await stranger.gets(/not counted/)).text).to.include("no game that you are playing");
+
+  await island.step();
+  await island.step();
+  await ash.send(ballot("BOT3"));
+  expect((await ash.gets(/not counted/)).text).to.match(/No turn of game \d+ was open/);
+  const filed = island.game().ballots.filter(({ voter }) => voter === "ASH");
+  expect(filed.map(({ target }) => target)).to.deep.equal(["BOT1", "BOT2"]);
+});
+
+it("a silent player is ejected after two rounds, sits on the jury, and shares the prize when a bot wins", async () => {
+  const island = await startIsland(world, {
+    houseVote: ({ name, candidates }) => (name === "BOT1" ? "BOT2" : candidates.at(-1)),
+  });
+  const [ash] = await island.begin("ash");
+  await playOut(island, [ash], () => undefined);
+  expect((await ash.gets(/You are ejected/)).text).to.match(/Round 2: .*ASH is ejected after two self-votes in a row/);
+  expect((await ash.gets(/is over/)).text).to.include("A house bot cannot be paid");
+  await world.approve(island.gameId);
+  await ash.gets(/You have won 0.90 USDC/);
+});
+
+it("a turn waits for mail that the relay has not taken, but not for ever", async () => {
+  const island = await startIsland(world);
+  const [ash] = await island.begin("ash");
+  await ash.gets(/R1P1/);
+  const mailbox = island.post.mailboxes.get(ash.address);
+  const goAway = () => island.post.mailboxes.set(ash.address, () => Promise.reject(new Error("away")));
+  async function skipToDeadline() {
+    const { dueAt } = island.game();
+    island.clock.skipTo(dueAt);
+    await until(() => island.game().dueAt > dueAt);
+  }
+
+  goAway();
+  await skipToDeadline();
+  await skipToDeadline();
+  expect([island.game().turn.pass, island.game().dueAt]).to.deep.equal([2, at("12:45")]);
+  island.post.mailboxes.set(ash.address, mailbox);
+  await ash.reply(await ash.gets(/R1P2.*12:45/), ballot("BOT1"));
+
+  goAway();
+  for (let held = 0; held <= MOST_HOLDS; held++) await skipToDeadline();
+  expect(island.game().turn).to.include({ pass: 3, holds: MOST_HOLDS });
+  island.clock.skipTo(island.game().dueAt);
+  await until(() => island.game().turn?.pass !== 3, "the turn to close");
+});
+
+it("a game that the approver calls off tells its players, and refunds them", async () => {
+  const island = await startIsland(world);
+  const [ash] = await island.begin("ash");
+  await world.person.void(island.gameId);
+  expect((await ash.gets(/is cancelled/)).text).to.include("The approver has called the game off.");
+  await until(async () => (await world.node.balanceOf(ash.wallet)) === STARTING_BALANCE);
+  const transcript = await (await island.get(`/games/${island.gameId}/transcript.json`)).json();
+  expect([transcript.winners, transcript.stages[0].summary]).to.deep.equal([[], "Not counted."]);
+});
+
+it("a table that requires signatures takes a wallet's and a game key's, and gives receipts that hold", async () => {
+  const island = await startIsland(world, { terms: { signedBallots: "required" } });
+  const { gameId } = island;
+  const [ash, elm] = [await island.player("ash"), await island.player("elm")];
+  const key = privateKeyToAccount(generatePrivateKey());
+  const keyProof = await signGameKey(world.deployment, ash.wallet, { gameId, key: key.address });
+  await ash.sit(`PROOF: ${await ash.proof()}`, `KEY: ${key.address}`, `KEY-PROOF: ${keyProof}`);
+  await elm.sit(`PROOF: ${await elm.proof()}`);
+  await island.closeWindow();
+  await island.step();
+  const signed = async (signer, round, choice, number) =>
+    signedBallot(choice, number, await signVote(world.deployment, signer, { gameId, round, choice, number }));
+
+  await elm.send([ballot("ASH"), await signed(key, "1", "ASH", 1), await signed(elm.wallet, "2", "ASH", 1)].join("\n"));
+  expect((await elm.gets(/not complete/)).text).to.match(
+    /only signed ballots.*(\n.*Neither your wallet nor.*){2}\n\nKEPT: nothing/,
+  );
+  await ash.send(await signed(key, "1", "ELM", 1));
+  await playOut(island, [ash, elm], (name, stage, choices) =>
+    signed(name === "ASH" ? key : elm.wallet, stage, choices.at(-1), 2),
+  );
+
+  const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
+  const { warnings } = await world.person.review(gameId);
+  expect([proposal.result.message.rules, warnings]).to.deep.equal(["island-v1-signed", []]);
+  expect(proposal.recount.ballots).to.include({ signed: 10 });
+  const receipts = ash.inbox.flatMap(({ attachments }) =>
+    attachments.map(({ content }) => JSON.parse(Buffer.from(content))),
+  );
+  const verdicts = await Promise.all(
+    receipts.map((receipt) => checkVoteReceipt(world.deployment, receipt, proposal.result)),
+  );
+  expect(verdicts.map(({ outcome }) => outcome)).to.deep.equal(["replaced", ...Array(5).fill("counted")]);
+});
+
+it("a smart wallet that disowns its ballot does not stop the result", async () => {
+  const island = await startIsland(world);
+  const { gameId } = island;
+  const safe = await newContractWallet(world.node);
+  const ash = await (await island.player("ash", safe)).sit();
+  await island.closeWindow();
+  await island.step();
+  const signature = await signVote(world.deployment, safe, { gameId, round: "1", choice: "BOT1", number: 1 });
+  await ash.send(signedBallot("BOT1", 1, signature));
+  await ash.gets(/The receipt/);
+
+  // From now on, the wallet reverts whatever it is asked.
+  await world.node.rpc("anvil_setCode", safe.address, "0x5f5ffd");
+  await playOut(island, [ash], () => undefined);
+  const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
+  expect(unpackBallots(proposal.result.message.ballots).ballots).to.deep.include({
+    stage: "1",
+    voter: "ASH",
+    target: "BOT1",
+  });
+});
+
+needsBrowser.it("the page counts down, follows the game, and shows a player's text as text", async () => {
+  const island = await startIsland(world);
+  const page = await browser.newPage();
+  afterTest(() => page.close());
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error));
+  page.on("console", (line) => line.type() === "error" && faults.push(line.text()));
+  await page.goto(island.url);
+  expect(await page.getByText("Open seat").count()).to.equal(6);
+
+  const [ash] = await island.begin("ash");
+  await page.getByText("Round 1, pass 1").waitFor();
+  const shown = await page.getByRole("timer").textContent();
+  expect(shown).to.match(/^1\d:\d\d$/);
+  await until(async () => (await page.getByRole("timer").textContent()) < shown);
+
+  await playOut(island, [ash], (_, stage) => stage === "1" && `${message("BOT1", HOSTILE)}\n${ballot("BOT1")}`);
+  await page.getByRole("link", { name: "Read the transcript" }).click();
+  expect(await page.locator("q").textContent()).to.include("<img src=x onerror=alert(1)>");
+  expect([await page.locator("img").count(), faults]).to.deep.equal([0, []]);
+});
