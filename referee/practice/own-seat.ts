@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { describeFault } from "island-escrow/table";
 import { createTransport } from "nodemailer";
 import { formatUnits } from "viem";
 import { BUY_IN, type Setting, STARTING_BALANCE } from "./cast.ts";
@@ -25,7 +26,10 @@ export async function leaveSeat(
   { gameId, smtpPort, agentPort, folder }: OwnSeat,
 ): Promise<string[]> {
   const forwarder = createTransport({ host: "127.0.0.1", port: agentPort, ignoreTLS: true });
-  post.mailboxes.set(ADDRESS, (raw) => forwarder.sendMail({ raw, envelope: { from: REFEREE_ADDRESS, to: ADDRESS } }));
+  const envelope = { from: REFEREE_ADDRESS, to: ADDRESS };
+  // The mail is then lost, so that an agent which has quit does not hold the game up.
+  const report = (error: unknown): void => console.error(`Your agent did not take a mail: ${describeFault(error)}`);
+  post.mailboxes.set(ADDRESS, (raw) => forwarder.sendMail({ raw, envelope }).catch(report));
 
   const settings = [
     `AGENT_ADDRESS=${ADDRESS}`,

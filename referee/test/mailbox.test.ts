@@ -1,8 +1,10 @@
 // What the SMTP server makes of mail as programs really send it, and of mail that is not what it says.
+import { execFileSync } from "node:child_process";
 import { expect } from "chai";
 import { SYSTEM_CLOCK } from "island-escrow/table";
 import { dkimSign } from "mailauth";
 import { createTransport } from "nodemailer";
+import { afterTest } from "../../test/support/lifetime.ts";
 import { resolverOf } from "../practice/post-office.ts";
 import { turnLetters } from "../src/game/play-letters.ts";
 import { requestIn } from "../src/game/request.ts";
@@ -182,6 +184,18 @@ it("refuses a mail that is too large, and one for anybody else", async () => {
   expect(await send({ text: `${ballot("ELM")}\n${"x".repeat(MOST_BYTES)}` })).to.equal(552);
   expect(await send({ to: "ash@spf.test", text: "x" })).to.equal(550);
   expect(taken).to.deep.equal([]);
+});
+
+it("offers STARTTLS with the operator's certificate", async () => {
+  const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=island.test", "-keyout", "-"];
+  const pem = execFileSync("openssl", request, { encoding: "utf8", stdio: "pipe" });
+  const options = { address: TO, host: "127.0.0.1", port: 0, clock: SYSTEM_CLOCK, tls: { key: pem, cert: pem } };
+  const secure = await openMailbox({ ...options, resolver, onMail: async (mail) => void taken.push(mail) });
+  afterTest(secure.close);
+  const tls = { ca: pem, servername: "island.test" };
+  const client = createTransport({ host: "127.0.0.1", port: secure.port, requireTLS: true, tls });
+  await client.sendMail({ from: "ash@spf.test", to: TO, text: "PONG" });
+  expect(taken.map(({ text }) => text.trim())).to.deep.equal(["PONG"]);
 });
 
 it("takes a bounce, and does nothing with it", async () => {

@@ -7,9 +7,9 @@ import { startBrowser } from "../../test/support/browser.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
 import { until } from "../../test/support/wait.ts";
 import { newContractWallet } from "../../test/support/wallets.ts";
-import { STARTING_BALANCE } from "../practice/cast.ts";
+import { NAMES, STARTING_BALANCE } from "../practice/cast.ts";
 import { resolverOf } from "../practice/post-office.ts";
-import { currentStage, votersIn } from "../src/game/stages.ts";
+import { ballotOnFile, currentStage, votersIn } from "../src/game/stages.ts";
 import { authenticate } from "../src/mail/authenticate.ts";
 import { MOST_HOLDS } from "../src/service/turns.ts";
 import { ballot, message, signedBallot } from "./support/paper.ts";
@@ -90,6 +90,25 @@ it("a game is played, keeps its secrets until the end, waits for a person, and p
   );
 });
 
+it("a player in two games is heard in the one whose turn they answer", async () => {
+  const island = await startIsland(world);
+  const otherId = await island.open();
+  const ash = await (await island.player("ash")).sit();
+  await ash.deposit(otherId);
+  await ash.sendJoin();
+  await ash.reply(await ash.gets(new RegExp(`^PING for game ${otherId}`)), "PONG");
+  await ash.gets(/You are seated/);
+  island.clock.skipTo(at("11:30"));
+  await Promise.all([ash.gets(/starts at/), ash.gets(/starts at/)]);
+  await island.step();
+
+  await ash.reply(await ash.gets(new RegExp(`Island ${otherId}.R1P1`)), ballot("BOT1"));
+  await ash.send(ballot("BOT2"));
+  expect((await ash.gets(/not counted/)).text).to.include("You play in several games.");
+  const filed = [island.gameId, otherId].map((id) => ballotOnFile(island.store.game(id), "1", "ASH")?.target);
+  expect(filed).to.deep.equal([undefined, "BOT1"]);
+});
+
 it("a duplicate, a late reply and a stranger's reply change nothing", async () => {
   const island = await startIsland(world);
   const [ash] = await island.begin("ash");
@@ -125,6 +144,20 @@ it("a silent player is ejected after two rounds, sits on the jury, and shares th
   expect((await ash.gets(/is over/)).text).to.include("A house bot cannot be paid");
   await world.approve(island.gameId);
   await ash.gets(/You have won 0.90 USDC/);
+});
+
+it("a game that nobody survives is void, and everyone is refunded once the approver agrees", async () => {
+  const island = await startIsland(world);
+  const players = [];
+  for (const name of NAMES) players.push(await (await island.player(name)).sit());
+  await island.reaches("playing");
+  await playOut(island, players, () => undefined);
+  expect((await players[0].gets(/is over/)).text).to.include("Nobody survived, so the game is void.");
+  await world.approve(island.gameId);
+  for (const { wallet, gets } of players) {
+    await gets(/is cancelled/);
+    await until(async () => (await world.node.balanceOf(wallet)) === STARTING_BALANCE);
+  }
 });
 
 it("a turn waits for mail that the relay has not taken, but not for ever", async () => {

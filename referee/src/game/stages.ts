@@ -13,8 +13,10 @@ export const ballotOnFile = ({ ballots }: Game, stage: string, voter: string): F
   ballots.findLast((ballot) => ballot.stage === stage && ballot.voter === voter);
 
 /** Each voter's last ballot in each stage. */
-export const countedBallots = (game: Game): FiledBallot[] =>
-  game.ballots.filter((ballot) => ballotOnFile(game, ballot.stage, ballot.voter) === ballot);
+export function countedBallots({ ballots }: Game): FiledBallot[] {
+  const last = new Map(ballots.map((ballot) => [`${ballot.stage} ${ballot.voter}`, ballot]));
+  return [...last.values()];
+}
 
 /** It takes all that is still to come as silence. So only the stages before the current one are final. */
 export const countOf = (game: Game): Recount => recount({ seats: game.seats, ballots: countedBallots(game) });

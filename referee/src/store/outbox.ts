@@ -32,10 +32,12 @@ export class Outbox extends EventEmitter<{ posted: [] }> {
     if (letters.length > 0) this.emit("posted");
   }
 
+  /** Notices come last, since strangers can cause any number of them. */
   due(now: number, limit: number): Posted[] {
     const rows = this.#database
       .prepare<[number, number], Omit<Posted, "letter"> & { letter: string }>(
-        `select id, letter, "postedAt", attempts from outbox where status = 'waiting' and at <= ? order by at, rowid limit ?`,
+        `select id, letter, "postedAt", attempts from outbox where status = 'waiting' and at <= ?
+          order by once is not null, at, rowid limit ?`,
       )
       .all(now, limit);
     return rows.map((row) => ({ ...row, letter: JSON.parse(row.letter) as Letter }));

@@ -6,6 +6,8 @@ import type { Mail } from "../mail/mailbox.ts";
 import { Lines } from "./lines.ts";
 import { Outbox } from "./outbox.ts";
 
+const RECENT_GAMES = 20;
+
 const encode = (game: Game): string =>
   JSON.stringify(game, (_, value: unknown) => (typeof value === "bigint" ? { bigint: String(value) } : value));
 
@@ -22,6 +24,7 @@ export class Store {
   readonly #now: () => number;
   readonly #lines = new Lines<bigint>();
   readonly #live = new Map<bigint, Game>();
+  #recent: Game[] | undefined;
 
   constructor(database: Database, now: () => number) {
     this.#database = database;
@@ -35,9 +38,10 @@ export class Store {
     return [...this.#live.values()];
   }
 
-  /** Newest first. */
-  done(limit: number): Game[] {
-    return this.#select(`where "isDone" = 1 order by rowid desc limit ?`, limit);
+  /** The newest games that are done, newest first. */
+  recent(): Game[] {
+    this.#recent ??= this.#select(`where "isDone" = 1 order by rowid desc limit ?`, RECENT_GAMES);
+    return this.#recent;
   }
 
   game(id: bigint): Game | undefined {
@@ -69,8 +73,7 @@ export class Store {
         write.run(encode(draft), Number(draft.isDone), String(id));
         this.answer(cause, letters);
       })();
-      if (draft.isDone) this.#live.delete(id);
-      else this.#live.set(id, draft);
+      this.#hold(draft);
     });
   }
 
@@ -91,6 +94,12 @@ export class Store {
   mailsSince(address: string, moment: number): number {
     const count = "select count(*) from received where address = ? and at >= ?";
     return this.#database.prepare<[string, number], number>(count).pluck().get(address, moment) as number;
+  }
+
+  #hold(game: Game): void {
+    if (!game.isDone) return void this.#live.set(game.id, game);
+    this.#live.delete(game.id);
+    this.#recent = undefined;
   }
 
   #select(clauses: string, ...values: (string | number)[]): Game[] {

@@ -6,8 +6,6 @@ import { inUtc } from "../game/time.ts";
 import { pageUrlOf, transcriptUrlOf } from "../game/transcript.ts";
 import type { Context } from "../service/context.ts";
 
-const RECENT_GAMES = 20;
-
 export interface GameStatus {
   gameId: string;
   url: string;
@@ -89,7 +87,7 @@ export function gameStatusOf({ tables, clock, publicUrl }: Context, game: Game):
 export function statusOf(context: Context): Status {
   const { store, oracle, clock, address, account } = context;
   // Until a game is open, its id may yet be another referee's.
-  const games = [...store.live(), ...store.done(RECENT_GAMES)].filter(({ phase }) => phase !== "opening");
+  const games = [...store.live(), ...store.recent()].filter(({ phase }) => phase !== "opening");
   return {
     now: inUtc(clock.now()),
     address,
