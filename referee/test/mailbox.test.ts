@@ -182,6 +182,7 @@ describe("the sender", () => {
 
 it("refuses a mail that is too large, and one for anybody else", async () => {
   expect(await send({ text: `${ballot("ELM")}\n${"x".repeat(MOST_BYTES)}` })).to.equal(552);
+  expect(await send({ html: "<b>".repeat(10_001) })).to.equal(552);
   expect(await send({ to: "ash@spf.test", text: "x" })).to.equal(550);
   expect(taken).to.deep.equal([]);
 });

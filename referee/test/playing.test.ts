@@ -95,7 +95,7 @@ it("a player in two games is heard in the one whose turn they answer", async () 
   const otherId = await island.open();
   const ash = await (await island.player("ash")).sit();
   await ash.deposit(otherId);
-  await ash.sendJoin();
+  await ash.sendJoin(`GAME: ${otherId}`);
   await ash.reply(await ash.gets(new RegExp(`^PING for game ${otherId}`)), "PONG");
   await ash.gets(/You are seated/);
   island.clock.skipTo(at("11:30"));
@@ -163,7 +163,7 @@ it("a game that nobody survives is void, and everyone is refunded once the appro
 it("a turn waits for mail that the relay has not taken, but not for ever", async () => {
   const island = await startIsland(world);
   const [ash] = await island.begin("ash");
-  await ash.gets(/R1P1/);
+  await island.lettersSent();
   const mailbox = island.post.mailboxes.get(ash.address);
   const goAway = () => island.post.mailboxes.set(ash.address, () => Promise.reject(new Error("away")));
   async function skipToDeadline() {
@@ -178,6 +178,7 @@ it("a turn waits for mail that the relay has not taken, but not for ever", async
   expect([island.game().turn.pass, island.game().dueAt]).to.deep.equal([2, at("12:45")]);
   island.post.mailboxes.set(ash.address, mailbox);
   await ash.reply(await ash.gets(/R1P2.*12:45/), ballot("BOT1"));
+  await island.lettersSent();
 
   goAway();
   for (let held = 0; held <= MOST_HOLDS; held++) await skipToDeadline();

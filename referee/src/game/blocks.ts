@@ -1,4 +1,5 @@
 // Reads the blocks of a reply. Whether the game allows one is for reply.ts to say.
+import { stripVTControlCharacters } from "node:util";
 import { NAME_LENGTH, PLACEHOLDER } from "./names.ts";
 
 export const MESSAGE_PLACEHOLDER = "your message text";
@@ -40,7 +41,7 @@ const INVISIBLE = /(?![\u200c\u200d])[\p{Cc}\p{Cf}]/gu;
 
 /** One line with no marker in it. So it cannot pose as a line of the referee's, nor as a block when it is quoted. */
 function asPlainLine(text: string): string {
-  const visible = text.toWellFormed().replace(/\s+/g, " ").replace(INVISIBLE, "");
+  const visible = stripVTControlCharacters(text).toWellFormed().replace(/\s+/g, " ").replace(INVISIBLE, "");
   return visible.replaceAll("<<<", "‹‹‹").replaceAll(">>>", "›››").trim();
 }
 

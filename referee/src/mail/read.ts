@@ -17,6 +17,9 @@ export interface Content {
   isAutomatic: boolean;
 }
 
+/** Tags and lines. Deeply nested HTML with more of them takes seconds to read. */
+const MOST_HTML_PIECES = 10_000;
+
 /** It writes a blockquote with a mark before each line, as a plain mail has it. */
 const htmlToText = compile({
   wordwrap: false,
@@ -32,7 +35,9 @@ const htmlToText = compile({
 function textOf({ text, html = "" }: Email): string {
   if (text?.trim()) return text;
   // An agent may have put its markers into HTML unescaped, where they would pass for tags.
-  return htmlToText(html.replaceAll("<<<", "&lt;&lt;&lt;"));
+  const escaped = html.replaceAll("<<<", "&lt;&lt;&lt;");
+  if (escaped.split(/[<\n]/).length <= MOST_HTML_PIECES) return htmlToText(escaped);
+  throw new Refusal(552, `HTML may have at most ${MOST_HTML_PIECES} tags and lines. Send plain text.`);
 }
 
 export async function readMail(raw: Buffer): Promise<Content> {

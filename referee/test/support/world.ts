@@ -96,6 +96,7 @@ export async function startIsland(world, { terms, ...options } = {}) {
     },
 
     async closeWindow() {
+      await island.lettersSent();
       const { countdown } = await island.status();
       clock.skipTo(Date.parse(countdown.at) + 1_000);
       await island.reaches("playing");
