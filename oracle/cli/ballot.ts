@@ -2,6 +2,7 @@ import { readJson } from "../app/files.ts";
 import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import { checkVoteReceipt } from "../client/ballots.ts";
 import { createOracleClient } from "../client/oracle.ts";
+import { verifyVoteReceipt } from "../client/votes.ts";
 import { decode } from "../protocol/fields.ts";
 import { voteReceiptSchema } from "../protocol/votes.ts";
 import { command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
@@ -10,6 +11,7 @@ import { report, table } from "./terminal.ts";
 const HEADLINES = {
   counted: "Your ballot was counted.",
   replaced: "A later ballot of yours was counted.",
+  disputed: "Another ballot was counted, and it cannot be shown now whether your smart wallet signed it.",
   contradicted: "Your ballot was NOT counted. Give the approver this receipt: anyone can run this check on it.",
 };
 
@@ -23,16 +25,20 @@ export const ballot = command("ballot", "Check that a ballot that you signed is 
     const settings = settingsOf(flags);
     const receipt = readJson(file, "The ballot's receipt");
     const { gameId } = decode(voteReceiptSchema, receipt, "The ballot's receipt");
-    const { proposal, status } = await createOracleClient(oracleOptions(settings)).game(gameId);
-    if (!proposal) throw new Error(`Game ${gameId} is ${status}, and has no result. Check again once it has one.`);
-
+    const { proposal, status, referee } = await createOracleClient(oracleOptions(settings)).game(gameId);
     const { client, network } = await connectChain(settings);
     const pins = { chainId: network.chainId, escrow: settings.required("escrow"), client };
+    if (!proposal) {
+      await verifyVoteReceipt(pins, receipt, referee);
+      const detail = `Game ${gameId} is ${status}, and has no result. Keep the receipt, and check again once it has one.`;
+      return report(flags, { outcome: "filed", detail, referee }, ["The referee has signed this receipt.", detail]);
+    }
+
     const verdict = await checkVoteReceipt(pins, receipt, proposal.result);
     const signers = [
       ["Referee", verdict.referee],
       ["Result hash", verdict.resultHash],
     ];
     report(flags, verdict, [HEADLINES[verdict.outcome], verdict.detail, ...table(signers)]);
-    if (verdict.outcome === "contradicted") process.exitCode = 1;
+    if (verdict.outcome === "contradicted" || verdict.outcome === "disputed") process.exitCode = 1;
   });

@@ -1,14 +1,13 @@
 // The check of a Result's signed ballots. The oracle, the approver's tools, the audit and a player all make this one.
 import type { Address, Hex } from "viem";
-import { decode } from "../protocol/fields.ts";
 import type { Result } from "../protocol/messages.ts";
 import { isStaked, nameKey, type Seat, seatsNamed } from "../protocol/seats.ts";
-import { isWrapped, recoverSigner } from "../protocol/signatures.ts";
+import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
-import { type SignedBallot, unpackBallots, voteReceiptSchema } from "../protocol/votes.ts";
+import { type SignedBallot, unpackBallots } from "../protocol/votes.ts";
 import { readWalletKind } from "../rpc/wallets.ts";
 import { type BallotCount, countBallots, hasSignedBallots, recountSigned } from "../rules/sets/island-v1.ts";
-import { verifyGameKey, verifyVote, type VotePins } from "./votes.ts";
+import { verifyGameKey, verifyVote, verifyVoteReceipt, type VotePins } from "./votes.ts";
 
 export interface BallotCheck extends BallotCount {
   /** Each signature that is certainly not the player's, in words. */
@@ -28,32 +27,27 @@ interface Findings extends Pick<BallotCheck, "forged" | "unconfirmed"> {
 const identify = ({ stage, voter, target, number, signature }: SignedBallot): string =>
   JSON.stringify([stage, voter, target, number, signature]);
 
+const spell = ({ stage, voter, target }: SignedBallot): string =>
+  `the ballot of ${voter} for ${target} in stage ${stage}`;
+
 /** `pause` is awaited before each signature, for a server that has others to answer. */
 async function examine(pins: VotePins, result: Result, pause?: () => Promise<unknown>): Promise<Findings> {
   const { gameId, seats } = result;
   const { keys, ballots } = unpackBallots(result.ballots);
   const findings: Findings = { genuine: new Set(), forged: [], unconfirmed: [] };
   const seatOf = (name: string): Seat | undefined => seatsNamed(seats, [name]).find(isStaked);
-  /** The seats whose game key is genuine, and those where a smart wallet has not confirmed it. */
   const keyOf = new Map<Seat, Address>();
-  const inDoubt = new Set<Seat>();
 
-  async function mayBeSmart(seat: Seat, signature: Hex): Promise<boolean> {
-    if (!pins.client || inDoubt.has(seat) || isWrapped(signature)) return true;
-    return (await readWalletKind(pins.client, seat.wallet)) !== "codeless";
-  }
-
-  async function refuse(what: string, seat: Seat | undefined, signature: Hex): Promise<void> {
-    const isDoubtful = seat && (await mayBeSmart(seat, signature));
-    if (isDoubtful) inDoubt.add(seat);
-    findings[isDoubtful ? "unconfirmed" : "forged"].push(what);
+  async function refuse(what: string, seat: Seat | undefined): Promise<void> {
+    const mayBeSmart = seat && (!pins.client || (await readWalletKind(pins.client, seat.wallet)) === "contract");
+    findings[mayBeSmart ? "unconfirmed" : "forged"].push(what);
   }
 
   for (const { name, key, signature } of keys) {
     await pause?.();
     const seat = seatOf(name);
     if (seat && (await verifyGameKey(pins, { gameId, key, signature, wallet: seat.wallet }))) keyOf.set(seat, key);
-    else await refuse(`the game key of ${name}`, seat, signature);
+    else await refuse(`the game key of ${name}`, seat);
   }
 
   for (const ballot of ballots) {
@@ -64,7 +58,7 @@ async function examine(pins: VotePins, result: Result, pause?: () => Promise<unk
     const vote = { gameId, round: stage, choice: target, number };
     const isGenuine = seat && (await verifyVote(pins, { vote, signature, wallet: seat.wallet, key: keyOf.get(seat) }));
     if (isGenuine) findings.genuine.add(identify(ballot));
-    else await refuse(`the ballot of ${voter} for ${target} in stage ${stage}`, seat, signature);
+    else await refuse(spell(ballot), seat);
   }
   return findings;
 }
@@ -82,8 +76,11 @@ export async function checkBallots(
 }
 
 export interface ReceiptVerdict {
-  /** "replaced" is by a later ballot that the player signed. "contradicted" is proof against the referee. */
-  outcome: "counted" | "replaced" | "contradicted";
+  /**
+   * "replaced" is by a later ballot that the player signed, and "disputed" by one that their smart wallet does not own
+   * to. "contradicted" is proof against the referee.
+   */
+  outcome: "counted" | "replaced" | "disputed" | "contradicted";
   detail: string;
   /** Who signed both the receipt and the Result. */
   referee: Address;
@@ -96,15 +93,11 @@ export async function checkVoteReceipt(
   receipt: unknown,
   { message: result, signature }: { message: Result; signature: Hex },
 ): Promise<ReceiptVerdict> {
-  const { signature: promise, ...filed } = decode(voteReceiptSchema, receipt, "The ballot's receipt");
-  const { gameId, round, choice, number, wallet } = filed;
-  if (gameId !== result.gameId) throw new Error(`The receipt is for game ${gameId}, not for game ${result.gameId}.`);
-
   const resultHash = digestOf(pins, { type: "Result", message: result });
   const referee = (await recoverSigner(resultHash, signature))?.signer;
-  const issuer = (await recoverSigner(digestOf(pins, { type: "VoteReceipt", message: filed }), promise))?.signer;
-  if (!referee || issuer !== referee)
-    throw new Error("The receipt is not signed by the result's referee. It was changed, or is for another escrow.");
+  if (!referee) throw new Error("The result has no valid signature.");
+  const { gameId, round, choice, number, wallet } = await verifyVoteReceipt(pins, receipt, referee);
+  if (gameId !== result.gameId) throw new Error(`The receipt is for game ${gameId}, not for game ${result.gameId}.`);
 
   const seat = result.seats.find((one) => one.wallet === wallet);
   const isOwn = ({ stage, voter }: SignedBallot): boolean =>
@@ -117,9 +110,13 @@ export async function checkVoteReceipt(
 
   if (!counted) return verdict("contradicted", "Its result counts no ballot of that wallet there.");
   if (nameKey(counted.target) === nameKey(choice)) return verdict("counted", "Its result counts that choice.");
-  const { genuine } = await examine(pins, result);
-  const isLater = genuine.has(identify(counted)) && (counted.number ?? 0) > number;
-  return isLater
-    ? verdict("replaced", `The player then signed ballot ${counted.number}, for ${counted.target}, which counts.`)
-    : verdict("contradicted", `Its result counts one for ${counted.target}, which is not a later signed ballot.`);
+
+  const later = `ballot ${counted.number}, for ${counted.target}`;
+  if ((counted.number ?? 0) > number) {
+    const { genuine, unconfirmed } = await examine(pins, result);
+    if (genuine.has(identify(counted))) return verdict("replaced", `The player then signed ${later}, which counts.`);
+    if (unconfirmed.includes(spell(counted)))
+      return verdict("disputed", `Its result counts ${later}, whose signature a smart wallet has not confirmed.`);
+  }
+  return verdict("contradicted", `Its result counts one for ${counted.target}, which is not a later signed ballot.`);
 }

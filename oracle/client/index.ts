@@ -62,4 +62,12 @@ export {
 } from "../protocol/votes.ts";
 export { SIGNED_RULES } from "../rules/sets/island-v1.ts";
 export { type BallotCheck, checkBallots, checkVoteReceipt, type ReceiptVerdict } from "./ballots.ts";
-export { signGameKey, signVote, signVoteReceipt, verifyGameKey, verifyVote, type VotePins } from "./votes.ts";
+export {
+  signGameKey,
+  signVote,
+  signVoteReceipt,
+  verifyGameKey,
+  verifyVote,
+  verifyVoteReceipt,
+  type VotePins,
+} from "./votes.ts";

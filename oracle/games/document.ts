@@ -51,9 +51,17 @@ export function gameDocument(deployment: Deployment, facts: GameFacts, history: 
       ...transaction,
       finality: transaction.blockNumber === null ? "pending" : finalityOf(transaction.blockNumber, escrow),
     })),
+    waitingSince: waitingSince(facts),
     cancellation: cancellationOf(facts),
     announcement: history.announcement ?? null,
   };
+}
+
+function waitingSince(facts: GameFacts): number | null {
+  if (statusOf(facts) !== "awaiting_approval") return null;
+  const result = resultOf(facts);
+  const held = facts.messages.find((message) => message === result);
+  return held ? Math.floor(held.receivedAt / 1000) : null;
 }
 
 /** Null too where no message says why, as after a restore from a backup. An approver's Void has no words of its own. */
@@ -72,7 +80,6 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
   const { message, signature, digest } = result;
   const payout = derivePayout(message, buyIn);
   const rejection = rejectionOf(facts, digest);
-  const receivedMs = facts.messages.find((held) => held.digest === digest)?.receivedAt ?? 0;
 
   return {
     resultHash: digest,
@@ -83,13 +90,12 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
     warnings: firstWarningsOf(message),
     ...(hasLaterRules(message) && { recount: recountOf(message) }),
     rejection: rejection ? { reason: rejection.message.reason } : null,
-    receivedAt: Math.floor(receivedMs / 1000),
     result: { message, signature },
     typedData: walletTypedData(deployment, approvalOf(facts.gameId, digest, payout)),
   };
 }
 
-/** Each signature was checked when its Result came in. */
+/** A Result with a forged signature was refused. Only a check with the chain shows one that a smart wallet disowns. */
 function recountOf(result: Result): ProposalDocument["recount"] {
   return { warnings: warningsOf(result), ballots: countBallots(result, () => true) };
 }

@@ -82,7 +82,6 @@ const proposal = z.object({
     .optional()
     .describe("Only under rules other than island-v0 that this oracle can recount."),
   rejection: z.object({ reason: z.string() }).nullable(),
-  receivedAt: small.optional().describe("When the oracle accepted this result, in Unix seconds."),
   result: z.object({ message: messageSchemas.Result, signature }),
   typedData: typedData.describe("The approval for eth_signTypedData_v4. A careful approver builds their own."),
 });
@@ -110,6 +109,7 @@ export const gameSchema = z.object({
   ),
   problem: z.object({ code: z.string(), detail: z.string(), wallets: z.array(address) }).nullable(),
   transactions: z.array(transaction),
+  waitingSince: small.nullish().describe("When the result came, in Unix seconds. Null unless it awaits approval."),
   cancellation: z
     .object({ by: oneOfSoFar(["referee", "approver"]), reason: z.string() })
     .nullish()

@@ -4,6 +4,7 @@ import { type Address, type Hex, isHex } from "viem";
 import { z } from "zod";
 import { address, object, signature, text, uint256, uint32 } from "./fields.ts";
 import { type Ballot, LIMITS } from "./messages.ts";
+import { unwrapSignature } from "./signatures.ts";
 
 /** `number` rises with each ballot that the player sends, so that an earlier one cannot pass for the last. */
 export const voteSchema = object({
@@ -43,7 +44,9 @@ const [KEY, SIGNATURE] = ["key", "signature"];
 const PIECE = new RegExp(`.{1,${LIMITS.name}}`, "g");
 
 function signatureEntries(signature: Hex | undefined, number = 0): Ballot[] {
-  const pieces = signature?.slice(2).toLowerCase().match(PIECE) ?? [];
+  // A wrapper only deploys a wallet, and one that has paid is deployed.
+  const digits = unwrapSignature(signature ?? "0x").slice(2);
+  const pieces = digits.toLowerCase().match(PIECE) ?? [];
   return pieces.map((target) => ({ stage: SIGNATURE, voter: String(number), target }));
 }
 

@@ -1,4 +1,4 @@
-// A Result is taken only if every signature that it gives as a player's is that player's.
+// A Result with a forged ballot is refused. One that a smart wallet disowns is taken, or that player could stop a game.
 import { checkBallots } from "../client/ballots.ts";
 import type { Result } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
@@ -12,7 +12,7 @@ export async function requireGenuineBallots({ deployment, chain }: Service, resu
       throw new Problem("chain_unavailable", `A ballot's signature could not be checked on chain. ${explain(error)}`);
     },
   );
-  const [first, ...others] = check ? [...check.forged, ...check.unconfirmed] : [];
+  const [first, ...others] = check?.forged ?? [];
   if (!first) return;
   const more = others.length > 0 ? `, and nor are ${others.length} more` : "";
   throw new Problem("invalid_message", `The signature on ${first} is not that player's${more}.`, {

@@ -92,6 +92,7 @@ needsBrowser.describe("an approver's page of one game", () => {
     await sees("Wrong account");
     await wallet.switchTo(approver);
     await button("Sign the rejection").click();
+    await sees("Why the approver rejected the result");
     await sees("This result has been rejected");
     expect(await text()).to.match(/ASH had left\.\n+Count again\./);
     expect(await page.locator(".notice.good").count()).to.equal(0);
@@ -107,6 +108,23 @@ needsBrowser.describe("an approver's page of one game", () => {
     const warning = await topOf(page.getByText("The ballots name other winners"));
     expect(warning).to.be.below(await topOf(page.getByText("Proposed payout")));
     await look(page, "revised");
+  });
+
+  it("sends no approval of a result that is rejected under the prompt, and does not forget a rejection", async () => {
+    const { gameId, resultHash } = await oracle.proposedGame();
+    const before = await oracle.game(gameId);
+    const { page, wallet, button, sees } = await visit(`/approve/${gameId}`);
+    wallet.onPrompt = () => oracle.accept(approver, "Rejection", { gameId, resultHash, reason: "From another tab." });
+    await button(/^Approve/).click();
+    await sees("has been rejected. No approval was sent.");
+    expect((await oracle.game(gameId)).status).to.equal("rejected");
+
+    await sees("From another tab.");
+    await page.route(`**/v1/games/${gameId}`, (route) => route.fulfill({ json: before }));
+    await oracle.accept(approver, "Rejection", { gameId, resultHash, reason: "Some news." });
+    await sees("awaiting approval");
+    await sees("This result has been rejected");
+    expect(await button(/^Approve/).isDisabled()).to.equal(true);
   });
 
   it("holds a transcript to the hash that the referee signed, also after a revision", async () => {

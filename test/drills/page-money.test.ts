@@ -209,7 +209,7 @@ needsBrowser.describe("a game's page", () => {
     const { gameId } = await oracle.openGame([players[1]]);
     await oracle.accept(referee, "Announcement", announcementOf(gameId));
     const agent = await newAgent(chain);
-    const { page, button, sees, mainButtons } = await visit(`/games/${gameId}`, agent);
+    const { page, wallet, button, sees, mainButtons } = await visit(`/games/${gameId}`, agent);
     await sees("Deposit 1.00 USDC with no ETH");
     expect(await mainButtons()).to.deep.equal(["Deposit 1.00 USDC with no ETH"]);
     await button("Deposit 1.00 USDC with no ETH").click();
@@ -219,6 +219,9 @@ needsBrowser.describe("a game's page", () => {
     await sees("Deposits (2)");
     await chain.send(players[1], chain.escrow, "refund", gameId);
     await sees("Deposits (1)");
+    wallet.node = () => Promise.reject({ code: -32005, message: "Too many requests" });
+    await sees("Could not check");
+    wallet.node = async () => undefined;
     await page.keyboard.type("mple.com");
     await page.keyboard.press("Enter");
     const proof = await sign(agent, chain.domain, "Join", { gameId, handle: "ash@example.com" });

@@ -14,7 +14,7 @@ import { embedWithKey } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
 import { BOT, digestOf, resultOf, seatsOf, sign } from "../support/messages.ts";
 import { assertProblem, chainSettings } from "../support/oracle.ts";
-import { newContractWallet } from "../support/wallets.ts";
+import { newContractWallet, wrap } from "../support/wallets.ts";
 
 const chain = await startChain();
 const oracle = await embedWithKey(chain);
@@ -52,7 +52,6 @@ async function play(wallets = players.slice(0, 2)) {
 }
 
 const signed = async (message) => ({ message, signature: await sign(referee, chain.domain, "Result", message) });
-const asBigint = (result) => ({ ...result, gameId: BigInt(result.gameId) });
 
 describe("ballots that players sign", () => {
   it("are counted by the oracle, the approver and the audit, and leave the first release's warnings as they were", async () => {
@@ -115,7 +114,7 @@ describe("ballots that players sign", () => {
 
     // An oracle that lets one through is caught by the approver, and by the audit.
     await oracle.accept(referee, "Result", resultWith());
-    const forged = await signed(asBigint(resultWith({}, first({ number: 9 }))));
+    const forged = await signed(resultWith({}, first({ number: 9 })));
     const [game, receipt] = [await api.game(gameId), await api.receipt(gameId)];
     const digest = digestOf(chain.domain, "Result", forged.message);
     Object.assign(game.proposal, { result: forged, resultHash: digest });
@@ -132,8 +131,9 @@ describe("ballots that players sign", () => {
   it("may rest on a smart wallet's word, which can raise a warning later but cannot stop the payout", async () => {
     const smart = await newContractWallet(chain);
     await chain.fund(smart);
-    const { gameId, resultWith } = await play([players[0], smart]);
-    await oracle.accept(referee, "Result", resultWith());
+    const { gameId, ballots: cast, ballot, resultWith } = await play([players[0], smart]);
+    const result = resultWith({}, { ballots: cast.with(1, await ballot(gameKey, "BIRCH", "1", "BOT", 2)) });
+    await oracle.accept(referee, "Result", result);
     expect((await reviewProposal(pins, gameId, await api.game(gameId))).ballots.signed).to.equal(3);
 
     // It now answers every question with a revert.
@@ -141,6 +141,41 @@ describe("ballots that players sign", () => {
     const { ballots, warnings } = await reviewProposal(pins, gameId, await api.game(gameId));
     expect([ballots.signed, ballots.forged, codesOf(warnings)]).to.deep.equal([2, [], ["invalid_ballot"]]);
     expect(warnings[0].detail).to.match(/does not accept the signature on the game key of BIRCH/);
+
+    // Nor can it make an honest referee look false, or have a revision refused.
+    const earlier = { gameId, round: "1", choice: "ASH", number: 1 };
+    const receipt = await client.signVoteReceipt(pins, privateKeyToAccount(referee.privateKey), earlier, smart.address);
+    expect((await client.checkVoteReceipt(pins, receipt, await signed(result))).outcome).to.equal("disputed");
+    await oracle.accept(referee, "Result", { ...result, revision: 2 });
+  });
+
+  it("are taken only in a form that fits a result, and that the signer cannot turn into a forgery", async () => {
+    const vote = { gameId: 1n, round: "1", choice: "ASH", number: 1 };
+    const [contract, delegated] = [keyOf("yes contract").address, keyOf("yes account").address];
+    // It accepts every signature.
+    await chain.rpc("anvil_setCode", contract, `0x631626ba7e60e01b60005260206000f3${"00".repeat(30)}`);
+    await chain.rpc("anvil_setCode", delegated, `0xef0100${contract.slice(2)}`);
+    const passes = (wallet, bytes) => client.verifyVote(pins, { vote, wallet, signature: `0x${"ab".repeat(bytes)}` });
+    expect(await Promise.all([0, 1_024, 1_025].map((bytes) => passes(contract, bytes)))).to.deep.equal([
+      false,
+      true,
+      false,
+    ]);
+    expect(await passes(delegated, 65)).to.equal(false);
+
+    // A wrapper neither takes up room, nor passes a forgery off as a smart wallet's.
+    const padded = wrap(stranger.address, `0x${"00".repeat(4_000)}`, await sign(stranger, chain.domain, "Vote", vote));
+    const ballots = client.packBallots({
+      keys: [],
+      ballots: [{ stage: "1", voter: "ASH", target: "ASH", signature: padded }],
+    });
+    expect(ballots).to.have.length(4);
+    const pieces = padded
+      .slice(2)
+      .match(/.{1,64}/g)
+      .map((target) => ({ stage: "signature", voter: "1", target }));
+    const result = resultOf(1n, seatsOf(players), { rules: "island-v1", ballots: [ballots[0], ...pieces] });
+    expect((await client.checkBallots(pins, result)).forged).to.have.length(1);
   });
 
   it("let a player see that theirs was counted, and prove it where it was not", async () => {
@@ -149,7 +184,7 @@ describe("ballots that players sign", () => {
     const receiptFor = (choice, number) =>
       client.signVoteReceipt(pins, account, { gameId, round: "2", choice, number }, players[0].address);
     const outcome = async (receipt, box) =>
-      (await client.checkVoteReceipt(pins, receipt, await signed(asBigint(resultWith({}, box))))).outcome;
+      (await client.checkVoteReceipt(pins, receipt, await signed(resultWith({}, box)))).outcome;
 
     const last = await receiptFor("BIRCH", 3);
     expect(await outcome(last)).to.equal("counted");
@@ -157,12 +192,12 @@ describe("ballots that players sign", () => {
     const earlier = await ballot(players[0], "ASH", "2", "ASH", 2);
     for (const instead of [earlier, { ...earlier, number: 4 }, { ...earlier, signature: undefined }, ballots[2]])
       expect(await outcome(last, { ballots: ballots.with(3, instead) })).to.equal("contradicted");
-    await expect(outcome({ ...last, choice: "BOT" })).to.be.rejectedWith("not signed by the result's referee");
+    await expect(outcome({ ...last, choice: "BOT" })).to.be.rejectedWith("not signed by the referee");
 
     const file = join(tempFolder(), "receipt.json");
     writeFileSync(file, JSON.stringify(last));
     const check = () => cli(["ballot", file], { env: { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url } });
-    expect((await check()).stderr).to.match(/is locked, and has no result/);
+    expect((await check()).stdout).to.match(/has signed this receipt.\s+Game \d+ is locked, and has no result/);
     await oracle.accept(referee, "Result", resultWith({}, { ballots: ballots.with(3, earlier) }));
     expect(await check())
       .to.containSubset({ code: 1 })

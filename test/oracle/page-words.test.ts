@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { pathOfSearch } from "../../oracle/web/games/search.ts";
-import { explainFailure } from "../../oracle/web/wallet/errors.ts";
+import { explainFailure, fromPrompt } from "../../oracle/web/wallet/errors.ts";
 import { changesBetween } from "../../oracle/web/words/changes.ts";
 import { standingOf } from "../../oracle/web/words/standing.ts";
 import { spanOf } from "../../oracle/web/words/time.ts";
@@ -59,12 +59,47 @@ describe("a wallet's standing, with no word from the oracle", () => {
   }
 });
 
+describe("a wallet's standing, once its money has left the game", () => {
+  const payment = { kind: "refund", wallet: address, amount: 1n, transactionHash: "0xa", isConfirmed: true };
+  const position = { stake: "none", status: "locked", buyIn: 1n, seats: 32, credit: 0n, payment };
+  const [lock, refund] = [
+    { kind: "lock", hash: "0xb" },
+    { kind: "refund", hash: "0xa" },
+  ];
+  const game = { seats: seatsOf(players.slice(1)), payouts: [], transactions: [lock, refund] };
+  const standing = (changes, told) => standingOf(address, { ...position, ...changes }, told);
+
+  it("says that it was left out only of a refund that came after the lock", () => {
+    expect(standing({}, game).sentence).to.match(/^You were left out/);
+    expect(standing({}, { ...game, transactions: [refund, lock] }).sentence).to.match(/^You were refunded/);
+    expect(standing({}, undefined).sentence).to.match(/^You were refunded/);
+  });
+
+  it("is not changed by a credit from another game", () => {
+    const spent = { stake: "seated", status: "settled", credit: 5n };
+    expect(standing({ ...spent, payment: "lost" }, game).sentence).to.match(/^You did not win/);
+    const prize = { ...payment, kind: "prize", wasCredited: true };
+    const claimed = { ...game, payouts: [{ ...prize, delivered: true }] };
+    expect(standing({ ...spent, payment: prize }, claimed).sentence).to.match(/has since been paid/);
+  });
+
+  it("is never green on the oracle's word alone", () => {
+    for (const wasCredited of [true, false]) {
+      const told = { ...payment, kind: "prize", wasCredited, isConfirmed: false };
+      const { tone, next } = standing({ stake: "seated", status: "settled", payment: told }, game);
+      expect([tone, next.startsWith("This is the oracle's word.")]).to.deep.equal(["plain", true]);
+    }
+  });
+});
+
 it("a wallet's errors are unwrapped, and lose their URLs", () => {
   const inner = { code: -32000, message: "no route to https://base.example/v2/secret" };
   for (const data of [inner, { originalError: inner }, { cause: inner }])
     expect(explainFailure({ code: -32603, message: "Internal JSON-RPC error.", data })).to.match(
       /no route to \[URL\]$/,
     );
+  for (const uncoded of [new Error(inner.message), { message: inner.message }])
+    expect(explainFailure(fromPrompt(uncoded))).to.match(/no route to \[URL\]$/);
   expect(explainFailure({ code: -32002, message: "Already pending" })).to.match(/earlier request/);
 });
 

@@ -13,7 +13,7 @@ import { useSite } from "../site.ts";
 import type { Connection } from "../wallet/connection.ts";
 import { useAct } from "../wallet/prompt.tsx";
 import { headlineOf } from "../words/warnings.ts";
-import { approve } from "./checks.ts";
+import { approve, isRejected } from "./checks.ts";
 
 /** The approver's wallet, at one game. */
 export interface GameSigner {
@@ -51,9 +51,11 @@ export function Approval({ game, preview, review, signer }: ApprovalProps): VNod
     );
 
   const doubts = review.warnings.map(headlineOf);
-  if (game.status === "rejected") doubts.push("This result has been rejected");
+  const wasRejected = isRejected(game);
+  if (wasRejected) doubts.push("This result has been rejected");
   const isReady = doubts.every((doubt) => accepted.includes(doubt));
-  const submit = (): void => act((errand) => approve(site, signer.connection, errand, review).then(signer.onSent));
+  const submit = (): void =>
+    act((errand) => approve(site, signer.connection, errand, review, wasRejected).then(signer.onSent));
   const { domainHash, messageHash } = withHashes(walletTypedData(site, review.approval));
 
   return (

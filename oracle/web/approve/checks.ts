@@ -1,4 +1,5 @@
 // What the approver's pages check before they show a result, and before they let a signature go.
+import type { Hex } from "viem";
 import {
   confirmEnd,
   confirmPayout,
@@ -23,6 +24,14 @@ const pinsOf = (site: Site, { chain }: Connection): Pins => ({ ...site, client: 
 
 /** The highest revision of each game's result that this page has been shown. */
 const seen = new Map<bigint, Revision>();
+
+/** What has been turned down: results by their hash, and whole games by their id. An oracle cannot take that back. */
+const refused = new Set<Hex | bigint>();
+
+export function isRejected({ proposal, status }: Game): boolean {
+  if (proposal && status === "rejected") refused.add(proposal.resultHash);
+  return proposal !== null && refused.has(proposal.resultHash);
+}
 
 /** The approver compares the hash once. An oracle must not be able to put an earlier Result under the button after that. */
 export async function previewLatest(site: Site, gameId: bigint, game: Game): Promise<Preview> {
@@ -62,17 +71,33 @@ export async function signAndSend(
   const signature = await checkSignatures(pins, request, [given]);
   await lastCheck?.();
   errand.signal.throwIfAborted();
+  if (typed.type === "Rejection") refused.add(typed.message.resultHash);
+  if (typed.type === "Void") refused.add(typed.message.gameId);
   await createOracleClient(site.patiently).submit(typed, signature);
 }
 
-/** A prompt can stay open while the referee revises the result, and the contract honours an approval of any revision. */
-export function approve(site: Site, connection: Connection, errand: Errand, review: Review): Promise<void> {
+/**
+ * A prompt can stay open while a game moves on, and the contract honours any approval that leaves the page. So the game
+ * is read again before the prompt and after it. `despiteRejection` says that the approver has seen one, and goes ahead.
+ */
+export async function approve(
+  site: Site,
+  connection: Connection,
+  errand: Errand,
+  review: Review,
+  despiteRejection = false,
+): Promise<void> {
   const { gameId, resultHash } = review;
+  const stop = (why: string): Error => new Error(`${why} No approval was sent.`);
   async function requireCurrent(): Promise<void> {
     const game = await createOracleClient(site.patiently).game(gameId);
-    const shown = await previewLatest(site, gameId, game);
-    if (shown.resultHash !== resultHash)
-      throw new Error(`The referee has just changed the result of game ${gameId}. Your signature was not sent.`);
+    if (refused.has(gameId)) throw stop(`You have called game ${gameId} off.`);
+    if (game.status !== "awaiting_approval" && game.status !== "rejected")
+      throw stop(`Game ${gameId} is ${game.status} now.`);
+    if ((await previewLatest(site, gameId, game)).resultHash !== resultHash)
+      throw stop(`The referee has just changed the result of game ${gameId}.`);
+    if (isRejected(game) && !despiteRejection) throw stop(`The result of game ${gameId} has been rejected.`);
   }
-  return signAndSend(site, connection, errand, review.approval, requireCurrent);
+  await requireCurrent();
+  await signAndSend(site, connection, errand, review.approval, requireCurrent);
 }

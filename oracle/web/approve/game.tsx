@@ -65,6 +65,8 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
   const failed = [preview, review].find(({ error }) => error !== undefined);
   const shown = failed?.error instanceof ProposalMismatch ? undefined : (review.value ?? preview.value);
   const transcriptHash = shown?.result.transcriptHash ?? zeroHash;
+  // No control is drawn before the review has ended, or the approve button could appear under a finger.
+  const isExamined = !isUndecided || review.value !== undefined || failed !== undefined;
   const signer = approver && { gameId, connection: approver, onSent };
 
   return (
@@ -86,8 +88,10 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
             {!failed && shown && isUndecided && (
               <Approval key={shown.resultHash} game={game} preview={shown} review={review.value} signer={signer} />
             )}
-            {signer && proposal && isUndecided && <Rejection signer={signer} resultHash={proposal.resultHash} />}
-            {signer && CAN_BE_CALLED_OFF.includes(status) && <CallOff signer={signer} />}
+            {signer && isExamined && proposal && isUndecided && (
+              <Rejection signer={signer} resultHash={proposal.resultHash} />
+            )}
+            {signer && isExamined && CAN_BE_CALLED_OFF.includes(status) && <CallOff signer={signer} />}
             {CAN_BE_CALLED_OFF.includes(status) && (
               <ApproverGate check={check} purpose={isUndecided ? "to check and decide" : "to call this game off"} />
             )}

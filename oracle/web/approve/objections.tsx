@@ -1,6 +1,6 @@
 // The approver's two ways of saying no: rejecting a result, and calling the whole game off.
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Hex, zeroHash } from "viem";
 import { LIMITS } from "../../protocol/messages.ts";
 import { Button, Form, Muted, Notice, Tick } from "../components/basics.tsx";
@@ -18,14 +18,16 @@ export function Rejection({ signer, resultHash }: { signer: GameSigner; resultHa
   const act = useAct();
   const { gameId, connection, onSent } = signer;
   const [typed, setTyped] = useKept(`reason ${gameId}`);
-  const [isOpen, setIsOpen] = useState(typed !== "");
+  const fold = useRef<HTMLDetailsElement>(null);
+  // A reason that was begun earlier is shown at once. From then on, only the visitor folds it.
+  useLayoutEffect(() => void fold.current?.toggleAttribute("open", typed !== ""), []);
   const [isBlank, setIsBlank] = useState(false);
 
   async function reject(errand: Errand): Promise<void> {
     const reason = typed.trim().toWellFormed();
     await signAndSend(site, connection, errand, { type: "Rejection", message: { gameId, resultHash, reason } });
     setTyped("");
-    setIsOpen(false);
+    fold.current?.removeAttribute("open");
     await onSent();
   }
 
@@ -36,7 +38,7 @@ export function Rejection({ signer, resultHash }: { signer: GameSigner; resultHa
   }
 
   return (
-    <details open={isOpen} onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
+    <details ref={fold}>
       <summary>Reject this result</summary>
       <Form onSubmit={submit}>
         <label>

@@ -21,7 +21,7 @@ import { Together } from "./together.tsx";
 const MOST_PAGES = 20;
 
 /** In the order in which a game passes through them, and read in that order, so that none slips between two lists. */
-const STATUSES: GameStatus[] = ["locked", "awaiting_approval", "rejected"];
+const STATUSES: GameStatus[] = ["locked", "awaiting_approval", "rejected", "settling"];
 
 interface Queue {
   games: Game[];
@@ -36,7 +36,8 @@ async function readQueue(oracle: OracleClient): Promise<Queue> {
     for (const game of all.games) games.set(game.gameId, game);
     isWhole &&= all.next === null;
   }
-  return { games: [...games.values()].sort((a, b) => (a.deadline ?? 0) - (b.deadline ?? 0)), isWhole };
+  const unpaid = [...games.values()].filter(({ status, problem }) => status !== "settling" || problem);
+  return { games: unpaid.sort((a, b) => (a.deadline ?? 0) - (b.deadline ?? 0)), isWhole };
 }
 
 export function QueuePage(): VNode {
@@ -70,6 +71,7 @@ function Sections(): VNode {
           No result is waiting for you. This page shows one as soon as it comes.
         </Notice>
       )}
+      <Section title="Approved, but held up" games={having("settling")} />
       <Section title="Waiting for you" games={waiting} />
       <Together waiting={waiting} onSent={live.reload} />
       <Section title="Rejected, and waiting for the referee" games={having("rejected")} />
@@ -93,8 +95,8 @@ function Section({ title, games }: { title: string; games: Game[] }): VNode | nu
 }
 
 function QueueEntry({ game }: { game: Game }): VNode {
-  const { gameId, pot, seats, deadline, proposal, announcement } = game;
-  const { rejection, receivedAt } = proposal ?? {};
+  const { gameId, pot, seats, deadline, proposal, waitingSince, announcement } = game;
+  const rejection = proposal?.rejection;
   const warnings = proposal ? warningsIn(proposal) : [];
   const winners = proposal && (inWords(proposal.result.message.winners) || "nobody");
   return (
@@ -108,10 +110,11 @@ function QueueEntry({ game }: { game: Game }): VNode {
       sum={["pot", pot]}
     >
       <Muted>{winners ? ["The referee names ", <Name>{winners}</Name>] : counted(seats.length, "seat")}</Muted>
+      {game.problem && <Lines text={game.problem.detail} />}
       {rejection && <Lines text={`Rejected: ${rejection.reason}`} />}
-      {receivedAt !== undefined && !rejection && (
+      {typeof waitingSince === "number" && (
         <Muted>
-          Has waited <TimeSince since={receivedAt} />
+          Has waited <TimeSince since={waitingSince} />
         </Muted>
       )}
       <Muted>

@@ -1,7 +1,7 @@
 // Several games with no warning, on one screen. Each is checked by itself, and gets a signature of its own.
 import pMap from "p-map";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Review } from "../../client/approver/review.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import type { Game } from "../../protocol/documents.ts";
@@ -17,7 +17,7 @@ import { explainFailure } from "../wallet/errors.ts";
 import { type Errand, useAct } from "../wallet/prompt.tsx";
 import { counted } from "../words/names.ts";
 import { ResultHash } from "./approval.tsx";
-import { approve, reviewLatest } from "./checks.ts";
+import { approve, isRejected, reviewLatest } from "./checks.ts";
 import { ApproverGate, useApprover } from "./gate.tsx";
 
 /** More than this is not read with care. */
@@ -33,20 +33,29 @@ interface TogetherProps {
   onSent: () => Promise<void>;
 }
 
+const isClean = (game: Game): boolean =>
+  game.proposal !== null && warningsIn(game.proposal).length === 0 && !isRejected(game);
+
 const hashOf = ({ proposal }: Game): string => proposal?.resultHash ?? "";
 
 export function Together({ waiting, onSent }: TogetherProps): VNode | null {
   const check = useApprover();
   // The games are fixed when the review begins, so that none joins it unread.
   const [chosen, setChosen] = useState<Game[]>([]);
-  const clean = waiting.filter(({ proposal }) => proposal && warningsIn(proposal).length === 0).slice(0, MOST_GAMES);
+  const clean = waiting.filter(isClean).slice(0, MOST_GAMES);
   const isUnderWay = chosen.some((game) => waiting.map(hashOf).includes(hashOf(game)));
   if (!isUnderWay && clean.length < 2) return null;
 
   return (
     <Card title="Review together">
       {check.approver && isUnderWay && (
-        <Reviews connection={check.approver} chosen={chosen} waiting={waiting} onSent={onSent} />
+        <Reviews
+          key={check.approver.key}
+          connection={check.approver}
+          chosen={chosen}
+          waiting={waiting}
+          onSent={onSent}
+        />
       )}
       {check.approver && isUnderWay && <Button onPress={() => setChosen([])}>Put these away</Button>}
       {check.approver && !isUnderWay && (
@@ -74,6 +83,12 @@ function Reviews({
   const site = useSite();
   const act = useAct();
   const [ticked, setTicked] = useState<string[]>([]);
+  // A run of prompts skips a game that has been unticked meanwhile, and ends when this is put away.
+  const stillTicked = useRef(ticked);
+  useLayoutEffect(() => {
+    stillTicked.current = ticked;
+    return () => void (stillTicked.current = []);
+  }, [ticked]);
   const examine = (game: Game): Promise<Outcome> =>
     reviewLatest(site, connection, game.gameId, game).then(
       (review) => (review.warnings.length > 0 ? { game, error: HAS_WARNING } : { game, review }),
@@ -88,7 +103,10 @@ function Reviews({
   const total = wanted.reduce((sum, { pot }) => sum + pot, 0n);
 
   async function approveEach(errand: Errand): Promise<void> {
-    for (const review of wanted) await approve(site, connection, errand, review).finally(onSent);
+    for (const review of wanted) {
+      if (stillTicked.current.includes(review.resultHash))
+        await approve(site, connection, errand, review).finally(onSent);
+    }
   }
 
   return (

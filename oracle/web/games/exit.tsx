@@ -34,11 +34,13 @@ export function Exit({ holder, game }: { holder: Stakeholder; game: Game | undef
 
   // In an open game, the main thing is to deposit or to ask for a seat.
   const isMain = status !== "open";
-  // The relay sends nothing for a game while its lock is on the way. The wallet's own refund can still get there first.
-  const refunder = { ...holder, canRelay: holder.canRelay && game?.status !== "locking" };
+  // Once a game is past open, the oracle sends each refund unasked, so there is nothing to sign.
+  const isOpen = status === "open" && game?.status === "open";
+  const refunder = { ...holder, canRelay: holder.canRelay && isOpen };
+  const isOnItsWay = game !== undefined && status !== "open" && !position.hasGas;
   return (
     <>
-      {canRefund && (
+      {canRefund && !isOnItsWay && (
         <Ways
           holder={refunder}
           label={`Take back ${formatUsdc(buyIn)}`}

@@ -30,6 +30,11 @@ export interface Position extends GameOnChain {
 /** An approval and a deposit, with room to spare. */
 const GAS_NEEDED = 200_000n;
 
+async function readHasGas({ account, chain }: Connection): Promise<boolean> {
+  const balance = await chain.client.getBalance({ address: account });
+  return balance > 0n && balance >= GAS_NEEDED * (await chain.client.getGasPrice());
+}
+
 /** Where to look for the transaction that paid the wallet. */
 export interface Leads {
   gameId: bigint;
@@ -42,14 +47,13 @@ export async function readPosition(connection: Connection, address: Address, lea
   const { account, chain } = connection;
   const { gameId } = leads;
   const escrow = { client: chain.client, address };
-  const [onChain, stake, credit, balance, gasPrice] = await Promise.all([
+  const [onChain, stake, credit, hasGas] = await Promise.all([
     readGame(escrow, gameId),
     readStake(escrow, gameId, account),
     readCredit(escrow, account),
-    chain.client.getBalance({ address: account }),
-    chain.client.getGasPrice(),
+    // Where the node will not say, the wallet's own transaction is offered: the way out must stay open.
+    readHasGas(connection).catch(() => true),
   ]);
-  const hasGas = balance > 0n && balance >= gasPrice * GAS_NEEDED;
 
   const isSpent = stake === "seated" && onChain.status === "settled";
   const kind = isSpent ? "prize" : "refund";

@@ -41,8 +41,8 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
   const check = useLoad(read, connection.key, news);
 
   const position = check.value;
-  if (check.error !== undefined) return <FailedCheck check={check} title="Your deposit cannot be read" />;
-  if (!position) return <Muted>Reading the chain through your wallet…</Muted>;
+  const failure = check.error !== undefined && <FailedCheck check={check} title="Your deposit cannot be read" />;
+  if (!position) return failure || <Muted>Reading the chain through your wallet…</Muted>;
 
   const transfer: Stakeholder["transfer"] = (send, isRelayed) =>
     act(async (errand) => {
@@ -70,7 +70,10 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
           {next && <p>{next}</p>}
         </Notice>
       </div>
-      {isOpen && position.stake === "held" && <JoinProof connection={connection} gameId={gameId} game={game} />}
+      {failure}
+      {isOpen && position.stake === "held" && (game?.status ?? "open") === "open" && (
+        <JoinProof connection={connection} gameId={gameId} game={game} />
+      )}
       <Exit holder={holder} game={current} />
       {isOpen && position.stake === "none" && <Deposit holder={holder} game={current} />}
     </>

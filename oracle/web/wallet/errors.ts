@@ -30,6 +30,10 @@ export function fromWallet(error: unknown, method: string): ChainError {
   return new ChainError(sorted.fault, `Your wallet failed on ${method}: ${sorted.message}`);
 }
 
+/** What to throw for a prompt that has failed. One with a code is kept, since the code may call for a next step. */
+export const fromPrompt = (error: unknown): unknown =>
+  isWalletError(error) ? error : fromWallet(error, "that request");
+
 /** A sentence about anything that went wrong on a page. */
 export function explainFailure(error: unknown): string {
   if (hasCode(error, "declined")) return "You declined in your wallet, so that was not signed or sent.";

@@ -5,7 +5,7 @@ import type { Site } from "../site.ts";
 import { titleOfNetwork } from "../words/names.ts";
 import { explainRevert } from "../words/reverts.ts";
 import type { Connection } from "./connection.ts";
-import { fromWallet, hasCode } from "./errors.ts";
+import { hasCode } from "./errors.ts";
 import type { Errand } from "./prompt.tsx";
 import { signerOf } from "./sign.ts";
 
@@ -36,7 +36,7 @@ export function browserPlayer(site: Site, connection: Connection, errand = NO_ER
     } catch (error) {
       if (hasCode(error, "declined") || hasCode(error, "alreadyAsked")) throw error;
       await requireAccepted(transaction);
-      throw fromWallet(error, "eth_sendTransaction");
+      throw error;
     }
   }
 

@@ -3,7 +3,7 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
 import { Button } from "../components/basics.tsx";
-import { explainFailure } from "./errors.ts";
+import { explainFailure, fromPrompt } from "./errors.ts";
 
 export interface Errand {
   /** Puts one request before the wallet. An errand that has been given up asks for nothing more. */
@@ -54,7 +54,13 @@ export function PromptProvider({ children }: { children: ComponentChildren }): V
     async function ask<Answer>(request: () => Promise<Answer>): Promise<Answer> {
       signal.throwIfAborted();
       setAsked(Date.now());
-      return request().finally(() => setAsked(undefined));
+      try {
+        return await request();
+      } catch (error) {
+        throw fromPrompt(error);
+      } finally {
+        setAsked(undefined);
+      }
     }
 
     running.current = own;

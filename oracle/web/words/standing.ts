@@ -25,15 +25,15 @@ export function standingOf(account: Address, position: Position, game: Game | un
   const isSpent = stake === "seated" && status === "settled";
   if (stake !== "none" && !isSpent) return ofDeposit(account, position, game);
   if (payment && payment !== "lost") return ofPayment(position, payment, game);
-  if (credit > 0n)
-    return { tone: "warn", sentence: `${formatUsdc(credit)} is waiting for you to claim.`, next: CREDIT };
-
   const stakeOf = `your ${formatUsdc(position.buyIn)}`;
   if (payment === "lost") return { tone: "plain", sentence: `You did not win, and ${stakeOf} went into the pot.` };
   if (isSpent) {
     const next = "The page cannot show who won yet. A prize is sent to the winner's wallet without being asked for.";
     return { tone: "plain", sentence: "You had a seat, and the game is settled.", next };
   }
+  // A credit can be from any game, so it comes last.
+  if (credit > 0n)
+    return { tone: "warn", sentence: `${formatUsdc(credit)} is waiting for you to claim.`, next: CREDIT };
   return { tone: "plain", sentence: "You have no deposit in this game." };
 }
 
@@ -43,7 +43,7 @@ function ofDeposit(account: Address, { stake, status, buyIn, seats, deadline }: 
   const owed = (why: string): Standing => ({
     tone: "warn",
     sentence: `${why}, and your ${amount} is waiting to go back to you.`,
-    next: "The oracle sends it by itself, or you can take it now.",
+    next: "The oracle sends it by itself. With a little ETH, you can take it at once.",
   });
   if (status === "cancelled") return owed("The game was cancelled");
   if (status === "expired") return owed("The game has expired");
@@ -68,25 +68,40 @@ function leftOut(seats: number): string {
   return isFull ? `You were left out, since a game seats at most ${seats}` : "The table was locked without you";
 }
 
-/** The escrow has let go of the wallet's money, or has tried to. */
-function ofPayment({ credit, seats }: Position, payment: Payment, game: Game | undefined): Standing {
-  const { kind, amount, wasCredited, transactionHash, isConfirmed } = payment;
-  const sum = formatUsdc(amount);
-  const result = game?.proposal?.result.message;
-  const hadSeat = game?.seats.some(({ wallet }) => wallet === payment.wallet);
+/** Whether a refund was for want of a seat. One that came before the lock was the player's choice, or the referee's. */
+function wasLeftOut({ wallet, transactionHash }: Payment, game: Game | undefined): boolean {
+  if (!game?.seats.length || game.seats.some((seat) => seat.wallet === wallet)) return false;
+  const lock = game.transactions.findIndex(({ kind, hash }) => kind === "lock" && hash !== null);
+  return lock >= 0 && game.transactions.findIndex(({ hash }) => hash === transactionHash) > lock;
+}
 
-  let news = `You won ${sum}`;
-  if (kind === "prize" && result && isBotsWin(result)) news = `Only house bots won, so your share of the pot is ${sum}`;
-  if (kind === "refund") news = seats > 0 && !hadSeat ? `${leftOut(seats)}. Your refund is ${sum}` : "";
-
-  if (wasCredited && credit > 0n) {
-    const sentence = `${news || `Your refund is ${sum}`}, and it is waiting for you to claim.`;
-    return { tone: "warn", sentence, next: CREDIT };
+/** The sentence's first half, which does not say whether the money has arrived. */
+function newsOf({ seats }: Position, payment: Payment, game: Game | undefined, isWaiting: boolean): string {
+  const sum = formatUsdc(payment.amount);
+  if (payment.kind === "prize") {
+    const result = game?.proposal?.result.message;
+    return result && isBotsWin(result) ? `Only house bots won, so your share of the pot is ${sum}` : `You won ${sum}`;
   }
-  news ||= `You were refunded ${sum}`;
+  if (wasLeftOut(payment, game)) return `${leftOut(seats)}. Your refund is ${sum}`;
+  return isWaiting ? `Your refund is ${sum}` : `You were refunded ${sum}`;
+}
+
+/** The escrow has let go of the wallet's money, or has tried to. */
+function ofPayment(position: Position, payment: Payment, game: Game | undefined): Standing {
+  const { kind, wallet, wasCredited, transactionHash: paidIn, isConfirmed } = payment;
+  // The chain has one credit for all of a wallet's games. Only the oracle knows which of them it is from.
+  const isClaimed = game?.payouts.findLast((payout) => payout.kind === kind && payout.wallet === wallet)?.delivered;
+  const isWaiting = wasCredited && position.credit > 0n && !isClaimed;
+  const news = newsOf(position, payment, game, isWaiting);
+
+  if (isWaiting)
+    return {
+      tone: "warn",
+      sentence: `${news}, and it is waiting for you to claim.`,
+      next: isConfirmed ? CREDIT : UNCONFIRMED,
+    };
+  if (!isConfirmed) return { tone: "plain", sentence: `${news}, by this transaction.`, next: UNCONFIRMED, paidIn };
   const tone = kind === "prize" ? "good" : "plain";
   if (wasCredited) return { tone, sentence: `${news}. USDC refused it at first, and it has since been paid.` };
-  if (!isConfirmed)
-    return { tone: "plain", sentence: `${news}, by this transaction.`, next: UNCONFIRMED, paidIn: transactionHash };
-  return { tone, sentence: `${news}, paid in this transaction.`, paidIn: transactionHash };
+  return { tone, sentence: `${news}, paid in this transaction.`, paidIn };
 }
