@@ -48,7 +48,13 @@ export interface GraphClient {
   game(gameId: bigint): Promise<IndexedGame | null>;
   deposit(gameId: bigint, wallet: Address): Promise<IndexedDeposit | null>;
   games(where?: { status?: IndexedGame["status"]; referee?: Address }): Promise<IndexedGame[]>;
-  deposits(where?: { gameId?: bigint; wallet?: Address; status?: IndexedDeposit["status"] }): Promise<IndexedDeposit[]>;
+  deposits(where?: {
+    gameId?: bigint;
+    wallet?: Address;
+    status?: IndexedDeposit["status"];
+    /** True for those that the escrow still holds. A subgraph from before this field refuses the filter. */
+    inEscrow?: boolean;
+  }): Promise<IndexedDeposit[]>;
   payouts(where?: {
     gameId?: bigint;
     wallet?: Address;

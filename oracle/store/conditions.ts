@@ -17,6 +17,10 @@ export function isLive(now: number, status?: "open" | "locked"): RawBuilder<bool
   return sql`(${stored} and games.deadline >= ${chainTime(now)})`;
 }
 
+/** A row of `deposits` that `owedBy` counts: neither refunded, nor spent by a settlement. */
+export const IN_ESCROW_TEXT = `(deposits.status = 'held' or (deposits.status = 'seated' and
+  (select games.status from games where games."gameId" = deposits."gameId") <> 'settled'))`;
+
 /** A payout that `owedBy` counts as a credit. `credited = 1` follows from the rest, and is there for the partial index. */
 export const UNCLAIMED_TEXT = "credited = 1 and delivered = 0";
 export const UNCLAIMED = sql.raw<boolean>(UNCLAIMED_TEXT);

@@ -3,7 +3,7 @@ import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import { checksummed } from "../protocol/checksum.ts";
 import { BY_THE_REFEREE } from "./announcements.ts";
-import { UNCLAIMED, UNCLAIMED_TEXT } from "./conditions.ts";
+import { IN_ESCROW_TEXT, UNCLAIMED, UNCLAIMED_TEXT } from "./conditions.ts";
 import type { Cursor } from "./cursor.ts";
 
 export interface Column {
@@ -16,6 +16,8 @@ export interface Column {
   parts?: [string, ...string[]];
   /** The same as `value in (…)`, in a form that can use an index. */
   isAnyOf?(values: string[]): RawBuilder<unknown>;
+  /** For a boolean: a small part of the source, which has every row where it is true. */
+  whereTrue?: RawBuilder<unknown>;
 }
 
 export interface Source {
@@ -86,6 +88,14 @@ const delivered: Column = {
   },
 };
 
+const inEscrow: Column = {
+  ...integer(`case when ${IN_ESCROW_TEXT} then 1 else 0 end`),
+  // The cross join makes SQLite begin at the few games that hold a deposit, whatever the other filters and the order.
+  // The empty text keeps a range of ids from being carried over to an index of all games.
+  whereTrue: sql`(select deposits.* from games cross join deposits
+    where games.unpaid > 0 and deposits."gameId" = games."gameId" || '') as deposits`,
+};
+
 const MOVEMENT = {
   game: text(`"gameId"`),
   wallet: address("wallet"),
@@ -133,7 +143,7 @@ export const SOURCES: Record<string, Source> = {
   Deposit: {
     from: () => sql`deposits`,
     keys: ["id", "game", "wallet"],
-    columns: { id: depositId, status: choice("status"), ...MOVEMENT },
+    columns: { id: depositId, status: choice("status"), inEscrow, ...MOVEMENT },
   },
   Payout: {
     from: () => sql`payments`,

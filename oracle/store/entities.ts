@@ -102,12 +102,20 @@ function clausesOf(
 ): Record<"fields" | "rows" | "order", RawBuilder<unknown>> {
   const { entity, where } = query;
   const conditions = where.map((condition) => conditionOn(columnOf(entity, condition.field), condition, collation));
-  const rows = sql`${sourceOf(entity).from(cursor, escrow)} where ${conditions.length > 0 ? sql.join(conditions, sql` and `) : sql`true`}`;
+  const from = narrowedSource(query) ?? sourceOf(entity).from(cursor, escrow);
+  const rows = sql`${from} where ${conditions.length > 0 ? sql.join(conditions, sql` and `) : sql`true`}`;
 
   const key = `${entity} ${query.orderBy} ${query.descending} ${collation}`;
   const shape = shapes.get(key) ?? shapeOf(query, collation);
   shapes.set(key, shape);
   return { ...shape, rows };
+}
+
+function narrowedSource({ entity, where }: EntityQuery): RawBuilder<unknown> | undefined {
+  const wantsTrue = (condition: Condition): boolean =>
+    (condition.operator === "in" && !condition.values.includes(false)) ||
+    (condition.operator === "not in" && condition.values.includes(false));
+  return where.filter(wantsTrue).flatMap(({ field }) => columnOf(entity, field).whereTrue ?? [])[0];
 }
 
 type Shape = Record<"fields" | "order", RawBuilder<unknown>>;

@@ -32,6 +32,7 @@ export function handleDeposited(event: Deposited): void {
   deposit.wallet = event.params.wallet;
   deposit.amount = event.params.amount;
   deposit.status = "HELD";
+  deposit.inEscrow = true;
   deposit.serial = serialOf(event);
   deposit.blockNumber = event.block.number;
   deposit.timestamp = event.block.timestamp;
@@ -65,6 +66,15 @@ export function handleSettled(event: Settled): void {
   game.status = "SETTLED";
   game.resultHash = event.params.resultHash;
   game.save();
+
+  // A deposit without a seat is no part of the pot, and stays until its refund.
+  const deposits = game.deposits.load();
+  for (let i = 0; i < deposits.length; i++) {
+    const deposit = deposits[i];
+    if (deposit.status != "SEATED") continue;
+    deposit.inEscrow = false;
+    deposit.save();
+  }
 }
 
 export function handleCancelled(event: Cancelled): void {
@@ -157,6 +167,7 @@ function payoutId(serial: BigInt, kind: string, wallet: Address): string {
 function markDeposit(gameId: BigInt, wallet: Address, status: string): void {
   const deposit = Deposit.load(depositId(gameId, wallet))!;
   deposit.status = status;
+  deposit.inEscrow = status != "REFUNDED";
   deposit.save();
 }
 

@@ -4,10 +4,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect } from "chai";
-import { startChain } from "../support/chain.ts";
+import { id } from "ethers";
+import { approver, operator, players, referee, startChain } from "../support/chain.ts";
 import { start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { readEntities } from "../support/graphql.ts";
+import { sign } from "../support/messages.ts";
 import { serve } from "../support/oracle.ts";
 import { playRandomHistory } from "../support/random-history.ts";
 import { runSubgraph } from "./host.ts";
@@ -53,11 +55,26 @@ describe("npm run subgraph", () => {
   }
 });
 
+const SETTLED_ID = 2n ** 100n;
+
+/** The first two players are seated. The third is not, and is never refunded. */
+async function settleBesideADeposit(chain) {
+  const { escrow, domain } = chain;
+  const winners = [players[0].address];
+  await chain.send(operator, escrow, "open", SETTLED_ID, 5n, referee.address);
+  for (const player of players.slice(0, 3)) await chain.deposit(player, SETTLED_ID);
+  await chain.send(operator, escrow, "lock", SETTLED_ID, [...winners, players[1].address]);
+  const settlement = { gameId: SETTLED_ID, winners, prize: 9n, fee: 1n, resultHash: id("result") };
+  const approval = await sign(approver, domain, "Settlement", settlement);
+  await chain.send(operator, escrow, "settle", SETTLED_ID, winners, settlement.resultHash, approval);
+}
+
 describe(`the mapping built for base, on the history of seed "${SEED}"`, () => {
   let chain, oracle, manifest, logs;
 
   before(async () => {
     chain = await startChain({ network: "base" });
+    await settleBesideADeposit(chain);
     await playRandomHistory(chain, SEED, 300);
     logs = [];
     for (const log of await chain.provider.getLogs({ address: chain.address, fromBlock: 0 })) {
@@ -76,6 +93,15 @@ describe(`the mapping built for base, on the history of seed "${SEED}"`, () => {
     const entities = runSubgraph(BUILD, manifest, logs);
     expect(entities).to.deep.equal(await readEntities(oracle));
     console.log(`${logs.length} logs: ${Object.entries(entities).map(([name, rows]) => `${rows.length} ${name}`)}`);
+  });
+
+  it("has the deposits in the escrow that, with the credits, make its balance", async () => {
+    const { Deposit, Payout } = runSubgraph(BUILD, manifest, logs);
+    const owed = [...Deposit.filter(({ inEscrow }) => inEscrow), ...Payout.filter(({ delivered }) => !delivered)];
+    expect(owed.reduce((sum, { amount }) => sum + BigInt(amount), 0n)).to.equal(await chain.balanceOf(chain.address));
+    const settled = Deposit.filter(({ game }) => game === String(SETTLED_ID));
+    const standings = settled.map(({ status, inEscrow }) => `${status} ${inEscrow}`);
+    expect(standings.sort()).to.deep.equal(["HELD true", "SEATED false", "SEATED false"]);
   });
 
   const without = (serial) => {

@@ -96,6 +96,15 @@ export function requestsOf({ copies, firstFreeId }) {
       "a regular's deposits": graph(
         `deposits(first: 5, where: {wallet: "${wallet}", status_not: REFUNDED}, ${newest}) { game { payouts(where: {kind: PRIZE}) { id } } }`,
       ),
+      "what is still held": list("deposits", "where: {inEscrow: true}"),
+      "what is still held, after an id": list("deposits", `where: {inEscrow: true, id_gt: "${depositId}"}`),
+      "what is still held, newest first": list("deposits", `where: {inEscrow: true}, ${newest}`),
+      "what is still held for a regular": list("deposits", `where: {wallet: "${wallet}", inEscrow: true}`),
+      "what is still held for a regular, newest first": list(
+        "deposits",
+        `where: {wallet: "${wallet}", inEscrow: true}, ${newest}`,
+      ),
+      "what some games still hold": graph("games(first: 5) { deposits(where: {inEscrow: true}) { id } }"),
       "a guest's deposits": list("deposits", `where: {wallet: "${guestOf(middle)}"}`),
       "a regular's payouts": list("payouts", `where: {wallet: "${wallet}"}, ${newest}`),
       "a regular's undelivered payouts": list("payouts", `where: {wallet: "${wallet}", delivered: false}`),
