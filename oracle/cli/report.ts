@@ -1,20 +1,24 @@
 import { pipeline } from "node:stream/promises";
 import { setFlagsFromString } from "node:v8";
-import { formatEther } from "viem";
+import { Option } from "commander";
 import { existingDatabase } from "../app/database.ts";
 import { UsageError } from "../app/files.ts";
 import { CHAIN_NEEDS } from "../app/needs.ts";
-import { ENTRY_KINDS } from "../games/books.ts";
+import { makeReceiptFolder, writeReceipts } from "../app/receipt-folder.ts";
+import { oneOf } from "../app/settings.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { formatTime } from "../protocol/dates.ts";
 import { parseSpan } from "../reports/calendar.ts";
-import { toCsv } from "../reports/csv.ts";
+import { sheetToCsv, toCsv } from "../reports/csv.ts";
 import type { Span } from "../reports/gaps.ts";
 import { toJson } from "../reports/json.ts";
 import { readBooks } from "../reports/read-books.ts";
 import type { Report } from "../reports/report.ts";
+import { SHEET_NAMES, type SheetName, SHEETS } from "../reports/sheets.ts";
 import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
-import { note, table } from "./terminal.ts";
+import { summaryOf, toText } from "./describe-books.ts";
+import { note } from "./terminal.ts";
+
+type ReportFlags = Flags<{ from?: Span; to?: Span; list?: SheetName; text?: boolean; receipts?: string }>;
 
 export const reportBooks = command(
   "report",
@@ -23,46 +27,52 @@ export const reportBooks = command(
 )
   .addOption(option("--from <date>", "the first day, month or year, in UTC: 2026-12-01, 2026-12 or 2026", parseSpan))
   .addOption(option("--to <date>", "the last one, which is included", parseSpan))
+  .addOption(
+    option(
+      "--list <name>",
+      "in place of the entries: owed (who is owed at the end), games (a line for each) or calls (gas by call)",
+      oneOf(SHEET_NAMES),
+    ),
+  )
+  .addOption(new Option("--text", "print the --list as a table to read, not as CSV").conflicts("json"))
+  .option("--receipts <folder>", "also write the receipt of each of the period's games into this new folder")
   .addOption(jsonOption())
-  .action(async (flags: Flags<{ from?: Span; to?: Span }>) => {
-    const { from, to } = flags;
+  .action(async (flags: ReportFlags) => {
+    const { from, to, receipts } = flags;
     if (from && to && from.start >= to.end) throw new UsageError("--from is after --to.");
+    if (flags.text && !flags.list) throw new UsageError("--text needs --list owed, --list games or --list calls.");
     const period = { start: from?.start ?? null, end: to?.end ?? null };
     const settings = settingsOf(flags);
     const escrow = settings.required("escrow");
     const database = existingDatabase(settings);
+    if (receipts !== undefined) makeReceiptFolder(receipts);
     // A long report makes garbage so fast that V8 would set over 100 MB more aside for it.
     setFlagsFromString("--semi-space-growth-factor=1");
     setFlagsFromString("--heap-growing-percent=50");
-    const print = (books: Report): Promise<void> =>
-      pipeline((flags.json ? toJson : toCsv)(books), process.stdout, { end: false });
-    const books = await readBooks(await connectChain(settings), { escrow, database, period }, print);
 
-    note(...summaryOf(books));
-    const { surplus } = books.reconciliation;
+    const { reconciliation } = await readBooks(
+      await connectChain(settings),
+      { escrow, database, period },
+      async (books) => {
+        await pipeline(outputOf(books, flags), process.stdout, { end: false });
+        note(...(await summaryOf(books)));
+        if (receipts !== undefined) await exportReceipts(books, receipts);
+      },
+    );
+    const { surplus } = reconciliation;
     if (surplus < 0n) throw new Error(`The escrow holds ${formatUsdc(-surplus)} less than it owes.`);
   });
 
-function summaryOf(books: Omit<Report, "readRows">): string[] {
-  const { escrow, network, period, final, opening, totals, closing, reconciliation, missingGas } = books;
-  const { block, later, owed, balance, surplus } = reconciliation;
-  const [start, end] = [period.start ? formatTime(period.start) : "deployment", period.end && formatTime(period.end)];
-  return [
-    `Books of ${escrow} on ${network}, from ${start} until ${end ?? "now"}`,
-    ...table([
-      ["owed at the start", formatUsdc(opening.total)],
-      ...ENTRY_KINDS.map((kind) => [`${kind}s`, formatUsdc(totals[kind])]),
-      ["owed at the end", `${formatUsdc(closing.total)}, of which ${formatUsdc(closing.credits)} in credits`],
-      ["later entries", formatUsdc(later)],
-      [`owed at block ${block}`, formatUsdc(owed)],
-      ["the escrow's balance", formatUsdc(balance)],
-      ["surplus", formatUsdc(surplus)],
-      ["gas", `${formatEther(totals.gasWei)} ETH`],
-    ]),
-    ...missingGas.map(
-      ({ wallet, firstNonce, lastNonce, fromBlock, toBlock, reason }) =>
-        `The gas may be incomplete: nonces ${firstNonce} to ${lastNonce} of ${wallet} were not found in blocks ${fromBlock} to ${toBlock}. ${reason}`,
-    ),
-    ...(final ? [] : ["These figures may still change: the period is not over, or its last blocks are not finalized."]),
-  ];
+function outputOf(books: Report, { json, list, text }: ReportFlags): AsyncIterable<string> {
+  if (json) return toJson(books, list);
+  if (!list) return toCsv(books);
+  const sheet = SHEETS[list](books);
+  return text ? toText(sheet) : sheetToCsv(sheet);
+}
+
+async function exportReceipts(books: Report, folder: string): Promise<void> {
+  const { written, unfinished } = await writeReceipts(folder, books.readReceipts());
+  note(`Receipts written to ${folder}: ${written}. \`island-escrow receipt verify <file>\` checks one.`);
+  if (unfinished > 0)
+    note(`Games among them that are still on: ${unfinished}. Export those again once they have ended.`);
 }

@@ -28,6 +28,10 @@ export function table(rows: string[][]): string[] {
   return cells.map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ")}`.trimEnd());
 }
 
+/** A table under a title, after an empty line. With no rows, it is left out. */
+export const section = (title: string, rows: string[][]): string[] =>
+  rows.length > 0 ? ["", title, ...table(rows)] : [];
+
 /** The person said no, or pressed Ctrl-C. */
 export class Declined extends Error {
   constructor() {

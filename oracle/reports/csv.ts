@@ -1,38 +1,41 @@
-// A report as one table. Only entries fill the `usdc` and `eth` columns, so either can be summed as it stands.
+// A report as CSV.
 import { stringify } from "csv-stringify/sync";
 import { formatEther } from "viem";
 import { usdcDecimal } from "../protocol/amounts.ts";
-import { printable } from "../protocol/text.ts";
-import type { Report, Rows } from "./report.ts";
+import { idCell, textCell, timeCell } from "./cells.ts";
+import type { Rows } from "./lists.ts";
+import type { Report } from "./report.ts";
+import type { Sheet } from "./sheets.ts";
 
-const COLUMNS = ["time_utc", "kind", "game", "name", "wallet", "usdc", "balance_usdc", "eth", "block", "transaction"];
-
-/** A spreadsheet rounds a number that has more digits. */
-const EXACT_DIGITS = 15;
-
-/**
- * A spreadsheet would run `=1+1`, and turn `007` or `MAR1` into a number or a date, so every name gets an apostrophe.
- * So does what follows a semicolon, where spreadsheets in many countries begin a new cell.
- */
-const asText = (text: string): string => printable(text).replace(/^|;/g, "$&'");
-
-const timeOf = (seconds: number | null): string | null =>
-  seconds === null ? null : new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
+/** Programs read these by their places, so a new one goes at the end. */
+const COLUMNS = [
+  "time_utc",
+  "kind",
+  "game",
+  "name",
+  "wallet",
+  "usdc",
+  "balance_usdc",
+  "eth",
+  "block",
+  "transaction",
+  "call",
+];
 
 function placeOf(entry: Rows[keyof Rows][number]): Record<string, unknown> & { block: number } {
-  const game = entry.gameId?.toString() ?? "";
   return {
-    time_utc: timeOf(entry.timestamp),
-    game: game.length > EXACT_DIGITS ? asText(game) : game,
+    time_utc: timeCell(entry.timestamp),
+    game: idCell(entry.gameId?.toString() ?? ""),
     wallet: entry.wallet,
     block: entry.blockNumber,
     transaction: entry.transactionHash,
   };
 }
 
+/** Only entries fill the `usdc` and `eth` columns, so either can be summed as it stands. */
 export async function* toCsv({ period, opening, closing, readRows, reconciliation }: Report): AsyncGenerator<string> {
   const standing = (kind: string, amount: bigint, time: number | null, block?: number): object => ({
-    time_utc: timeOf(time),
+    time_utc: time === null ? null : timeCell(time),
     kind,
     balance_usdc: usdcDecimal(amount),
     block,
@@ -45,11 +48,16 @@ export async function* toCsv({ period, opening, closing, readRows, reconciliatio
     const moves = entries.map((entry) => ({
       ...placeOf(entry),
       kind: entry.kind,
-      name: entry.name && asText(entry.name),
+      name: entry.name && textCell(entry.name),
       usdc: usdcDecimal(entry.amount),
       balance_usdc: usdcDecimal((balance += entry.amount)),
     }));
-    const costs = gas.map((entry) => ({ ...placeOf(entry), kind: "gas", eth: formatEther(-entry.wei) }));
+    const costs = gas.map((entry) => ({
+      ...placeOf(entry),
+      kind: "gas",
+      eth: formatEther(-entry.wei),
+      call: entry.call,
+    }));
     const rows = [...moves, ...costs].sort((a, b) => a.block - b.block);
     yield stringify(rows, { columns: COLUMNS });
   }
@@ -63,4 +71,13 @@ export async function* toCsv({ period, opening, closing, readRows, reconciliatio
     ),
   ];
   yield stringify(last, { columns: COLUMNS });
+}
+
+export async function* sheetToCsv({ columns, pages }: Sheet): AsyncGenerator<string> {
+  function guard(cell: string, i: number): string {
+    if (columns[i] === "game") return idCell(cell);
+    return columns[i] === "name" && cell ? textCell(cell) : cell;
+  }
+  yield stringify([columns], { bom: true });
+  for await (const page of pages) yield stringify(page.map((row) => row.map(guard)));
 }

@@ -57,6 +57,11 @@ export const later = pick(Math.max);
 export const overlaps = ({ from, to }: Stretch, { start, end }: Span): boolean =>
   from.timestamp < end && start <= to.timestamp;
 
+export const isIn =
+  ({ start, end }: Span) =>
+  ({ timestamp }: { timestamp: number }): boolean =>
+    start <= timestamp && timestamp < end;
+
 export const sharesBlocks = (a: Stretch, b: Stretch): boolean =>
   a.from.blockNumber <= b.to.blockNumber && b.from.blockNumber <= a.to.blockNumber;
 

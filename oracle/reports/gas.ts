@@ -1,8 +1,7 @@
 // What the operator paid for gas. The sender's notes cover all of it, unless the key was used elsewhere or the database
 // was restored. Then the notes have gaps, and the chain is asked for what lies in them, the cheapest way first.
 import pMap from "p-map";
-import { type Address, decodeFunctionData, getAddress, type Hex, isAddressEqual, type RpcTransaction } from "viem";
-import { escrowAbi } from "../escrow/contract.ts";
+import { type Address, getAddress, type Hex, isAddressEqual, type RpcTransaction } from "viem";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
@@ -11,11 +10,13 @@ import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { READS_AT_ONCE, readTransaction, readTransactionReceipt } from "../rpc/mined.ts";
 import { readDoubtfulAttempts, type SignedAttempt } from "../store/spending.ts";
 import type { Store } from "../store/store.ts";
+import { CALL_NAMES, type CallName, callOfNote, purposeOf } from "./calls.ts";
 import {
   addNonce,
   cutToTerm,
   type Gap,
   gapsOf,
+  isIn,
   later,
   type Moment,
   momentOf,
@@ -37,6 +38,16 @@ export interface GasEntry {
   timestamp: number;
   blockNumber: number;
   transactionHash: Hex;
+  call: CallName;
+}
+
+/** What all the transactions of one kind cost, reverted ones too. */
+export interface CallCost {
+  call: CallName;
+  /** An address stands for a key that is not the operator's. */
+  paidBy: "operator" | Address;
+  transactions: number;
+  wei: bigint;
 }
 
 /** Transactions that were not found. Each may be a call to the escrow in the period, or may be none. */
@@ -69,8 +80,8 @@ type Cost = GasEntry & { nonce: number };
 const inOrder = (costs: Cost[]): GasEntry[] =>
   costs
     .toSorted((a, b) => a.blockNumber - b.blockNumber || a.nonce - b.nonce)
-    .map(({ wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash }) => {
-      return { wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash };
+    .map(({ wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash, call }) => {
+      return { wallet, wei, gameId, reverted, timestamp, blockNumber, transactionHash, call };
     });
 
 /** Is shown every page in turn, and then finishes. It keeps only what the notes lack, since they can be read again. */
@@ -78,6 +89,7 @@ export class Tally {
   /** Of the costs in the period. */
   readonly sum = { wei: 0n, lastBlock: 0 };
 
+  readonly #byCall = new Map<CallName, CallCost>();
   readonly #history: History;
   readonly #span: Span;
   /** For each operator, the nonces whose transactions are known. */
@@ -111,8 +123,9 @@ export class Tally {
       this.#doubtful.delete(note.hash);
       this.#know(note.sender, note.nonce, event);
       if (!this.#inPeriod(event)) continue;
-      if (note.cost === null) unpriced.push([successOf(event, note.sender), note.nonce]);
-      else this.#count(BigInt(note.cost), event);
+      const mined = successOf(event, note.sender, callOfNote(note));
+      if (note.cost === null) unpriced.push([mined, note.nonce]);
+      else this.#count(BigInt(note.cost), mined);
     }
     await pMap(unpriced, ([mined, nonce]) => this.#add(mined, nonce), { concurrency: READS_AT_ONCE });
   }
@@ -129,10 +142,14 @@ export class Tally {
     const noted = (page?.transactions ?? []).flatMap(({ event, note }) => {
       if (!note || !this.#inPeriod(event) || this.#others.has(note.hash)) return [];
       if (note.cost === null) throw new Error(RECOVERING);
-      return { ...successOf(event, note.sender), nonce: note.nonce, wei: BigInt(note.cost) };
+      return { ...successOf(event, note.sender, callOfNote(note)), nonce: note.nonce, wei: BigInt(note.cost) };
     });
     const isBetween = ({ blockNumber }: Cost): boolean => afterBlock < blockNumber && blockNumber <= throughBlock;
     return inOrder([...noted, ...[...this.#others.values()].filter(isBetween)]);
+  }
+
+  byCall(): CallCost[] {
+    return CALL_NAMES.flatMap((call) => this.#byCall.get(call) ?? []);
   }
 
   /** Gaps only ever shrink from here on, so no other event will be wanted. */
@@ -188,8 +205,8 @@ export class Tally {
       });
   }
 
-  #inPeriod({ timestamp }: Moment): boolean {
-    return this.#span.start <= timestamp && timestamp < this.#span.end;
+  #inPeriod(moment: Moment): boolean {
+    return isIn(this.#span)(moment);
   }
 
   #isCallInPeriod(event: EscrowEvent): boolean {
@@ -228,9 +245,10 @@ export class Tally {
 
   async #lookUp(events: EscrowEvent[]): Promise<void> {
     const lookUp = async (event: EscrowEvent): Promise<void> => {
-      const { from, nonce } = await readTransaction(this.#history.chain, event.transactionHash);
+      const { from, nonce, input } = await readTransaction(this.#history.chain, event.transactionHash);
       const wallet = getAddress(from);
-      if (this.#known.has(wallet)) await this.#add(successOf(event, wallet), nonce);
+      const call = event.serial === 1 ? "deploy" : purposeOf(input).call;
+      if (this.#known.has(wallet)) await this.#add(successOf(event, wallet, call), nonce);
       this.#unknown.delete(event.transactionHash);
     };
     await pMap(events, lookUp, { concurrency: READS_AT_ONCE });
@@ -238,7 +256,7 @@ export class Tally {
 
   async #takeRevert(attempt: SignedAttempt): Promise<void> {
     const { chain, head, spent } = this.#history;
-    const { hash, sender, nonce, gameId, result, minedHash } = attempt;
+    const { hash, sender, nonce, gameId, data, result, minedHash } = attempt;
     const isNoted = result === "reverted" && hash === minedHash;
     // A lagging node can make the sender take its own revert for a lost nonce. A backup can predate the outcome.
     const mayBeHidden = result === "displaced" || (result === null && nonce < (spent.get(sender) ?? 0));
@@ -248,7 +266,8 @@ export class Tally {
     if (blockNumber === null || cost === null || blockNumber > head.blockNumber) return;
     const moment = momentOf(await readBlock(chain, blockNumber));
     const game = gameId === null ? null : BigInt(gameId);
-    const mined = { wallet: sender, gameId: game, reverted: true, transactionHash: hash, ...moment };
+    const { call } = purposeOf(data);
+    const mined = { wallet: sender, gameId: game, call, reverted: true, transactionHash: hash, ...moment };
     await this.#add(mined, nonce, BigInt(cost));
   }
 
@@ -262,7 +281,7 @@ export class Tally {
     }
     const receipt = await readTransactionReceipt(chain, hash);
     const reverted = receipt.status === "0x0";
-    const mined = { wallet, gameId: gameIdIn(input), reverted, transactionHash: hash, ...moment };
+    const mined = { wallet, ...purposeOf(input), reverted, transactionHash: hash, ...moment };
     await this.#add(mined, Number(nonce), costOf(receipt));
   }
 
@@ -280,30 +299,22 @@ export class Tally {
     if (known) addNonce(known, nonce, moment);
   }
 
-  #count(wei: bigint, { blockNumber }: Moment): void {
+  #count(wei: bigint, { blockNumber, call }: Mined): void {
+    const before = this.#byCall.get(call) ?? { transactions: 0, wei: 0n };
+    this.#byCall.set(call, { call, paidBy: "operator", transactions: before.transactions + 1, wei: before.wei + wei });
     this.sum.wei += wei;
     this.sum.lastBlock = Math.max(this.sum.lastBlock, blockNumber);
   }
 }
 
-function successOf(event: EscrowEvent, wallet: Address): Mined {
+function successOf(event: EscrowEvent, wallet: Address, call: CallName): Mined {
   const { timestamp, blockNumber, transactionHash } = event;
   const gameId = "gameId" in event ? event.gameId : null;
-  return { wallet, gameId, reverted: false, timestamp, blockNumber, transactionHash };
+  return { wallet, gameId, call, reverted: false, timestamp, blockNumber, transactionHash };
 }
 
 async function findHiddenRevert({ client }: Chain, hash: Hex): Promise<Pick<SignedAttempt, "blockNumber" | "cost">> {
   const receipt = await client.request({ method: "eth_getTransactionReceipt", params: [hash] });
   if (receipt?.status !== "0x0") return { blockNumber: null, cost: null };
   return { blockNumber: Number(receipt.blockNumber), cost: String(costOf(receipt)) };
-}
-
-/** Every function that concerns a game takes its id first, and no other takes a number there. */
-function gameIdIn(data: Hex): bigint | null {
-  try {
-    const [first] = decodeFunctionData({ abi: escrowAbi, data }).args ?? [];
-    return typeof first === "bigint" ? first : null;
-  } catch {
-    return null;
-  }
 }

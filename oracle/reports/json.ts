@@ -1,24 +1,36 @@
 // A report as one JSON object, in pieces, since its lists can be longer than any string.
 import { printableJson } from "../protocol/text.ts";
-import type { Report, Rows } from "./report.ts";
+import type { Rows } from "./lists.ts";
+import type { Report } from "./report.ts";
+import type { SheetName } from "./sheets.ts";
 
 const indented = (value: unknown, depth: number): string =>
   printableJson(value, 2).replaceAll("\n", `\n${"  ".repeat(depth)}`);
 
-async function* listOf(pages: AsyncIterable<Rows>, name: keyof Rows): AsyncGenerator<string> {
+async function* listOf(name: string, pages: AsyncIterable<object[]>): AsyncGenerator<string> {
   let separator = "";
   yield `  "${name}": [`;
   for await (const page of pages) {
-    if (page[name].length === 0) continue;
-    yield separator + page[name].map((row) => `\n    ${indented(row, 2)}`).join(",");
+    if (page.length === 0) continue;
+    yield separator + page.map((row) => `\n    ${indented(row, 2)}`).join(",");
     separator = ",";
   }
   yield separator ? "\n  ],\n" : "],\n";
 }
 
-export async function* toJson({ readRows, missingGas, ...summary }: Report): AsyncGenerator<string> {
+async function* only(name: keyof Rows, pages: AsyncIterable<Rows>): AsyncGenerator<object[]> {
+  for await (const page of pages) yield page[name];
+}
+
+/** With `list`, that is the only list. Without it, there are all that need nothing more from the node. */
+export async function* toJson(report: Report, list?: SheetName): AsyncGenerator<string> {
+  const { readRows, readOwed, readGames, readCalls, missingGas, ...summary } = report;
+  // A function has no JSON, so any that is left in the summary is passed over.
   yield printableJson(summary, 2).replace(/\n}$/, ",\n");
-  yield* listOf(readRows({ withEntries: true }), "entries");
-  yield* listOf(readRows({ withEntries: false }), "gas");
+  if (!list) yield* listOf("entries", only("entries", readRows({ withEntries: true })));
+  if (!list) yield* listOf("gas", only("gas", readRows({ withEntries: false })));
+  if (!list || list === "owed") yield* listOf("owed", readOwed());
+  if (!list || list === "games") yield* listOf("games", readGames());
+  if (list === "calls") yield* listOf("calls", readCalls());
   yield `  "missingGas": ${indented(missingGas, 1)}\n}\n`;
 }

@@ -61,3 +61,10 @@ export async function readAgain(db: Db, { after, through, fingerprint }: Heading
   if (page.heading.fingerprint !== fingerprint) throw new Error(RECOVERING);
   return page;
 }
+
+const ROWS_PER_PAGE = 500;
+
+/** For a list that is in memory, so that its printed form never is all at once. */
+export function* inPages<Row>(rows: Row[]): Generator<Row[]> {
+  for (let i = 0; i < rows.length; i += ROWS_PER_PAGE) yield rows.slice(i, i + ROWS_PER_PAGE);
+}

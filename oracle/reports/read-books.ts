@@ -4,6 +4,7 @@ import { readSetup } from "../escrow/contract.ts";
 import { Indexer } from "../indexer/indexer.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { openStore } from "../store/store.ts";
+import type { Lists } from "./lists.ts";
 import { buildReport, type Period, type Report } from "./report.ts";
 
 export interface BooksOptions {
@@ -15,13 +16,13 @@ export interface BooksOptions {
 
 /**
  * Syncs the index first, as any replica may, so it makes no difference whether the oracle is running.
- * The rows can be read only during `print`, after which the database is closed.
+ * The lists can be read only during `print`, after which the database is closed.
  */
 export async function readBooks(
   chain: Chain,
   { escrow, database, period }: BooksOptions,
   print: (books: Report) => Promise<void>,
-): Promise<Omit<Report, "readRows">> {
+): Promise<Omit<Report, keyof Lists>> {
   const { token } = await readSetup({ client: chain.client, address: escrow });
   const store = await openStore(database, { chainId: chain.network.chainId, escrow });
   try {

@@ -3,16 +3,19 @@
 import type { Address } from "viem";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { entriesOf, type Entry, ENTRY_KINDS, type EntryKind, type Owed, sumOf } from "../games/books.ts";
-import { resultOf, rosterOf } from "../games/facts.ts";
+import type { EscrowEvent } from "../games/ledger.ts";
 import type { Chain } from "../rpc/connection.ts";
-import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
+import { type Cursor, readCursor } from "../store/cursor.ts";
 import { readRotations } from "../store/events.ts";
-import { readFactsOfAll } from "../store/facts.ts";
 import { timeOfLastSuccess } from "../store/spending.ts";
-import type { Db, Store } from "../store/store.ts";
-import { momentOf, overlaps, type Span, type Term, termsOf } from "./gaps.ts";
-import { type GasEntry, type MissingGas, Tally } from "./gas.ts";
-import { type Heading, readAgain, readPages, RECOVERING } from "./pages.ts";
+import type { Db } from "../store/store.ts";
+import { isIn, momentOf, overlaps, type Span, type Term, termsOf } from "./gaps.ts";
+import { type CallCost, type MissingGas, Tally } from "./gas.ts";
+import { addEarnings, type Earnings, NO_EARNINGS, readEarnings } from "./house.ts";
+import { type Lists, listsOf } from "./lists.ts";
+import { type Heading, readPages, RECOVERING } from "./pages.ts";
+import { Position } from "./position.ts";
+import type { ReportSource } from "./source.ts";
 
 /** In Unix seconds, from `start` up to but not including `end`. Null leaves that side open. */
 export interface Period {
@@ -20,13 +23,7 @@ export interface Period {
   end: number | null;
 }
 
-export interface Rows {
-  /** `name` is that of the wallet's seat, where the database holds the game's Roster or Result. */
-  entries: (Entry & { name: string | null })[];
-  gas: GasEntry[];
-}
-
-export interface Report {
+export interface Report extends Lists {
   network: string;
   escrow: Address;
   token: Address;
@@ -36,21 +33,14 @@ export interface Report {
   opening: Owed;
   totals: Record<EntryKind, bigint> & { gasWei: bigint };
   closing: Owed;
+  /** That of the escrow's last call before the period's end. The contract's state there is what `closing` says. */
+  closingBlock: number | null;
+  house: Earnings;
+  gasByCall: CallCost[];
   /** `later` is the sum of the entries since the period. A surplus came by plain transfer, and one below 0 is a shortfall. */
   reconciliation: { block: number; timestamp: number; later: bigint; owed: bigint; balance: bigint; surplus: bigint };
-  /** Reads the period's rows from the store, oldest first. No block's rows are split between two pages. */
-  readRows: (options: { withEntries: boolean }) => AsyncIterable<Rows>;
   /** Empty where the gas and its total are complete. */
   missingGas: MissingGas[];
-}
-
-export interface ReportSource {
-  chain: Chain;
-  store: Store;
-  escrow: Address;
-  token: Address;
-  /** About how many calls are in memory at once. */
-  callsPerPage?: number;
 }
 
 const NOTHING: Owed = { deposits: 0n, credits: 0n, total: 0n };
@@ -65,20 +55,24 @@ function owedAfter(before: Owed, entries: Entry[]): Owed {
 export async function buildReport(source: ReportSource, period: Period): Promise<Report> {
   const { chain, store, escrow, token } = source;
   const [start, end] = [period.start ?? 0, period.end ?? Infinity];
-  const inPeriod = ({ timestamp }: { timestamp: number }): boolean => start <= timestamp && timestamp < end;
+  const span = { start, end };
+  const inPeriod = isIn(span);
 
   // The node is asked about the head before the long read of the history, during which it might prune that state.
-  const { cursor, terms, unfinished } = await store.read((db) => readHead(db, chain, { start, end }));
+  const { cursor, terms, unfinished } = await store.read((db) => readHead(db, chain, span));
   const { head, finalizedBlock } = cursor;
   const balance = await balanceOf(chain, token, escrow, head.hash);
   const spent = new Map<Address, number>();
   for (const address of unfinished)
     spent.set(address, await chain.client.getTransactionCount({ address, blockHash: head.hash }));
 
-  const tally = await Tally.begin({ chain, store, escrow, head: momentOf(head), terms, spent }, { start, end });
+  const tally = await Tally.begin({ chain, store, escrow, head: momentOf(head), terms, spent }, span);
   const totals = Object.fromEntries(ENTRY_KINDS.map((kind) => [kind, 0n])) as Record<EntryKind, bigint>;
   const headings: Heading[] = [];
-  let [opening, closing, owed, lastBlock] = [NOTHING, NOTHING, 0n, 0];
+  const position = new Position();
+  let [opening, closing, house, owed, lastBlock] = [NOTHING, NOTHING, NO_EARNINGS, 0n, 0];
+  let closingBlock: number | null = null;
+  let deployment: EscrowEvent | undefined;
   for await (const page of readPages(store, cursor, source.callsPerPage)) {
     const entries = entriesOf(page.events);
     const before = (time: number): Entry[] => entries.filter(({ timestamp }) => timestamp < time);
@@ -89,24 +83,19 @@ export async function buildReport(source: ReportSource, period: Period): Promise
       totals[kind] += amount;
       lastBlock = blockNumber;
     }
+
+    const untilEnd = page.events.filter(({ timestamp }) => timestamp < end);
+    position.advance(untilEnd);
+    closingBlock = untilEnd.at(-1)?.blockNumber ?? closingBlock;
+    const earnings = await store.read((db) => readEarnings(db, cursor, page.events.filter(inPeriod)));
+    house = [...earnings.values()].reduce(addEarnings, house);
+
+    deployment ??= page.events[0];
     headings.push(page.heading);
     await tally.takeNotes(page);
   }
   const missingGas = await tally.finish(headings);
-
-  async function* readRows({ withEntries }: { withEntries: boolean }): AsyncGenerator<Rows> {
-    let afterBlock = -1;
-    for (const heading of headings.filter((one) => overlaps(one, { start, end }))) {
-      yield await store.read(async (db) => {
-        const page = await readAgain(db, heading);
-        const entries = withEntries ? await withNames(db, cursor, entriesOf(page.events).filter(inPeriod)) : [];
-        return { entries, gas: tally.entries(afterBlock, heading.to.blockNumber, page) };
-      });
-      afterBlock = heading.to.blockNumber;
-    }
-    // A call that reverted may come after the last event.
-    yield { entries: [], gas: tally.entries(afterBlock, Infinity) };
-  }
+  const closedAt = Math.min(end - 1, head.timestamp);
 
   return {
     network: chain.network.name,
@@ -125,18 +114,12 @@ export async function buildReport(source: ReportSource, period: Period): Promise
       balance,
       surplus: balance - owed,
     },
-    readRows,
+    closingBlock,
+    house,
+    gasByCall: tally.byCall(),
     missingGas,
+    ...listsOf(source, { span, closedAt, cursor, headings, tally, debts: position.debts(), deployment }),
   };
-}
-
-async function withNames(db: Db, cursor: Cursor, entries: Entry[]): Promise<Rows["entries"]> {
-  const gameIds = new Set(entries.flatMap(({ gameId }) => gameId ?? []));
-  const games = await readFactsOfAll(db, [...gameIds], escrowState(cursor), { withDeposits: false });
-  const seats = new Map(games.map((facts) => [facts.gameId, (rosterOf(facts) ?? resultOf(facts))?.message.seats]));
-  const nameOf = ({ kind, gameId, wallet }: Entry): string | null =>
-    (kind !== "fee" && gameId !== null && seats.get(gameId)?.find((seat) => seat.wallet === wallet)?.name) || null;
-  return entries.map((entry) => ({ ...entry, name: nameOf(entry) }));
 }
 
 /** `unfinished` are the operators that may have sent something in the period after their last noted transaction. */

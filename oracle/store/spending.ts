@@ -4,14 +4,17 @@ import type { Address, Hex } from "viem";
 import type { Db, Tables } from "./schema.ts";
 import { lastCallBy } from "./watch.ts";
 
-/** An attempt whose events the index holds. */
-export interface NotedCall extends Pick<Tables["attempts"], "hash" | "sender" | "nonce"> {
+interface Attempt extends Pick<Tables["attempts"], "hash" | "sender" | "nonce"> {
   /** Null until the sender has seen the receipt. */
   cost: string | null;
 }
 
-export interface SignedAttempt extends NotedCall {
+/** An attempt whose events the index holds. */
+export type NotedCall = Attempt & Pick<Tables["transactions"], "kind" | "cause">;
+
+export interface SignedAttempt extends Attempt {
   gameId: string | null;
+  data: Hex;
   /** The rest is its transaction's outcome, and null while that is in flight. */
   result: Tables["outcomes"]["result"] | null;
   minedHash: Hex | null;
@@ -21,7 +24,8 @@ export interface SignedAttempt extends NotedCall {
 /** Those among the calls after `after` and up to `through`. */
 export async function readNotedCalls(db: Db, after: number, through: number): Promise<NotedCall[]> {
   const { rows } = await sql<NotedCall>`
-    select a.hash, sender, nonce, cost from attempts a left join outcomes using (sender, nonce)
+    select a.hash, sender, nonce, kind, cause, cost
+    from attempts a left join outcomes using (sender, nonce) left join transactions using (sender, nonce)
     where a.hash in (select "transactionHash" from events where serial > ${after} and serial <= ${through})`.execute(
     db,
   );
@@ -32,7 +36,7 @@ export async function readNotedCalls(db: Db, after: number, through: number): Pr
 export async function readDoubtfulAttempts(db: Db): Promise<SignedAttempt[]> {
   // The cross join makes SQLite rule the successes out before it reads an attempt.
   const { rows } = await sql<SignedAttempt>`
-    select a.hash, t.sender, t.nonce, "gameId", result, o.hash as "minedHash", "blockNumber", cost
+    select a.hash, t.sender, t.nonce, "gameId", data, result, o.hash as "minedHash", "blockNumber", cost
     from transactions t left join outcomes o on o.sender = t.sender and o.nonce = t.nonce cross join attempts a
     where coalesce(result, '') <> 'succeeded' and a.sender = t.sender and a.nonce = t.nonce`.execute(db);
   return rows;

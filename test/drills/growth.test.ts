@@ -76,7 +76,10 @@ describe("with many finished games", () => {
 
   it("the books balance, and their pages have every entry once", async () => {
     const source = { chain: await connect({ rpcUrls: [chain.url] }), store, escrow: chain.address, token: chain.token };
-    const { closing, totals, readRows, missingGas } = await buildReport(source, { start: null, end: null });
+    const { closing, totals, house, readRows, readOwed, readGames, missingGas } = await buildReport(source, {
+      start: null,
+      end: null,
+    });
     const pages = await Array.fromAsync(readRows({ withEntries: true }));
     const sum = (name, field) => pages.flatMap((page) => page[name]).reduce((total, row) => total + row[field], 0n);
     const balance = await chain.balanceOf(chain.address);
@@ -86,5 +89,15 @@ describe("with many finished games", () => {
       totals.gasWei,
     ]);
     expect([pages.length > 10, missingGas]).to.deep.equal([true, []]);
+
+    const total = (rows, field) => rows.reduce((sum, row) => sum + row[field], 0n);
+    expect(total((await Array.fromAsync(readOwed())).flat(), "amount")).to.equal(balance);
+    const gamePages = await Array.fromAsync(readGames());
+    const games = gamePages.flat();
+    // The copies, the four games that were added, and the foreign one.
+    expect(new Set(games.map(({ gameId }) => gameId)).size).to.equal(GAMES + 5);
+    expect([games.length, total(games, "fee"), house.fees]).to.deep.equal([GAMES + 5, -totals.fee, -totals.fee]);
+    const settledIn = (page) => page.filter(({ status }) => status === "settled").length;
+    expect(Math.max(...gamePages.map(settledIn)), "finished games that were kept in memory").to.be.below(100);
   });
 });

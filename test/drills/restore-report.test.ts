@@ -154,6 +154,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
       expect(report.missingGas).to.deep.equal([]);
       expect(BigInt(report.totals.gasWei)).to.equal(spent);
       expect(report.gas).to.deep.equal(healthy.gas);
+      expect(report.gasByCall).to.deep.equal(healthy.gasByCall);
     }
 
     it("needs no receipt and no search while the database is whole", () => {
@@ -164,6 +165,9 @@ onEachDatabase(({ newDatabase, postgres }) => {
         [operator.address, "2"],
         [successor.address, "3"],
       ]);
+      expect(new Set(healthy.gas.map(({ call }) => call))).to.deep.equal(
+        new Set(["open", "relayed_deposit", "cancel", "refund", "lock"]),
+      );
       const methods = ["eth_getTransactionCount", "eth_getTransactionReceipt", "eth_getTransactionByHash"];
       expect([...methods.map(healthy.count), healthy.wholeBlocks]).to.deep.equal([2, 0, 0, 0]);
     });
@@ -263,6 +267,15 @@ describe("the report on a key that is also used by hand", () => {
     expect(count("eth_getTransactionCount")).to.be.below(30);
   });
 
+  it("gives a line to the game that only a revert names, and none to a game of another month", async () => {
+    const { games, gas } = await reportOf(chain, database, [], ["--from", "2040-03", "--to", "2040-03"]);
+    expect(games.map(({ gameId, status, gasWei }) => [gameId, status, gasWei])).to.deep.equal([
+      ["2", "expired", gas[0].wei],
+      ["3", "expired", gas[2].wei],
+      ["9", null, gas[1].wei],
+    ]);
+  });
+
   for (const [node, fault] of [
     ["refuses old state", PRUNED],
     ["answers 0 for old state", pruned({ result: "0x0" })],
@@ -315,6 +328,7 @@ it("the report has each of the operator's transactions that share a block, and o
   const { gas, totals, missingGas } = await reportOf(chain, database);
   const games = gas.map(({ gameId, reverted }) => `${gameId}${reverted ? " reverted" : ""}`);
   expect([games, missingGas]).to.deep.equal([["1", "2", "2 reverted", "3", "4", "4 reverted"], []]);
+  expect(new Set(gas.map(({ call }) => call))).to.deep.equal(new Set(["open"]));
   expect(BigInt(totals.gasWei)).to.equal(10n ** 20n - (await chain.provider.getBalance(operator.address)));
 
   const store = await openStore(database, { chainId: chain.chainId, escrow: chain.address });

@@ -3,6 +3,7 @@ import { formatEther, parseUnits } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { approver, house, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
+import { parseCsv } from "../support/csv.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
@@ -56,16 +57,6 @@ async function play(chain, oracle, proxy, hideRevert) {
   await chain.send(operator, chain.escrow, "open", 8n, 5n * USDC, referee.address);
   await chain.deposit(second, 8n);
   return { spentInFebruary, spent: 10n ** 20n - (await chain.provider.getBalance(operator.address)) };
-}
-
-/** RFC 4180, for a table with no line break in a cell. */
-function parseCsv(text) {
-  const cellsOf = (line) =>
-    [...line.matchAll(/(?:^|,)(?:"((?:[^"]|"")*)"|([^,]*))/g)].map(([, quoted, bare]) =>
-      quoted === undefined ? bare : quoted.replaceAll('""', '"'),
-    );
-  const [header, ...rows] = text.trimEnd().split("\n").map(cellsOf);
-  return rows.map((cells) => Object.fromEntries(header.map((column, i) => [column, cells[i]])));
 }
 
 describe("report", () => {
@@ -124,8 +115,15 @@ describe("report", () => {
       ]);
       const gas = rows.filter(({ kind }) => kind === "gas");
       expect(gas.map(({ game }) => game)).to.deep.equal([long, long, long, "7", "7"]);
+      expect(gas.map(({ call }) => call)).to.deep.equal(["open", "lock", "settle", "open", "lock"]);
       expect(gas.at(-1).time_utc).to.equal("2040-02-29 23:59:59");
       expect(gas.reduce((sum, { eth }) => sum - parseUnits(eth), 0n)).to.equal(spentInFebruary);
+
+      const lines = await cli(["report", "--to", "2040-02", "--list", "games"], { env });
+      const costOf = (rows, field) => rows.reduce((sum, row) => sum + parseUnits(row[field]), 0n);
+      const games = parseCsv(lines.stdout.slice(1));
+      expect(games.map(({ game, status }) => `${game} ${status}`)).to.deep.equal([`${long} settled`, "7 open"]);
+      expect(costOf(games, "gas_eth"), "with the lock that reverted").to.equal(spentInFebruary);
 
       await chain.giveEth(chain);
       await chain.send(chain, chain.usdc, "transfer", stranger.address, 26n);
@@ -156,6 +154,8 @@ describe("report", () => {
     [["--from", "01/02/2040"], /--from is not valid.*2026-12-31/],
     [["--to", "2041-02-29"], /--to is not valid.*no such date/],
     [["--from", "2041", "--to", "2040-12-31"], /--from is after --to/],
+    [["--text"], /--text needs --list/],
+    [["--list", "players"], /--list is not valid.*owed, games, calls/],
     [["--escrow", stranger.address], /no island-escrow\.sqlite in this folder\. Run this where serve runs/],
     [["--escrow", stranger.address, "--database", "mistyped.sqlite"], /no database where ISLAND_DATABASE says/],
   ]) {
