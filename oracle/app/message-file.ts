@@ -3,6 +3,7 @@ import { z } from "zod";
 import { decode, uint256 } from "../protocol/fields.ts";
 import { messageSchemas } from "../protocol/messages.ts";
 import { readJson, UsageError } from "./files.ts";
+import { hashIn } from "./hashes.ts";
 
 export interface MessageFile {
   /** Not checked yet. The referee's client does that before it signs. */
@@ -11,12 +12,14 @@ export interface MessageFile {
   unknown: string[];
 }
 
-/** Editors store an accent in two ways, which would hash as two messages. A URL must stay as it is. */
-const composeAccents = (key: string, value: unknown): unknown =>
-  typeof value === "string" && key !== "transcriptUri" ? value.normalize() : value;
+/** Editors store an accent in two ways, which would hash as two messages, and tools print a hash with no 0x. A URL must stay as it is. */
+function canonical(key: string, value: unknown): unknown {
+  if (typeof value !== "string" || key === "transcriptUri") return value;
+  return (key === "transcriptHash" && hashIn(value)) || value.normalize();
+}
 
 export function readMessageFile(type: "Roster" | "Result", path: string, gameId: bigint): MessageFile {
-  const json: unknown = JSON.parse(JSON.stringify(readJson(path, "The file")), composeAccents);
+  const json: unknown = JSON.parse(JSON.stringify(readJson(path, "The file")), canonical);
   const fields = Array.isArray(json)
     ? { seats: json }
     : decode(z.looseObject({ gameId: uint256.optional() }, "must hold a JSON object"), json, "The file");

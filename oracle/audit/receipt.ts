@@ -1,6 +1,6 @@
 // Checks one game's receipt against the chain. The file only says where to look: all that it states is found again.
 import pMap from "p-map";
-import { type Address, type Hex, sha256, stringify, zeroHash } from "viem";
+import { type Address, type Hex, stringify, zeroHash } from "viem";
 import { escrowAbi, readActivity, readGame } from "../escrow/contract.ts";
 import { decodeLog, eventNameOf } from "../escrow/logs.ts";
 import { receiptOf } from "../games/receipt.ts";
@@ -15,6 +15,7 @@ import { type Check, check, count, failed, noneFailed, skipped } from "./check.t
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
 import { type GameRecord, mayDecide, type Rotated, sortMessages } from "./signatures.ts";
+import { transcriptMismatch } from "./transcript.ts";
 
 export interface ReceiptOptions {
   chain: Chain;
@@ -154,11 +155,6 @@ function checkTranscript({ messages, resultHash }: Receipt, transcript: Uint8Arr
     .toSorted((a, b) => a.message.revision - b.message.revision)
     .findLast(({ digest }) => !resultHash || digest === resultHash);
   const signed = result?.message.transcriptHash ?? zeroHash;
-  if (signed === zeroHash) return failed("transcript", "The referee signed no transcript's hash for this game.");
-  const hash = sha256(transcript);
-  if (hash === signed) return check("transcript", [], "Its SHA-256 is the one that the referee signed.");
-  return failed(
-    "transcript",
-    `The transcript's SHA-256 is ${hash}, but the referee signed ${signed}. Every byte counts, line endings too.`,
-  );
+  const mismatch = transcriptMismatch(transcript, signed);
+  return check("transcript", mismatch ? [mismatch] : [], "Its SHA-256 is the one that the referee signed.");
 }

@@ -1,6 +1,7 @@
 // Many approvals in one sitting. Each is still the person's signature over one settlement.
-import type { Hex } from "viem";
+import { type Hex, zeroHash } from "viem";
 import { UsageError } from "../app/files.ts";
+import { parseHash } from "../app/hashes.ts";
 import { needKey } from "../app/keys/load.ts";
 import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import { listOf, parseAs } from "../app/settings.ts";
@@ -9,7 +10,6 @@ import type { Pins, Review } from "../client/approver/review.ts";
 import { confirmUnchanged } from "../client/approver/revisions.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { bytes32 } from "../protocol/fields.ts";
 import { inWords } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
 import { command, type Flags, jsonOption, oracleOptions, parseGameId, settingsOf } from "./command.ts";
@@ -27,12 +27,6 @@ interface Outcome {
   resultHash: Hex;
   status: "approved" | "settled" | "cancelled" | "failed";
   reason?: string;
-}
-
-function parseHash(text: string): Hex {
-  const parsed = bytes32.safeParse(text);
-  if (parsed.success) return parsed.data;
-  throw new RangeError("Each must be a result hash: 0x and 64 hex digits.");
 }
 
 /** For a flag that takes a list, and may be repeated. */
@@ -91,6 +85,11 @@ function describeQueue(queue: Waiting[], offered: Review[]): string[] {
     payoutInWords(review),
   ]);
   const accepted = offered.flatMap(({ gameId, warnings }) => warnings.map(({ detail }) => [String(gameId), detail]));
+  // Where nothing is recounted, the transcript is the only evidence.
+  const unchecked = offered
+    .filter(({ warnings }) => warnings.some(({ code }) => code === "not_recounted"))
+    .filter(({ result }) => result.transcriptHash !== zeroHash)
+    .map(({ gameId, result }) => [String(gameId), result.transcriptHash]);
   const leftOut = queue.flatMap((waiting) => {
     const { gameId } = waiting;
     if ("failure" in waiting) return [[String(gameId), waiting.failure]];
@@ -106,6 +105,7 @@ function describeQueue(queue: Waiting[], offered: Review[]): string[] {
       rows.length > 0 ? [["Game", "Result hash", "Pot", "Payout"], ...rows] : [],
     ),
     ...section("Warnings that you accept by --include", accepted),
+    ...section("Signed transcript hashes, which only `approve --transcript <file>` checks", unchecked),
     ...section("Left out", leftOut),
   ];
 }

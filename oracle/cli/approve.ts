@@ -1,16 +1,20 @@
 import { UsageError } from "../app/files.ts";
+import { hashIn } from "../app/hashes.ts";
 import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import { unacknowledged } from "../client/approver/approver.ts";
 import { awaitEnd } from "../client/approver/queue.ts";
-import { type Review, reviewProposal } from "../client/approver/review.ts";
+import { ProposalMismatch, type Review, reviewProposal } from "../client/approver/review.ts";
 import { confirmUnchanged } from "../client/approver/revisions.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { command, connectChain, type Flags, gameIdArgument, jsonOption, oracleOptions, settingsOf } from "./command.ts";
+import { Advised, command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { describeReview, reportGame } from "./describe.ts";
+import { gameOperand, nextSteps } from "./next-steps.ts";
+import { onGame } from "./one-game.ts";
 import { APPROVER_NEEDS, chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, requireYes, say } from "./terminal.ts";
+import { givenTranscript, type TranscriptFlags, withTranscript } from "./transcript.ts";
 
 interface Consent {
   confirm?: string;
@@ -23,7 +27,7 @@ export async function obtainConsent(
   { confirm, acknowledge = [] }: Consent,
   signal?: AbortSignal,
 ): Promise<void> {
-  if (confirm !== undefined && confirm.trim().toLowerCase() !== review.resultHash) {
+  if (confirm !== undefined && hashIn(confirm) !== review.resultHash) {
     throw new Error(`--confirm is not this result's hash, which is ${review.resultHash}. Nothing was signed.`);
   }
   const open = unacknowledged(review, acknowledge).map(({ code }) => code);
@@ -44,13 +48,12 @@ export async function obtainConsent(
   await requireYes(`${effect}? Check the result hash against the referee's first: an approval is final.`, signal);
 }
 
-export const approve = command("approve", "Check a game's payout for yourself, and approve it.", [
+const approving = command("approve", "Check a game's payout for yourself, and approve it.", [
   need("oracleUrl"),
   ...CHAIN_NEEDS,
   need("referees"),
   ...APPROVER_NEEDS,
 ])
-  .addArgument(gameIdArgument())
   .option("--confirm <resultHash>", "approve this result without being asked; needed without a terminal")
   .option(
     "--acknowledge <code>",
@@ -60,19 +63,32 @@ export const approve = command("approve", "Check a game's payout for yourself, a
   .option("--no-wait", "return once the oracle has the approval, before it is on chain")
   .addOption(externalOption())
   .addOption(signatureOption())
-  .addOption(jsonOption())
-  .action(async (gameId: bigint, flags: Flags<Consent & SigningFlags & { wait: boolean }>) => {
+  .addOption(jsonOption());
+
+export const approve = onGame(
+  withTranscript(approving, "which must have the hash that the referee signed"),
+  async (gameId, flags: Flags<Consent & SigningFlags & TranscriptFlags & { wait: boolean }>) => {
     const settings = settingsOf(flags);
+    const transcript = givenTranscript(flags);
     const oracle = createOracleClient(oracleOptions(settings));
     const [escrow, referees] = [settings.required("escrow"), settings.required("referees")];
     const { client, network } = await connectChain(settings);
     const pins = { chainId: network.chainId, escrow, referees, client };
 
     const game = await oracle.game(gameId);
-    const review = await reviewProposal(pins, gameId, game);
+    const review = await reviewProposal(pins, gameId, game).catch((error: unknown) => {
+      const isWaiting = game.status === "awaiting_approval" || game.status === "rejected";
+      throw isWaiting || error instanceof ProposalMismatch ? error : new Advised(error, nextSteps(game, flags));
+    });
+    const mismatch = transcript?.mismatch(review.result.transcriptHash);
+    if (mismatch) {
+      throw new Advised(new Error(`Nothing was signed. ${mismatch}`), [
+        `Ask the referee for the transcript, or send the result back: island-escrow reject ${gameOperand(gameId, flags)} --reason <text>`,
+      ]);
+    }
     const { approver } = await readSetup({ client, address: escrow });
     const sign = await chooseSigner(settings, flags, { ...pins, approver });
-    (flags.json ? note : say)(...describeReview(review));
+    (flags.json ? note : say)(...describeReview(review, transcript !== undefined));
     if (game.proposal?.rejection)
       note(`The oracle says that this result was rejected: ${game.proposal.rejection.reason}`);
     await obtainConsent(review, flags);
@@ -84,4 +100,5 @@ export const approve = command("approve", "Check a game's payout for yourself, a
     const accepted = await oracle.submit(review.approval, signature);
     note("The oracle has your approval.");
     reportGame(flags, flags.wait ? await awaitEnd(oracle, pins, review) : accepted);
-  });
+  },
+);

@@ -1,8 +1,8 @@
 import { Argument } from "commander";
 import type { Address } from "viem";
 import { parseAddress, parseAs } from "../app/settings.ts";
-import { type Flags, settingsOf } from "./command.ts";
-import { describeTransfer, playerCommand, playerOf, relayOf } from "./player.ts";
+import { Advised, type Flags, settingsOf } from "./command.ts";
+import { describeTransfer, isOwnRefusal, playerCommand, playerOf, relayOf } from "./player.ts";
 import { report } from "./terminal.ts";
 
 export const claim = playerCommand("claim", "Collect a payment that could not be delivered at the time.")
@@ -14,6 +14,9 @@ export const claim = playerCommand("claim", "Collect a payment that could not be
   .action(async (account: Address | undefined, flags: Flags) => {
     const settings = settingsOf(flags);
     const player = await playerOf(settings);
-    const transfer = await player.claim(account, { relay: relayOf(flags, settings) });
+    const transfer = await player.claim(account, { relay: relayOf(flags, settings) }).catch((error: unknown) => {
+      if (!isOwnRefusal(error)) throw error;
+      throw new Advised(error, ["A credit is a payment that USDC refused. For a deposit, use `island-escrow refund`."]);
+    });
     report(flags, transfer, [describeTransfer("Claimed", transfer)]);
   });

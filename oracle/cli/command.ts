@@ -1,5 +1,5 @@
 // What the commands share: their settings as flags, their arguments, and their connections.
-import { Argument, Command, Option } from "commander";
+import { Command, Option } from "commander";
 import { complaintOf, namesOf, type Use } from "../app/needs.ts";
 import { flagOf, loadSettings, parseAs, SETTINGS, type Settings, variableOf, wholeUpTo } from "../app/settings.ts";
 import { createOracleClient, type OracleClientOptions } from "../client/oracle.ts";
@@ -10,7 +10,17 @@ import { NETWORKS } from "../rpc/networks.ts";
 import { askSecret, hasTerminal, table } from "./terminal.ts";
 
 /** The flags of a command. Those that are settings are read through `settingsOf`. */
-export type Flags<Own = object> = Own & { json?: boolean } & Record<string, unknown>;
+export type Flags<Own = object> = Own & { json?: boolean; name?: string } & Record<string, unknown>;
+
+/** A failure, with the lines that say what to do about it. They take the place of a problem's hint. */
+export class Advised extends Error {
+  readonly advice: string[];
+
+  constructor(cause: unknown, advice: string[]) {
+    super(advice.join(" "), { cause });
+    this.advice = advice;
+  }
+}
 
 /** A run's settings. In a terminal, a password that they lack is asked for. */
 export const settingsOf = (flags: Flags): Settings => loadSettings(flags, hasTerminal() ? askSecret : undefined);
@@ -52,10 +62,6 @@ export function parseGameId(text: string): bigint {
   const parsed = uint256.safeParse(/^0x[0-9a-f]{1,64}$/i.test(text) ? String(BigInt(text)) : text);
   if (parsed.success) return parsed.data;
   throw new RangeError("It must be a whole number below 2^256, in decimal or in hex with 0x.");
-}
-
-export function gameIdArgument(name = "<id>", description = "the game's id"): Argument {
-  return new Argument(name, description).argParser((text) => parseAs("The game id", text.trim(), parseGameId));
 }
 
 export function connectChain(settings: Settings): Promise<Chain> {

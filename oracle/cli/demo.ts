@@ -13,6 +13,7 @@ import { onStage, type Stage } from "../demo/stage.ts";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { obtainConsent } from "./approve.ts";
 import { command } from "./command.ts";
+import { showSettings } from "./demo-settings.ts";
 import { describeReview } from "./describe.ts";
 import { Declined, hasTerminal, say, table, untilSignal } from "./terminal.ts";
 
@@ -134,26 +135,4 @@ async function showBalances({ chain, token, house, escrow }: Stage, agents: Agen
     ]),
   );
   say("", `Balances, read from the chain. Each agent began with ${formatUsdc(STARTING_BALANCE)}.`, ...table(rows));
-}
-
-async function showSettings(stage: Stage): Promise<void> {
-  // Not the running oracle's key, since a second user of that would take its nonces.
-  const operator = await stage.fund(0n);
-  const player = await stage.fund(parseUsdc("100"));
-  say(
-    "",
-    "# The chain and the oracle run until Ctrl-C. To use the other commands on them, save these lines as .env.",
-    `# The keys were made for this chain alone. The player, ${player.address}, has 100 USDC.`,
-    "# The operator's key is not this oracle's. It has the ETH for an escrow of your own (docs/operator.md):",
-    `#   island-escrow deploy --token ${stage.token} --fee-recipient ${stage.house} --approver ${stage.approver.address}`,
-    "ISLAND_NETWORK=local",
-    `ISLAND_RPC_URL=${stage.rpcUrl}`,
-    `ISLAND_ESCROW=${stage.escrow}`,
-    `ISLAND_ORACLE_URL=${stage.url}`,
-    `ISLAND_REFEREES=${stage.referee.address}`,
-    `ISLAND_OPERATOR_KEY=${operator.key}`,
-    `ISLAND_REFEREE_KEY=${stage.referee.key}`,
-    `ISLAND_APPROVER_KEY=${stage.approver.key}`,
-    `ISLAND_PLAYER_KEY=${player.key}`,
-  );
 }

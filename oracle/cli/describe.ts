@@ -1,24 +1,24 @@
 // Games and reviews, as a person reads them.
+import { type Hex, zeroHash } from "viem";
 import { z } from "zod";
 import type { Review } from "../client/approver/review.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import { formatTime } from "../protocol/dates.ts";
-import { type Game, gameSchema } from "../protocol/documents.ts";
+import { type DepositDocument, type Game, gameSchema, isFinished } from "../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
 import { tallyOf } from "../rules/registry.ts";
 import { explainTally } from "../rules/rule-set.ts";
-import { report, table } from "./terminal.ts";
+import { nextSteps } from "./next-steps.ts";
+import { report, section, table } from "./terminal.ts";
 
 const KINDS: Record<Seat["kind"], string> = { player: "player", host: "HOST", house: "house bot" };
 
 const seatRow = (seat: Seat): string[] => [seat.name, KINDS[seat.kind], isStaked(seat) ? seat.wallet : "no stake"];
 
-const section = (title: string, rows: string[][]): string[] => (rows.length > 0 ? ["", title, ...table(rows)] : []);
-
-export function reportGame(flags: { json?: boolean }, game: Game): void {
-  report(flags, z.encode(gameSchema, game), describeGame(game));
+export function reportGame(flags: { json?: boolean; name?: string }, game: Game): void {
+  report(flags, z.encode(gameSchema, game), [...describeGame(game), ...nextSteps(game, flags)]);
 }
 
 function announcementRows(said: Announcement): string[][] {
@@ -35,8 +35,29 @@ function announcementRows(said: Announcement): string[][] {
   return rows.filter(([, text]) => text);
 }
 
-function describeGame(game: Game): string[] {
-  const { proposal, problem } = game;
+const signedHash = (transcriptHash: Hex): string => (transcriptHash === zeroHash ? "none was signed" : transcriptHash);
+
+/** The contract's word for it, and what becomes of the money where that word would mislead. */
+function standingOf({ status }: DepositDocument, game: Game): string {
+  if (status === "refunded") return status;
+  const isCalledOff = ["cancelling", "cancelled", "expired"].includes(game.status);
+  if (isCalledOff) return `${status}, and its refund follows`;
+  if (status === "seated") return game.status === "settled" ? "seated, and paid out in the pot" : status;
+  return game.pot > 0n ? `${status} with no seat, and its refund follows` : status;
+}
+
+function proposedRows({ proposal, status }: Game): string[][] {
+  if (!proposal || status === "cancelling" || isFinished(status)) return [];
+  if (proposal.outcome === "void") return [["None. The result names no paid winner, so everyone is refunded."]];
+  return [
+    ...proposal.payouts.map(({ name, wallet, amount }) => [name, wallet, formatUsdc(amount), "prize"]),
+    ["The house", "", formatUsdc(proposal.fee), "fee"],
+  ];
+}
+
+export function describeGame(game: Game): string[] {
+  const { proposal, problem, cancellation } = game;
+  const nameOf = (wallet: string): string => game.seats.find((seat) => seat.wallet === wallet)?.name ?? "";
   return [
     `Game ${game.gameId} is ${game.status}.`,
     ...table([
@@ -45,29 +66,28 @@ function describeGame(game: Game): string[] {
       ...(game.pot > 0n ? [["Pot", formatUsdc(game.pot)]] : []),
       ...(game.deadline ? [["Deadline", formatTime(game.deadline)]] : []),
       ...(proposal ? [["Result hash", proposal.resultHash]] : []),
+      ...(proposal ? [["Transcript hash", signedHash(proposal.result.message.transcriptHash)]] : []),
       ...(proposal?.rejection ? [["Rejected", proposal.rejection.reason]] : []),
+      ...(cancellation ? [["Called off", `by the ${cancellation.by}`]] : []),
+      ...(cancellation?.reason ? [["Reason", cancellation.reason]] : []),
       ...(problem ? [["Problem", problem.detail]] : []),
     ]),
     ...section("The referee's announcement", game.announcement ? announcementRows(game.announcement) : []),
     ...section(
       "Deposits",
-      game.deposits.map(({ wallet, amount, status }) => [wallet, formatUsdc(amount), status]),
+      game.deposits.map((one) => [one.wallet, formatUsdc(one.amount), standingOf(one, game), nameOf(one.wallet)]),
     ),
     ...section("Seats", game.seats.map(seatRow)),
-    ...section(
-      "Proposed payouts",
-      game.status === "settled"
-        ? []
-        : (proposal?.payouts.map(({ name, wallet, amount }) => [name, wallet, formatUsdc(amount)]) ?? []),
-    ),
+    ...section("Proposed payouts", proposedRows(game)),
     ...section("Warnings", proposal?.warnings.map(({ code, detail }) => [code, detail]) ?? []),
     ...section(
       "Payouts",
-      game.payouts.map(({ kind, wallet, amount, delivered }) => [
+      game.payouts.map(({ kind, name, wallet, amount, delivered }) => [
         kind,
         wallet,
         formatUsdc(amount),
-        delivered ? "" : "waiting as a credit",
+        delivered ? "sent" : "waiting as a credit",
+        kind === "fee" ? "The house" : (name ?? ""),
       ]),
     ),
     ...section(
@@ -77,8 +97,12 @@ function describeGame(game: Game): string[] {
   ];
 }
 
-export function describeReview(review: Review): string[] {
+/** `isTranscriptChecked` says that the approver's own copy has the signed hash. */
+export function describeReview(review: Review, isTranscriptChecked = false): string[] {
   const { result } = review;
+  const transcriptCheck = isTranscriptChecked
+    ? "Your copy of the transcript has this hash."
+    : "Not checked. `approve --transcript <file>` compares your copy with it.";
   const tally = tallyOf(result);
   const winners = seatsNamed(result.seats, result.winners);
   const payouts =
@@ -97,6 +121,8 @@ export function describeReview(review: Review): string[] {
       ["Deadline", formatTime(review.deadline)],
       ...(result.transcriptUri ? [["Transcript", result.transcriptUri]] : []),
       ["Result hash", review.resultHash],
+      ["Transcript hash", signedHash(result.transcriptHash)],
+      ...(result.transcriptHash === zeroHash ? [] : [["", transcriptCheck]]),
     ]),
     ...section(
       "Table",

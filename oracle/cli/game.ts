@@ -1,6 +1,5 @@
 // The referee's commands.
-import { Argument, type Command } from "commander";
-import type { Address } from "viem";
+import { type Command } from "commander";
 import { z } from "zod";
 import { loadAccount, needKey } from "../app/keys/load.ts";
 import { readMessageFile } from "../app/message-file.ts";
@@ -13,23 +12,26 @@ import { type Announcement, ANNOUNCEMENT_LIMITS, completeAnnouncement } from "..
 import { formatTime } from "../protocol/dates.ts";
 import { type Game, GAME_STATUSES, gamePageSchema, type GameStatus } from "../protocol/documents.ts";
 import {
+  Advised,
   afterOption,
   command,
   deploymentOf,
   type Flags,
-  gameIdArgument,
   jsonOption,
   option,
   oracleOptions,
   settingsOf,
 } from "./command.ts";
 import { reportGame } from "./describe.ts";
+import { gameOperand } from "./next-steps.ts";
+import { onGame } from "./one-game.ts";
 import { note, report, table } from "./terminal.ts";
+import { committing, type TranscriptFlags, withTranscript } from "./transcript.ts";
 
 const signing = (name: string, description: string): Command =>
-  command(name, description, [need("oracleUrl"), "network", need("escrow"), needKey(["referee"])])
-    .addArgument(gameIdArgument())
-    .addOption(jsonOption());
+  command(name, description, [need("oracleUrl"), "network", need("escrow"), needKey(["referee"])]).addOption(
+    jsonOption(),
+  );
 
 const reading = (name: string, description: string): Command =>
   command(name, description, [need("oracleUrl")]).addOption(jsonOption());
@@ -43,7 +45,7 @@ async function act(
   flags: Flags<{ wait?: boolean }>,
   send: (referee: Referee) => Promise<Game>,
   passing?: GameStatus,
-): Promise<void> {
+): Promise<Game> {
   const settings = settingsOf(flags);
   const account = await loadAccount(settings, "referee");
   const referee = createReferee({ ...oracleOptions(settings), ...(await deploymentOf(settings)), account });
@@ -56,9 +58,15 @@ async function act(
   reportGame(flags, game);
   if (passing === "locking" && game.status === "open")
     throw new Error(`The game was not locked. ${game.problem?.detail ?? ""}`);
+  return game;
 }
 
-function readMessage(type: "Roster" | "Result", path: string, gameId: bigint, revision?: number): object {
+function readMessage(
+  type: "Roster" | "Result",
+  path: string,
+  gameId: bigint,
+  revision?: number,
+): Record<string, unknown> {
   const { fields, unknown } = readMessageFile(type, path, gameId);
   // A misspelt optional field would otherwise be signed as its default, without a word.
   for (const key of unknown) note(`warning: A ${type} has no field "${key}", so that is not signed.`);
@@ -68,12 +76,16 @@ function readMessage(type: "Roster" | "Result", path: string, gameId: bigint, re
 const revisionOption = (): ReturnType<typeof option> =>
   option("--revision <number>", "overrides the file's (default: 1)", wholeUpTo(2 ** 32 - 1));
 
-const open = signing("open", "Open a game for deposits.")
-  .addOption(option("--buy-in <usdc>", "the buy-in in USDC, such as 1 or 2.50", parseUsdc).makeOptionMandatory())
-  .option(...NO_WAIT)
-  .action((gameId: bigint, flags: Flags<{ buyIn: bigint }>) =>
-    act(flags, (referee) => referee.open({ gameId, buyIn: flags.buyIn }), "opening"),
-  );
+const open = onGame(
+  signing("open", "Open a game for deposits.")
+    .addOption(option("--buy-in <usdc>", "the buy-in in USDC, such as 1 or 2.50", parseUsdc).makeOptionMandatory())
+    .option(...NO_WAIT),
+  async (gameId, flags: Flags<{ buyIn: bigint }>) => {
+    const { status } = await act(flags, (referee) => referee.open({ gameId, buyIn: flags.buyIn }), "opening");
+    if (status !== "opening" && status !== "open")
+      note(`warning: Nothing new was opened. This game exists, and is ${status}. A new one needs another id.`);
+  },
+);
 
 function parseDeadline(text: string): number {
   if (text === "none") return 0;
@@ -84,7 +96,7 @@ function parseDeadline(text: string): number {
   throw new RangeError('It must be a time with its zone, such as 2027-01-05T20:00Z, or "none".');
 }
 
-const announce = signing("announce", "Say what a game is and how to join it. What you leave out stays as it was.")
+const announcing = signing("announce", "Say what a game is and how to join it. What you leave out stays as it was.")
   .option("--title <text>", "needed the first time")
   .option("--description <text>", "a few sentences")
   .option("--rules-url <url>", "where the rules are")
@@ -93,55 +105,71 @@ const announce = signing("announce", "Say what a game is and how to join it. Wha
   .addOption(option("--seats-free <number>", "how many are free", wholeUpTo(ANNOUNCEMENT_LIMITS.seats)))
   .addOption(option("--deadline <time>", 'the next deadline, such as 2027-01-05T20:00Z, or "none"', parseDeadline))
   .option("--deadline-label <text>", "what happens then")
-  .option("--transcript-url <url>", "where the finished game's record is")
-  .action((gameId: bigint, flags: Flags<Partial<Announcement>>) =>
-    act(flags, async (referee) => {
-      const last = (await referee.game(gameId)).announcement;
-      return referee.announce(completeAnnouncement({ ...last, ...flags, gameId, revision: (last?.revision ?? 0) + 1 }));
-    }),
-  );
+  .option("--transcript-url <url>", "where the finished game's record is");
 
-const release = signing("release", "Give one deposit back while the game is open.")
-  .addArgument(new Argument("<wallet>", "the depositor").argParser((text) => parseAs("The wallet", text, parseAddress)))
-  .action((gameId: bigint, wallet: Address, flags: Flags) =>
-    act(flags, async (referee) => {
-      const { deposits, detail } = await referee.verdict(wallet, { gameId });
-      const deposit = deposits.find((one) => one.gameId === gameId);
-      if (!deposit) throw new Error(detail);
-      return referee.release({ gameId, wallet, depositTransaction: deposit.transactionHash });
-    }),
-  );
+const announce = onGame(announcing, async (gameId, flags: Flags<Partial<Announcement>>) => {
+  await act(flags, async (referee) => {
+    const last = (await referee.game(gameId)).announcement;
+    return referee.announce(completeAnnouncement({ ...last, ...flags, gameId, revision: (last?.revision ?? 0) + 1 }));
+  });
+});
 
-const lock = signing("lock", "Send the Roster, which locks the game.")
-  .argument(
-    "<file>",
-    'JSON with "seats", each a name, a kind (player, host or house) and a wallet (the zero address for house); - for standard input',
-  )
-  .addOption(revisionOption())
-  .option(...NO_WAIT)
-  .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
+const release = onGame(
+  signing("release", "Give one deposit back while the game is open."),
+  async (gameId, flags: Flags, operand) => {
+    const wallet = parseAs("The wallet", operand, parseAddress);
+    const { deposits } = await act(flags, async (referee) => {
+      // For its error: a verdict would take an unknown game for one without this deposit.
+      await referee.game(gameId);
+      const verdict = await referee.verdict(wallet, { gameId });
+      const deposit = verdict.deposits.find((one) => one.gameId === gameId);
+      if (deposit) return referee.release({ gameId, wallet, depositTransaction: deposit.transactionHash });
+      const show = `island-escrow game show ${gameOperand(gameId, flags)}`;
+      throw new Advised(new Error(verdict.detail), [`\`${show}\` lists the game's deposits.`]);
+    });
+    const isBack = deposits.some((one) => one.wallet === wallet && one.status === "refunded");
+    note(isBack ? `${wallet} has been refunded.` : `${wallet} is released. The oracle sends its refund by itself.`);
+  },
+  ["wallet", "the depositor's address"],
+);
+
+const lock = onGame(
+  signing("lock", "Send the Roster, which locks the game.")
+    .addOption(revisionOption())
+    .option(...NO_WAIT),
+  async (gameId, flags: Flags<{ revision?: number }>, file) => {
     const roster = readMessage("Roster", file, gameId, flags.revision) as Parameters<Referee["lock"]>[0];
-    return act(flags, (referee) => referee.lock(roster), "locking");
-  });
+    await act(flags, (referee) => referee.lock(roster), "locking");
+  },
+  [
+    "file",
+    'JSON with "seats", each a name, a kind (player, host or house) and a wallet (the zero address for house); - for standard input',
+  ],
+);
 
-const result = signing("result", "Send the Result, for the approver to judge.")
-  .argument("<file>", 'JSON with "rules", "seats" and "winners", and any ballots and transcript; - for standard input')
-  .addOption(revisionOption())
-  .action((gameId: bigint, file: string, flags: Flags<{ revision?: number }>) => {
-    const message = readMessage("Result", file, gameId, flags.revision) as ResultOptions;
-    return act(flags, (referee) => referee.result(message));
-  });
+const result = onGame(
+  withTranscript(signing("result", "Send the Result, for the approver to judge."), "whose SHA-256 is signed").addOption(
+    revisionOption(),
+  ),
+  async (gameId, flags: Flags<TranscriptFlags & { revision?: number }>, file) => {
+    const message: object = committing(readMessage("Result", file, gameId, flags.revision), flags);
+    await act(flags, (referee) => referee.result(message as ResultOptions));
+  },
+  ["file", 'JSON with "rules", "seats" and "winners", and any ballots; - for standard input'],
+);
 
-const cancel = signing("cancel", "Cancel a game that is not locked yet. Everyone is refunded.")
-  .option("--reason <text>", "why, for the record", "")
-  .option(...NO_WAIT)
-  .action((gameId: bigint, flags: Flags<{ reason: string }>) =>
-    act(flags, (referee) => referee.cancel({ gameId, reason: flags.reason }), "cancelling"),
-  );
+const cancel = onGame(
+  signing("cancel", "Cancel a game that is not locked yet. Everyone is refunded.")
+    .option("--reason <text>", "why; this is public", "")
+    .option(...NO_WAIT),
+  async (gameId, flags: Flags<{ reason: string }>) => {
+    await act(flags, (referee) => referee.cancel({ gameId, reason: flags.reason }), "cancelling");
+  },
+);
 
-const show = reading("show", "Show a game.")
-  .addArgument(gameIdArgument())
-  .action(async (gameId: bigint, flags: Flags) => reportGame(flags, await oracleOf(flags).game(gameId)));
+const show = onGame(reading("show", "Show a game, and what can be done with it."), async (gameId, flags: Flags) =>
+  reportGame(flags, await oracleOf(flags).game(gameId)),
+);
 
 const list = reading("list", "List games, newest first.")
   .addOption(option("--status <status>", `only those in one status: ${GAME_STATUSES.join(", ")}`, oneOf(GAME_STATUSES)))

@@ -7,6 +7,8 @@ import type { Settings } from "../app/settings.ts";
 import type { OracleClientOptions } from "../client/oracle.ts";
 import { createPlayer, type Player, type Transfer } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
+import { Problem } from "../protocol/problems.ts";
+import { chainErrorOf } from "../rpc/errors.ts";
 import { command, connectChain, type Flags, jsonOption, oracleOptions } from "./command.ts";
 
 export const playerCommand = (name: string, description: string, uses: Use[] = []): Command =>
@@ -28,6 +30,9 @@ export async function playerOf(settings: Settings, referees?: Address[]): Promis
   const chain = await connectChain(settings);
   return createPlayer({ chain, escrow, referees, account });
 }
+
+/** A check of the player's own has said no. A problem has its own hint, and a provider's fault is not about the game. */
+export const isOwnRefusal = (error: unknown): boolean => !(error instanceof Problem) && !chainErrorOf(error);
 
 export const describeTransfer = (verb: string, { amount, transactionHash }: Transfer): string =>
   `${verb} ${formatUsdc(amount)} in transaction ${transactionHash}.`;

@@ -5,10 +5,14 @@ import { description, version } from "../http/manifest.ts";
 import { Problem } from "../protocol/problems.ts";
 import { withoutSecrets } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
+import { Advised } from "./command.ts";
 import { note } from "./terminal.ts";
 
 const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
-  "For a newcomer:": { demo: async () => (await import("./demo.ts")).demo },
+  "For a newcomer:": {
+    demo: async () => (await import("./demo.ts")).demo,
+    fund: async () => (await import("./fund.ts")).fund,
+  },
   "For the operator:": {
     deploy: async () => (await import("./deploy.ts")).deploy,
     verify: async () => (await import("./verify.ts")).verify,
@@ -69,15 +73,13 @@ export async function run(args: string[]): Promise<void> {
   try {
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? 0 : 2;
-    } else {
-      note(
-        ...(error instanceof Problem
-          ? [`error: ${error.message} (${error.code})`, error.document.hint]
-          : [`error: ${explain(error)}`]),
-      );
-      process.exitCode = error instanceof UsageError ? 2 : 1;
-    }
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+    else if (error instanceof Advised) fail(error.cause, error.advice);
+    else fail(error, error instanceof Problem ? [error.document.hint] : []);
   }
+}
+
+function fail(error: unknown, advice: string[]): void {
+  note(error instanceof Problem ? `error: ${error.message} (${error.code})` : `error: ${explain(error)}`, ...advice);
+  process.exitCode = error instanceof UsageError ? 2 : 1;
 }

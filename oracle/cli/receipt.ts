@@ -1,23 +1,28 @@
-import { readBytes, readJson } from "../app/files.ts";
+import { readBytes } from "../app/files.ts";
 import { need } from "../app/needs.ts";
 import { verifyReceipt } from "../audit/receipt.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { parseReceipt, type Receipt } from "../protocol/receipt.ts";
+import type { Receipt } from "../protocol/receipt.ts";
 import { reportChecks } from "./checks.ts";
 import { command, connectChain, type Flags, jsonOption, settingsOf } from "./command.ts";
+import { withName } from "./one-game.ts";
+import { findReceipt } from "./receipt-source.ts";
 import { table } from "./terminal.ts";
 
-const verify = command("verify", "Check a game's receipt against the chain, with no oracle.", [
-  "network",
-  need("rpcUrl"),
-  "escrow",
-])
-  .argument("<file>", "the receipt, or - for standard input")
+const verify = withName(
+  command("verify", "Check a game's receipt against the chain. The oracle is not believed.", [
+    "network",
+    need("rpcUrl"),
+    "escrow",
+    "oracleUrl",
+  ]),
+)
+  .argument("[receipt]", "a file, - for standard input, a URL, or a game's id to ask the oracle for")
   .option("--transcript <file>", "the published transcript, to compare with the hash that the referee signed")
   .addOption(jsonOption())
-  .action(async (file: string, flags: Flags<{ transcript?: string }>) => {
+  .action(async (source: string | undefined, flags: Flags<{ transcript?: string }>) => {
     const settings = settingsOf(flags);
-    const receipt = parseReceipt(readJson(file, "The receipt"));
+    const receipt = await findReceipt(source, flags);
     // Its bytes as they are, since those are what the referee hashed.
     const transcript = flags.transcript === undefined ? undefined : readBytes(flags.transcript, "The transcript");
     const chain = await connectChain(settings);
@@ -30,7 +35,10 @@ const verify = command("verify", "Check a game's receipt against the chain, with
     reportChecks(flags, found, ok ? [`${title} on ${chain.network.name}`, ...outcome(receipt)] : [title]);
   });
 
-export const receipt = command("receipt", "Work with a game's receipt.").addCommand(verify);
+export const receipt = command(
+  "receipt",
+  "Check a game's receipt. `report --receipts` exports those of a period.",
+).addCommand(verify);
 
 function outcome({ status, referee, payouts }: Receipt): string[] {
   return [

@@ -2,22 +2,29 @@ import { UsageError } from "../app/files.ts";
 import type { Collection } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { formatTime } from "../protocol/dates.ts";
-import { type Flags, gameIdArgument, settingsOf } from "./command.ts";
-import { describeTransfer, playerCommand, playerOf, relayOf } from "./player.ts";
+import { Advised, type Flags, settingsOf } from "./command.ts";
+import { gameOperand } from "./next-steps.ts";
+import { chosenGame, withName } from "./one-game.ts";
+import { describeTransfer, isOwnRefusal, playerCommand, playerOf, relayOf } from "./player.ts";
 import { report } from "./terminal.ts";
 
-export const refund = playerCommand(
-  "refund",
-  "Take a deposit back, or all that you are owed. With ETH, this needs no oracle.",
+export const refund = withName(
+  playerCommand("refund", "Take a deposit back, or all that you are owed. With ETH, this needs no oracle."),
 )
-  .addArgument(gameIdArgument("[id]", "the game's id (default: every game, and your credit)"))
+  .argument("[id]", "the game's id (default: every game, and your credit)")
   .option("--keep-open", "with no id, stay in the games that are still open")
-  .action(async (gameId: bigint | undefined, flags: Flags<{ keepOpen?: boolean }>) => {
+  .action(async (id: string | undefined, flags: Flags<{ keepOpen?: boolean }>) => {
+    const gameId = chosenGame(id, flags);
     if (gameId !== undefined && flags.keepOpen) throw new UsageError("Give a game id or --keep-open, not both.");
     const settings = settingsOf(flags);
     const [player, relay] = [await playerOf(settings), relayOf(flags, settings)];
     if (gameId !== undefined) {
-      const transfer = await player.refund(gameId, { relay });
+      const transfer = await player.refund(gameId, { relay }).catch((error: unknown) => {
+        if (!isOwnRefusal(error)) throw error;
+        throw new Advised(error, [
+          `\`island-escrow game show ${gameOperand(gameId, flags)}\` says how the game stands, and \`island-escrow wallet\` where your money is.`,
+        ]);
+      });
       return report(flags, transfer, [describeTransfer("Took back", transfer)]);
     }
 

@@ -3,8 +3,9 @@ import { UsageError } from "../app/files.ts";
 import { need } from "../app/needs.ts";
 import { confirmEnd } from "../client/approver/review.ts";
 import { createOracleClient } from "../client/oracle.ts";
-import { command, type Flags, gameIdArgument, jsonOption, oracleOptions, settingsOf } from "./command.ts";
-import { reportGame } from "./describe.ts";
+import { command, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
+import { describeGame, reportGame } from "./describe.ts";
+import { onGame } from "./one-game.ts";
 import {
   APPROVER_NEEDS,
   chooseSigner,
@@ -13,28 +14,29 @@ import {
   signatureOption,
   type SigningFlags,
 } from "./signing.ts";
-import { hasTerminal, note, requireYes } from "./terminal.ts";
+import { hasTerminal, note, requireYes, say } from "./terminal.ts";
 
 // A Void can only refund, so with a key it works without an RPC.
-export const voidGame = command(
-  "void",
-  "Cancel an open or locked game that has no approval yet. Everyone is refunded.",
-  [need("oracleUrl"), ...APPROVER_NEEDS],
-)
-  .addArgument(gameIdArgument())
+const voiding = command("void", "Cancel an open or locked game that has no approval yet. Everyone is refunded.", [
+  need("oracleUrl"),
+  ...APPROVER_NEEDS,
+])
   .option("--yes", "do not ask; needed without a terminal")
   .option("--no-wait", "return once the oracle has the message, before it is on chain")
   .addOption(externalOption())
   .addOption(signatureOption())
-  .addOption(jsonOption())
-  .action(async (gameId: bigint, flags: Flags<SigningFlags & { yes?: boolean; wait: boolean }>) => {
+  .addOption(jsonOption());
+
+export const voidGame = onGame(
+  voiding,
+  async (gameId, flags: Flags<SigningFlags & { yes?: boolean; wait: boolean }>) => {
     const settings = settingsOf(flags);
     const oracle = createOracleClient(oracleOptions(settings));
     const pins = settings.has("rpcUrl") ? await readPins(settings) : undefined;
     const sign = await chooseSigner(settings, flags, pins);
     if (!flags.yes) {
       if (!hasTerminal()) throw new UsageError("A void is final. Without a terminal, give --yes.");
-      reportGame({}, await oracle.game(gameId));
+      say(...describeGame(await oracle.game(gameId)));
       await requireYes(`Cancel game ${gameId} and refund everyone? This is final.`);
     }
     const typed = { type: "Void", message: { gameId, resultHash: zeroHash } } as const;
@@ -47,4 +49,5 @@ export const voidGame = command(
     if (pins) await confirmEnd(pins, gameId, "cancelled");
     else note("This is the oracle's word. With ISLAND_RPC_URL, it would be checked on chain.");
     reportGame(flags, ended);
-  });
+  },
+);

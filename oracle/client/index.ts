@@ -16,6 +16,7 @@ export type {
   WarningCode,
 } from "../protocol/documents.ts";
 export type { Announcement } from "../protocol/announcement.ts";
+export { gameIdOf } from "../protocol/game-name.ts";
 export type { StreamEvent } from "../protocol/events.ts";
 export type { Ballot, Messages, Result } from "../protocol/messages.ts";
 export { Problem, type ProblemCode, type ProblemDocument } from "../protocol/problems.ts";

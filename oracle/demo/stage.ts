@@ -3,16 +3,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { type Address, encodeFunctionData, getAddress, type Hex, type LocalAccount, parseEther } from "viem";
+import { type Address, getAddress, type Hex, type LocalAccount } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
-import { setBalance } from "viem/actions";
 import { startOracle } from "../app/oracle.ts";
 import { deployEscrow } from "../deployment/deploy.ts";
-import { testUsdcAbi, testUsdcBytecode } from "../protocol/generated/test-usdc.ts";
+import { testUsdcBytecode } from "../protocol/generated/test-usdc.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { type Chain, connect } from "../rpc/connection.ts";
 import { transact } from "../rpc/transact.ts";
 import { startAnvil } from "./anvil.ts";
+import { giveEth, giveUsdc } from "./faucet.ts";
 
 export type Wallet = LocalAccount & { key: Hex };
 
@@ -21,8 +21,12 @@ export interface Stage extends Deployment {
   rpcUrl: string;
   /** The oracle's. */
   url: string;
+  /** Where the oracle keeps its files, and its database there. Both go when the demo ends. */
+  folder: string;
+  database: string;
   token: Address;
   house: Address;
+  operator: Wallet;
   referee: Wallet;
   approver: Wallet;
   /** A new wallet with some ETH, and with `usdc` base units. */
@@ -42,17 +46,14 @@ export async function onStage(play: (stage: Stage) => Promise<void>): Promise<vo
   try {
     const chain = await connect({ rpcUrls: [node.url], network: "local" });
     const withEth = async (wallet: Wallet): Promise<Wallet> => {
-      await setBalance(
-        chain.client.extend(() => ({ mode: "anvil" as const })),
-        { address: wallet.address, value: parseEther("10") },
-      );
+      await giveEth(chain, wallet.address);
       return wallet;
     };
     const [deployer, operator] = [await withEth(newWallet()), await withEth(newWallet())];
     const [referee, approver, house] = [newWallet(), newWallet(), newWallet().address];
 
     const token = getAddress((await transact(chain, deployer, { data: testUsdcBytecode })).contractAddress as Address);
-    const { escrow } = await deployEscrow(chain, deployer, {
+    const { escrow } = await deployEscrow(chain, operator, {
       token,
       feeRecipient: house,
       operator: operator.address,
@@ -60,19 +61,17 @@ export async function onStage(play: (stage: Stage) => Promise<void>): Promise<vo
     });
     const fund = async (usdc: bigint): Promise<Wallet> => {
       const wallet = await withEth(newWallet());
-      await transact(chain, wallet, {
-        to: token,
-        data: encodeFunctionData({ abi: testUsdcAbi, functionName: "mint", args: [wallet.address, usdc] }),
-      });
+      await giveUsdc(chain, token, wallet.address, usdc);
       return wallet;
     };
 
+    const database = join(folder, "oracle.sqlite");
     const oracle = await startOracle({
       rpcUrls: [node.url],
       escrow,
       referees: [referee.address],
       operator,
-      database: join(folder, "oracle.sqlite"),
+      database,
       port: 0,
       relay: {},
       log: pino({ level: "error" }),
@@ -83,8 +82,11 @@ export async function onStage(play: (stage: Stage) => Promise<void>): Promise<vo
       escrow,
       rpcUrl: node.url,
       url: oracle.url,
+      folder,
+      database,
       token,
       house,
+      operator,
       referee,
       approver,
       fund,

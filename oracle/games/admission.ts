@@ -61,7 +61,9 @@ export function admit(facts: GameFacts, signed: Signed, limits: BuyInLimits): vo
   switch (signed.type) {
     case "Open":
       if (signed.message.buyIn === terms.buyIn) return;
-      throw new Problem("conflict", `Game ${facts.gameId} was opened with a buy-in of ${formatUsdc(terms.buyIn)}.`);
+      throw new Problem("conflict", `Game ${facts.gameId} was opened with a buy-in of ${formatUsdc(terms.buyIn)}.`, {
+        hint: "A buy-in cannot be changed. For another, open a game under another id.",
+      });
     case "Release":
       return admitRelease(facts, signed);
     case "Roster":
@@ -112,8 +114,7 @@ function admitRoster(facts: GameFacts, roster: Signed<"Roster">): void {
   const lockedWithoutRoster = Boolean(facts.chain?.seated.length) && !rosterOf(facts);
   if (lockedWithoutRoster) return requireSeatedWallets(facts, roster);
 
-  requireHigherRevision(facts, roster);
-  requireStatus(facts, roster, ["open"]);
+  requireRevisable(facts, roster, ["open"]);
   const missing = withoutDeposit(facts, stakedWallets(roster.message.seats));
   if (missing.length > 0) throw notDepositors(facts, missing);
 }
@@ -137,8 +138,7 @@ export function refusalOfUnsigned(facts: GameFacts, result: Typed<"Result">): Pr
 }
 
 function admitNewResult(facts: GameFacts, result: Typed<"Result">): void {
-  requireHigherRevision(facts, result);
-  requireStatus(facts, result, ["locked", "awaiting_approval", "rejected"]);
+  requireRevisable(facts, result, ["locked", "awaiting_approval", "rejected"]);
   requireSeatedWallets(facts, result);
   const roster = rosterOf(facts)?.message;
   if (roster && !sameSeats(roster.seats, result.message.seats)) {
@@ -185,21 +185,45 @@ function isUnexplainedCancel(facts: GameFacts): boolean {
   return facts.chain?.status === "cancelled" && !isVoided && messagesOf(facts, "Cancel").length === 0;
 }
 
+const CALL_OFF =
+  "To call it off, the referee sends a Result with no winners for the approver to sign, or the approver sends a Void.";
+const OVER = "The game is over, and a new one needs another id.";
+
+/** What can be done in each status, for whoever has sent a message that it does not allow. */
+const WAYS_ON: Record<GameStatus, string> = {
+  opening: "Wait until the game is open, and send the message again.",
+  open: "The referee's Roster locks the game, and then it takes a Result. The referee's Cancel calls it off.",
+  locking: "Wait until the game is locked. If a player withdraws first, it is open again.",
+  locked: `The seats are fixed, and the game waits for its Result. ${CALL_OFF}`,
+  awaiting_approval: `The approver signs or rejects the result, or the referee revises it. ${CALL_OFF}`,
+  rejected: `The referee sends a Result with a higher revision. ${CALL_OFF}`,
+  settling: "The game is approved, which is final. Wait until it is settled.",
+  settled: OVER,
+  cancelling: "The game is being called off. Then the oracle refunds every deposit by itself.",
+  cancelled: `${OVER} The oracle refunds every deposit by itself.`,
+  expired: `${OVER} The oracle refunds every deposit by itself.`,
+};
+
 function requireStatus(facts: GameFacts, { type }: Typed, allowed: GameStatus[]): void {
   const status = statusOf(facts);
   if (allowed.includes(status)) return;
   const choice = new Intl.ListFormat("en", { type: "disjunction" }).format(allowed);
   throw new Problem("wrong_status", `Game ${facts.gameId} is ${status}, and this ${type} needs it ${choice}.`, {
     gameStatus: status,
+    hint: WAYS_ON[status],
   });
 }
 
-function requireHigherRevision(facts: GameFacts, { type, message }: Typed<"Roster" | "Result">): void {
+/** A Roster or a Result needs a higher revision than those that are held, and one of the statuses `allowed`. */
+function requireRevisable(facts: GameFacts, typed: Typed<"Roster" | "Result">, allowed: GameStatus[]): void {
+  const { type, message } = typed;
   const highest = Math.max(0, ...messagesOf(facts, type).map((held) => held.message.revision));
-  if (message.revision > highest) return;
+  if (message.revision > highest) return requireStatus(facts, typed, allowed);
+  const status = statusOf(facts);
   throw new Problem(
     "conflict",
     `Game ${facts.gameId} has a ${type} of revision ${highest}, so a different one needs ${highest + 1} or more.`,
+    allowed.includes(status) ? {} : { hint: `But the game is ${status}, and takes no ${type} of any revision now.` },
   );
 }
 

@@ -116,7 +116,7 @@ it("a player takes back a deposit and a credit with no oracle at all", async () 
     await own.deposit(players[0], gameId);
   }
   expect((await succeeds(["refund", 1, "--json"], options)).amount).to.equal("1000000");
-  await fails(1, /no credit to claim/, ["claim"], options);
+  await fails(1, /no credit to claim[^]*island-escrow refund/, ["claim"], options);
 
   await own.send(own.admin, own.usdc, "pause");
   await own.send(keyOf("operator"), own.escrow, "refundFor", 2, [players[0].address]);

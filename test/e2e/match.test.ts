@@ -1,8 +1,9 @@
 import { expect } from "chai";
-import { concat, id, Signature } from "ethers";
+import { concat, id, sha256, Signature } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect, createApprover, createReferee, signJoin } from "../../oracle/client/index.ts";
-import { openStakes } from "../../scripts/examples/match.ts";
+import { openStakes } from "../../oracle/table/stakes.ts";
+import { runMatch } from "../../scripts/examples/match.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
@@ -138,6 +139,27 @@ describe("another game", () => {
     expect(proposal.warnings.map(({ code }) => code)).to.deep.equal(["not_recounted"]);
     await approve(gameId, ["not_recounted"]);
     await balancesReach(wallets, [...Array(3).fill(1_002_600_000n), ...Array(9).fill(999n * USDC), 1000n * USDC]);
+  });
+
+  it("is run from its name to its result by the example", async () => {
+    const [matchId, replay] = ["the example", Buffer.from("1. e4")];
+    const gameId = BigInt(id(matchId));
+    const told = [];
+    const match = { referee: judge, buyIn: USDC, database: ":memory:", matchId, tell: (handle) => told.push(handle) };
+    const resultHash = await runMatch(match, {
+      async *entrants() {
+        for (const [i, wallet] of players.slice(4, 6).entries()) {
+          await chain.deposit(wallet, gameId);
+          yield proofOf(wallet, gameId, `p${i}`);
+        }
+        await until(() => told.length === 2);
+      },
+      play: async (names) => ({ winners: [names[1]], replay }),
+    });
+    const { proposal } = await judge.game(gameId);
+    const { rules, winners, transcriptHash } = proposal.result.message;
+    expect([proposal.resultHash, rules, winners]).to.deep.equal([resultHash, "example-match-v1", ["p1"]]);
+    expect(transcriptHash).to.equal(sha256(replay));
   });
 
   it("refunds an abandoned match in full, before or after its start", async () => {
