@@ -8,7 +8,7 @@ import { cli } from "../support/cli.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
 import { resultOf, seatsOf, toJson } from "../support/messages.ts";
-import { assertProblem, chainSettings, newGameId } from "../support/oracle.ts";
+import { assertProblem, rolesSettings, newGameId } from "../support/oracle.ts";
 import { idle } from "../support/relay.ts";
 
 const chain = await startChain();
@@ -16,13 +16,7 @@ const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const cwd = tempFolder();
-const env = {
-  ...chainSettings(chain),
-  ISLAND_ORACLE_URL: oracle.url,
-  ISLAND_REFEREE_KEY: referee.privateKey,
-  ISLAND_APPROVER_KEY: approver.privateKey,
-  ISLAND_PLAYER_KEY: players[5].privateKey,
-};
+const env = rolesSettings(chain, oracle, players[5]);
 const seats = seatsOf(players.slice(0, 3));
 writeFileSync(join(cwd, "roster.json"), toJson({ seats }));
 writeFileSync(join(cwd, "result.json"), toJson({ seats, rules: "chess", winners: ["BIRCH"] }));

@@ -35,7 +35,7 @@ describe("approve-all", () => {
     for (const [flags, words, settings] of [
       [["--confirm", `${first.resultHash},${warned.resultHash}`], /No game above has the result/],
       [["--confirm", first.resultHash, "--include", 404], /--include names game 404/],
-      [["--confirm", "yes"], /must be a result hash/],
+      [["--confirm", "yes"], /--confirm is not valid.*64 hex digits/],
       [["--confirm", first.resultHash], /No game above/, { ISLAND_REFEREES: otherReferee.address }],
       [["--confirm", first.resultHash], /the escrow's approver is/, { ISLAND_APPROVER_KEY: stranger.privateKey }],
     ])

@@ -2,25 +2,19 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { encryptKeystoreJson, id } from "ethers";
-import { approver, keyOf, players, referee, startChain, USDC } from "../support/chain.ts";
+import { keyOf, players, referee, startChain, USDC } from "../support/chain.ts";
 import { cli, inTerminal, startCli } from "../support/cli.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, seatsOf, toJson } from "../support/messages.ts";
-import { chainSettings, newGameId } from "../support/oracle.ts";
+import { rolesSettings, newGameId } from "../support/oracle.ts";
 
 const chain = await startChain();
 const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
-const env = {
-  ...chainSettings(chain),
-  ISLAND_ORACLE_URL: oracle.url,
-  ISLAND_REFEREE_KEY: referee.privateKey,
-  ISLAND_APPROVER_KEY: approver.privateKey,
-  ISLAND_PLAYER_KEY: players[0].privateKey,
-};
+const env = rolesSettings(chain, oracle);
 
 async function succeeds(args, options) {
   const { code, stdout, stderr } = await cli(args, { env, ...options });

@@ -6,26 +6,20 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect } from "chai";
 import { id } from "ethers";
-import { approver, players, referee, startChain } from "../support/chain.ts";
+import { players, startChain } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { seatsOf, toJson } from "../support/messages.ts";
-import { chainSettings } from "../support/oracle.ts";
+import { rolesSettings } from "../support/oracle.ts";
 
 const chain = await startChain();
 const oracle = await embedWithKey(chain);
 after(() => oracle.stop().then(chain.stop));
 
 const cwd = tempFolder();
-const env = {
-  ...chainSettings(chain),
-  ISLAND_ORACLE_URL: oracle.url,
-  ISLAND_REFEREE_KEY: referee.privateKey,
-  ISLAND_APPROVER_KEY: approver.privateKey,
-  ISLAND_PLAYER_KEY: players[0].privateKey,
-};
+const env = rolesSettings(chain, oracle);
 const save = (name, content) => writeFileSync(join(cwd, name), content);
 
 /** Resolves with all that it printed. */

@@ -20,6 +20,15 @@ export const chainSettings = (chain) => ({
   ISLAND_REFEREES: `${referee.address},${otherReferee.address}`,
 });
 
+/** For the commands of the referee, the approver and one player. */
+export const rolesSettings = (chain, oracle, player = players[0]) => ({
+  ...chainSettings(chain),
+  ISLAND_ORACLE_URL: oracle.url,
+  ISLAND_REFEREE_KEY: referee.privateKey,
+  ISLAND_APPROVER_KEY: approver.privateKey,
+  ISLAND_PLAYER_KEY: player.privateKey,
+});
+
 export const serveSettings = (chain) => ({
   ...chainSettings(chain),
   ISLAND_OPERATOR_KEY: operator.privateKey,
