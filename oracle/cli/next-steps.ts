@@ -31,10 +31,11 @@ function adviceFor(game: Game, id: string): Advice {
   const expiry = (goal: string): string =>
     `Unless it is ${goal} by ${formatTime(deadline ?? 0)}, it expires and everyone is refunded.`;
   const revision = proposal ? ` --revision ${proposal.revision + 1}` : "";
-  const result = `game result ${id} result.json${revision}`;
+  const resultIn = (file: string): string => `game result ${id} ${file}${revision}`;
+  const result = resultIn("result.json");
   const waysOut: Step[] = [
-    ['The referee calls it off, with "winners": [] in the file, for the approver to confirm', result],
-    ["The approver calls it off alone", `void ${id}`],
+    ['The referee calls it off with "winners": []', resultIn("no-winners.json")],
+    ["The approver calls it off at once", `void ${id}`],
   ];
 
   switch (game.status) {

@@ -44,6 +44,7 @@ it("is opened, paid and locked by its name, which a mistyped number never become
 
   const opened = await run(0, "game", "open", ...NAME, "--buy-in", "2.50");
   expect(opened).to.include(`Game ${gameId} is open`).and.include("deposit --name 'Ann'\\''s final' --max 2.50");
+  expect(await run(0, "game", "announce", ...NAME, "--title", "Chess")).to.match(/Title +Chess/);
   await run(0, "deposit", ...NAME, "--max", "2.50");
   await chain.deposit(players[1], gameId);
   save("roster.json", toJson({ seats: result.seats }));
