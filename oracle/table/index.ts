@@ -1,6 +1,7 @@
 // island-escrow/table: fills one game's table for a referee, and carries on after a crash.
 export type { Claim } from "./commands.ts";
 export { openTable, type TableOptions } from "./open.ts";
+export { type Entrant, type Match, openStakes, type Stakes } from "./stakes.ts";
 export type { TableEvent } from "./state.ts";
 export { type Kept, type TableStore, unfinishedTables } from "./store.ts";
 export type { Table, TableResult } from "./table.ts";

@@ -1,7 +1,7 @@
 // Stakes for a game that is not The Island: a twelve-seat match with its own name, its own rules and no ballots.
 // Outside this repository, import from "island-escrow/table".
 import type { Hex } from "viem";
-import { type Entrant, type Match, openStakes } from "../../oracle/table/stakes.ts";
+import { type Entrant, type Match, openStakes } from "../../oracle/table/index.ts";
 
 /** What the match's own server does. */
 export interface Server {

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { concat, id, sha256, Signature } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect, createApprover, createReferee, signJoin } from "../../oracle/client/index.ts";
-import { openStakes } from "../../oracle/table/stakes.ts";
+import { openStakes } from "../../oracle/table/index.ts";
 import { runMatch } from "../../scripts/examples/match.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";

@@ -33,6 +33,16 @@ it("links only to files and headings that exist", () => {
   expect(broken).to.deep.equal([]);
 });
 
+it("links only to files that an installed copy has too", () => {
+  const { files } = JSON.parse(read("package.json"));
+  const isPacked = (path) => [...files, "README.md"].some((entry) => `${path}/`.startsWith(`${entry}/`));
+  const targets = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, path]) => join(dirname(page), path)),
+  );
+  expect(targets).to.include("scripts/examples/match.ts");
+  expect(targets.filter((path) => !isPacked(path))).to.deep.equal([]);
+});
+
 it("lists every page in the README", () => {
   expect(pages.slice(1).filter((page) => !read("README.md").includes(`(${page})`))).to.deep.equal([]);
 });
