@@ -10,6 +10,8 @@ import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
 import { tallyOf } from "../rules/registry.ts";
 import { explainTally } from "../rules/rule-set.ts";
+import { explainCount } from "../rules/sets/island-v1.ts";
+import { warningsIn } from "../rules/warnings.ts";
 import { nextSteps } from "./next-steps.ts";
 import { report, section, table } from "./terminal.ts";
 
@@ -79,7 +81,10 @@ export function describeGame(game: Game): string[] {
     ),
     ...section("Seats", game.seats.map(seatRow)),
     ...section("Proposed payouts", proposedRows(game)),
-    ...section("Warnings", proposal?.warnings.map(({ code, detail }) => [code, detail]) ?? []),
+    ...section(
+      "Warnings",
+      (proposal ? warningsIn(proposal) : []).map(({ code, detail }) => [code, detail]),
+    ),
     ...section(
       "Payouts",
       game.payouts.map(({ kind, name, wallet, amount, delivered }) => [
@@ -129,6 +134,7 @@ export function describeReview(review: Review, isTranscriptChecked = false): str
       result.seats.map((seat) => [...seatRow(seat), winners.includes(seat) ? "winner" : ""]),
     ),
     ...section("Recount", tally ? explainTally(tally).map((sentence) => [sentence]) : []),
+    ...section("Signed ballots", review.ballots ? [[explainCount(review.ballots)]] : []),
     ...section("Payout", payouts),
     ...section(
       "Warnings",

@@ -63,7 +63,12 @@ describe("ballots that players sign", () => {
     const review = await reviewProposal(pins, gameId, await api.game(gameId));
     expect(review.warnings).to.deep.equal([]);
     expect(review.ballots).to.deep.equal({ ofPlayers: 4, signed: 3, ofBots: 1, forged: [], unconfirmed: [] });
-    await oracle.accept(approver, "Settlement", review.approval.message);
+    const env = { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url, ISLAND_APPROVER_KEY: approver.privateKey };
+    expect((await cli(["game", "show", String(gameId)], { env })).stdout)
+      .to.include("ASH")
+      .and.not.include("not_recounted");
+    const { stdout } = await cli(["approve", String(gameId), "--confirm", review.resultHash], { env });
+    expect(stdout).to.include("Players signed 3 of their 4 ballots.");
     await oracle.reach(gameId, "settled");
 
     const said = `Game ${gameId}, revision 1: Players signed 3 of their 4 ballots. House bots, which the referee plays, cast 1 more.`;
