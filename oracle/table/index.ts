@@ -2,6 +2,7 @@
 export { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 export type { Claim } from "./commands.ts";
 export { describeFault, openTable, type TableOptions } from "./open.ts";
+export { type Entrant, type Match, openStakes, type Stakes } from "./stakes.ts";
 export type { TableEvent } from "./state.ts";
 export { type Kept, type TableStore, unfinishedTables } from "./store.ts";
 export type { Standing, Table, TableResult } from "./table.ts";
