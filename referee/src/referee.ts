@@ -79,7 +79,8 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
     databaseFile: options.database,
     store,
     tables: new Map(),
-    mailDrained: () => Promise.resolve(),
+    mailbox: { drained: () => Promise.resolve(), wasFullSince: () => false },
+    deferredAt: new Map(),
     clock,
     log,
     signal,
@@ -92,7 +93,7 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
       Promise.reject(new Refusal(451, "The referee is starting. Try again."));
     const mailbox = await openMailbox({ ...options.smtp, address, clock, onError, onMail: (mail) => onMail(mail) });
     closers.push(mailbox.close);
-    context.mailDrained = mailbox.drained;
+    context.mailbox = mailbox;
     const site = await openSite(context, options.http.host, options.http.port);
     closers.push(site.close);
     publicUrl = options.publicUrl?.replace(/\/+$/, "") ?? site.url;

@@ -1,14 +1,18 @@
 // What the SMTP server makes of mail as programs really send it, and of mail that is not what it says.
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { connect } from "node:net";
 import { expect } from "chai";
 import { SYSTEM_CLOCK } from "island-escrow/table";
 import { dkimSign } from "mailauth";
 import { createTransport } from "nodemailer";
 import { afterTest } from "../../test/support/lifetime.ts";
+import { until } from "../../test/support/wait.ts";
 import { resolverOf } from "../practice/post-office.ts";
 import { turnLetters } from "../src/game/play-letters.ts";
 import { requestIn } from "../src/game/request.ts";
 import { dkimRecordOf, newDkimKey } from "../src/mail/dkim-key.ts";
+import { MOST_CONNECTIONS } from "../src/mail/doorway.ts";
 import { MOST_BYTES, openMailbox } from "../src/mail/mailbox.ts";
 import { ballot, message, paperGame } from "./support/paper.ts";
 
@@ -17,6 +21,10 @@ const privateKey = newDkimKey();
 const inZone = resolverOf({
   "spf.test": ["v=spf1 ip4:127.0.0.1 -all"],
   "bounces.esp.test": ["v=spf1 ip4:127.0.0.1 -all"],
+  "_dmarc.esp.test": ["v=DMARC1; p=none"],
+  "tenant.dkim.test": ["v=spf1 ip4:127.0.0.1 -all"],
+  "_dmarc.dkim.test": ["v=DMARC1; p=reject; aspf=s"],
+  "k._domainkey.tenant.dkim.test": dkimRecordOf(privateKey),
   "dkim.test": ["v=spf1 -all"],
   "k._domainkey.dkim.test": dkimRecordOf(privateKey),
   "k._domainkey.one.agents.test": dkimRecordOf(privateKey),
@@ -131,8 +139,8 @@ it("joins a signature that was broken across lines, and refuses to guess between
 });
 
 describe("the sender", () => {
-  async function signed(from, signingDomain, more) {
-    const raw = `From: ${from}\r\nSubject: x\r\n\r\nPONG\r\n`;
+  async function signed(from, signingDomain, more, to = TO) {
+    const raw = `From: ${from}\r\nTo: ${to}\r\nSubject: x\r\n\r\nPONG\r\n`;
     const { signatures } = await dkimSign(raw, {
       signatureData: [{ signingDomain, selector: "k", privateKey, ...more }],
     });
@@ -158,6 +166,13 @@ describe("the sender", () => {
     "SPF for another domain": () => sendRaw("From: ash@dkim.test\r\n\r\nPONG\r\n"),
     "DKIM for another domain": async () => sendRaw(await signed("ash@nowhere.test", "dkim.test")),
     "DKIM for a neighbour's subdomain": async () => sendRaw(await signed("a@two.agents.test", "one.agents.test")),
+    "DKIM for a tenant's subdomain": async () => sendRaw(await signed("ash@dkim.test", "tenant.dkim.test")),
+    "SPF for a tenant's subdomain": () => sendRaw("From: ash@dkim.test\r\n\r\nPONG\r\n", "x@tenant.dkim.test"),
+    "a mail that was signed for somebody else": async () =>
+      sendRaw(await signed("ash@dkim.test", "dkim.test", {}, `not.${TO}`)),
+    "a second Subject header": async () =>
+      sendRaw(`Subject: [Island 1.R2P1]\r\n${await signed("ash@dkim.test", "dkim.test")}`),
+    "a pile of signatures": () => sendRaw(rawMail(Array(7).fill("DKIM-Signature: v=1"), "PONG")),
     "a changed body": async () => sendRaw((await signed("ash@dkim.test", "dkim.test")).replace("PONG", "JOIN")),
     "text after a signed length": async () =>
       sendRaw(`${await signed("ash@dkim.test", "dkim.test", { maxBodyLength: 6 })}${ballot("ELM")}\r\n`),
@@ -170,6 +185,14 @@ describe("the sender", () => {
   };
   for (const [what, forge] of Object.entries(FORGERIES))
     it(`is refused with ${what}`, async () => expect([await forge(), taken]).to.deep.equal([550, []]));
+
+  it("is not believed in headers that a stranger may have added to a signed mail", async () => {
+    const mail = await signed("ash@dkim.test", "dkim.test");
+    for (const added of ["", "Message-ID: <new@x>\r\n", "In-Reply-To: <island.1.R3P3.a@x>\r\n"])
+      await sendRaw(added + mail);
+    expect(taken.map(({ tag }) => tag)).to.deep.equal([undefined, undefined, undefined]);
+    expect(new Set(taken.map(({ fingerprint }) => fingerprint)).size).to.equal(1);
+  });
 
   it("is asked to try again where DNS does not answer, or the referee cannot save", async () => {
     expect(await send({ from: "ash@slow.test", text: "PONG" })).to.equal(451);
@@ -185,6 +208,28 @@ it("refuses a mail that is too large, and one for anybody else", async () => {
   expect(await send({ html: "<b>".repeat(10_001) })).to.equal(552);
   expect(await send({ to: "ash@spf.test", text: "x" })).to.equal(550);
   expect(taken).to.deep.equal([]);
+});
+
+it("lets no sender take every connection, and notes when many senders together have", async () => {
+  const own = await openMailbox({ address: TO, host: "127.0.0.1", port: 0, clock: SYSTEM_CLOCK });
+  const sockets = [];
+  afterTest(() => [sockets.forEach((socket) => socket.destroy()), own.close()][1]);
+  async function greeting(localAddress) {
+    sockets.push(connect({ host: "127.0.0.1", port: own.port, localAddress }));
+    return parseInt(await once(sockets.at(-1), "data"));
+  }
+  const fill = (sender) => Promise.all(Array.from({ length: MOST_CONNECTIONS.ofOneSender }, () => greeting(sender)));
+
+  await fill("127.0.0.1");
+  expect([await greeting("127.0.0.1"), own.wasFullSince(0)]).to.deep.equal([421, false]);
+  const others = Array.from(
+    { length: MOST_CONNECTIONS.inAll / MOST_CONNECTIONS.ofOneSender - 1 },
+    (_, i) => `127.0.0.${i + 2}`,
+  );
+  expect(new Set((await Promise.all(others.map(fill))).flat())).to.deep.equal(new Set([220]));
+  expect([await greeting("127.0.0.99"), own.wasFullSince(0)]).to.deep.equal([421, true]);
+  sockets[0].destroy();
+  await until(async () => (await greeting("127.0.0.1")) === 220, "a connection to come free");
 });
 
 it("offers STARTTLS with the operator's certificate", async () => {

@@ -3,6 +3,7 @@ import { expect } from "chai";
 import { checkVoteReceipt, signGameKey, signVote, unpackBallots } from "island-escrow";
 import { sha256 } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { unwrapSignature } from "../../oracle/protocol/signatures.ts";
 import { startBrowser } from "../../test/support/browser.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
 import { until } from "../../test/support/wait.ts";
@@ -45,8 +46,8 @@ it("a game is played, keeps its secrets until the end, waits for a person, and p
   const { gameId } = island;
   const [ash, elm] = await island.begin("ash", "elm");
   const first = await ash.gets(/R1P1\] Round 1, pass 1: reply by 2030-01-01T12:15:00Z/);
-  const stranger = { sender: "x@elsewhere.test", ip: "127.0.0.1", helo: "x" };
-  expect(await authenticate(first.raw, stranger, resolverOf(island.post.zone))).to.equal("island@island.test");
+  const stranger = { sender: "x@elsewhere.test", ip: "127.0.0.1", helo: "x", recipient: ash.address };
+  expect((await authenticate(first.raw, stranger, resolverOf(island.post.zone))).from).to.equal("island@island.test");
 
   await ash.reply(first, `${message("ELM", `a secret ${HOSTILE}`)}\n${ballot("ELM")}`);
   await island.step();
@@ -244,14 +245,57 @@ it("a smart wallet that disowns its ballot does not stop the result", async () =
   await ash.gets(/The receipt/);
 
   // From now on, the wallet reverts whatever it is asked.
-  await world.node.rpc("anvil_setCode", safe.address, "0x5f5ffd");
+  await world.node.rpc("anvil_setCode", safe.address, `0x5f5ffd${"00".repeat(30)}`);
   await playOut(island, [ash], () => undefined);
   const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
   expect(unpackBallots(proposal.result.message.ballots).ballots).to.deep.include({
     stage: "1",
     voter: "ASH",
     target: "BOT1",
+    number: 1,
+    signature: unwrapSignature(signature),
   });
+});
+
+it("a turn is repeated where the relay refuses its mail, or the referee cannot file a reply", async () => {
+  const island = await startIsland(world);
+  const [ash] = await island.begin("ash");
+  await island.lettersSent();
+  const mailbox = island.post.mailboxes.get(ash.address);
+  island.post.mailboxes.delete(ash.address);
+  await island.step();
+  await island.lettersSent();
+  island.post.mailboxes.set(ash.address, mailbox);
+  await island.step();
+  expect(island.game().turn).to.include({ pass: 2, holds: 1 });
+
+  island.store.update = () => Promise.reject(new Error("The disk is full."));
+  await expect(ash.send(ballot("BOT1"))).to.be.rejectedWith(/451/);
+  delete island.store.update;
+  await island.step();
+  expect(island.game().turn).to.include({ pass: 2, holds: 2 });
+  await ash.send(ballot("BOT1"));
+  await island.step();
+  expect(island.game().turn).to.include({ pass: 3, holds: 0 });
+});
+
+it("a reply that slow DNS has held up does not replace a later one", async () => {
+  let lookUp;
+  const island = await startIsland(world, {
+    smtp: { host: "127.0.0.1", port: 0, resolver: (...query) => lookUp(...query) },
+  });
+  const inZone = (lookUp = resolverOf(island.post.zone));
+  const [ash] = await island.begin("ash");
+  const [asked, answered] = [Promise.withResolvers(), Promise.withResolvers()];
+  lookUp = (...query) => (asked.resolve(), answered.promise.then(() => inZone(...query)));
+  const first = ash.send(ballot("BOT1"));
+  await asked.promise;
+  lookUp = inZone;
+  island.clock.skipTo(island.clock.now() + 1_000);
+  await ash.send(ballot("BOT2"));
+  answered.resolve();
+  await first;
+  expect(ballotOnFile(island.game(), "1", "ASH").target).to.equal("BOT2");
 });
 
 needsBrowser.it("the page counts down, follows the game, and shows a player's text as text", async () => {

@@ -45,6 +45,11 @@ export const notice = (to: string, subject: string, text: string, now: number): 
 
 export const noSeatLetter = (to: string, why: string, now: number): Letter => notice(to, "You have no seat", why, now);
 
+export function standByLetter(game: Game, to: string, now: number): Letter {
+  const text = `Others have claimed every seat of game ${game.id}. If one drops out, you get a PING. If none does, your deposit goes back.`;
+  return notice(to, "You are standing by", text, now);
+}
+
 export function cannedLetter(to: string, publicUrl: string, now: number): Letter {
   const text = paragraphs(
     "This is the referee of The Island. A program reads this mailbox, and it found nothing to act on in your mail.",

@@ -11,7 +11,7 @@ export function seatPlayers(game: Game, table: Pick<Game, "addresses" | "pot"> &
 }
 
 function openTurn(game: Game, pass: number, now: number): void {
-  game.turn = { pass, replies: {}, holds: 0 };
+  game.turn = { pass, replies: {}, repliedAt: {}, holds: 0 };
   game.turnNumber += 1;
   game.dueAt = deadlineFrom(now);
 }

@@ -126,7 +126,11 @@ async function judge(game: Game, reply: Reply, check: VoteCheck): Promise<Judgem
 export async function fileReply(game: Game, reply: Reply, check: VoteCheck): Promise<Judgement> {
   const judgement = await judge(game, reply, check);
   const { messages, ballot } = judgement;
-  if (messages.length > 0 || ballot) (game.turn as Turn).replies[reply.from] = messages;
+  const turn = game.turn as Turn;
+  if (messages.length > 0 || ballot) {
+    turn.replies[reply.from] = messages;
+    turn.repliedAt[reply.from] = reply.at;
+  }
   if (ballot) game.ballots.push(ballot);
   return judgement;
 }

@@ -1,7 +1,7 @@
 // The form of a player's signature, before anyone asks whose it is.
 import type { Hex } from "viem";
 
-/** With every ballot and game key at this length, a game's result is still within the oracle's limit. */
+/** With any ERC-6492 wrapper. Without one, `verifyVote` passes no more than 1,024 bytes. */
 export const SIGNATURE_BYTES = 1_500;
 export const SIGNATURE_FORM = `0x and at most ${SIGNATURE_BYTES} bytes in hex`;
 

@@ -41,7 +41,9 @@ export interface Turn {
   pass: number;
   /** By player, the messages of their latest valid reply. They are delivered when the turn closes. */
   replies: Record<string, Message[]>;
-  /** How often the deadline was moved because the turn's mail had not gone out. */
+  /** By player, when that reply arrived. */
+  repliedAt: Record<string, number>;
+  /** How often the deadline was moved because mail was held up. */
   holds: number;
 }
 

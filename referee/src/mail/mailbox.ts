@@ -6,11 +6,11 @@ import type { DNSResolver } from "mailauth";
 import { SMTPServer, type SMTPServerDataStream, type SMTPServerSession } from "smtp-server";
 import { withTimeout } from "viem";
 import { authenticate } from "./authenticate.ts";
+import { Doorway } from "./doorway.ts";
 import { type Content, readMail } from "./read.ts";
 import { Refusal } from "./refusal.ts";
 
 export const MOST_BYTES = 512 * 1024;
-const MOST_CONNECTIONS = 500;
 const DNS_MS = 15_000;
 
 export interface Mail extends Content {
@@ -34,8 +34,10 @@ export interface MailboxOptions {
 
 export interface Mailbox {
   port: number;
-  /** Resolves once every mail that has arrived by now is dealt with. */
-  drained: () => Promise<unknown>;
+  /** Resolves once every mail that has arrived by now from one of `senders` is dealt with. */
+  drained: (senders: string[]) => Promise<unknown>;
+  /** Whether it has had to turn senders away, at that moment or later. */
+  wasFullSince: (moment: number) => boolean;
   close: () => Promise<void>;
 }
 
@@ -49,23 +51,33 @@ async function bytesOf(stream: SMTPServerDataStream): Promise<Buffer> {
 
 export async function openMailbox(options: MailboxOptions): Promise<Mailbox> {
   const { address, tls, resolver, clock, onMail, onError } = options;
-  const underWay = new Set<Promise<void>>();
+  const doorway = new Doorway(clock);
+  /** For each mail that has arrived: its reading, which gives nothing for one that is dropped, and its whole taking. */
+  const underWay = new Map<Promise<Mail | undefined>, Promise<void>>();
 
-  async function take(raw: Buffer, session: SMTPServerSession): Promise<void> {
+  async function read(raw: Buffer, session: SMTPServerSession): Promise<Mail | undefined> {
     const at = clock.now();
     const sender = session.envelope.mailFrom ? session.envelope.mailFrom.address : "";
-    if (sender === "") return;
-    const envelope = { sender, ip: session.remoteAddress, helo: session.hostNameAppearsAs };
+    if (sender === "") return undefined;
+    const envelope = { sender, recipient: address, ip: session.remoteAddress, helo: session.hostNameAppearsAs };
     const errorInstance = new Refusal(451, "The DNS of your domain is too slow. Try again.");
-    const from = await withTimeout(() => authenticate(raw, envelope, resolver), { timeout: DNS_MS, errorInstance });
-    const content = await readMail(raw);
-    if (!content.isBounce && from !== address) await onMail({ ...content, from, at });
+    const author = await withTimeout(() => authenticate(raw, envelope, resolver), { timeout: DNS_MS, errorInstance });
+    const content = await readMail(raw, author);
+    return content.isBounce || author.from === address ? undefined : { ...content, from: author.from, at };
   }
 
   async function receive(stream: SMTPServerDataStream, session: SMTPServerSession): Promise<void> {
-    const taking = take(await bytesOf(stream), session);
-    underWay.add(taking);
-    await taking.finally(() => underWay.delete(taking));
+    const reading = read(await bytesOf(stream), session);
+    const taking = reading.then((mail) => mail && onMail(mail));
+    underWay.set(reading, taking);
+    await taking.finally(() => underWay.delete(reading));
+  }
+
+  function drained(senders: string[]): Promise<unknown> {
+    const waits = [...underWay].map(async ([reading, taking]) => {
+      if (senders.includes((await reading)?.from ?? "")) await taking;
+    });
+    return Promise.allSettled(waits);
   }
 
   function asRefusal(error: unknown): Refusal {
@@ -78,11 +90,12 @@ export async function openMailbox(options: MailboxOptions): Promise<Mailbox> {
     ...tls,
     name: address.split("@")[1],
     size: MOST_BYTES,
-    maxClients: MOST_CONNECTIONS,
     disabledCommands: tls ? ["AUTH"] : ["AUTH", "STARTTLS"],
     disableReverseLookup: true,
     closeTimeout: 500,
     logger: false,
+    onConnect: (session, answer) => answer(doorway.admit(session)),
+    onClose: (session) => doorway.leave(session),
     onRcptTo: (recipient, _, answer) =>
       answer(recipient.address.toLowerCase() === address ? null : new Refusal(550, "There is no such mailbox.")),
     onData(stream, session, answer) {
@@ -96,13 +109,13 @@ export async function openMailbox(options: MailboxOptions): Promise<Mailbox> {
   server.on("error", () => {});
   await once(server.listen(options.port, options.host), "listening");
 
-  const drained = (): Promise<unknown> => Promise.allSettled(underWay);
   return {
     port: (server.server.address() as AddressInfo).port,
     drained,
+    wasFullSince: (moment) => doorway.lastFullAt >= moment,
     async close() {
       await new Promise<void>((resolve) => server.close(resolve));
-      await drained();
+      await Promise.allSettled(underWay.values());
     },
   };
 }

@@ -3,6 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { compile } from "html-to-text";
 import PostalMime, { type Email } from "postal-mime";
 import { tagIn } from "../game/letter.ts";
+import type { Author } from "./authenticate.ts";
 import { Refusal } from "./refusal.ts";
 
 export interface Content {
@@ -40,15 +41,18 @@ function textOf({ text, html = "" }: Email): string {
   throw new Refusal(552, `HTML may have at most ${MOST_HTML_PIECES} tags and lines. Send plain text.`);
 }
 
-export async function readMail(raw: Buffer): Promise<Content> {
+/** A header that the author may not have written is passed over, or a stranger could make an old mail pass for new. */
+export async function readMail(raw: Buffer, { wrote }: Author): Promise<Content> {
   const email = await PostalMime.parse(raw, { forceRfc822Attachments: true, maxNestingDepth: 20 }).catch(() => {
     throw new Refusal(550, "The mail's MIME structure cannot be read.");
   });
   const header = (name: string): string => email.headers.find(({ key }) => key === name)?.value.toLowerCase() ?? "";
   const text = textOf(email);
-  const tag = tagIn(email.inReplyTo) ?? tagIn(email.subject);
-  // Without an id or a date, the same words may well be a new move.
-  const identity = [email.messageId ?? email.date ?? randomUUID(), tag, text];
+  const own = (name: string, value: string | undefined): string | undefined => (wrote(name) ? value : undefined);
+  const tag = tagIn(own("in-reply-to", email.inReplyTo)) ?? tagIn(own("subject", email.subject));
+  // Without an id or a date, the same words may well be a new move. But where those could be stripped, it is a replay.
+  const mark = own("message-id", email.messageId) ?? own("date", email.date) ?? own("message-id", randomUUID());
+  const identity = [mark, tag, text];
   const automaticSigns = [
     /^auto/.test(header("auto-submitted")),
     /^(bulk|junk|list|auto_reply)/.test(header("precedence")),

@@ -3,6 +3,7 @@ import type { Chain, Referee } from "island-escrow";
 import type { Clock, HouseSeat, Table } from "island-escrow/table";
 import type { Logger } from "pino";
 import type { LocalAccount } from "viem";
+import type { Mailbox } from "../mail/mailbox.ts";
 import type { Store } from "../store/store.ts";
 
 /** All that a house seat is told. It is less than a player knows, so the house has no advantage. */
@@ -27,8 +28,9 @@ export interface Context {
   store: Store;
   /** The table kit's table of each game that is open and not done. */
   tables: Map<bigint, Table>;
-  /** Resolves once every mail that has arrived by now is dealt with. */
-  mailDrained: () => Promise<unknown>;
+  mailbox: Pick<Mailbox, "drained" | "wasFullSince">;
+  /** When a fault of the referee's own last kept a reply to each game from being filed. */
+  deferredAt: Map<bigint, number>;
 
   clock: Clock;
   log: Logger;

@@ -7,6 +7,8 @@ import { seatPlayers } from "../game/play.ts";
 import type { Game } from "../game/state.ts";
 import { writeTranscript } from "../game/transcript.ts";
 
+const TAKE_IT_BACK = "If the wallet is yours, join again with a PROOF line, or take your deposit back before the lock.";
+
 /** A PING for each player who holds a seat and has not answered. */
 export const pingsOf = (game: Game, { entrants }: Standing, now: number): Letter[] =>
   entrants.flatMap((entrant, i) => (entrant.stage === "pinged" ? pingLetter(game, entrant, i + 1, now) : []));
@@ -31,9 +33,11 @@ export function applyEvent(game: Game, event: TableEvent, standing: Standing, no
       return pingsOf(game, standing, now).filter(({ to }) => to === event.handle);
     case "seated":
       return [seatedLetter(game, event, standing.closesAt)];
-    case "turned_away":
+    case "turned_away": {
       forgetOtherKeys(game, standing);
-      return [noSeatLetter(event.handle, `Game ${game.id}: ${event.detail}`, now)];
+      const remedy = event.reason === "wallet_taken" ? ` ${TAKE_IT_BACK}` : "";
+      return [noSeatLetter(event.handle, `Game ${game.id}: ${event.detail}${remedy}`, now)];
+    }
     case "locked": {
       const addresses = Object.fromEntries(seated.map(({ name, handle }) => [name, handle]));
       seatPlayers(game, { seats: event.seats, pot: event.pot, addresses }, now);

@@ -2,12 +2,12 @@
 import { verifyGameKey } from "island-escrow";
 import type { Table } from "island-escrow/table";
 import { type Address, getAddress, isAddress } from "viem";
-import { noSeatLetter, notice } from "../game/join-letters.ts";
+import { noSeatLetter, notice, standByLetter } from "../game/join-letters.ts";
 import type { Letter } from "../game/letter.ts";
 import { nameFor } from "../game/names.ts";
 import type { JoinLines } from "../game/request.ts";
 import { isSignature, SIGNATURE_FORM } from "../game/signature.ts";
-import type { Game } from "../game/state.ts";
+import { type Game, SEATS } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
 import type { Context } from "./context.ts";
 
@@ -58,6 +58,9 @@ async function gameKeyIn(
   throw new BadJoin(`The KEY-PROOF is not ${wallet}'s signature of that key for game ${gameId}.`);
 }
 
+const isStandingBy = (table: Table, handle: string): boolean =>
+  table.standing().entrants.findIndex((entrant) => entrant.handle === handle) >= SEATS;
+
 async function claimSeat(context: Context, mail: Mail, lines: JoinLines): Promise<void> {
   const { from: handle, at } = mail;
   const wallet = addressOn("WALLET", lines.wallet);
@@ -79,7 +82,7 @@ async function claimSeat(context: Context, mail: Mail, lines: JoinLines): Promis
     const taken = entrants.filter((entrant) => entrant !== own).map(({ name }) => name);
     await table.claim({ handle, name: nameFor(handle, taken), wallet, signature: lines.proof });
     keepKey(draft);
-    if (own?.wallet !== wallet) return [];
+    if (own?.wallet !== wallet) return isStandingBy(table, handle) ? [standByLetter(game, handle, at)] : [];
     return [notice(handle, "You have joined already", `You have a place in game ${game.id}, as ${own.name}.`, at)];
   }
   // The kit saves the claim by itself. So the key is saved before it too, or a crash could leave a seat without its key.

@@ -16,6 +16,8 @@ function whyClosed(game: Game, name: string, mail: Mail): string | undefined {
   const openTag = tagOf(game);
   if (mail.tag && mail.tag !== openTag) return `It answers turn ${mail.tag}, which is closed.`;
   if (!openTag || mail.at >= game.dueAt) return `No turn of game ${game.id} was open when it arrived.`;
+  // Slow DNS can keep one mail waiting while the next is filed.
+  if (mail.at < (game.turn?.repliedAt[name] ?? 0)) return "A later reply of yours is on file.";
   const hasVote = votersIn(game, currentStage(game) as Stage).includes(name);
   return hasVote ? undefined : "You have been ejected. Your next ballot is in the jury, if there is one.";
 }
@@ -49,5 +51,11 @@ export async function takeReply(context: Context, mail: Mail, blocks: Block[]): 
   if (!game) return store.answer(mail, notCounted(mail, "It answers no game that you are playing."));
   if (others.length > 0)
     return store.answer(mail, notCounted(mail, "You play in several games. Reply to the turn's own mail."));
-  await store.update(game.id, (draft) => file(context, draft, mail, blocks), mail);
+  try {
+    await store.update(game.id, (draft) => file(context, draft, mail, blocks), mail);
+  } catch (error) {
+    // The player's server will try again, but perhaps only after the deadline.
+    context.deferredAt.set(game.id, mail.at);
+    throw error;
+  }
 }

@@ -45,6 +45,7 @@ async function runToEnd(context: Context, table: Table): Promise<void> {
     () => store.update(table.gameId, markDone),
   );
   tables.delete(table.gameId);
+  context.deferredAt.delete(table.gameId);
   table.stop();
 }
 

@@ -5,7 +5,7 @@ import { ejectionLetters, endLetters, turnLetters, turnTopic } from "../game/pla
 import { advance, extendTurn } from "../game/play.ts";
 import { awaitedIn } from "../game/stages.ts";
 import type { Game } from "../game/state.ts";
-import { MINUTE_MS, SLACK_MS } from "../game/time.ts";
+import { MINUTE_MS, SLACK_MS, TURN_MS } from "../game/time.ts";
 import { writeTranscript } from "../game/transcript.ts";
 import { type Context, repeat } from "./context.ts";
 import { fileHouseBallots } from "./house.ts";
@@ -23,7 +23,10 @@ export function repeatTurn(game: Game, now: number): Letter[] {
   return turnLetters(game, { isRepeat: true });
 }
 
-function wasMailHeldUp({ store }: Context, game: Game): boolean {
+/** Whether the turn's mail could not go out in time, or replies could not come in. */
+function wasMailHeldUp({ store, mailbox, deferredAt }: Context, game: Game): boolean {
+  const openedAt = game.dueAt - TURN_MS;
+  if (mailbox.wasFullSince(openedAt) || (deferredAt.get(game.id) ?? -Infinity) >= openedAt) return true;
   return awaitedIn(game).some((name) => store.outbox.wasHeldUp(turnTopic(game, name), game.dueAt - LEAST_NOTICE_MS));
 }
 
@@ -69,7 +72,7 @@ export async function playGame(context: Context, table: Table): Promise<void> {
     // In short sleeps, since the time of day can move against a timer's.
     while (clock.now() < game().dueAt) await clock.sleep(Math.min(game().dueAt - clock.now(), SLACK_MS / 2), signal);
     const wokeAt = clock.now();
-    await context.mailDrained();
+    await context.mailbox.drained(Object.values(game().addresses));
     await store.update(gameId, (draft) => step(context, draft, wokeAt));
   }
 

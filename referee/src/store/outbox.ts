@@ -58,9 +58,9 @@ export class Outbox extends EventEmitter<{ posted: [] }> {
     this.#database.prepare("update outbox set status = ?, at = ?, letter = null where id = ?").run(status, now, id);
   }
 
-  /** Whether the letter on this topic still waits, or went out only after `moment`. */
+  /** Whether the letter on this topic still waits, was refused, or went out only after `moment`. */
   wasHeldUp(topic: string, moment: number): boolean {
-    const late = "select 1 from outbox where topic = ? and (status = 'waiting' or (status = 'sent' and at > ?))";
+    const late = "select 1 from outbox where topic = ? and (status != 'sent' or at > ?)";
     return this.#database.prepare(late).get(topic, moment) !== undefined;
   }
 }

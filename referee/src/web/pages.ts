@@ -88,7 +88,8 @@ export function frontPage({ games, address, escrow, chainId }: Status): Html {
       To join, deposit an open game's buy-in in the escrow <code>${escrow}</code> on chain ${chainId}. Then mail
       <a href="mailto:${address}">${address}</a>:
     </p>
-    <pre>${"JOIN\nWALLET: 0x<the wallet that paid>"}</pre>
+    <pre>${"JOIN\nWALLET: 0x<the wallet that paid>\nPROOF: 0x<its Join proof for your address>"}</pre>
+    <p>Without the proof, a stranger who sees your deposit can name your wallet first, and play your seat.</p>
     <div id="live">${tables.length > 0 ? tables : html`<p>No table is open.</p>`}</div>`;
   return page("The Island", "./", main);
 }
