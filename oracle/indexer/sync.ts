@@ -9,7 +9,7 @@ import { type Block, findBlock, readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { ChainError } from "../rpc/errors.ts";
 import { CALLS_PER_PAGE, type LogWindow } from "../rpc/log-window.ts";
-import { type Cursor, moveCursor, Overtaken, readCursor } from "../store/cursor.ts";
+import { type Cursor, moveCursor, Overtaken, readCursor, requireCursor } from "../store/cursor.ts";
 import { deleteEventsAfter, insertEvents, placeOfCall } from "../store/events.ts";
 import { moveHead, project, rollBack } from "../store/projections.ts";
 import type { Store } from "../store/store.ts";
@@ -121,7 +121,7 @@ async function rewind(context: SyncContext, cursor: Cursor, head: Block): Promis
     // Most reorgs are shallow, so the search starts at the tip.
     const serial = Math.max(lost - stride, Math.floor((kept + lost) / 2));
     const call = await store.read(async (db) => {
-      if ((await readCursor(db)).version !== cursor.version) throw new Overtaken();
+      await requireCursor(db, cursor);
       return placeOfCall(db, serial);
     });
     if (await isOnChain(context, call, head)) kept = serial;

@@ -47,9 +47,14 @@ export async function readCursor(db: Db): Promise<Cursor> {
   return row ? (JSON.parse(row.state) as Cursor) : START;
 }
 
+/** Throws `Overtaken` unless the cursor is still `seen`. Only then are the events that it names sure to be there. */
+export async function requireCursor(db: Db, seen: Cursor): Promise<void> {
+  if ((await readCursor(db)).version !== seen.version) throw new Overtaken();
+}
+
 /** Moves the cursor on from `seen`, or throws `Overtaken`, which undoes the rest of the transaction too. */
 export async function moveCursor(db: Db, seen: Cursor, changes: Partial<Cursor>): Promise<Cursor> {
-  if ((await readCursor(db)).version !== seen.version) throw new Overtaken();
+  await requireCursor(db, seen);
   const cursor = { ...seen, ...changes, version: seen.version + 1 };
   const row = { version: cursor.version, state: JSON.stringify(cursor) };
   await (seen.version === 0 ? db.insertInto("cursor").values(row) : db.updateTable("cursor").set(row)).execute();

@@ -3,7 +3,7 @@ import type { Address } from "viem";
 import { decodeLog, type EscrowLog, gameIdOf } from "../escrow/logs.ts";
 import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
 import { UNCLAIMED } from "./conditions.ts";
-import { type Cursor, moveCursor, START } from "./cursor.ts";
+import { type Cursor, moveCursor, requireCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents, readRotations } from "./events.ts";
 import { clearMark, updateStatuses } from "./feed-statuses.ts";
 import { appendEvents, appendReorg, gamesIn } from "./feed.ts";
@@ -24,6 +24,7 @@ export async function moveHead(db: Db, cursor: Cursor, changes: Partial<Cursor>)
 
 /** Projects the stored calls after the cursor's tip, up to `through`, and moves the cursor. */
 export async function project(db: Db, cursor: Cursor, through: number, changes: Partial<Cursor>): Promise<Cursor> {
+  await requireCursor(db, cursor);
   const events = await readEvents(db, cursor.tip.serial, through);
   const moved = await moveCursor(db, cursor, { ...changes, ...keysAfter(events), tip: await placeOfCall(db, through) });
 
@@ -40,6 +41,7 @@ export async function project(db: Db, cursor: Cursor, through: number, changes: 
 
 /** Drops every call after `serial`, and rebuilds the games that those calls touched from the events that remain. */
 export async function rollBack(db: Db, cursor: Cursor, serial: number): Promise<Cursor> {
+  await requireCursor(db, cursor);
   const tip = serial === 0 ? START.tip : await placeOfCall(db, serial);
   const moved = await moveCursor(db, cursor, {
     ...keysAfter(await readRotations(db, serial)),

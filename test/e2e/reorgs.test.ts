@@ -1,5 +1,10 @@
 import { expect } from "chai";
 import { MaxUint256 } from "ethers";
+import { pino } from "pino";
+import { sync } from "../../oracle/indexer/sync.ts";
+import { connect } from "../../oracle/rpc/connection.ts";
+import { LogWindow } from "../../oracle/rpc/log-window.ts";
+import { openStore } from "../../oracle/store/store.ts";
 import { approver, keyOf, operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
@@ -183,6 +188,35 @@ onEachDatabase(({ newDatabase }) => {
     expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
     expect(await depositors(gameId)).to.deep.equal([birch.address]);
   });
+
+  for (const [place, step] of ["rolls back", "stores its events", "projects them"].entries())
+    it(`a pass starts again if another replica follows a deeper reorg just before it ${step}`, async () => {
+      const store = await openStore(await newDatabase(), { chainId: chain.chainId, escrow: chain.address });
+      afterTest(store.close);
+      const replica = {
+        chain: await connect({ rpcUrls: [chain.url] }),
+        escrow: chain.address,
+        store,
+        window: new LogWindow(),
+        log: pino({ level: "silent" }),
+        signal: new AbortController().signal,
+      };
+      const [callsKept] = await chain.escrow.activity();
+      const deepReorg = await forkPoint();
+      const gameId = await openGame();
+      const shallowReorg = await forkPoint();
+      await chain.deposit(ash, gameId);
+      await sync(replica);
+      await shallowReorg(() => chain.deposit(birch, gameId));
+
+      let writes = 0;
+      async function write(queries) {
+        if (writes++ === place) await deepReorg().then(() => sync(replica));
+        return store.write(queries);
+      }
+      const { whole, tip } = await sync({ ...replica, store: { ...store, write } });
+      expect([whole, BigInt(tip.serial)]).to.deep.equal([true, callsKept]);
+    });
 
   it("whole games are replaced, while the oracle is up and while it is down", async () => {
     const random = seeded(process.env.SEED ?? "1");
