@@ -1,11 +1,12 @@
-import { type EscrowState, standingOf, termsOf } from "../games/facts.ts";
+import { type EscrowState, type GameFacts, standingOf, termsOf } from "../games/facts.ts";
 import { isUnderWay } from "../games/relay.ts";
 import { statusOf } from "../games/status.ts";
 import { type DepositQuery, type Holding, type Prospects, verdictOf } from "../games/verdict.ts";
 import type { Verdict } from "../protocol/documents.ts";
 import { escrowState } from "../store/cursor.ts";
-import { readFacts } from "../store/facts.ts";
+import { readFacts, readFactsOfAll } from "../store/facts.ts";
 import { findRelayedGames, readRelays } from "../store/relays.ts";
+import { inChunks } from "../store/rows.ts";
 import { findDeposits } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
 import type { Service } from "./context.ts";
@@ -27,28 +28,37 @@ export async function giveVerdict(service: Service, query: DepositQuery): Promis
 function fromIndex(service: Service, query: DepositQuery): Promise<Verdict> {
   return withIndex(service, "readPromptly", async (db, cursor) => {
     const escrow = escrowState(cursor);
-    const holdings: Holding[] = [];
-    for (const { deposit, game, hasMessages } of await findDeposits(db, escrow, query.wallet, query.gameId)) {
-      const { gameId, referee } = game;
-      const facts = hasMessages
-        ? await readFacts(db, gameId, escrow)
-        : { gameId, escrow, chain: game, deposits: [], messages: [], withdrawals: [], failures: [] };
-      holdings.push({ deposit, standing: standingOf(facts, deposit), referee, gameStatus: statusOf(facts) });
-    }
+    const holdings = await readHoldings(db, escrow, query);
     const verdict = verdictOf(query, holdings, escrow);
     if (verdict.reason !== "no_deposit") return verdict;
     return verdictOf(query, holdings, escrow, await readProspects(db, escrow, query));
   });
 }
 
+/** A house wallet sits at every table, so its games are read together. */
+async function readHoldings(db: Db, escrow: EscrowState, query: DepositQuery): Promise<Holding[]> {
+  const found = await findDeposits(db, escrow, query.wallet, query.gameId);
+  const gameIds = found.filter(({ hasMessages }) => hasMessages).map(({ game }) => game.gameId);
+  const games = await readFactsOfAll(db, gameIds, escrow);
+  const factsOf = new Map(games.map((facts) => [facts.gameId, facts]));
+
+  return found.map(({ deposit, game }) => {
+    const { gameId, referee } = game;
+    const ofChain = { gameId, escrow, chain: game, deposits: [], messages: [], withdrawals: [], failures: [] };
+    const facts = factsOf.get(gameId) ?? ofChain;
+    return { deposit, standing: standingOf(facts, deposit), referee, gameStatus: statusOf(facts) };
+  });
+}
+
 async function readProspects(db: Db, escrow: EscrowState, query: DepositQuery): Promise<Prospects> {
-  const arriving: Prospects["arriving"] = [];
-  for (const gameId of await findRelayedGames(db, query.wallet)) {
-    const facts = await readFacts(db, gameId, escrow);
-    const relays = await readRelays(db, gameId);
-    const isArriving = relays.some((relay) => relay.wallet === query.wallet && isUnderWay(facts, relay));
-    if (isArriving && facts.chain) arriving.push(facts.chain);
-  }
+  const gameIds = await findRelayedGames(db, query.wallet);
+  const relays = await inChunks(gameIds, (some) => readRelays(db, ...some));
+  const own = relays.filter(({ wallet }) => wallet === query.wallet);
+  const isArriving = (facts: GameFacts): boolean =>
+    own.some((relay) => relay.gameId === facts.gameId && isUnderWay(facts, relay));
+  const games = await readFactsOfAll(db, gameIds, escrow);
+  const arriving = games.filter(isArriving).flatMap(({ chain }) => chain ?? []);
+
   const named = query.gameId === undefined ? undefined : await readFacts(db, query.gameId, escrow);
   return { arriving, gameStatus: named && termsOf(named) && statusOf(named) };
 }

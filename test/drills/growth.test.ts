@@ -1,7 +1,7 @@
 // An oracle with many finished games. Rows are counted here, and `npm run bench -- stored` has the times.
 import { join } from "node:path";
 import { expect } from "chai";
-import { sql } from "kysely";
+import { DefaultQueryExecutor, sql } from "kysely";
 import { ForeignTransactions } from "../../oracle/monitor/foreign.ts";
 import { buildReport } from "../../oracle/reports/report.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
@@ -11,6 +11,7 @@ import { operator, players } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
 import { grow, regular, rival } from "../support/grown.ts";
+import { spyOn } from "../support/spies.ts";
 import { countVisits } from "../support/visits.ts";
 import { until } from "../support/wait.ts";
 import { addLiveGames, ask, PASSES, requestsOf } from "../support/workload.ts";
@@ -41,6 +42,16 @@ describe("with many finished games", () => {
     expect(gamesOf(await oracle.verdict(regular, "?gameId=2"))).to.deep.equal(["game_not_open", [2n]]);
     const [reason, locked] = gamesOf(await oracle.verdict(rival));
     expect([reason, locked.toSorted()]).to.deep.equal(["game_not_open", [openGame + 1n, openGame + 2n]]);
+  });
+
+  it("a verdict reads a wallet's games together, and none by itself", async () => {
+    const { calls } = spyOn(DefaultQueryExecutor.prototype, "executeQuery");
+    const locked = (await oracle.verdict(rival)).deposits.map(({ gameId }) => gameId);
+    const sizes = calls
+      .map(({ arguments: [query] }) => query)
+      .filter(({ sql, parameters }) => sql.includes('from "failures"') && locked.some((id) => parameters.includes(id)))
+      .map(({ parameters }) => parameters.length);
+    expect(sizes).to.include(locked.length).and.not.include(1);
   });
 
   it("a foreign call is found where a reorg has put it in the place of one that had its look", async () => {
