@@ -13,7 +13,7 @@ const PLAYERS_FEES = {
 
 const BLOCK_MS = 200;
 /** Anvil hashes its whole state for each block. As that grows, blocks are spaced out to leave it this share of the time. */
-const MINING_SHARE = 0.1;
+const MINING_SHARE = 0.25;
 
 const WITH_WALLET = ["Deposited", "Refunded"];
 
