@@ -65,6 +65,15 @@ const EXECUTING = ["eth_call", "eth_estimateGas"];
 const FAILED_IN_EVM =
   /revert|out of gas|gas required exceeds|EVM error|invalid (opcode|jump)|stack (underflow|overflow|limit)|write protection|return data out of bounds|gas uint64 overflow/i;
 
+/** These can name their block by its hash. */
+const PINNABLE = ["eth_call", "eth_getBalance", "eth_getCode", "eth_getTransactionCount"];
+
+function lacksBlock(method: string, message: string): boolean {
+  // EIP-1898's words for an unknown hash. Of another method, they may mean that the provider does not serve it.
+  if (PINNABLE.includes(method) && /resource not found/i.test(message)) return true;
+  return /(header|block).* not found|unknown block|beyond .*head|BlockOutOfRange/i.test(message);
+}
+
 /** Sorts the `error` of a JSON-RPC reply. Codes and statuses differ everywhere, so the wording counts too. */
 export function fromReply(
   error: { code?: number; message?: string; data?: unknown },
@@ -85,8 +94,7 @@ export function fromReply(
     return new ChainError("rate_limited", message);
   }
   if (status === 401 || status === 403 || status > 500) return new ChainError("unavailable", message);
-  const behind = /(header|block).* not found|unknown block|beyond .*head|BlockOutOfRange/i.test(message);
-  return new ChainError(behind ? "behind" : "refused", message);
+  return new ChainError(lacksBlock(method, message) ? "behind" : "refused", message);
 }
 
 /** Sorts a request that got no JSON-RPC reply. Nothing of the original error's text is kept. */

@@ -2,8 +2,9 @@
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { toQuantity } from "ethers";
+import { id, toQuantity } from "ethers";
 import { connect } from "../../oracle/rpc/connection.ts";
+import { chainErrorOf } from "../../oracle/rpc/errors.ts";
 import { players, startChain, stranger } from "../support/chain.ts";
 import { atFirst, hangUp, htmlPage, neverAnswer, rateLimit, sendDropped } from "../support/faults.ts";
 import { ROOT } from "../support/files.ts";
@@ -152,4 +153,13 @@ describe("a transaction", () => {
     await expect(ask("eth_sendRawTransaction", [raw])).to.be.rejectedLike({ fault: "refused" });
     expect(proxies[0].calls.length).to.equal(3);
   });
+});
+
+it("a block's hash that the node does not know means that it is behind, and not that it refuses hashes", async () => {
+  const { ask } = await through([on("eth_simulateV1", () => rpcError(-32001, "Resource not found"))]);
+  const faultOf = (...request) => ask(...request).catch((error) => chainErrorOf(error).fault);
+  const lostBlock = { blockHash: id("a block that a reorg took") };
+  for (const method of ["eth_call", "eth_getBalance", "eth_getCode", "eth_getTransactionCount"])
+    expect(await faultOf(method, READS[method].with(1, lostBlock)), method).to.equal("behind");
+  expect(await faultOf("eth_simulateV1")).to.equal("refused");
 });
