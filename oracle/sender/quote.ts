@@ -41,8 +41,10 @@ export class Quoter {
     );
 
     const reverts = results.filter((result) => "revert" in result);
-    if (reverts.some(({ call }) => call.gameId !== null) && !(await this.#isOnChain(cursor.head)))
-      await this.#indexer.refresh();
+    // A second try may pass only because a reorg has undone the first, which will then be mined again.
+    const isRetry = calls.some((call) => this.#pacing.hasReverted(call));
+    const isInDoubt = isRetry || reverts.some(({ call }) => call.gameId !== null);
+    if (isInDoubt && !(await this.#isOnChain(cursor.head))) await this.#indexer.refresh();
     else for (const { call, revert } of reverts) await this.#reverts(call, revert, cursor);
     const unanswered = results.filter((result) => "silence" in result);
     const silence = unanswered[0]?.silence;
@@ -83,7 +85,7 @@ export class Quoter {
     await reportHoldUp(this.#context, providerFailed(explain(silence)), isAmongThem);
   }
 
-  /** A simulation names its block by number. After a reorg that the index has not seen, a revert says nothing of the call. */
+  /** A simulation names its block by number. After a reorg that the index has not seen, it says nothing of the call. */
   async #isOnChain({ number, hash }: Block): Promise<boolean> {
     return (await findBlock(this.#context.chain, number))?.hash === hash;
   }

@@ -1,10 +1,12 @@
-// A reorg takes out what a call needs, between the call's acceptance and its simulation.
+// A reorg changes what a call depends on, between the call's acceptance and its simulation.
 import { expect } from "chai";
-import { players, referee, startChain } from "../support/chain.ts";
+import { toQuantity } from "ethers";
+import { operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { newClock } from "../support/clock.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { seatsOf } from "../support/messages.ts";
+import { newGameId } from "../support/oracle.ts";
 import { startProxy } from "../support/proxy.ts";
 import { authorize, holds, idle, newAgent, postDeposit } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
@@ -82,4 +84,34 @@ it("a relayed deposit is not dropped for a revert on a fork that the index has n
   expect((await postDeposit(oracle, gameId, await authorize(chain, agent, gameId))).status).to.equal(202);
   await reorged();
   await oracle.reach(gameId, holds(agent));
+});
+
+it("a lock that has reverted is not signed again for a success on a fork that the index has not seen", async () => {
+  const { chain, clock, oracle, reorgAtSimulation } = await setUp();
+  const { gameId, seats } = await oracle.openGame([ash]);
+  await idle(oracle);
+  const signed = (kind) => oracle.log.filter((line) => line.includes("sending a") && line.includes(`"${kind}"`)).length;
+  await chain.rpc("evm_setAutomine", false);
+  const fork = await chain.rpc("evm_snapshot");
+  const nonce = await chain.provider.getTransactionCount(operator.address);
+  const pooled = (count) => until(async () => Number((await chain.rpc("txpool_status")).pending) === count);
+  await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+  await pooled(1);
+
+  // With another transaction in flight, the sender does not doubt the next nonce.
+  await oracle.accept(referee, "Open", { gameId: newGameId(), buyIn: USDC });
+  await pooled(2);
+  const [inFlight] = Object.values((await chain.rpc("txpool_content")).pending);
+  await chain.rpc("anvil_dropTransaction", inFlight[nonce + 1].hash);
+
+  const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
+  const fees = { maxFeePerGas: toQuantity(10n ** 12n), maxPriorityFeePerGas: toQuantity(10n ** 11n) };
+  await chain.rpc("eth_sendTransaction", { from: ash.address, to: chain.address, data, ...fees });
+  const reorged = reorgAtSimulation(fork, () => true);
+  await chain.rpc("evm_mine");
+  await reorged();
+  await until(() => oracle.log.some((line) => line.includes("rolled the index back")));
+  await chain.rpc("evm_setAutomine", true);
+  await oracle.reach(gameId, ({ status }) => (clock.jump(1_000), status === "locked"));
+  expect(signed("lock")).to.equal(1);
 });
