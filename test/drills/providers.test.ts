@@ -1,10 +1,8 @@
 // The oracle never says "no deposit" when it only doesn't know yet, whatever its provider does.
 import { join } from "node:path";
 import { expect } from "chai";
-import { pino } from "pino";
 import { sync } from "../../oracle/indexer/sync.ts";
-import { connect } from "../../oracle/rpc/connection.ts";
-import { CALLS_PER_PAGE, LogWindow } from "../../oracle/rpc/log-window.ts";
+import { CALLS_PER_PAGE } from "../../oracle/rpc/log-window.ts";
 import { readCursor } from "../../oracle/store/cursor.ts";
 import { openStore } from "../../oracle/store/store.ts";
 import { operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
@@ -17,6 +15,7 @@ import { afterTest } from "../support/lifetime.ts";
 import { toJson } from "../support/messages.ts";
 import { assertProblem, newGameId, serve, serveSettings } from "../support/oracle.ts";
 import { on, PROVIDER_KEY, rpcError, startProxy } from "../support/proxy.ts";
+import { newSyncContext } from "../support/syncing.ts";
 import { sleep, until } from "../support/wait.ts";
 
 const SEED = process.env.SEED ?? "1";
@@ -245,16 +244,8 @@ describe("a sync", () => {
       await long.rpc("eth_sendTransaction", { from: operator.address, to: long.address, data, gas: "0x30000" });
       if (gameId % 100 === 0) await long.rpc("evm_mine");
     }
-    const store = await openStore(join(tempFolder(), "oracle.sqlite"), { chainId: long.chainId, escrow: long.address });
-    afterTest(store.close);
-    const context = {
-      chain: await connect({ rpcUrls: [long.url] }),
-      escrow: long.address,
-      store,
-      window: new LogWindow(),
-      log: pino({ level: "silent" }),
-      signal: new AbortController().signal,
-    };
+    const context = await newSyncContext(long, join(tempFolder(), "oracle.sqlite"));
+    const { store } = context;
 
     async function write(queries) {
       if ((await store.read(readCursor)).tip.serial > 0) throw new Error("killed");

@@ -9,6 +9,7 @@ import { baseRules, ignoresBlockHash, lacks, pendingCap } from "../support/fault
 import { afterTest } from "../support/lifetime.ts";
 import { pathOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
+import { withdrawAhead } from "../support/outbidding.ts";
 import { on, startProxy } from "../support/proxy.ts";
 import { authorize, idle, newAgent, postDeposit } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
@@ -141,9 +142,7 @@ describe("a burst", () => {
     await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
     const games = await open(3);
     await pending(4);
-    const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
-    const fees = { maxFeePerGas: toQuantity(10n ** 12n), maxPriorityFeePerGas: toQuantity(10n ** 11n) };
-    await chain.rpc("eth_sendTransaction", { from: players[0].address, to: chain.address, data, ...fees });
+    await withdrawAhead(chain, players[0], gameId);
 
     const head = await chain.rpc("eth_getBlockByNumber", "latest", false);
     const headLags = (call, next) => (call.params[0] === "latest" ? { result: head } : next(call));

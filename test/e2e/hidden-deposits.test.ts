@@ -1,12 +1,12 @@
 // A reorg changes what a call depends on, between the call's acceptance and its simulation.
 import { expect } from "chai";
-import { toQuantity } from "ethers";
 import { operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { newClock } from "../support/clock.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { seatsOf } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
+import { withdrawAhead } from "../support/outbidding.ts";
 import { startProxy } from "../support/proxy.ts";
 import { authorize, holds, idle, newAgent, postDeposit } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
@@ -104,9 +104,7 @@ it("a lock that has reverted is not signed again for a success on a fork that th
   const [inFlight] = Object.values((await chain.rpc("txpool_content")).pending);
   await chain.rpc("anvil_dropTransaction", inFlight[nonce + 1].hash);
 
-  const data = chain.escrow.interface.encodeFunctionData("refund", [gameId]);
-  const fees = { maxFeePerGas: toQuantity(10n ** 12n), maxPriorityFeePerGas: toQuantity(10n ** 11n) };
-  await chain.rpc("eth_sendTransaction", { from: ash.address, to: chain.address, data, ...fees });
+  await withdrawAhead(chain, ash, gameId);
   const reorged = reorgAtSimulation(fork, () => true);
   await chain.rpc("evm_mine");
   await reorged();

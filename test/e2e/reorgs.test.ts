@@ -1,10 +1,6 @@
 import { expect } from "chai";
 import { MaxUint256 } from "ethers";
-import { pino } from "pino";
 import { sync } from "../../oracle/indexer/sync.ts";
-import { connect } from "../../oracle/rpc/connection.ts";
-import { LogWindow } from "../../oracle/rpc/log-window.ts";
-import { openStore } from "../../oracle/store/store.ts";
 import { approver, keyOf, operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
@@ -14,6 +10,7 @@ import { afterTest } from "../support/lifetime.ts";
 import { sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
+import { newSyncContext } from "../support/syncing.ts";
 import { until } from "../support/wait.ts";
 
 onEachDatabase(({ newDatabase }) => {
@@ -191,16 +188,8 @@ onEachDatabase(({ newDatabase }) => {
 
   for (const [place, step] of ["rolls back", "stores its events", "projects them"].entries())
     it(`a pass starts again if another replica follows a deeper reorg just before it ${step}`, async () => {
-      const store = await openStore(await newDatabase(), { chainId: chain.chainId, escrow: chain.address });
-      afterTest(store.close);
-      const replica = {
-        chain: await connect({ rpcUrls: [chain.url] }),
-        escrow: chain.address,
-        store,
-        window: new LogWindow(),
-        log: pino({ level: "silent" }),
-        signal: new AbortController().signal,
-      };
+      const replica = await newSyncContext(chain, await newDatabase());
+      const { store } = replica;
       const [callsKept] = await chain.escrow.activity();
       const deepReorg = await forkPoint();
       const gameId = await openGame();
