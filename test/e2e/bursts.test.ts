@@ -244,9 +244,11 @@ describe("requests that arrive together", () => {
 });
 
 it("an approval is simulated while it is checked, and a stranger's is not", async () => {
-  const { proxy, oracle, halt, pending, finish } = await setUp();
+  const { proxy, oracle, clock, halt, pending, finish } = await setUp();
   const { settlement } = await oracle.proposedGame(players.slice(0, 2));
   await halt();
+  // Calls are simulated ahead at most twice a second, and the game's own have just been.
+  clock.jump(500);
   await oracle.send(stranger, "Settlement", settlement);
   expect(proxy.callsTo("eth_estimateGas")).to.deep.equal([]);
 
