@@ -262,6 +262,7 @@ needsBrowser.describe("a game's page", () => {
     await connect();
     await button("Take back 1.00 USDC").click();
     await sees("A deposit has to wait for the oracle.");
+    await losesSightOf("Working…");
     await look(page, "down");
     await page.unroute("**/v1/**");
     await losesSightOf("The oracle is not answering");

@@ -107,7 +107,7 @@ needsBrowser.describe("the players' pages", () => {
   it("take a deposit of exactly the buy-in from a browser wallet, and give it back", async () => {
     const { gameId } = await oracle.openGame(players.slice(0, 2));
     const before = await chain.balanceOf(players[5]);
-    const { page, wallet, button, sees } = await open(`/games/${gameId}`, players[5]);
+    const { page, wallet, button, sees, seesAtRest } = await open(`/games/${gameId}`, players[5]);
     wallet.chainId = 1;
     await button("Connect Test Wallet").click();
     await button("Switch to Base Sepolia").click();
@@ -115,7 +115,7 @@ needsBrowser.describe("the players' pages", () => {
     await look(page, "open");
 
     await button("Deposit 1.00 USDC").click();
-    await sees("You have deposited 1.00 USDC");
+    await seesAtRest("You have deposited 1.00 USDC");
     expect(await chain.escrow.stakeOf(gameId, players[5].address)).to.equal(1n);
     expect(await chain.usdc.allowance(players[5].address, chain.address)).to.equal(0n);
     await sees("Deposits (3)");
@@ -128,14 +128,14 @@ needsBrowser.describe("the players' pages", () => {
   it("take a deposit from a wallet with no ETH, and sign its Join proof", async () => {
     const { gameId } = await oracle.openGame([]);
     const agent = await newAgent(chain);
-    const { page, wallet, button, sees } = await open(`/games/${gameId}`, agent);
+    const { page, wallet, button, sees, seesAtRest } = await open(`/games/${gameId}`, agent);
     await button("Connect Test Wallet").click();
     wallet.declines = true;
     await button("Deposit 1.00 USDC with no ETH").click();
     await sees("You declined in your wallet");
     wallet.declines = false;
     await button("Deposit 1.00 USDC with no ETH").click();
-    await sees("You have deposited 1.00 USDC");
+    await seesAtRest("You have deposited 1.00 USDC");
     expect([await chain.escrow.stakeOf(gameId, agent.address), await nonceOf(agent)]).to.deep.equal([1n, 0]);
 
     await page.getByLabel("Your handle").fill("ash@example.com ");

@@ -28,14 +28,18 @@ export async function openPage(browser, url, chain, key, prepare = async () => {
     waiting.catch(async (error) => {
       throw new Error(`${error.message}\nThe page says:\n${await page.locator("body").innerText()}`);
     });
+  const sees = (words) => explained(page.getByText(words).first().waitFor());
+  const losesSightOf = (words) => explained(page.getByText(words).first().waitFor({ state: "hidden" }));
   return {
     page,
     wallet,
     response,
     button,
     text,
-    sees: (words) => explained(page.getByText(words).first().waitFor()),
-    losesSightOf: (words) => explained(page.getByText(words).first().waitFor({ state: "hidden" })),
+    sees,
+    losesSightOf,
+    /** Money can show as moved before the page has done with it. Until then, no button works. */
+    seesAtRest: (words) => sees(words).then(() => losesSightOf("Working…")),
     connect: () => button("Connect Test Wallet").click(),
     mainButtons: () => page.locator("button.main:visible").allInnerTexts(),
   };
