@@ -8,7 +8,7 @@ const N = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
  * The one form of a key's signature that the contract accepts: 65 bytes, a low `s`, and `v` 27 or 28. Libraries also
  * give `v` as 0 or 1, a high `s`, or EIP-2098's 64 bytes. Returns null for what is none of these.
  */
-function canonical(signature: Hex): Hex | null {
+export function canonical(signature: Hex): Hex | null {
   if (size(signature) !== 64 && size(signature) !== 65) return null;
   let s = BigInt(slice(signature, 32, 64));
   let parity: bigint;

@@ -10,7 +10,7 @@ import { loadSettings } from "../../oracle/app/settings.ts";
 import { address } from "../../oracle/cli/address.ts";
 import { checkKeys } from "../../oracle/doctor/machine.ts";
 import { kmsAccount } from "../../oracle/kms/index.ts";
-import { MAIN } from "../support/bundle.ts";
+import { EXTERNAL, MAIN } from "../support/bundle.ts";
 import { approver, operator, referee, startChain, stranger } from "../support/chain.ts";
 import { cli, start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
@@ -252,7 +252,8 @@ describe("the commands", () => {
   it("say what to install where the SDK is not", async () => {
     const app = tempFolder();
     mkdirSync(join(app, "node_modules"));
-    symlinkSync(realpathSync(join(ROOT, "node_modules/better-sqlite3")), join(app, "node_modules/better-sqlite3"));
+    for (const name of EXTERNAL)
+      symlinkSync(realpathSync(join(ROOT, "node_modules", name)), join(app, "node_modules", name));
     copyFileSync(MAIN, join(app, "main.mjs"));
     const { code, stderr } = await start(process.execPath, [join(app, "main.mjs"), "claim"], { env }).done;
     expect(stderr).to.match(/run: npm install @aws-sdk\/client-kms/);

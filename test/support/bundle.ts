@@ -19,6 +19,9 @@ export const MAIN = join(FOLDER, "main.mjs");
 /** A command ends before V8's best compilers pay for themselves. These save a quarter of a short one's CPU. */
 const FLAGS = ["--no-opt", "--liftoff-only", "--single-threaded-gc", "--min-semi-space-size=16"];
 
+/** These load a file from beside their own. */
+export const EXTERNAL = ["better-sqlite3", "tiny-secp256k1"];
+
 const keepOwnUrls = {
   name: "keep-own-urls",
   setup: ({ onLoad }) =>
@@ -33,7 +36,7 @@ const requireExternals = {
   name: "require-externals",
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
-      const isExternal = isBuiltin(path) || path === "better-sqlite3";
+      const isExternal = isBuiltin(path) || EXTERNAL.includes(path);
       return isExternal && kind !== "require-call" ? { path, namespace: "external" } : undefined;
     });
     onLoad({ filter: /./, namespace: "external" }, ({ path }) => ({ contents: `module.exports = require("${path}")` }));
@@ -44,7 +47,7 @@ async function buildIn(folder) {
   // esbuild lives for a few seconds, and would spend a good part of them in Go's garbage collector.
   process.env.GOGC = "off";
   const { build, stop } = await import("esbuild");
-  const common = { absWorkingDir: ROOT, bundle: true, platform: "node", format: "esm", external: ["better-sqlite3"] };
+  const common = { absWorkingDir: ROOT, bundle: true, platform: "node", format: "esm", external: EXTERNAL };
   const createRequire = "process.getBuiltinModule('module').createRequire";
   await Promise.all([
     build({
