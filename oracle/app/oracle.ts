@@ -138,7 +138,8 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     events,
     clock,
     log,
-    onExpected: (calls) => sender?.expect(calls),
+    onExpected: async (calls) => (await sender?.expect(calls)) ?? [],
+    onSimulated: (passed) => sender?.adopt(passed),
     onAsked: (call) => sender?.hurry(call),
     onMessage() {
       sender?.wake();

@@ -9,7 +9,7 @@ import type { Store } from "../store/store.ts";
 import type { Attempt, InFlight } from "../store/transactions.ts";
 import type { Bid, Fees } from "./fees.ts";
 import type { OperatorKey } from "./key.ts";
-import type { Estimate, Purse } from "./situation.ts";
+import type { Estimate, Purse } from "./quotes.ts";
 
 export interface SenderContext {
   chain: Chain;

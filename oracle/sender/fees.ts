@@ -1,6 +1,6 @@
 // What to bid, and when to bid again. No I/O and no clock of its own.
 import { type InFlight, latestAttempt } from "../store/transactions.ts";
-import type { Purse } from "./situation.ts";
+import type { Purse } from "./quotes.ts";
 
 export interface Fees {
   maxFeePerGas: bigint;

@@ -40,6 +40,8 @@ const REGROW_MS = 10_000;
 export class Flights {
   view: ChainView | undefined;
   lastLook = { startedAt: 0, endedAt: 0 };
+  /** How many nonces a provider last said were spent. It comes sooner than a look's word, and only ever makes room. */
+  lastCount = { noncesSpent: 0, askedAt: 0 };
   /** When a look last found that more nonces were spent. */
   progressAt = 0;
   /** What was last sent before this time may be at no provider: a restart, a reorg or a loss has come since. */
@@ -137,6 +139,7 @@ export class Flights {
     this.view = undefined;
     this.doubtedAt = now;
     this.progressAt = 0;
+    this.lastCount = { noncesSpent: 0, askedAt: now };
     this.#broadcasts.clear();
     this.#counts = [];
   }

@@ -3,7 +3,7 @@
 import type { Call } from "../games/work.ts";
 
 /** A call or a transaction. */
-interface Traveller {
+export interface Traveller {
   kind: Call["kind"];
   gameId: bigint | string | null;
   cause: string;

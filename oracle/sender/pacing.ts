@@ -72,10 +72,6 @@ export class Pacing {
     deferral.reverts += 1;
   }
 
-  hasReverted(call: Cause): boolean {
-    return (this.#deferred.get(keyOf(call))?.reverts ?? 0) > 0;
-  }
-
   /** Ends a call's pause, unless it has reverted on chain: that costs gas, so nobody may hurry it. */
   resume(call: Cause): void {
     if (this.#deferred.get(keyOf(call))?.reverts === 0) this.#deferred.delete(keyOf(call));

@@ -13,10 +13,11 @@ import { Lookout } from "./look.ts";
 import { isSameCause, Pacing } from "./pacing.ts";
 import type { Action } from "./plan.ts";
 import { type HoldUp, holdUpOf, providerFailed, reportHoldUp, SIGNER_FAILED } from "./problems.ts";
-import { Quoter, withQuoteAhead } from "./quote.ts";
+import { Quoter } from "./quote.ts";
+import { Quotes } from "./quotes.ts";
 import { fill, reopen, replace } from "./repair.ts";
 import { resolve } from "./resolve.ts";
-import { type Quote, type Stored, waitingIn } from "./situation.ts";
+import { type Stored, waitingIn } from "./situation.ts";
 
 /** The pause before a call that reverts in simulation is tried again. */
 const RETRY_MS = 60_000;
@@ -30,7 +31,8 @@ const CEILING_MS = 3_000;
 
 /** The job that each action belongs to. Broadcasts belong to none, and never wait. */
 const JOBS = {
-  quote: "start",
+  quote: "quote",
+  count: "count",
   commit: "start",
   testKey: "start",
   look: "look",
@@ -48,14 +50,12 @@ type JobAction = Exclude<Action, { kind: "broadcast" }>;
 export class Performer {
   readonly pacing: Pacing;
   readonly flights: Flights;
-  quote: Quote | undefined;
+  readonly quotes = new Quotes();
+  readonly quoter: Quoter;
 
   readonly #context: SenderContext;
   readonly #jobs: Jobs<Job>;
-  readonly #quoter: Quoter;
   readonly #lookout: Lookout;
-  /** The last quote that was made before its calls were due. */
-  #ahead: Quote | undefined;
   /** Since when every look at the chain has failed. */
   #blindSince: number | undefined;
 
@@ -65,7 +65,7 @@ export class Performer {
     this.flights = new Flights(maxInFlight, clock.now());
     this.#context = context;
     this.#jobs = jobs;
-    this.#quoter = new Quoter(context, indexer, this.pacing);
+    this.quoter = new Quoter(context, indexer, this.pacing, this.quotes);
     this.#lookout = new Lookout(context, indexer);
   }
 
@@ -74,14 +74,6 @@ export class Performer {
     if (action.kind === "broadcast") return this.#broadcast(action.transactions, stored);
     const job = JOBS[action.kind];
     if (!busy.has(job)) this.#jobs.start(job, () => this.#try(action, stored));
-  }
-
-  quoteAhead(calls: Call[], epoch: number): void {
-    this.#jobs.start("start", async () => {
-      this.#ahead = await this.#quoter.quoteAhead(calls, epoch);
-      this.quote = this.#ahead ?? this.quote;
-      return 0;
-    });
   }
 
   async #try(action: JobAction, stored: Stored): Promise<number> {
@@ -104,16 +96,21 @@ export class Performer {
       case "look":
         await this.#look(stored);
         return 0;
+      case "count": {
+        // A reorg puts another in its place, and so this answer is lost.
+        const count = (this.flights.lastCount = { ...this.flights.lastCount, askedAt: clock.now() });
+        count.noncesSpent = await chain.client.getTransactionCount({ address: operator.address });
+        return 0;
+      }
       case "quote": {
-        const { quote, silence } = await this.#quoter.quote(action.calls, stored);
+        const silence = await this.quoter.quote(action.calls, stored);
         if (silence) this.#jobs.complain(silence);
-        this.quote = withQuoteAhead(quote, action.calls, this.#ahead);
         return 0;
       }
       case "commit": {
         const started = await commit(context, action, stored);
         // A call that reverts on chain is soon due again, and must then be simulated again.
-        if (started.length > 0) this.quote = this.#ahead = undefined;
+        this.quotes.forgetLanesOf(started);
         this.#broadcast(started, stored);
         return 0;
       }

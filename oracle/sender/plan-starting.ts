@@ -1,13 +1,11 @@
 // The half of the plan that starts transactions: which calls get the next nonces, and at what fees.
 import { RELAY_GAS } from "../games/relay.ts";
-import { type Call, isSameCall, urgencyOf } from "../games/work.ts";
+import { type Call, urgencyOf } from "../games/work.ts";
 import { type InFlight, nextNonceOf, type Queue } from "../store/transactions.ts";
 import { type Fees, marketFees, mostCostOf } from "./fees.ts";
-import { withFreeLanes } from "./lanes.ts";
-import { BATCH, countUnanswered, type Estimate, keyRests, type Quote, type Situation, waitingIn } from "./situation.ts";
-
-/** An index this recent is good enough to simulate at, and a quote this recent is good enough to sign by. */
-const RECENT_MS = 1_000;
+import { laneOf, withFreeLanes } from "./lanes.ts";
+import { type Estimate, type Purse, RECENT_MS } from "./quotes.ts";
+import { BATCH, countUnanswered, keyRests, type Situation, waitingIn } from "./situation.ts";
 
 /** How long a quote that the balance does not cover is believed. */
 const SHORT_OF_FUNDS_MS = 10_000;
@@ -21,6 +19,9 @@ const RELAY_GAS_IN_FLIGHT = 50_000_000;
 /** How many of one account's transactions every provider keeps. */
 const SURELY_TAKEN = 16;
 
+/** After the last of them was signed, deposits that wait for room have the nonces counted for this long. */
+const COUNTING_MS = 3_000;
+
 export interface Commitment {
   estimates: Estimate[];
   /** That of the first. The others follow it. */
@@ -29,42 +30,75 @@ export interface Commitment {
 }
 
 export type StartAction =
-  { kind: "look" } | { kind: "quote"; calls: Call[] } | ({ kind: "commit" } & Commitment) | { kind: "testKey" };
+  | { kind: "look" }
+  | { kind: "count" }
+  | { kind: "quote"; calls: Call[] }
+  | ({ kind: "commit" } & Commitment)
+  | { kind: "testKey" };
 
 export function planStarting(situation: Situation): StartAction[] {
-  const { stored, quote, syncedAt, keyRetryAt, now } = situation;
   if (keyRests(situation)) return [];
+  const count: StartAction[] = nextCountAt(situation) <= situation.now ? [{ kind: "count" }] : [];
 
   const calls = choose(situation);
   // With no work left, nothing else would ever show that a key has recovered.
-  if (calls.length === 0) return keyRetryAt === undefined ? [] : [{ kind: "testKey" }];
+  if (calls.length === 0) return situation.keyRetryAt === undefined ? count : [{ kind: "testKey" }];
+  if (isShortOfFunds(calls, situation)) return count;
+  const steps = [commit(calls, situation), quote(calls, situation)];
+  return [...count, ...steps.filter((step) => step !== undefined)];
+}
 
-  const estimates = quote?.epoch === stored.cursor.epoch ? estimatesFor(calls, quote) : [];
-  if (quote && estimates.length > 0) {
-    const ageMs = now - quote.receivedAt;
-    const commitment = commitToAffordable(estimates, quote, situation);
-    if (!commitment && ageMs < SHORT_OF_FUNDS_MS) return [];
-    if (commitment && ageMs < RECENT_MS)
-      return isNonceInDoubt(quote, situation) ? [{ kind: "look" }] : [{ kind: "commit", ...commitment }];
-  }
-  return now - syncedAt < RECENT_MS ? [{ kind: "quote", calls }] : [{ kind: "look" }];
+function commit(calls: Call[], situation: Situation): StartAction | undefined {
+  const { purse } = situation.quotes;
+  const commitment = purse && commitToAffordable(estimatesFor(calls, situation, RECENT_MS), purse, situation);
+  if (!commitment) return undefined;
+  return isNonceInDoubt(purse, situation) ? { kind: "look" } : { kind: "commit", ...commitment };
+}
+
+/** One wallet's deposits are simulated together, so a lane is asked about as a whole. */
+function quote(calls: Call[], { quotes, syncedAt, now }: Situation): StartAction | undefined {
+  const missing = calls.filter((call) => !quotes.estimateOf(call, now) && !quotes.isAwaited(call));
+  if (missing.length === 0) return undefined;
+  if (now - syncedAt >= RECENT_MS) return { kind: "look" };
+  const lanes = new Set(missing.map(laneOf));
+  return { kind: "quote", calls: calls.filter((call) => lanes.has(laneOf(call))) };
+}
+
+function isShortOfFunds(calls: Call[], situation: Situation): boolean {
+  const { purse } = situation.quotes;
+  const estimates = estimatesFor(calls, situation, SHORT_OF_FUNDS_MS);
+  return purse !== undefined && estimates.length > 0 && !commitToAffordable(estimates, purse, situation);
+}
+
+/** A look takes several round trips, in which a flood of deposits would leave short blocks empty. A count takes one. */
+export function nextCountAt(situation: Situation): number {
+  const { stored, flights, blockMs, now } = situation;
+  const last = unminedIn(situation).at(-1);
+  if (!last || now - last.createdAt >= COUNTING_MS) return Infinity;
+  const relays = stored.due.filter(({ kind }) => kind === "deposit").length;
+  return relays > roomForRelays(situation) ? flights.lastCount.askedAt + blockMs : Infinity;
 }
 
 /**
  * A count below the nonces that have outcomes comes from a node that lags, or from a reorg that the index could not see.
  * After such a reorg, the call may be about to get its old transaction back. A look tells the two apart.
  */
-function isNonceInDoubt({ purse }: Quote, { stored, view, now }: Situation): boolean {
+function isNonceInDoubt(purse: Purse, { stored, view, now }: Situation): boolean {
   const next = nextNonceOf(stored);
   if (stored.inFlight.length > 0 || purse.noncesSpent >= next) return false;
   if (!view || view.noncesSpent < next) return true;
   return view.cursor.head.hash !== stored.cursor.head.hash && now - view.readAt >= RECENT_MS;
 }
 
+type Traffic = Pick<Situation, "view" | "flights" | "now"> & { stored: Queue };
+
+const unminedIn = (traffic: Traffic): InFlight[] =>
+  waitingIn(traffic).filter(({ nonce }) => nonce >= traffic.flights.lastCount.noncesSpent);
+
 /** How many more transactions may be started now. */
-export function roomIn(situation: Pick<Situation, "view" | "flights" | "now"> & { stored: Queue }): number {
-  const { flights, now } = situation;
-  const waiting = waitingIn(situation);
+export function roomIn(traffic: Traffic): number {
+  const { flights, now } = traffic;
+  const waiting = unminedIn(traffic);
   // Nothing behind a refused transaction can be mined, and what is not signed yet can still give way.
   if (waiting.some((transaction) => flights.broadcastOf(transaction)?.refusal)) return 0;
   return Math.min(Math.max(flights.windowAt(now) - waiting.length, 0), BATCH);
@@ -72,29 +106,28 @@ export function roomIn(situation: Pick<Situation, "view" | "flights" | "now"> & 
 
 /** The calls that should go next, the most urgent first. */
 function choose(situation: Situation): Call[] {
-  const { stored, pacing, now } = situation;
+  const { stored, flights, pacing, now } = situation;
   // A call that has just failed is passed over, so that one which can never succeed holds up no other.
   const ready = stored.due.filter((call) => !pacing.isDeferred(call, now));
-  let relays = roomForRelays(waitingIn(situation), situation);
+  // A provider's cap shows only when it is hit. So a flood goes past it by no more than has been taken before.
+  const ventured = Math.max(flights.mostTaken, SURELY_TAKEN) - countUnanswered(unminedIn(situation), situation);
+  let relays = Math.min(roomForRelays(situation), ventured);
   const allowed = withFreeLanes(ready, stored.inFlight).filter(({ kind }) => kind !== "deposit" || relays-- > 0);
   return allowed.slice(0, roomIn(situation));
 }
 
-function roomForRelays(waiting: InFlight[], situation: Situation): number {
+function roomForRelays(situation: Situation): number {
   const { flights, now } = situation;
-  const relays = waiting.filter(({ kind }) => kind === "deposit");
+  const relays = unminedIn(situation).filter(({ kind }) => kind === "deposit");
   const gas = relays.reduce((sum, { gas }) => sum + gas, 0);
   const byGas = Math.floor((RELAY_GAS_IN_FLIGHT - gas) / RELAY_GAS);
-
   const share = Math.max(Math.floor(flights.windowAt(now) * RELAY_SHARE), 1);
-  // A provider's cap shows only when it is hit. So a flood goes past it by no more than has been taken before.
-  const ventured = Math.max(flights.mostTaken, SURELY_TAKEN);
-  return Math.min(share - relays.length, byGas, ventured - countUnanswered(waiting, situation));
+  return Math.min(share - relays.length, byGas);
 }
 
-/** Those of `calls` that the quote covers, unless they would overtake a more urgent one that it does not. */
-function estimatesFor(calls: Call[], { estimates }: Quote): Estimate[] {
-  const estimateOf = (call: Call): Estimate | undefined => estimates.find((one) => isSameCall(one.call, call));
+/** Those of `calls` that have an estimate, unless they would overtake a more urgent one that has none. */
+function estimatesFor(calls: Call[], { quotes, now }: Situation, maxAgeMs: number): Estimate[] {
+  const estimateOf = (call: Call): Estimate | undefined => quotes.estimateOf(call, now, maxAgeMs);
   const missing = calls.find((call) => !estimateOf(call));
   const inTurn = calls.filter((call) => !missing || urgencyOf(call) <= urgencyOf(missing));
   return inTurn.flatMap((call) => estimateOf(call) ?? []);
@@ -104,7 +137,7 @@ function estimatesFor(calls: Call[], { estimates }: Quote): Estimate[] {
  * A node wants the balance to cover all that is in flight. Half of it is kept for raising fees. One transaction goes
  * whatever the balance: if the node refuses it, the games are told why they wait.
  */
-function commitToAffordable(wanted: Estimate[], { purse }: Quote, situation: Situation): Commitment | undefined {
+function commitToAffordable(wanted: Estimate[], purse: Purse, situation: Situation): Commitment | undefined {
   const { stored, maxFeePerGas } = situation;
   const fees = marketFees(BigInt(stored.cursor.head.baseFee), purse.tip, maxFeePerGas);
   const unpaid = stored.inFlight.filter(({ nonce }) => nonce >= purse.noncesSpent);

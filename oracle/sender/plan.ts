@@ -1,7 +1,7 @@
 // What the sender does next. Every decision is in this function and its two halves, with no I/O and no clock.
 // A signed call is always seen through: one that has come to revert is left to fail, which frees its nonce.
 import { type FollowAction, nextLookAt, planFollowing } from "./plan-following.ts";
-import { planStarting, type StartAction } from "./plan-starting.ts";
+import { nextCountAt, planStarting, type StartAction } from "./plan-starting.ts";
 import type { Situation } from "./situation.ts";
 
 /** With nothing to wake it, the sender still plans this often, for work that another replica took in and left. */
@@ -17,9 +17,9 @@ export interface Plan {
 }
 
 export function plan(situation: Situation): Plan {
-  const untilLook = nextLookAt(situation) - situation.now;
+  const waitsMs = [nextLookAt(situation), nextCountAt(situation)].map((at) => at - situation.now);
   return {
     actions: [...planStarting(situation), ...planFollowing(situation)],
-    waitMs: untilLook > 0 ? Math.min(untilLook, IDLE_MS) : IDLE_MS,
+    waitMs: Math.min(...waitsMs.filter((ms) => ms > 0), IDLE_MS),
   };
 }

@@ -4,78 +4,107 @@ import { type Call, isSameCall } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import { type Block, findBlock } from "../rpc/blocks.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
+import { hasAnyReverted } from "../store/transactions.ts";
 import { readPurse, type SenderContext } from "./context.ts";
 import { withFreeLanes } from "./lanes.ts";
 import type { Pacing } from "./pacing.ts";
 import { DEPOSIT_MISSING, providerFailed, recordRevert, reportHoldUp } from "./problems.ts";
-import { simulate, type Simulated } from "./simulate.ts";
-import type { Purse, Quote, Stored } from "./situation.ts";
+import type { Estimate, Purse, Quote, Quotes } from "./quotes.ts";
+import { simulate } from "./simulate.ts";
+import type { Stored } from "./situation.ts";
 
 /** In a burst, one reading of the purse serves this long. */
 const PURSE_MS = 1_000;
-
-/** Calls that are simulated ahead are due within this time, or their messages were refused. */
-const AHEAD_MS = 500;
 
 export class Quoter {
   readonly #context: SenderContext;
   readonly #indexer: Indexer;
   readonly #pacing: Pacing;
+  readonly #quotes: Quotes;
   #last: { purse: Purse; at: number } | undefined;
+  #reading: Promise<Purse> | undefined;
 
-  constructor(context: SenderContext, indexer: Indexer, pacing: Pacing) {
+  constructor(context: SenderContext, indexer: Indexer, pacing: Pacing, quotes: Quotes) {
     this.#context = context;
     this.#indexer = indexer;
     this.#pacing = pacing;
+    this.#quotes = quotes;
   }
 
-  /** `silence` is why some calls got no answer, if so. */
-  async quote(calls: Call[], { cursor, inFlight }: Stored): Promise<{ quote: Quote; silence: unknown }> {
-    // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
-    const simulating = simulate(this.#context, calls, toHex(cursor.head.number));
-    const [results, purse] = await Promise.all([simulating, this.#readPurse(inFlight.length > 0)]).catch(
-      async (error: unknown) => {
+  /** Returns why some calls got no answer, if so. */
+  quote(calls: Call[], { cursor, inFlight }: Stored): Promise<unknown> {
+    const { store, clock } = this.#context;
+    return this.#asking(calls, async (quote) => {
+      const [results, purse, isRetry] = await Promise.all([
+        // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
+        simulate(this.#context, calls, toHex(cursor.head.number)),
+        this.#readPurse(inFlight.length > 0),
+        store.read((db) => hasAnyReverted(db, calls)),
+      ]).catch(async (error: unknown) => {
         if (chainErrorOf(error)) await this.#putOff(calls, error);
         throw error;
-      },
-    );
+      });
 
-    const reverts = results.filter((result) => "revert" in result);
-    // A second try may pass only because a reorg has undone the first, which will then be mined again.
-    const isRetry = calls.some((call) => this.#pacing.hasReverted(call));
-    const isInDoubt = isRetry || reverts.some(({ call }) => call.gameId !== null);
-    if (isInDoubt && !(await this.#isOnChain(cursor.head))) await this.#indexer.refresh();
-    else for (const { call, revert } of reverts) await this.#reverts(call, revert, cursor);
-    const unanswered = results.filter((result) => "silence" in result);
-    const silence = unanswered[0]?.silence;
-    if (silence)
-      await this.#putOff(
-        unanswered.map(({ call }) => call),
-        silence,
-      );
-    return { quote: this.#quoteOf(results, purse, cursor.epoch), silence };
-  }
+      const reverts = results.filter((result) => "revert" in result);
+      // A second try may pass only because a reorg has undone the first, which will then be mined again.
+      const isInDoubt = isRetry || reverts.some(({ call }) => call.gameId !== null);
+      if (isInDoubt && !(await this.#isOnChain(cursor.head))) return void (await this.#indexer.refresh());
 
-  /** A quote for calls that are about to be due. It does not wait for the index, so a failure means nothing. */
-  async quoteAhead(calls: Call[], epoch: number): Promise<Quote | undefined> {
-    const simulating = simulate(this.#context, withFreeLanes(calls, []), "latest");
-    const answers = await Promise.all([simulating, this.#readPurse(false)]).catch((error: unknown) => {
-      if (!chainErrorOf(error)) throw error;
+      for (const { call, revert } of reverts) await this.#reverts(call, revert, cursor);
+      const unanswered = results.filter((result) => "silence" in result);
+      const silence = unanswered[0]?.silence;
+      if (silence)
+        await this.#putOff(
+          unanswered.map(({ call }) => call),
+          silence,
+        );
+      const estimates = results.filter((result) => "gas" in result);
+      this.#quotes.answer(quote, estimates, purse, clock.now());
+      return silence;
     });
-    const quote = answers ? this.#quoteOf(...answers, epoch) : undefined;
-    return quote?.estimates.length ? quote : undefined;
   }
 
-  #quoteOf(results: Simulated[], purse: Purse, epoch: number): Quote {
-    const estimates = results.filter((result) => "gas" in result);
-    return { estimates, purse, epoch, receivedAt: this.#context.clock.now() };
+  /** Quotes calls that are about to be due, and returns those that pass. It does not wait for the index, so a failure means nothing. */
+  quoteAhead(wanted: Call[]): Promise<Call[]> {
+    const calls = withFreeLanes(wanted, []);
+    return this.#asking(calls, async (quote) => {
+      const [results, purse] = await Promise.all([simulate(this.#context, calls, "latest"), this.#readPurse(false)]);
+      const estimates = results.filter((result) => "gas" in result);
+      this.#quotes.answer(quote, estimates, purse, this.#context.clock.now());
+      return estimates.map(({ call }) => call);
+    });
   }
 
+  /** Makes a quote of calls that have just passed a simulation elsewhere. It takes the place of none. */
+  async adopt(passed: Estimate[], isBusy: boolean): Promise<void> {
+    const { clock } = this.#context;
+    const estimates = passed.filter(({ call }) => !this.#quotes.isTaken(call, clock.now()));
+    const calls = estimates.map(({ call }) => call);
+    if (calls.length === 0) return;
+    await this.#asking(calls, async (quote) => {
+      const purse = await this.#readPurse(isBusy);
+      this.#quotes.answer(quote, estimates, purse, clock.now());
+    });
+  }
+
+  /** However `work` ends, the calls are not awaited after it. */
+  async #asking<Value>(calls: Call[], work: (quote: Quote) => Promise<Value>): Promise<Value> {
+    const quote = this.#quotes.ask(calls, this.#context.clock.now());
+    try {
+      return await work(quote);
+    } finally {
+      this.#quotes.giveUp(quote);
+    }
+  }
+
+  /** Those who ask while it is being read share the answer. */
   async #readPurse(mayReuse: boolean): Promise<Purse> {
     const at = this.#context.clock.now();
     if (mayReuse && this.#last && at - this.#last.at < PURSE_MS) return this.#last.purse;
-    this.#last = { purse: await readPurse(this.#context), at };
-    return this.#last.purse;
+    this.#reading ??= readPurse(this.#context)
+      .then((purse) => (this.#last = { purse, at }).purse)
+      .finally(() => (this.#reading = undefined));
+    return this.#reading;
   }
 
   /** The providers may object to these calls alone, so the others get their turn. */
@@ -103,14 +132,4 @@ export class Quoter {
     // These name deposits that the index holds, so a revert may mean that it has missed a refund.
     if (call.kind === "refund" || call.kind === "lock") await this.#indexer.mend(call.args[0]);
   }
-}
-
-/**
- * Another replica's messages can be stored a moment before ours. A quote for those, which were `asked`, must not lose
- * what was simulated ahead for ours. The whole is as old as its older part.
- */
-export function withQuoteAhead(quote: Quote, asked: Call[], ahead: Quote | undefined): Quote {
-  if (ahead?.epoch !== quote.epoch || quote.receivedAt - ahead.receivedAt > AHEAD_MS) return quote;
-  const kept = ahead.estimates.filter(({ call }) => !asked.some((one) => isSameCall(one, call)));
-  return { ...quote, estimates: [...quote.estimates, ...kept], receivedAt: ahead.receivedAt };
 }

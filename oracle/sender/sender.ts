@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
+import { chainErrorOf } from "../rpc/errors.ts";
 import { readCursor } from "../store/cursor.ts";
 import { readQueue } from "../store/transactions.ts";
 import type { SenderContext } from "./context.ts";
@@ -10,10 +11,8 @@ import { Jobs } from "./jobs.ts";
 import { type Job, Performer } from "./performer.ts";
 import { IDLE_MS, plan } from "./plan.ts";
 import { roomIn } from "./plan-starting.ts";
+import { estimateByUse } from "./simulate.ts";
 import type { Stored } from "./situation.ts";
-
-/** Calls are simulated ahead at most this often, or those that are due would never get their turn. */
-const GUESS_EVERY_MS = 500;
 
 export class Sender {
   readonly #context: SenderContext;
@@ -23,7 +22,7 @@ export class Sender {
   /** The index's epoch, as of the last plan. */
   #epoch: number | undefined;
   #syncedAt = 0;
-  #expectedAt = 0;
+  #isBusy = false;
   #alarm = new AbortController();
 
   constructor(context: SenderContext, indexer: Indexer, signal: AbortSignal) {
@@ -49,12 +48,34 @@ export class Sender {
     this.wake();
   }
 
-  /** Messages are being checked. Their calls are simulated meanwhile, so that they can leave as soon as those are stored. */
-  expect(calls: Call[]): void {
-    const now = this.#context.clock.now();
-    if (calls.length === 0 || this.#epoch === undefined || now - this.#expectedAt < GUESS_EVERY_MS) return;
-    this.#expectedAt = now;
-    this.#performer.quoteAhead(calls, this.#epoch);
+  /**
+   * Messages are being checked. Their calls are simulated meanwhile, so that they can leave as soon as those are stored.
+   * Returns the calls that would succeed on the chain as it is now.
+   */
+  async expect(calls: Call[]): Promise<Call[]> {
+    if (calls.length === 0 || this.#epoch === undefined) return [];
+    const passed = this.#performer.quoter.quoteAhead(calls);
+    this.#inPassing(passed);
+    return passed.catch(() => []);
+  }
+
+  /** Calls have passed a simulation together, and will be due in a moment. That spares them another. */
+  adopt(passed: { call: Call; gasUsed: bigint }[]): void {
+    if (passed.length === 0) return;
+    const estimates = passed.map(({ call, gasUsed }) => estimateByUse(call, gasUsed));
+    this.#inPassing(this.#performer.quoter.adopt(estimates, this.#isBusy));
+  }
+
+  /** Where a provider fails such work, the plan asks again in its own time. */
+  #inPassing(work: Promise<unknown>): void {
+    this.#jobs.add(
+      work.then(
+        () => {},
+        (error: unknown) => {
+          if (!chainErrorOf(error)) throw error;
+        },
+      ),
+    );
   }
 
   /** Runs until the signal aborts. */
@@ -79,11 +100,12 @@ export class Sender {
     const { busy } = this.#jobs;
     const stored = await this.#readStored(!busy.has("start"));
     this.#forgetOutdated(stored);
-    const { quote, flights, pacing } = this.#performer;
+    this.#isBusy = stored.inFlight.length > 0;
+    const { quotes, flights, pacing } = this.#performer;
     const { actions, waitMs } = plan({
       stored,
       view: flights.view,
-      quote,
+      quotes,
       flights,
       pacing,
       syncedAt: this.#syncedAt,
@@ -111,11 +133,14 @@ export class Sender {
     });
   }
 
-  #forgetOutdated({ cursor: { epoch }, lastOutcome }: Stored): void {
-    const { flights, pacing } = this.#performer;
+  #forgetOutdated({ cursor: { epoch }, inFlight, lastOutcome }: Stored): void {
+    const { flights, pacing, quotes } = this.#performer;
     // A look that began before a reorg can end after the plan that first saw it.
     const oldestEpoch = Math.min(this.#epoch ?? epoch, flights.view?.cursor.epoch ?? epoch);
     if (oldestEpoch < epoch) flights.doubt(this.#context.clock.now());
+    if (epoch !== this.#epoch) quotes.forgetAll();
+    quotes.forgetLanesOf(inFlight);
+    quotes.forgetOld(this.#context.clock.now());
     this.#epoch = epoch;
     pacing.enterEpoch(epoch);
     flights.forgetThrough(lastOutcome?.nonce ?? -1);

@@ -8,7 +8,7 @@ import { type Trial, tryTogether } from "../rpc/simulate.ts";
 import type { SenderContext } from "./context.ts";
 import { gasLimitFor } from "./fees.ts";
 import { laneOf } from "./lanes.ts";
-import type { Estimate } from "./situation.ts";
+import type { Estimate } from "./quotes.ts";
 
 /** The rest wait for the next quote, so that an urgent call is never more than one round of these away. */
 const MOST_ALONE = 16;
@@ -26,6 +26,9 @@ const estimateOf = (call: Call, needed: bigint): Estimate => ({
 /** A refund clears a slot for each wallet, for which up to a fifth of its gas is given back only at its end. */
 const neededFor = ({ kind }: Call, used: bigint): bigint => (kind === "refund" ? (used * 5n) / 4n : used);
 
+/** For a call that has used this much gas among others. */
+export const estimateByUse = (call: Call, used: bigint): Estimate => estimateOf(call, neededFor(call, used));
+
 function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
   const gasCap = gasCapOf(call);
   return { from: operator.address, to: escrow, data: calldata(call), ...(gasCap && { gas: toHex(gasCap) }) };
@@ -38,7 +41,7 @@ function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
 export async function simulate(context: SenderContext, calls: Call[], block: Hex | "latest"): Promise<Simulated[]> {
   const trials = calls.map((call) => trialOf(context, call));
   const used = await tryTogether(context.chain, trials, block);
-  const passed = calls.flatMap((call, i) => (used[i] ? estimateOf(call, neededFor(call, used[i])) : []));
+  const passed = calls.flatMap((call, i) => (used[i] ? estimateByUse(call, used[i]) : []));
 
   const lanes = calls.map(laneOf);
   const rest = calls.filter((call, i) => !used[i] && lanes.indexOf(laneOf(call)) === i).slice(0, MOST_ALONE);

@@ -5,6 +5,7 @@ import type { Cursor } from "../store/cursor.ts";
 import type { InFlight, Queue } from "../store/transactions.ts";
 import type { ChainView, Flights } from "./flights.ts";
 import type { Pacing } from "./pacing.ts";
+import type { Quotes } from "./quotes.ts";
 
 /** The most transactions that one step simulates, signs or sends. A node queues 64 that arrive out of order. */
 export const BATCH = 64;
@@ -16,36 +17,14 @@ export interface Stored extends Queue {
   due: Call[];
 }
 
-/** What the provider says of the operator's account and of the price of gas. Amounts are in wei. */
-export interface Purse {
-  noncesSpent: number;
-  balance: bigint;
-  tip: bigint;
-}
-
-export interface Estimate {
-  call: Call;
-  /** The gas limit to give it. */
-  gas: number;
-}
-
-/** Calls that have just succeeded in simulation, with all else that it takes to sign them. */
-export interface Quote {
-  estimates: Estimate[];
-  purse: Purse;
-  /** The index's epoch when it was asked for. */
-  epoch: number;
-  receivedAt: number;
-}
-
 export interface Situation {
   stored: Stored;
   /** The latest look, which may be old. Undefined before the first, and after a reorg. */
   view: ChainView | undefined;
-  quote: Quote | undefined;
+  quotes: Pick<Quotes, "purse" | "estimateOf" | "isAwaited">;
   flights: Pick<
     Flights,
-    "broadcastOf" | "mostTaken" | "doubtedAt" | "progressAt" | "lastLook" | "spentAsOf" | "windowAt"
+    "broadcastOf" | "mostTaken" | "doubtedAt" | "progressAt" | "lastLook" | "lastCount" | "spentAsOf" | "windowAt"
   >;
   pacing: Pick<Pacing, "isDeferred">;
   /** When the index last finished a pass. */

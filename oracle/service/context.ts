@@ -13,8 +13,10 @@ export interface Service extends Running {
   relay: { perGame: number; perDay: number } | undefined;
   /** The address that people and agents reach this oracle at, with no slash at its end. */
   publicUrl: () => string;
-  /** Called with what some messages would make due, before they are known to be accepted. */
-  onExpected(calls: Call[]): void;
+  /** Called with what some messages would make due, before they are known to be accepted. Gives the calls that would succeed. */
+  onExpected(calls: Call[]): Promise<Call[]>;
+  /** Called with deposits that have passed a simulation together, before they are stored. */
+  onSimulated(passed: { call: Call; gasUsed: bigint }[]): void;
   /** Called with a call that is due, and that somebody wants tried now. */
   onAsked(call: Call): void;
   /** Called once a message is on disk. */

@@ -12,7 +12,19 @@ import { withIndex } from "./freshness.ts";
 import { asRefusal, inGroups } from "./groups.ts";
 import { takeTurn } from "./turns.ts";
 
-/** Returns the message's game, which may be behind the chain. */
+export interface Preview {
+  /** The message's game, which may be behind the chain. */
+  facts: GameFacts;
+  /** Whether the escrow itself has shown that the message fits the chain as it is now. */
+  isProven: Promise<boolean>;
+}
+
+/**
+ * For these, the escrow checks all that the index could be behind on: the game's status and deadline, its deposits,
+ * the operator and the approver. It would take a cancel after a lock, or a refund with no Release.
+ */
+const PROVEN_BY: Partial<Record<Signed["type"], Call["kind"]>> = { Open: "open", Roster: "lock", Settlement: "settle" };
+
 export const preview = inGroups(previewAll, awaitRestOfBurst);
 
 /** The first message of a burst is checked before the last has arrived. Those then stand in line for the thread. */
@@ -21,17 +33,24 @@ async function awaitRestOfBurst(): Promise<void> {
   await takeTurn();
 }
 
-async function previewAll(service: Service, messages: Signed[]): Promise<GameFacts[]> {
+async function previewAll(service: Service, messages: Signed[]): Promise<Preview[]> {
   const gameIds = messages.map(({ message }) => message.gameId);
   const games = await withIndex(service, "readPromptly", (db, cursor) =>
     readFactsOfAll(db, gameIds, escrowState(cursor)),
   );
-  service.onExpected(messages.flatMap((signed, i) => callsAfter(service, games[i] as GameFacts, signed)));
-  return games;
+  const expected = messages.map((signed, i) => callsAfter(service, games[i] as GameFacts, signed));
+  const passing = service.onExpected(expected.flat());
+  return messages.map(({ type }, i) => {
+    const proof = expected[i]?.find(({ kind }) => kind === PROVEN_BY[type]);
+    const isProven = passing.then((passed) => proof !== undefined && passed.includes(proof));
+    return { facts: games[i] as GameFacts, isProven };
+  });
 }
 
 /** A game that has calls due already is about to change, so nothing is foreseen for it. */
-function callsAfter({ limits }: Service, facts: GameFacts, signed: Signed): Call[] {
+function callsAfter({ limits, key, indexer }: Service, facts: GameFacts, signed: Signed): Call[] {
+  // The sender could not see such a call through.
+  if (indexer.failure !== null || facts.escrow.operator !== key?.address) return [];
   const mayHaveSigned = ROUTES[signed.type].role === "referee" || signed.signer === facts.escrow.approver;
   if (!mayHaveSigned || isRepeat(facts, signed) || callsDue(facts).length > 0) return [];
   try {

@@ -3,7 +3,7 @@ import { checkSignature } from "../escrow/contract.ts";
 import { isRepeat } from "../games/admission.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
-import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
+import { unwrapSignature } from "../protocol/signatures.ts";
 import { domainOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
@@ -14,6 +14,7 @@ import { catchUpSince, withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken } from "./games.ts";
 import { digestOfPosted } from "./posted-digest.ts";
 import { preview } from "./preview.ts";
+import { recoverQuickly } from "./recover.ts";
 import { storeMessage } from "./store-messages.ts";
 
 /** Checks a signed message and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
@@ -22,7 +23,7 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
   const unchecked = { ...typed, digest: await digestOfPosted(service, typed), signature: unwrapSignature(signature) };
-  const recovered = await recoverSigner(unchecked.digest, unchecked.signature);
+  const recovered = recoverQuickly(unchecked.digest, unchecked.signature);
   const byKey = recovered && { ...unchecked, ...recovered };
   let signed: Signed;
   if (ROUTES[typed.type].role === "referee") {
@@ -30,16 +31,17 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
     if (!byKey || !service.referees.includes(byKey.signer))
       throw await badSignature(service, unchecked, "one of this oracle's referees");
     signed = byKey;
-    const catchingUp = catchUpSince(service, arrivedAt);
-    // A repeat is answered without it, even while the chain is out of reach.
-    catchingUp.catch(() => {});
-    if (isRepeat(await preview(service, signed), signed))
-      return { repeat: true, game: await readGameDocument(service, gameId) };
-    await catchingUp;
+    const catchingUp = startCatchingUp(service, arrivedAt);
+    const { facts, isProven } = await preview(service, signed);
+    // A repeat is answered even while the chain is out of reach.
+    if (isRepeat(facts, signed)) return { repeat: true, game: await readGameDocument(service, gameId) };
+    await caughtUpOrProven(catchingUp, isProven);
     if (typed.type === "Result") await requireGenuineBallots(service, typed.message);
   } else {
-    const [facts] = await Promise.all([byKey && preview(service, byKey), catchUpSince(service, arrivedAt)]);
-    const isApproversKey = byKey && byKey.signer === facts?.escrow.approver;
+    const catchingUp = startCatchingUp(service, arrivedAt);
+    const seen = byKey && (await preview(service, byKey));
+    await caughtUpOrProven(catchingUp, seen?.isProven);
+    const isApproversKey = byKey && byKey.signer === seen?.facts.escrow.approver;
     signed = isApproversKey ? byKey : await fromApprover(service, unchecked, signature);
   }
 
@@ -50,6 +52,18 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
     service.onMessage();
   }
   return taken;
+}
+
+/** Nobody may be left to wait for it. */
+function startCatchingUp(service: Service, arrivedAt: number): Promise<void> {
+  const catchingUp = catchUpSince(service, arrivedAt);
+  catchingUp.catch(() => {});
+  return catchingUp;
+}
+
+/** A simulation takes one round trip, and a pass of the index two or more. */
+async function caughtUpOrProven(catchingUp: Promise<void>, isProven = Promise.resolve(false)): Promise<void> {
+  await Promise.race([catchingUp, isProven.then((proven) => (proven ? undefined : catchingUp))]);
 }
 
 /** For a Safe, or a key that has only just become the approver. `posted` is the signature with any wrapper. */

@@ -24,9 +24,12 @@ const OWN_TRANSACTION = "Call approve(escrow, buyIn) on USDC, and then deposit(g
 /** Whether it succeeds among the others that came with it. One that does not, or that came alone, needs `tryDeposit`. */
 export const passesInGroup = inGroups<{ request: RelayRequest; head: Block }, boolean>(async (service, group) => {
   const common = { from: service.key?.address, to: service.deployment.escrow, gas: toHex(RELAY_GAS) };
-  const trials = group.map(({ request }) => ({ ...common, data: calldata(relayCall(request)) }));
+  const calls = group.map(({ request }) => relayCall(request));
+  const trials = calls.map((call) => ({ ...common, data: calldata(call) }));
   const newest = Math.max(...group.map(({ head }) => head.number));
-  return (await tryTogether(service.chain, trials, toHex(newest))).map((gas) => gas !== undefined);
+  const used = await tryTogether(service.chain, trials, toHex(newest));
+  service.onSimulated(calls.flatMap((call, i) => (used[i] ? { call, gasUsed: used[i] } : [])));
+  return used.map((gas) => gas !== undefined);
 });
 
 interface Posted {

@@ -78,6 +78,23 @@ export function readUnresolved(
 export const isCancelInFlight = async (db: Db, sender: Address, gameId: bigint): Promise<boolean> =>
   (await readUnresolved(db, [gameId])).some((row) => row.sender === sender && row.kind === "cancel");
 
+/** Whether one of these calls has been mined before, and reverted. Claims are not looked at: they belong to no game. */
+export async function hasAnyReverted(db: Db, calls: { gameId: bigint | null; cause: string }[]): Promise<boolean> {
+  const gameIds = [...new Set(calls.flatMap(({ gameId }) => gameId?.toString() ?? []))];
+  const reverted = await inChunks(gameIds, (some) =>
+    db
+      .selectFrom("transactions as t")
+      .innerJoin("outcomes as o", (join) => join.onRef("o.sender", "=", "t.sender").onRef("o.nonce", "=", "t.nonce"))
+      .select(["gameId", "cause"])
+      .where("gameId", "in", some)
+      .where("o.result", "=", "reverted")
+      .execute(),
+  );
+  return calls.some((call) =>
+    reverted.some(({ gameId, cause }) => gameId === String(call.gameId) && cause === call.cause),
+  );
+}
+
 export async function insertTransactions(db: Db, transactions: InFlight[]): Promise<void> {
   const rows: TransactionRow[] = [];
   const allAttempts: Attempt[] = [];

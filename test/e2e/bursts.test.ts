@@ -76,10 +76,13 @@ describe("a burst", () => {
   for (const lacking of [[], ["eth_simulateV1", "eth_getBlockReceipts"]]) {
     it(`is mined in one block${lacking.length ? ", though the provider has no batch methods" : ""}`, async () => {
       const { proxy, oracle, halt, open, pending } = await setUp();
-      await halt(lacks(...lacking));
+      // Anvil miscounts nonces while it mines, which costs receipts. So it does one thing at a time.
+      let last = Promise.resolve();
+      const inTurn = (work) => (last = last.then(work));
+      await halt((call, next) => inTurn(() => next(call)), lacks(...lacking));
       const games = await open(12);
       await pending(12);
-      await chain.rpc("evm_mine");
+      await inTurn(() => chain.rpc("evm_mine"));
       await idle(oracle);
 
       expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
@@ -206,19 +209,26 @@ describe("a burst", () => {
   });
 });
 
-describe("requests that arrive together", () => {
-  /** Holds the index's pass back until all the requests have come, so that they go on as one group. */
-  async function together({ proxy, oracle }, path, bodies) {
-    const gate = Promise.withResolvers();
-    proxy.faults = [on("eth_getBlockByNumber", (call, next) => gate.promise.then(() => next(call)))];
-    const before = proxy.callsTo("eth_getBlockByNumber").length;
-    await until(() => proxy.callsTo("eth_getBlockByNumber").length > before);
-    const answers = Promise.all(bodies.map((body) => oracle.post(path, body)));
-    await Promise.all(bodies.map(() => oracle.get("/healthz")));
-    gate.resolve();
-    return (await answers).map(({ status, body }) => body.code ?? status);
-  }
+/** Keeps the index from every new block, until the function that it returns is called. */
+function holdIndex(proxy) {
+  const gate = Promise.withResolvers();
+  proxy.faults = [on("eth_getBlockByNumber", (call, next) => gate.promise.then(() => next(call)))];
+  afterTest(gate.resolve);
+  return gate.resolve;
+}
 
+/** Holds the index's pass back until all the requests have come, so that they go on as one group. */
+async function together({ proxy, oracle }, path, bodies) {
+  const release = holdIndex(proxy);
+  const before = proxy.callsTo("eth_getBlockByNumber").length;
+  await until(() => proxy.callsTo("eth_getBlockByNumber").length > before);
+  const answers = Promise.all(bodies.map((body) => oracle.post(path, body)));
+  await Promise.all(bodies.map(() => oracle.get("/healthz")));
+  release();
+  return (await answers).map(({ status, body }) => body.code ?? status);
+}
+
+describe("requests that arrive together", () => {
   it("each see those before them, and one that is refused takes no other with it", async () => {
     const stack = await setUp();
     const gameId = newGameId();
@@ -243,21 +253,61 @@ describe("requests that arrive together", () => {
   });
 });
 
-it("an approval is simulated while it is checked, and a stranger's is not", async () => {
-  const { proxy, oracle, clock, halt, pending, finish } = await setUp();
-  const { settlement } = await oracle.proposedGame(players.slice(0, 2));
-  await halt();
-  // Calls are simulated ahead at most twice a second, and the game's own have just been.
-  clock.jump(500);
-  await oracle.send(stranger, "Settlement", settlement);
-  expect(proxy.callsTo("eth_estimateGas")).to.deep.equal([]);
+describe("a request's own simulation", () => {
+  const simulationsAt = (proxy) => proxy.calls.filter(({ method }) => /estimateGas|simulateV1/.test(method));
 
-  // The index cannot catch up, and so the approval cannot be stored, until the simulation has been asked for.
-  const simulated = () => until(() => proxy.callsTo("eth_estimateGas").length > 0);
-  proxy.faults = [
-    (call, next) => (call.method === "eth_getBlockByNumber" ? simulated().then(() => next(call)) : next(call)),
-  ];
-  await oracle.accept(approver, "Settlement", settlement);
-  await pending(1);
-  await finish(1);
+  it("lets an approval be stored and sent ahead of the index, and is not made for a stranger's", async () => {
+    const { proxy, oracle, halt, pending, finish } = await setUp();
+    const { settlement } = await oracle.proposedGame(players.slice(0, 2));
+    await halt();
+    await oracle.send(stranger, "Settlement", settlement);
+    expect(simulationsAt(proxy)).to.deep.equal([]);
+
+    const release = holdIndex(proxy);
+    await oracle.accept(approver, "Settlement", settlement);
+    await pending(1);
+    expect(simulationsAt(proxy)).to.have.length(1);
+    release();
+    await finish(1);
+  });
+
+  it("leaves a roster that fails it to the index, which knows of the withdrawal and says so", async () => {
+    const { proxy, oracle, halt } = await setUp();
+    const { gameId, seats } = await oracle.openGame(players.slice(0, 2));
+    await oracle.reach(gameId, ({ deposits }) => deposits.length === 2);
+    await halt();
+    const release = holdIndex(proxy);
+    await withdrawAhead(chain, players[0], gameId);
+    await chain.rpc("evm_mine");
+    const answer = oracle.send(referee, "Roster", { gameId, revision: 1, seats });
+    await until(() => simulationsAt(proxy).length > 0);
+    release();
+    expect((await answer).body.code).to.equal("not_a_depositor");
+  });
+
+  it("serves deposits that came together as their quote", async () => {
+    const stack = await setUp();
+    const { gameId } = await stack.oracle.openGame([]);
+    const agents = [await newAgent(chain), await newAgent(chain), await newAgent(chain)];
+    const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, gameId)));
+    await stack.halt();
+    await together(stack, `/v1/games/${gameId}/deposits`, bodies);
+    await stack.pending(3);
+    expect(simulationsAt(stack.proxy)).to.have.length(1);
+    await stack.finish(3);
+  });
+
+  it("does not stand in for the index where the escrow checks less, as for a Cancel", async () => {
+    const { proxy, oracle, halt, clock, finish } = await setUp();
+    const { gameId } = await oracle.openGame([]);
+    await halt();
+    const release = holdIndex(proxy);
+    const answer = oracle.accept(referee, "Cancel", { gameId, reason: "" });
+    await until(() => simulationsAt(proxy).length > 0);
+    await clock.pass(1_000);
+    expect((await oracle.game(gameId)).status).to.equal("open");
+    release();
+    await answer;
+    await finish(1);
+  });
 });

@@ -5,6 +5,7 @@ import { byUrgency } from "../../oracle/games/work.ts";
 import { replacementsFor } from "../../oracle/sender/fees.ts";
 import { Flights } from "../../oracle/sender/flights.ts";
 import { plan } from "../../oracle/sender/plan.ts";
+import { Quotes } from "../../oracle/sender/quotes.ts";
 import { holds, pick, steps } from "../support/model/properties.ts";
 import { callOf, GAS, NOW } from "../support/situations.ts";
 
@@ -42,7 +43,7 @@ function newWorld({ window, cap, balance }) {
   const [wanted, transactions, outcomes] = [[], [], []];
   let now = NOW;
   let flights = new Flights(window, now);
-  let quote;
+  let quotes = new Quotes();
   let epoch = 0;
 
   const cursor = () => ({ epoch, head: { number: node.block, hash: `${node.block}`, baseFee: node.baseFee } });
@@ -88,8 +89,10 @@ function newWorld({ window, cap, balance }) {
       flights.saw({ cursor: cursor(), noncesSpent: node.mined.length, readAt: now }, inFlight()[0]?.nonce, now);
       flights.lastLook = { startedAt: now, endedAt: now };
     },
-    quote: ({ calls }) => {
-      quote = { estimates: calls.map((call) => ({ call, gas: GAS })), purse: purse(), epoch, receivedAt: now };
+    count: () => (flights.lastCount = { noncesSpent: node.mined.length, askedAt: now }),
+    quote({ calls }) {
+      const estimates = calls.map((call) => ({ call, gas: GAS }));
+      quotes.answer(quotes.ask(calls, now), estimates, purse(), now);
     },
     commit(commitment) {
       checkCommitment(commitment);
@@ -98,7 +101,7 @@ function newWorld({ window, cap, balance }) {
         return { ...call, call, nonce, gas, createdAt: now, attempts: [attempt(nonce, commitment.fees)] };
       });
       transactions.push(...signed);
-      quote = undefined;
+      quotes.forgetLanesOf(signed);
       broadcast(signed);
     },
     broadcast: (action) => broadcast(action.transactions),
@@ -119,7 +122,7 @@ function newWorld({ window, cap, balance }) {
     const stored = { cursor: cursor(), inFlight: inFlight(), due: due().sort(byUrgency), lastOutcome: outcomes.at(-1) };
     const pacing = { isDeferred: () => false };
     const constants = { pacing, maxFeePerGas: CEILING, blockMs: BLOCK_MS };
-    const { actions, waitMs } = plan({ ...constants, stored, view: flights.view, quote, flights, syncedAt: now, now });
+    const { actions, waitMs } = plan({ ...constants, stored, view: flights.view, quotes, flights, syncedAt: now, now });
     expect(waitMs).to.be.within(1, 1_000);
     for (const action of actions) perform[action.kind](action);
     return actions.length;
@@ -146,13 +149,14 @@ function newWorld({ window, cap, balance }) {
       },
       (n) => (node.baseFee = BigInt(10 + (n % 90))),
       function restart() {
-        [flights, quote] = [new Flights(window, now), undefined];
+        [flights, quotes] = [new Flights(window, now), new Quotes()];
       },
       function reorg(depth) {
         node.mined = node.mined.filter((block) => block <= node.block - 1 - (depth % 4));
         outcomes.splice(node.mined.length);
         epoch += 1;
         flights.doubt(now);
+        quotes.forgetAll();
       },
     ],
   };

@@ -1,7 +1,7 @@
 // The sender's decisions, with no chain, no database and no waiting.
 import { expect } from "chai";
 import { plan } from "../../oracle/sender/plan.ts";
-import { callOf, flightOf, GAS, kindsOf, NOW, quoteOf, situation, viewOf } from "../support/situations.ts";
+import { awaiting, callOf, flightOf, GAS, kindsOf, NOW, quotesOf, situation, viewOf } from "../support/situations.ts";
 
 const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const actionOf = (kind, given) => plan(situation(given)).actions.find((action) => action.kind === kind);
@@ -12,7 +12,7 @@ const refused = (kind, isReported = true) => ({ refusal: { kind, words: "no" }, 
 
 describe("the sender's plan", () => {
   const due = [callOf(1)];
-  const ready = { due, quote: quoteOf(due) };
+  const ready = { due, quotes: quotesOf(due) };
   const fresh = { inFlight: [flightOf(5)], sent: {} };
   const stuck = { inFlight: [flightOf(5, { ageMs: 10_000 })], sent: {}, view: viewOf(5) };
   const old = { ...stuck, inFlight: [flightOf(5, { ageMs: 9_999 })] };
@@ -23,9 +23,10 @@ describe("the sender's plan", () => {
     ["brings an old index up to date first", { due, syncedAt: NOW - 1_000 }, ["look"]],
     ["commits to a call that has a quote", ready, ["commit"]],
     ["does so without waiting for the index", { ...ready, syncedAt: 0 }, ["commit"]],
-    ["does not go by an old quote", { due, quote: quoteOf(due, { receivedAt: NOW - 1_000 }) }, ["quote"]],
-    ["nor by one from before a reorg", { due, quote: quoteOf(due, { epoch: -1 }) }, ["quote"]],
-    ["nor by one for other arguments", { due, quote: quoteOf([{ ...due[0], args: [] }]) }, ["quote"]],
+    ["does not go by an old quote", { due, quotes: quotesOf(due, { at: NOW - 1_000 }) }, ["quote"]],
+    ["nor by one for other arguments", { due, quotes: quotesOf([{ ...due[0], args: [] }]) }, ["quote"]],
+    ["waits for a quote that is on its way", { due, quotes: awaiting(due) }, []],
+    ["signs one call while it simulates another", { ...ready, due: [...due, callOf(2)] }, ["commit", "quote"]],
     ["lets a key that has failed rest", { ...ready, keyRetryAt: NOW + 1 }, []],
     ["asks that key again once it has rested", { ...ready, keyRetryAt: NOW }, ["commit"]],
     ["tests that key where there is no work to test it with", { keyRetryAt: NOW }, ["testKey"]],
@@ -74,22 +75,22 @@ describe("the sender's plan", () => {
     ],
     [
       "looks before it signs where the count is below its own",
-      { due, quote: quoteOf(due, { noncesSpent: 4 }) },
+      { due, quotes: quotesOf(due, { noncesSpent: 4 }) },
       ["look"],
     ],
     [
       "signs where that look shows a node that lags",
-      { due, quote: quoteOf(due, { noncesSpent: 4 }), view: viewOf(5) },
+      { due, quotes: quotesOf(due, { noncesSpent: 4 }), view: viewOf(5) },
       ["commit"],
     ],
     [
       "reopens where it shows a reorg",
-      { due, quote: quoteOf(due, { noncesSpent: 4 }), view: viewOf(4) },
+      { due, quotes: quotesOf(due, { noncesSpent: 4 }), view: viewOf(4) },
       ["look", "reopen"],
     ],
     [
       "asks for no new quote for 10 s while short of ETH",
-      { ...old, due, quote: quoteOf(due, { balance: 0n, receivedAt: NOW - 9_999 }) },
+      { ...old, due, quotes: quotesOf(due, { balance: 0n, at: NOW - 9_999 }) },
       [],
     ],
     ["signs nothing behind a refused send", { ...old, sent: refused("unfunded"), ...ready }, []],
@@ -104,7 +105,7 @@ describe("the sender's plan", () => {
   it("takes the nonce after the last that is stored, or after those that someone else spent", () => {
     const nonceOf = (given) => actionOf("commit", { ...ready, ...given }).nonce;
     const inFlight = [flightOf(5), flightOf(6)];
-    const spent = (noncesSpent) => ({ quote: quoteOf(due, { noncesSpent }) });
+    const spent = (noncesSpent) => ({ quotes: quotesOf(due, { noncesSpent }) });
     expect([{}, { inFlight }, spent(9), { ...spent(2), view: viewOf(5) }].map(nonceOf)).to.deep.equal([5, 7, 9, 5]);
   });
 
@@ -155,6 +156,29 @@ describe("the sender's plan, in a burst", () => {
     expect(quoted({ due: [first, second], inFlight: flying([first]) })).to.deep.equal([]);
   });
 
+  it("simulates one wallet's deposits again together when another joins them", () => {
+    const [first, second] = [1, 2].map((gameId) => callOf(gameId, "deposit", "same"));
+    expect(quoted({ due: [first, relays[3], second], quotes: quotesOf([first, relays[3]]) })).to.deep.equal([
+      first,
+      second,
+    ]);
+  });
+
+  it("counts the nonces once a block while deposits wait for room, and fills the room that a count shows", () => {
+    const given = (askedAt, { noncesSpent = 0, ageMs = 0, due = relays } = {}) => ({
+      due,
+      inFlight: flying(relays.slice(0, 12), { ageMs }),
+      sent: {},
+      window: 16,
+      lastCount: { noncesSpent, askedAt },
+    });
+    const counts = (...args) => actionOf("count", given(...args)) !== undefined;
+    expect([counts(NOW - 200), counts(NOW - 199)]).to.deep.equal([true, false]);
+    expect([counts(0, { ageMs: 3_000 }), counts(0, { due: [settle] })]).to.deep.equal([false, false]);
+    expect(plan(situation(given(NOW - 199))).waitMs).to.equal(1);
+    expect(quoted(given(NOW, { noncesSpent: 7 }))).to.deep.equal(relays.slice(12, 14));
+  });
+
   it("keeps a quarter of the window, and the next block, free of relayed deposits", () => {
     const full = { due: [settle, ...relays], sent: {} };
     expect(quoted({ ...full, inFlight: flying(relays.slice(0, 11)), window: 16 })).to.deep.equal([settle, relays[11]]);
@@ -171,15 +195,16 @@ describe("the sender's plan, in a burst", () => {
 
   it("lets no quote carry a deposit past a settlement that came after it", () => {
     const some = relays.slice(0, 3);
-    expect(quoted({ due: [settle, ...some], quote: quoteOf(some) })).to.deep.equal([settle, ...some]);
-    expect(committed({ due: [settle, ...some], quote: quoteOf([settle, some[1]]) })).to.deep.equal([settle, some[1]]);
+    const overtaking = { due: [settle, ...some], quotes: quotesOf(some) };
+    expect([quoted(overtaking), committed(overtaking)]).to.deep.equal([[settle], []]);
+    expect(committed({ due: [settle, ...some], quotes: quotesOf([settle, some[1]]) })).to.deep.equal([settle, some[1]]);
   });
 
   it("pledges at most half of the balance, but always sends one", () => {
     // The base fee is 1 wei, so each bids 2 wei for its gas.
     const cost = 2n * BigInt(GAS);
     const count = (balance, inFlight) =>
-      committed({ due: opens, inFlight, quote: quoteOf(opens.slice(0, 64), { balance }) }).length;
+      committed({ due: opens, inFlight, quotes: quotesOf(opens.slice(0, 64), { balance }) }).length;
     const three = flying(opens.slice(0, 3));
     expect([count(20n * cost), count(20n * cost - 1n), count(0n)]).to.deep.equal([10, 9, 1]);
     expect([count(20n * cost, three), count(7n * cost, three)]).to.deep.equal([7, 0]);

@@ -1,6 +1,7 @@
 // Situations for the sender's plan. In each, the nonces up to 4 have outcomes, and the index is at block 101.
 import { Flights } from "../../oracle/sender/flights.ts";
 import { Pacing } from "../../oracle/sender/pacing.ts";
+import { Quotes } from "../../oracle/sender/quotes.ts";
 
 export const NOW = 1_000_000;
 export const GAS = 100_000;
@@ -20,12 +21,18 @@ export const viewOf = (noncesSpent, { block = 101, baseFee, readAt = NOW } = {})
   readAt,
 });
 
-export const quoteOf = (calls, { noncesSpent = 5, balance = 10n ** 18n, epoch = 0, receivedAt = NOW } = {}) => ({
-  estimates: calls.map((call) => ({ call, gas: GAS })),
-  purse: { noncesSpent, balance, tip: 0n },
-  epoch,
-  receivedAt,
-});
+export function quotesOf(calls, { noncesSpent = 5, balance = 10n ** 18n, at = NOW } = {}) {
+  const quotes = new Quotes();
+  const estimates = calls.map((call) => ({ call, gas: GAS }));
+  quotes.answer(quotes.ask(calls, at), estimates, { noncesSpent, balance, tip: 0n }, at);
+  return quotes;
+}
+
+/** With a simulation of `calls` on its way. */
+export function awaiting(calls, quotes = new Quotes()) {
+  quotes.ask(calls, NOW);
+  return quotes;
+}
 
 /** Signed at block 100. */
 export function flightOf(nonce, { call = callOf(1000 + nonce), ageMs = 0, gas = GAS } = {}) {
@@ -44,14 +51,16 @@ export function situation({
   lookedAt = NOW,
   progressAt = 0,
   mostTaken = 0,
+  lastCount = { noncesSpent: 0, askedAt: NOW },
   ...rest
 }) {
   const flights = new Flights(window, startedAt);
   if (sent) for (const one of inFlight) Object.assign(flights.sending(one, 5, NOW), { isAnswered: true }, sent);
-  Object.assign(flights, { progressAt, mostTaken, lastLook: { startedAt: lookedAt, endedAt: lookedAt } });
+  Object.assign(flights, { progressAt, mostTaken, lastCount, lastLook: { startedAt: lookedAt, endedAt: lookedAt } });
   return {
     stored: { cursor: cursorAt(101), inFlight, due, lastOutcome: { nonce: 4, blockNumber: 95 } },
     flights,
+    quotes: new Quotes(),
     pacing: new Pacing(60_000),
     syncedAt: NOW,
     maxFeePerGas: 1_000n,
