@@ -9,9 +9,10 @@ import {
   type RelayFacts,
   type RelayRequest,
 } from "../games/relay.ts";
+import { Problem } from "../protocol/problems.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { insertFailure, readFactsOfAll } from "../store/facts.ts";
-import { countRelaysSent, findWaitingRelays, insertRelay, readRelays } from "../store/relays.ts";
+import { countRelaysSent, findWaitingRelays, insertRelays, readRelays } from "../store/relays.ts";
 import type { Db } from "../store/store.ts";
 import { timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
@@ -54,29 +55,32 @@ export const storeDeposit = inGroups<Tried, Taken>((service, group) =>
     const gameIds = group.map(({ request }) => request.gameId);
     const facts = await readRelayFacts(db, cursor, gameIds);
 
-    const verdicts = [];
-    for (const [i, tried] of group.entries())
-      verdicts.push(await storeOne(service, db, cursor, facts[i] as RelayFacts, tried).catch(asRefusal));
+    const verdicts = group.map((tried, i) => {
+      try {
+        return judge(service, cursor, facts[i] as RelayFacts, tried);
+      } catch (error) {
+        return asRefusal(error);
+      }
+    });
+    const admitted = verdicts.flatMap((verdict) => (verdict instanceof Problem || verdict.repeat ? [] : verdict));
+    await insertRelays(db, admitted);
     return withGames(service, db, cursor, verdicts);
   }),
 );
 
-async function storeOne(
+function judge(
   service: Service,
-  db: Db,
   cursor: Cursor,
   facts: RelayFacts,
   { request, caps }: Tried,
-): Promise<{ gameId: bigint; repeat: boolean }> {
-  const { gameId } = request;
-  if (isRepeatRelay(facts, request)) return { gameId, repeat: true };
+): RelayRequest & { repeat: boolean } {
+  if (isRepeatRelay(facts, request)) return { ...request, repeat: true };
   requireOperator(service, cursor);
   admitRelay(facts, request, caps, timeOf(facts.game));
-  await insertRelay(db, request);
 
   // It counts against the caps of those after it in the group.
   const relay = { ...request, state: "waiting", buyIn: facts.game.chain?.buyIn ?? 0n } as const;
   facts.relays.push(relay);
   facts.queue.push(relay);
-  return { gameId, repeat: false };
+  return { ...request, repeat: false };
 }

@@ -4,7 +4,7 @@ import type { Address, Hex } from "viem";
 import type { EscrowState } from "../games/facts.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import { isLive } from "./conditions.ts";
-import { appendMessage } from "./feed.ts";
+import { appendMessages } from "./feed.ts";
 import { oldestFirst } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -43,7 +43,7 @@ export async function saveAnnouncement(db: Db, signed: SignedAnnouncement): Prom
     .values(row)
     .onConflict((conflict) => conflict.column("gameId").doUpdateSet(row))
     .execute();
-  await appendMessage(db, { ...signed, type: "Announcement" });
+  await appendMessages(db, [{ ...signed, type: "Announcement" }]);
 }
 
 /** The games that are on and have an announcement, oldest first. */

@@ -1,14 +1,12 @@
 // A game's facts: reading them, and adding those that do not come from the chain.
 import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
-import type { z } from "zod";
 import { countsFor, type EscrowState, type Failure, type GameFacts } from "../games/facts.ts";
-import { type SignedWithdrawal, withdrawalSchema } from "../protocol/exits.ts";
+import type { SignedWithdrawal } from "../protocol/exits.ts";
 import type { Signed } from "../protocol/messages.ts";
-import * as v1 from "../protocol/v1/messages.ts";
-import { appendFailure, appendMessage } from "./feed.ts";
-import { parseMessage } from "./parsed-messages.ts";
-import { inChunks, toDeposit, toGame } from "./rows.ts";
+import { appendFailure, appendMessages } from "./feed.ts";
+import { parseMessage, schemaOf } from "./parsed-messages.ts";
+import { inChunks, insertAll, lastIdOf, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { noteIfUnopened } from "./unopened.ts";
 
@@ -90,31 +88,22 @@ function toSigned(row: Tables["messages"]): Stored & { receivedAt: number } {
 export const nextId = (table: keyof Tables): RawBuilder<number> =>
   sql<number>`(select coalesce(max(id), 0) + 1 from ${sql.table(table)})`;
 
-export const insertMessage = (db: Db, signed: Signed): Promise<void> =>
-  insertSigned(db, signed, v1.messageSchemas[signed.type]);
-
 export const insertWithdrawal = (db: Db, signed: SignedWithdrawal): Promise<void> =>
-  insertSigned(db, { ...signed, type: "Withdrawal", signer: signed.message.wallet }, withdrawalSchema);
+  insertMessages(db, [{ ...signed, type: "Withdrawal", signer: signed.message.wallet }]);
 
-async function insertSigned(db: Db, signed: Stored, schema: z.ZodObject): Promise<void> {
-  const { type, message, digest, signature, signer } = signed;
-  // Encoding checks it too, so nothing is stored that could not be read back.
-  const body = JSON.stringify(schema.encode(message));
-  await db
-    .insertInto("messages")
-    .values({
-      id: nextId("messages"),
-      gameId: String(message.gameId),
-      type,
-      body,
-      digest,
-      signature,
-      signer,
-      receivedAt: Date.now(),
-    })
-    .execute();
-  if (type === "Open") await noteIfUnopened(db, message.gameId);
-  await appendMessage(db, signed);
+export async function insertMessages(db: Db, messages: Stored[]): Promise<void> {
+  if (messages.length === 0) return;
+  const firstId = (await lastIdOf(db, "messages")) + 1;
+  const receivedAt = Date.now();
+  const rows = messages.map(({ type, message, digest, signature, signer }, i) => {
+    // Encoding checks it too, so nothing is stored that could not be read back.
+    const body = JSON.stringify(schemaOf(type).encode(message));
+    return { id: firstId + i, gameId: String(message.gameId), type, body, digest, signature, signer, receivedAt };
+  });
+  await insertAll(db, rows, (chunk) => db.insertInto("messages").values(chunk));
+  const opened = messages.flatMap(({ type, message }) => (type === "Open" ? message.gameId : []));
+  await noteIfUnopened(db, opened);
+  await appendMessages(db, messages);
 }
 
 /** The one change that a stored message can have. The old signature is of no more use, even as evidence. */
@@ -127,7 +116,7 @@ export async function renewSignature(db: Db, signed: Signed): Promise<void> {
     .where("digest", "=", digest)
     .where("signer", "=", signer)
     .execute();
-  await appendMessage(db, signed);
+  await appendMessages(db, [signed]);
 }
 
 export async function insertFailure(db: Db, gameId: bigint, failure: Failure): Promise<void> {

@@ -12,7 +12,7 @@ import type { Failure } from "../games/facts.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { StatusChange } from "../games/trail.ts";
 import type { Cursor } from "./cursor.ts";
-import { insertAll } from "./rows.ts";
+import { insertAll, lastIdOf } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 export type FeedEntry = Tables["feed"];
@@ -21,10 +21,7 @@ type NewEntry = Pick<FeedEntry, "kind" | "code" | "cause"> &
   Partial<Pick<FeedEntry, "text" | "wallet" | "blockNumber">> & { gameId: bigint | null };
 
 /** 0 while the feed is empty. */
-export async function lastFeedId(db: Db): Promise<number> {
-  const last = await db.selectFrom("feed").select("id").orderBy("id", "desc").limit(1).executeTakeFirst();
-  return last?.id ?? 0;
-}
+export const lastFeedId = (db: Db): Promise<number> => lastIdOf(db, "feed");
 
 async function append(db: Db, entries: NewEntry[]): Promise<void> {
   if (entries.length === 0) return;
@@ -51,9 +48,12 @@ interface Accepted {
   signer: Address;
 }
 
-export function appendMessage(db: Db, { type, message, digest, signer }: Accepted): Promise<void> {
-  const { gameId, wallet = null } = message;
-  return append(db, [{ gameId, kind: "message", code: type, cause: `${digest}:${signer}`, wallet }]);
+export function appendMessages(db: Db, messages: Accepted[]): Promise<void> {
+  const entries = messages.map(({ type, message, digest, signer }): NewEntry => {
+    const { gameId, wallet = null } = message;
+    return { gameId, kind: "message", code: type, cause: `${digest}:${signer}`, wallet };
+  });
+  return append(db, entries);
 }
 
 function walletOf(event: EscrowEvent): FeedEntry["wallet"] {

@@ -1,14 +1,15 @@
 // Events into the games, deposits and payouts that queries read, and out again after a reorg.
+import { sql } from "kysely";
 import type { Address } from "viem";
 import { decodeLog, type EscrowLog, gameIdOf } from "../escrow/logs.ts";
-import { depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
+import { type Deposit, depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
 import { UNCLAIMED } from "./conditions.ts";
 import { type Cursor, moveCursor, requireCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents, readRotations } from "./events.ts";
 import { clearMark, updateStatuses } from "./feed-statuses.ts";
 import { appendEvents, appendReorg, gamesIn } from "./feed.ts";
 import { CREDITED, depositRow, gameRow, inChunks, insertAll, payoutRow, toDeposit, toGame } from "./rows.ts";
-import type { Db } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 import { forgetOutcomesAfter } from "./transactions.ts";
 import { noteIfUnopened, noteOpened } from "./unopened.ts";
 
@@ -81,9 +82,9 @@ async function rebuildGames(db: Db, gameIds: bigint[], through: number, doubtsCr
       await db.deleteFrom(table).where("gameId", "=", String(gameId)).execute();
     const events = await readEvents(db, 0, through, gameId);
     await enterAndSave(db, emptyLedger(), events);
-    await noteIfUnopened(db, gameId);
     doubtsCredits ||= events.some(({ name }) => name === "Credited");
   }
+  await noteIfUnopened(db, gameIds);
   if (doubtsCredits) await markClaimed(db, await readEvents(db, 0, through, null));
 }
 
@@ -110,13 +111,25 @@ async function loadNamed(db: Db, events: EscrowEvent[]): Promise<Ledger> {
     db.selectFrom("games").selectAll().where("gameId", "in", ids).execute(),
   );
   for (const game of games.map(toGame)) ledger.games.set(game.gameId, game);
-  for (const [gameId, wallets] of earlier) {
-    const deposits = await inChunks(wallets, (some) =>
-      db.selectFrom("deposits").selectAll().where("gameId", "=", String(gameId)).where("wallet", "in", some).execute(),
-    );
-    for (const deposit of deposits.map(toDeposit)) ledger.deposits.set(depositKey(gameId, deposit.wallet), deposit);
-  }
+
+  const named = [...earlier].flatMap(([gameId, wallets]) => wallets.map((wallet) => ({ gameId, wallet })));
+  for (const deposit of await readDeposits(db, named))
+    ledger.deposits.set(depositKey(deposit.gameId, deposit.wallet), deposit);
   return ledger;
+}
+
+/** Anyone can deposit, so a game may have far more than are named. */
+async function readDeposits(db: Db, named: Pick<Deposit, "gameId" | "wallet">[]): Promise<Deposit[]> {
+  const found = await inChunks(named, async (some) => {
+    const keys = some.map(({ gameId, wallet }) => sql`(${String(gameId)}, ${wallet})`);
+    // The cross join makes SQLite start at the names.
+    const { rows } = await sql<Tables["deposits"]>`
+      with named ("gameId", wallet) as (values ${sql.join(keys)})
+      select deposits.* from named cross join deposits
+      where deposits."gameId" = named."gameId" and deposits.wallet = named.wallet`.execute(db);
+    return rows;
+  });
+  return found.map(toDeposit);
 }
 
 async function enterAndSave(db: Db, ledger: Ledger, events: EscrowEvent[]): Promise<void> {

@@ -5,8 +5,7 @@ import type { EscrowState } from "../games/facts.ts";
 import { type QueuedRelay, type Relay, relayCause, type RelayRequest } from "../games/relay.ts";
 import { isLive } from "./conditions.ts";
 import { readCursor } from "./cursor.ts";
-import { nextId } from "./facts.ts";
-import { oldestFirst } from "./rows.ts";
+import { insertAll, lastIdOf, oldestFirst } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
 const STATE = sql<Relay["state"]>`coalesce(
@@ -67,18 +66,16 @@ export async function countRelaysSent(db: Db, since: number): Promise<number> {
   return rows[0]?.count ?? 0;
 }
 
-export async function insertRelay(db: Db, request: RelayRequest): Promise<void> {
-  const { gameId, wallet, validBefore, signature } = request;
-  await db
-    .insertInto("relays")
-    .values({
-      id: nextId("relays"),
-      gameId: String(gameId),
-      cause: relayCause(request),
-      wallet,
-      validBefore: String(validBefore),
-      signature,
-      receivedAt: Date.now(),
-    })
-    .execute();
+export async function insertRelays(db: Db, requests: RelayRequest[]): Promise<void> {
+  const firstId = (await lastIdOf(db, "relays")) + 1;
+  const rows = requests.map((request, i) => ({
+    id: firstId + i,
+    gameId: String(request.gameId),
+    cause: relayCause(request),
+    wallet: request.wallet,
+    validBefore: String(request.validBefore),
+    signature: request.signature,
+    receivedAt: Date.now(),
+  }));
+  await insertAll(db, rows, (chunk) => db.insertInto("relays").values(chunk));
 }

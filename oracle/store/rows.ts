@@ -63,6 +63,12 @@ export async function inChunks<Item, Row>(items: Item[], query: (chunk: Item[]) 
   return results.flat();
 }
 
+/** 0 while the table is empty. Under the write lock, the ids after it are free. */
+export async function lastIdOf(db: Db, table: "feed" | "messages" | "relays"): Promise<number> {
+  const last = await db.selectFrom(table).select("id").orderBy("id", "desc").limit(1).executeTakeFirst();
+  return last?.id ?? 0;
+}
+
 const ROWS_PER_INSERT = 50;
 
 /**

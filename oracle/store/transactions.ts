@@ -75,8 +75,12 @@ export function readUnresolved(
     .execute();
 }
 
-export const isCancelInFlight = async (db: Db, sender: Address, gameId: bigint): Promise<boolean> =>
-  (await readUnresolved(db, [gameId])).some((row) => row.sender === sender && row.kind === "cancel");
+/** Those of these games for which the sender has a cancel in flight. */
+export async function findCancelsInFlight(db: Db, sender: Address, gameIds: bigint[]): Promise<bigint[]> {
+  const unresolved = await inChunks(gameIds, (some) => readUnresolved(db, some));
+  const cancels = unresolved.filter((row) => row.sender === sender && row.kind === "cancel");
+  return gameIds.filter((gameId) => cancels.some((row) => row.gameId === String(gameId)));
+}
 
 /** Whether one of these calls has been mined before, and reverted. Claims are not looked at: they belong to no game. */
 export async function hasAnyReverted(db: Db, calls: { gameId: bigint | null; cause: string }[]): Promise<boolean> {

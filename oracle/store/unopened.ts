@@ -3,13 +3,16 @@ import { sql } from "kysely";
 import { inChunks } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
-/** Lists the game if it belongs there. It is for a new Open, and for a game that a reorg may have taken off the chain. */
-export async function noteIfUnopened(db: Db, gameId: bigint): Promise<void> {
-  const id = String(gameId);
-  await sql`
-    insert into unopened select "gameId", min(id) from messages
-    where type = 'Open' and "gameId" = ${id} and not exists (select 1 from games where "gameId" = ${id})
-    group by "gameId" on conflict do nothing`.execute(db);
+/** Lists those that belong there. It is for new Opens, and for games that a reorg may have taken off the chain. */
+export async function noteIfUnopened(db: Db, gameIds: bigint[]): Promise<void> {
+  await inChunks(gameIds.map(String), async (ids) => {
+    const { rows } = await sql`
+      insert into unopened select "gameId", min(id) from messages
+      where type = 'Open' and "gameId" in (${sql.join(ids)})
+        and not exists (select 1 from games where games."gameId" = messages."gameId")
+      group by "gameId" on conflict do nothing`.execute(db);
+    return rows;
+  });
 }
 
 export async function noteOpened(db: Db, gameIds: bigint[]): Promise<void> {

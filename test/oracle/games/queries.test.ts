@@ -5,7 +5,7 @@ import { owedBy } from "../../../oracle/games/books.ts";
 import { ledgerOf } from "../../../oracle/games/ledger.ts";
 import { chainStatusAt } from "../../../oracle/games/status.ts";
 import { isExpired, isLive } from "../../../oracle/store/conditions.ts";
-import { insertMessage } from "../../../oracle/store/facts.ts";
+import { insertMessages } from "../../../oracle/store/facts.ts";
 import { depositRow, gameRow, payoutRow } from "../../../oracle/store/rows.ts";
 import { findCreditedAccounts, findGames, findGamesWithWork } from "../../../oracle/store/search.ts";
 import { openStore } from "../../../oracle/store/store.ts";
@@ -79,7 +79,8 @@ describe("the store's queries", () => {
             deposits: facts.deposits.map(depositRow),
           });
           if (facts.chain) await noteOpened(db, [GAME]);
-          while (stored < facts.messages.length) await insertMessage(db, facts.messages[stored++]);
+          await insertMessages(db, facts.messages.slice(stored));
+          stored = facts.messages.length;
 
           const listed = await findGames(db, facts.escrow, status, Number.MAX_SAFE_INTEGER, 10);
           expect(
