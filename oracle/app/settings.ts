@@ -3,13 +3,13 @@
 import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { type Address, type LocalAccount, parseEther, parseGwei } from "viem";
-import { privateKeyToAccount } from "viem/accounts";
 import { WEBHOOK_FORMATS } from "../feed/formats.ts";
 import { parseKeyId } from "../kms/key-id.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { address } from "../protocol/fields.ts";
 import { NETWORK_NAMES } from "../rpc/networks.ts";
 import { readText, UsageError } from "./files.ts";
+import { localAccount } from "./keys/local.ts";
 import { parseReceivers, SECRET, SECRET_RULE } from "./webhooks.ts";
 
 function wrong(message: string): never {
@@ -70,7 +70,7 @@ const webhookSecret = (text: string): string => (SECRET.test(text) ? text : wron
 
 function privateKey(text: string): LocalAccount {
   try {
-    return privateKeyToAccount(`0x${text.replace(/^0x/i, "")}`);
+    return localAccount(`0x${text.replace(/^0x/i, "")}`);
   } catch {
     return wrong("It must be a private key: 64 hex digits, with or without 0x.");
   }

@@ -1,8 +1,8 @@
 import * as Keystore from "ox/Keystore";
 import { type Address, getAddress, type LocalAccount } from "viem";
-import { privateKeyToAccount } from "viem/accounts";
 import { readJson, UsageError } from "../files.ts";
 import { type Role, type Settings, variableOf } from "../settings.ts";
+import { localAccount } from "./local.ts";
 
 export async function openKeystore(settings: Settings, role: Role): Promise<LocalAccount> {
   const [path, keystore] = [settings.required(`${role}Keystore`), variableOf(`${role}Keystore`)];
@@ -12,7 +12,7 @@ export async function openKeystore(settings: Settings, role: Role): Promise<Loca
       ? await settings.askSecret(`Password of the ${role}'s keystore`)
       : settings.required("keystorePassword");
   const account = await Keystore.toKeyAsync(file, { password })
-    .then((derived) => privateKeyToAccount(Keystore.decrypt(file, derived)))
+    .then((derived) => localAccount(Keystore.decrypt(file, derived)))
     .catch(() => {
       throw new UsageError(`${keystore} cannot be decrypted: the password is wrong, or the file is damaged.`);
     });

@@ -1,8 +1,10 @@
-// The oracle recovers a signer with libsecp256k1, and its clients with viem. The two must never differ.
+// Where a burst has many signatures, the oracle uses libsecp256k1 in place of viem. The two must never differ.
 import { expect } from "chai";
 import { SigningKey } from "ethers";
 import * as fc from "fast-check";
 import { concat, toHex } from "viem";
+import { privateKeyToAccount } from "viem/accounts";
+import { localAccount } from "../../oracle/app/keys/local.ts";
 import { recoverSigner } from "../../oracle/protocol/signatures.ts";
 import { recoverQuickly } from "../../oracle/service/recover.ts";
 import { RUNS } from "../support/model/properties.ts";
@@ -33,4 +35,21 @@ it("bytes that no key has signed give what viem gives", () =>
       expect(recoverQuickly(digest, bytes)).to.deep.equal(await recoverSigner(digest, bytes));
     }),
     RUNS,
+  ));
+
+const transactions = fc.record({
+  type: fc.constantFrom("eip1559", "legacy"),
+  chainId: fc.constantFrom(8453, 84532),
+  nonce: fc.nat(),
+  gas: fc.bigInt(0n, 30_000_000n),
+  data: fc.uint8Array().map((bytes) => toHex(bytes)),
+});
+
+it("a key signs a transaction to the very bytes that viem does", () =>
+  fc.assert(
+    fc.asyncProperty(scalars, transactions, async (key, transaction) => {
+      const expected = await privateKeyToAccount(key).signTransaction(transaction);
+      expect(await localAccount(key).signTransaction(transaction)).to.equal(expected);
+    }),
+    { ...RUNS, numRuns: 500 },
   ));
