@@ -139,7 +139,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     clock,
     log,
     onExpected: async (calls) => (await sender?.expect(calls)) ?? [],
-    onSimulated: (passed) => sender?.adopt(passed),
+    onSimulating: (calls, gasUsed) => sender?.adopt(calls, gasUsed),
     onAsked: (call) => sender?.hurry(call),
     onMessage() {
       sender?.wake();

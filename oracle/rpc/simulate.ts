@@ -15,17 +15,17 @@ export interface Trial {
   gas?: Hex;
 }
 
-/**
- * The gas that each call uses, after refunds, or undefined where it is not shown to succeed. That is so for all of them
- * where the providers lack `eth_simulateV1`. The caller then tries a call alone, which also says why it fails.
- */
-export async function tryTogether(
-  chain: Chain,
-  calls: Trial[],
-  block: Hex | "latest",
-): Promise<(bigint | undefined)[]> {
+/** The gas that each call uses, after refunds, or undefined where it is not shown to succeed. */
+export type GasUsed = (bigint | undefined)[];
+
+/** A lone call is better tried alone, and some providers lack `eth_simulateV1`. */
+export const canTryTogether = (chain: Chain, calls: unknown[]): boolean =>
+  calls.length > 1 && Date.now() >= (restingUntil.get(chain) ?? 0);
+
+/** Where this does not show that a call succeeds, the caller tries it alone, which also says why it fails. */
+export async function tryTogether(chain: Chain, calls: Trial[], block: Hex | "latest"): Promise<GasUsed> {
   const unknown = calls.map(() => undefined);
-  if (calls.length < 2 || Date.now() < (restingUntil.get(chain) ?? 0)) return unknown;
+  if (!canTryTogether(chain, calls)) return unknown;
   try {
     const blockStateCalls = [{ calls }];
     const blocks = await chain.client.request({ method: "eth_simulateV1", params: [{ blockStateCalls }, block] });

@@ -1,9 +1,8 @@
 // From calls that have a quote to transactions that are stored.
-import { isSameCall } from "../games/work.ts";
 import { readCursor } from "../store/cursor.ts";
 import { type InFlight, insertTransactions, nextNonceOf, readQueue } from "../store/transactions.ts";
 import { type SenderContext, signCalls } from "./context.ts";
-import { readCallsDue } from "./due.ts";
+import { keepDue } from "./due.ts";
 import { withFreeLanes } from "./lanes.ts";
 import type { Commitment } from "./plan-starting.ts";
 import type { Stored } from "./situation.ts";
@@ -23,10 +22,9 @@ export async function commit(context: SenderContext, commitment: Commitment, see
     const queue = await readQueue(db, operator.address);
     if (!isSameChain || nextNonceOf(queue) !== nextNonceOf(seen)) return [];
 
-    const due = await readCallsDue(db, cursor);
     const calls = estimates.map(({ call }) => call);
-    const free = withFreeLanes(calls, queue.inFlight);
-    const unwanted = calls.findIndex((call) => !free.includes(call) || !due.some((one) => isSameCall(one, call)));
+    const due = await keepDue(db, cursor, withFreeLanes(calls, queue.inFlight));
+    const unwanted = calls.findIndex((call) => !due.includes(call));
     const wanted = unwanted === -1 ? signed : signed.slice(0, unwanted);
     await insertTransactions(db, wanted);
     return wanted;

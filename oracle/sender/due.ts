@@ -1,7 +1,7 @@
 // The calls that the operator has to send, as the database has it.
 import type { EscrowState, GameFacts } from "../games/facts.ts";
 import { relaysDue } from "../games/relay.ts";
-import { byUrgency, type Call, callsDue, claimFor } from "../games/work.ts";
+import { byUrgency, type Call, callsDue, claimFor, isSameCall } from "../games/work.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
 import { findWaitingRelays } from "../store/relays.ts";
@@ -18,9 +18,24 @@ export async function readCallsDue(db: Db, cursor: Cursor): Promise<Call[]> {
   const escrow = escrowState(cursor);
   const steps = (await readGamesWithWork(db, escrow)).flatMap(callsDue);
   const relays = await readRelaysDue(db, escrow);
-  const claims = (await findCreditedAccounts(db)).map(claimFor);
+  const claims = await readClaimsDue(db);
   return [...steps, ...relays, ...claims].sort(byUrgency);
 }
+
+/** Those of `calls` that are still due. It reads only what bears on them, since it runs under the write lock. */
+export async function keepDue(db: Db, cursor: Cursor, calls: Call[]): Promise<Call[]> {
+  const escrow = escrowState(cursor);
+  const has = (wanted: Call["kind"]): boolean => calls.some(({ kind }) => kind === wanted);
+  const gameIds = calls.flatMap(({ kind, gameId }) => (kind === "deposit" ? [] : (gameId ?? [])));
+  const due = [
+    ...(await readFactsOfAll(db, gameIds, escrow)).flatMap(callsDue),
+    ...(has("deposit") ? await readRelaysDue(db, escrow) : []),
+    ...(has("claim") ? await readClaimsDue(db) : []),
+  ];
+  return calls.filter((call) => due.some((one) => isSameCall(one, call)));
+}
+
+const readClaimsDue = async (db: Db): Promise<Call[]> => (await findCreditedAccounts(db)).map(claimFor);
 
 async function readRelaysDue(db: Db, escrow: EscrowState): Promise<Call[]> {
   const waiting = Map.groupBy(await findWaitingRelays(db, escrow), ({ gameId }) => gameId);

@@ -1,6 +1,6 @@
 // The half of the plan that starts transactions: which calls get the next nonces, and at what fees.
 import { RELAY_GAS } from "../games/relay.ts";
-import { type Call, urgencyOf } from "../games/work.ts";
+import { byUrgency, type Call, urgencyOf } from "../games/work.ts";
 import { type InFlight, nextNonceOf, type Queue } from "../store/transactions.ts";
 import { type Fees, marketFees, mostCostOf } from "./fees.ts";
 import { laneOf, withFreeLanes } from "./lanes.ts";
@@ -40,11 +40,13 @@ export function planStarting(situation: Situation): StartAction[] {
   if (keyRests(situation)) return [];
   const count: StartAction[] = nextCountAt(situation) <= situation.now ? [{ kind: "count" }] : [];
 
-  const calls = choose(situation);
+  const free = freeCallsIn(situation);
+  const calls = withinRoom(free, situation);
   // With no work left, nothing else would ever show that a key has recovered.
   if (calls.length === 0) return situation.keyRetryAt === undefined ? count : [{ kind: "testKey" }];
   if (isShortOfFunds(calls, situation)) return count;
-  const steps = [commit(calls, situation), quote(calls, situation)];
+  const readiest = withinRoom(withQuotedFirst(free, situation), situation);
+  const steps = [commit(readiest, situation), quote(calls, situation)];
   return [...count, ...steps.filter((step) => step !== undefined)];
 }
 
@@ -104,15 +106,26 @@ export function roomIn(traffic: Traffic): number {
   return Math.min(Math.max(flights.windowAt(now) - waiting.length, 0), BATCH);
 }
 
-/** The calls that should go next, the most urgent first. */
-function choose(situation: Situation): Call[] {
-  const { stored, flights, pacing, now } = situation;
+/** The calls that wait for no other, the most urgent first. */
+function freeCallsIn({ stored, pacing, now }: Situation): Call[] {
   // A call that has just failed is passed over, so that one which can never succeed holds up no other.
   const ready = stored.due.filter((call) => !pacing.isDeferred(call, now));
+  return withFreeLanes(ready, stored.inFlight);
+}
+
+/** Each replica has quotes for the requests that it took in. It signs those while it simulates the others. */
+function withQuotedFirst(calls: Call[], { quotes, now }: Situation): Call[] {
+  const quoted = new Set(calls.filter((call) => quotes.estimateOf(call, now)));
+  return [...quoted, ...calls.filter((call) => !quoted.has(call))].sort(byUrgency);
+}
+
+/** As many of the calls as may be started now, from the first. */
+function withinRoom(calls: Call[], situation: Situation): Call[] {
+  const { flights } = situation;
   // A provider's cap shows only when it is hit. So a flood goes past it by no more than has been taken before.
   const ventured = Math.max(flights.mostTaken, SURELY_TAKEN) - countUnanswered(unminedIn(situation), situation);
   let relays = Math.min(roomForRelays(situation), ventured);
-  const allowed = withFreeLanes(ready, stored.inFlight).filter(({ kind }) => kind !== "deposit" || relays-- > 0);
+  const allowed = calls.filter(({ kind }) => kind !== "deposit" || relays-- > 0);
   return allowed.slice(0, roomIn(situation));
 }
 

@@ -75,14 +75,14 @@ export class Quoter {
     });
   }
 
-  /** Makes a quote of calls that have just passed a simulation elsewhere. It takes the place of none. */
-  async adopt(passed: Estimate[], isBusy: boolean): Promise<void> {
+  /** Makes a quote of a simulation that is under way elsewhere. It takes the place of none. */
+  async adopt(tried: Call[], passing: Promise<Estimate[]>, isBusy: boolean): Promise<void> {
     const { clock } = this.#context;
-    const estimates = passed.filter(({ call }) => !this.#quotes.isTaken(call, clock.now()));
-    const calls = estimates.map(({ call }) => call);
+    const calls = tried.filter((call) => !this.#quotes.isTaken(call, clock.now()));
     if (calls.length === 0) return;
     await this.#asking(calls, async (quote) => {
-      const purse = await this.#readPurse(isBusy);
+      const [passed, purse] = await Promise.all([passing, this.#readPurse(isBusy)]);
+      const estimates = passed.filter(({ call }) => calls.includes(call));
       this.#quotes.answer(quote, estimates, purse, clock.now());
     });
   }

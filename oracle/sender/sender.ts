@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
+import type { GasUsed } from "../rpc/simulate.ts";
 import { readCursor } from "../store/cursor.ts";
 import { readQueue } from "../store/transactions.ts";
 import type { SenderContext } from "./context.ts";
@@ -11,7 +12,7 @@ import { Jobs } from "./jobs.ts";
 import { type Job, Performer } from "./performer.ts";
 import { IDLE_MS, plan } from "./plan.ts";
 import { roomIn } from "./plan-starting.ts";
-import { estimateByUse } from "./simulate.ts";
+import { estimatesByUse } from "./simulate.ts";
 import type { Stored } from "./situation.ts";
 
 export class Sender {
@@ -59,11 +60,14 @@ export class Sender {
     return passed.catch(() => []);
   }
 
-  /** Calls have passed a simulation together, and will be due in a moment. That spares them another. */
-  adopt(passed: { call: Call; gasUsed: bigint }[]): void {
-    if (passed.length === 0) return;
-    const estimates = passed.map(({ call, gasUsed }) => estimateByUse(call, gasUsed));
-    this.#inPassing(this.#performer.quoter.adopt(estimates, this.#isBusy));
+  /** Calls are being simulated together, and those that pass will be due in a moment. That spares them another time. */
+  adopt(calls: Call[], gasUsed: Promise<GasUsed>): void {
+    // Whoever began the simulation hears of its failure.
+    const passing = gasUsed.then(
+      (used) => estimatesByUse(calls, used),
+      () => [],
+    );
+    this.#inPassing(this.#performer.quoter.adopt(calls, passing, this.#isBusy));
   }
 
   /** Where a provider fails such work, the plan asks again in its own time. */

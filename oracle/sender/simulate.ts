@@ -4,7 +4,7 @@ import { calldata } from "../escrow/contract.ts";
 import { RELAY_GAS } from "../games/relay.ts";
 import type { Call } from "../games/work.ts";
 import { chainErrorOf, isContractsFault } from "../rpc/errors.ts";
-import { type Trial, tryTogether } from "../rpc/simulate.ts";
+import { type GasUsed, type Trial, tryTogether } from "../rpc/simulate.ts";
 import type { SenderContext } from "./context.ts";
 import { gasLimitFor } from "./fees.ts";
 import { laneOf } from "./lanes.ts";
@@ -26,8 +26,9 @@ const estimateOf = (call: Call, needed: bigint): Estimate => ({
 /** A refund clears a slot for each wallet, for which up to a fifth of its gas is given back only at its end. */
 const neededFor = ({ kind }: Call, used: bigint): bigint => (kind === "refund" ? (used * 5n) / 4n : used);
 
-/** For a call that has used this much gas among others. */
-export const estimateByUse = (call: Call, used: bigint): Estimate => estimateOf(call, neededFor(call, used));
+/** For those of the calls that passed when they were tried together. */
+export const estimatesByUse = (calls: Call[], used: GasUsed): Estimate[] =>
+  calls.flatMap((call, i) => (used[i] ? estimateOf(call, neededFor(call, used[i])) : []));
 
 function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
   const gasCap = gasCapOf(call);
@@ -41,7 +42,7 @@ function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
 export async function simulate(context: SenderContext, calls: Call[], block: Hex | "latest"): Promise<Simulated[]> {
   const trials = calls.map((call) => trialOf(context, call));
   const used = await tryTogether(context.chain, trials, block);
-  const passed = calls.flatMap((call, i) => (used[i] ? estimateByUse(call, used[i]) : []));
+  const passed = estimatesByUse(calls, used);
 
   const lanes = calls.map(laneOf);
   const rest = calls.filter((call, i) => !used[i] && lanes.indexOf(laneOf(call)) === i).slice(0, MOST_ALONE);

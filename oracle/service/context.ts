@@ -3,6 +3,7 @@ import type { EventStream } from "../feed/stream.ts";
 import type { BuyInLimits } from "../games/admission.ts";
 import type { Call } from "../games/work.ts";
 import type { Running } from "../monitor/context.ts";
+import type { GasUsed } from "../rpc/simulate.ts";
 
 /** What the use cases work with. */
 export interface Service extends Running {
@@ -15,8 +16,8 @@ export interface Service extends Running {
   publicUrl: () => string;
   /** Called with what some messages would make due, before they are known to be accepted. Gives the calls that would succeed. */
   onExpected(calls: Call[]): Promise<Call[]>;
-  /** Called with deposits that have passed a simulation together, before they are stored. */
-  onSimulated(passed: { call: Call; gasUsed: bigint }[]): void;
+  /** Called with deposits that are being simulated together. Those that pass are about to be stored. */
+  onSimulating(calls: Call[], gasUsed: Promise<GasUsed>): void;
   /** Called with a call that is due, and that somebody wants tried now. */
   onAsked(call: Call): void;
   /** Called once a message is on disk. */

@@ -10,7 +10,7 @@ import { Problem } from "../protocol/problems.ts";
 import { isWrapped, recoverSigner } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { explain, isContractsFault } from "../rpc/errors.ts";
-import { tryTogether } from "../rpc/simulate.ts";
+import { canTryTogether, tryTogether } from "../rpc/simulate.ts";
 import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../rpc/wallets.ts";
 import type { Service } from "./context.ts";
 import { inGroups } from "./groups.ts";
@@ -27,9 +27,9 @@ export const passesInGroup = inGroups<{ request: RelayRequest; head: Block }, bo
   const calls = group.map(({ request }) => relayCall(request));
   const trials = calls.map((call) => ({ ...common, data: calldata(call) }));
   const newest = Math.max(...group.map(({ head }) => head.number));
-  const used = await tryTogether(service.chain, trials, toHex(newest));
-  service.onSimulated(calls.flatMap((call, i) => (used[i] ? { call, gasUsed: used[i] } : [])));
-  return used.map((gas) => gas !== undefined);
+  const used = tryTogether(service.chain, trials, toHex(newest));
+  if (canTryTogether(service.chain, calls)) service.onSimulating(calls, used);
+  return (await used).map((gas) => gas !== undefined);
 });
 
 interface Posted {

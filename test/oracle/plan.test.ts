@@ -164,6 +164,11 @@ describe("the sender's plan, in a burst", () => {
     ]);
   });
 
+  it("signs the deposits that it has quotes for while it simulates those before them", () => {
+    const given = { due: relays, quotes: quotesOf(relays.slice(200)) };
+    expect([committed(given), quoted(given)]).to.deep.equal([relays.slice(200, 216), relays.slice(0, 16)]);
+  });
+
   it("counts the nonces once a block while deposits wait for room, and fills the room that a count shows", () => {
     const given = (askedAt, { noncesSpent = 0, ageMs = 0, due = relays } = {}) => ({
       due,
