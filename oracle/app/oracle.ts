@@ -138,7 +138,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     events,
     clock,
     log,
-    onExpected: async (calls) => (await sender?.expect(calls)) ?? [],
+    onExpected: async (calls, head) => (await sender?.expect(calls, head)) ?? [],
     onSimulating: (calls, gasUsed) => sender?.adopt(calls, gasUsed),
     onAsked: (call) => sender?.hurry(call),
     onMessage() {

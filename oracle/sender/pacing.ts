@@ -58,7 +58,7 @@ export class Pacing {
     return now - (this.#deferred.get(keyOf(call))?.waitingSince ?? now) < LONGEST_WAIT_MS;
   }
 
-  /** No provider would simulate it. The pause doubles, so that several such calls cannot take all the turns. */
+  /** No provider would simulate it on the index's fork. The pause doubles, so that several such calls cannot take all the turns. */
   unanswered(call: Cause, now: number): void {
     const deferral = this.#deferralOf(call);
     deferral.until = now + Math.min(FIRST_PAUSE_MS * 2 ** deferral.unanswered, this.#retryMs);

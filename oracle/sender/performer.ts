@@ -17,7 +17,7 @@ import { Quoter } from "./quote.ts";
 import { Quotes } from "./quotes.ts";
 import { fill, reopen, replace } from "./repair.ts";
 import { resolve } from "./resolve.ts";
-import { type Stored, waitingIn } from "./situation.ts";
+import { type Stored, unminedIn } from "./situation.ts";
 
 /** The pause before a call that reverts in simulation is tried again. */
 const RETRY_MS = 60_000;
@@ -143,7 +143,7 @@ export class Performer {
   }
 
   #broadcast(transactions: InFlight[], stored: Stored): void {
-    const [front] = waitingIn({ stored, view: this.flights.view });
+    const [front] = unminedIn({ stored, view: this.flights.view, flights: this.flights });
     const frontNonce = Math.min(front?.nonce ?? Infinity, transactions[0]?.nonce ?? Infinity);
     for (const transaction of transactions)
       this.#jobs.add(broadcast(this.#context, this.flights, transaction, frontNonce));

@@ -1,11 +1,11 @@
 // The half of the plan that starts transactions: which calls get the next nonces, and at what fees.
 import { RELAY_GAS } from "../games/relay.ts";
 import { byUrgency, type Call, urgencyOf } from "../games/work.ts";
-import { type InFlight, nextNonceOf, type Queue } from "../store/transactions.ts";
+import { nextNonceOf } from "../store/transactions.ts";
 import { type Fees, marketFees, mostCostOf } from "./fees.ts";
 import { laneOf, withFreeLanes } from "./lanes.ts";
 import { type Estimate, type Purse, RECENT_MS } from "./quotes.ts";
-import { BATCH, countUnanswered, keyRests, type Situation, waitingIn } from "./situation.ts";
+import { BATCH, countUnanswered, keyRests, type Situation, type Traffic, unminedIn } from "./situation.ts";
 
 /** How long a quote that the balance does not cover is believed. */
 const SHORT_OF_FUNDS_MS = 10_000;
@@ -92,13 +92,8 @@ function isNonceInDoubt(purse: Purse, { stored, view, now }: Situation): boolean
   return view.cursor.head.hash !== stored.cursor.head.hash && now - view.readAt >= RECENT_MS;
 }
 
-type Traffic = Pick<Situation, "view" | "flights" | "now"> & { stored: Queue };
-
-const unminedIn = (traffic: Traffic): InFlight[] =>
-  waitingIn(traffic).filter(({ nonce }) => nonce >= traffic.flights.lastCount.noncesSpent);
-
 /** How many more transactions may be started now. */
-export function roomIn(traffic: Traffic): number {
+export function roomIn(traffic: Traffic & { now: number }): number {
   const { flights, now } = traffic;
   const waiting = unminedIn(traffic);
   // Nothing behind a refused transaction can be mined, and what is not signed yet can still give way.
@@ -152,7 +147,8 @@ function estimatesFor(calls: Call[], { quotes, now }: Situation, maxAgeMs: numbe
  */
 function commitToAffordable(wanted: Estimate[], purse: Purse, situation: Situation): Commitment | undefined {
   const { stored, maxFeePerGas } = situation;
-  const fees = marketFees(BigInt(stored.cursor.head.baseFee), purse.tip, maxFeePerGas);
+  const baseFee = purse.baseFee ?? BigInt(stored.cursor.head.baseFee);
+  const fees = marketFees(baseFee, purse.tip, maxFeePerGas);
   const unpaid = stored.inFlight.filter(({ nonce }) => nonce >= purse.noncesSpent);
   let pledged = unpaid.reduce((sum, transaction) => sum + mostCostOf(transaction), 0n);
 

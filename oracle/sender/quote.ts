@@ -4,7 +4,7 @@ import { type Call, isSameCall } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
 import { type Block, findBlock } from "../rpc/blocks.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
-import { hasAnyReverted } from "../store/transactions.ts";
+import { findReverted } from "../store/transactions.ts";
 import { readPurse, type SenderContext } from "./context.ts";
 import { withFreeLanes } from "./lanes.ts";
 import type { Pacing } from "./pacing.ts";
@@ -35,11 +35,11 @@ export class Quoter {
   quote(calls: Call[], { cursor, inFlight }: Stored): Promise<unknown> {
     const { store, clock } = this.#context;
     return this.#asking(calls, async (quote) => {
-      const [results, purse, isRetry] = await Promise.all([
+      const [results, purse, retries] = await Promise.all([
         // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
         simulate(this.#context, calls, toHex(cursor.head.number)),
         this.#readPurse(inFlight.length > 0),
-        store.read((db) => hasAnyReverted(db, calls)),
+        store.read((db) => findReverted(db, calls)),
       ]).catch(async (error: unknown) => {
         if (chainErrorOf(error)) await this.#putOff(calls, error);
         throw error;
@@ -47,10 +47,12 @@ export class Quoter {
 
       const reverts = results.filter((result) => "revert" in result);
       // A second try may pass only because a reorg has undone the first, which will then be mined again.
-      const isInDoubt = isRetry || reverts.some(({ call }) => call.gameId !== null);
-      if (isInDoubt && !(await this.#isOnChain(cursor.head))) return void (await this.#indexer.refresh());
+      const suspects = [...retries, ...reverts.map(({ call }) => call).filter(({ gameId }) => gameId !== null)];
+      const isInDoubt = suspects.length > 0 && !(await this.#isOnChain(cursor.head));
+      const doubted = new Set(isInDoubt ? suspects : []);
+      for (const call of doubted) this.#pacing.unanswered(call, clock.now());
 
-      for (const { call, revert } of reverts) await this.#reverts(call, revert, cursor);
+      for (const { call, revert } of reverts) if (!doubted.has(call)) await this.#reverts(call, revert, cursor);
       const unanswered = results.filter((result) => "silence" in result);
       const silence = unanswered[0]?.silence;
       if (silence)
@@ -59,18 +61,30 @@ export class Quoter {
           silence,
         );
       const estimates = results.filter((result) => "gas" in result);
-      this.#quotes.answer(quote, estimates, purse, clock.now());
+      const trusted = estimates.filter(({ call }) => !doubted.has(call));
+      this.#quotes.answer(quote, trusted, purse, clock.now());
+      if (isInDoubt) await this.#indexer.refresh();
       return silence;
     });
   }
 
-  /** Quotes calls that are about to be due, and returns those that pass. It does not wait for the index, so a failure means nothing. */
-  quoteAhead(wanted: Call[]): Promise<Call[]> {
+  /**
+   * Quotes calls that are about to be due. It does not wait for the index, so a failure means nothing. Returns those
+   * that pass on a chain which still holds `head`, the index's. After a reorg, what they were derived from may be false.
+   */
+  quoteAhead(wanted: Call[], head: Block): Promise<Call[]> {
+    const { chain, clock } = this.#context;
     const calls = withFreeLanes(wanted, []);
     return this.#asking(calls, async (quote) => {
-      const [results, purse] = await Promise.all([simulate(this.#context, calls, "latest"), this.#readPurse(false)]);
+      const [results, purse, latest, isOnChain] = await Promise.all([
+        simulate(this.#context, calls, "latest"),
+        this.#readPurse(false),
+        findBlock(chain, "latest"),
+        this.#isOnChain(head),
+      ]);
+      if (!latest || !isOnChain) return [];
       const estimates = results.filter((result) => "gas" in result);
-      this.#quotes.answer(quote, estimates, purse, this.#context.clock.now());
+      this.#quotes.answer(quote, estimates, { ...purse, baseFee: BigInt(latest.baseFee) }, clock.now());
       return estimates.map(({ call }) => call);
     });
   }

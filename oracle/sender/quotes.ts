@@ -8,6 +8,8 @@ export interface Purse {
   noncesSpent: number;
   balance: bigint;
   tip: bigint;
+  /** Read only where the index's head may be old. */
+  baseFee?: bigint;
 }
 
 export interface Estimate {

@@ -2,10 +2,11 @@
 import { setImmediate } from "node:timers/promises";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
+import type { Block } from "../rpc/blocks.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
 import type { GasUsed } from "../rpc/simulate.ts";
 import { readCursor } from "../store/cursor.ts";
-import { readQueue } from "../store/transactions.ts";
+import { nextNonceOf, type Queue, readQueue } from "../store/transactions.ts";
 import type { SenderContext } from "./context.ts";
 import { readCallsDue } from "./due.ts";
 import { Jobs } from "./jobs.ts";
@@ -23,7 +24,8 @@ export class Sender {
   /** The index's epoch, as of the last plan. */
   #epoch: number | undefined;
   #syncedAt = 0;
-  #isBusy = false;
+  /** As of the last plan. */
+  #queue: Queue = { inFlight: [], lastOutcome: undefined };
   #alarm = new AbortController();
 
   constructor(context: SenderContext, indexer: Indexer, signal: AbortSignal) {
@@ -51,11 +53,11 @@ export class Sender {
 
   /**
    * Messages are being checked. Their calls are simulated meanwhile, so that they can leave as soon as those are stored.
-   * Returns the calls that would succeed on the chain as it is now.
+   * Returns the calls that would succeed on the chain as it is now, if that still holds `head`.
    */
-  async expect(calls: Call[]): Promise<Call[]> {
+  async expect(calls: Call[], head: Block): Promise<Call[]> {
     if (calls.length === 0 || this.#epoch === undefined) return [];
-    const passed = this.#performer.quoter.quoteAhead(calls);
+    const passed = this.#performer.quoter.quoteAhead(calls, head);
     this.#inPassing(passed);
     return passed.catch(() => []);
   }
@@ -67,7 +69,7 @@ export class Sender {
       (used) => estimatesByUse(calls, used),
       () => [],
     );
-    this.#inPassing(this.#performer.quoter.adopt(calls, passing, this.#isBusy));
+    this.#inPassing(this.#performer.quoter.adopt(calls, passing, this.#queue.inFlight.length > 0));
   }
 
   /** Where a provider fails such work, the plan asks again in its own time. */
@@ -104,7 +106,6 @@ export class Sender {
     const { busy } = this.#jobs;
     const stored = await this.#readStored(!busy.has("start"));
     this.#forgetOutdated(stored);
-    this.#isBusy = stored.inFlight.length > 0;
     const { quotes, flights, pacing } = this.#performer;
     const { actions, waitMs } = plan({
       stored,
@@ -142,10 +143,13 @@ export class Sender {
     // A look that began before a reorg can end after the plan that first saw it.
     const oldestEpoch = Math.min(this.#epoch ?? epoch, flights.view?.cursor.epoch ?? epoch);
     if (oldestEpoch < epoch) flights.doubt(this.#context.clock.now());
-    if (epoch !== this.#epoch) quotes.forgetAll();
-    quotes.forgetLanesOf(inFlight);
+    // Another replica's transaction can come and go between two plans, and then its lane is not known.
+    const hasMissedOne = (lastOutcome?.nonce ?? -1) >= nextNonceOf(this.#queue);
+    if (epoch !== this.#epoch || hasMissedOne) quotes.forgetAll();
+    quotes.forgetLanesOf([...this.#queue.inFlight, ...inFlight]);
     quotes.forgetOld(this.#context.clock.now());
     this.#epoch = epoch;
+    this.#queue = { inFlight, lastOutcome };
     pacing.enterEpoch(epoch);
     flights.forgetThrough(lastOutcome?.nonce ?? -1);
   }

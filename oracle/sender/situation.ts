@@ -41,6 +41,12 @@ export interface Situation {
 export const waitingIn = ({ stored, view }: { stored: Queue; view: ChainView | undefined }): InFlight[] =>
   stored.inFlight.filter(({ nonce }) => nonce >= (view?.noncesSpent ?? 0));
 
+export type Traffic = Pick<Situation, "view" | "flights"> & { stored: Queue };
+
+/** Those of them that a provider still holds, going by its last count too. */
+export const unminedIn = (traffic: Traffic): InFlight[] =>
+  waitingIn(traffic).filter(({ nonce }) => nonce >= traffic.flights.lastCount.noncesSpent);
+
 export const keyRests = ({ keyRetryAt = 0, now }: Situation): boolean => now < keyRetryAt;
 
 /** How many of them have been sent, with no answer yet. */

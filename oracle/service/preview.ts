@@ -20,8 +20,9 @@ export interface Preview {
 }
 
 /**
- * For these, the escrow checks all that the index could be behind on: the game's status and deadline, its deposits,
- * the operator and the approver. It would take a cancel after a lock, or a refund with no Release.
+ * For these, the escrow checks all that a newer block can change: the game's status and deadline, its deposits, the
+ * operator and the approver. It would take a cancel after a lock, or a refund with no Release. It does not check who
+ * lost, but only a reorg can change the seats, and after one nothing is proven.
  */
 const PROVEN_BY: Partial<Record<Signed["type"], Call["kind"]>> = { Open: "open", Roster: "lock", Settlement: "settle" };
 
@@ -35,11 +36,12 @@ async function awaitRestOfBurst(): Promise<void> {
 
 async function previewAll(service: Service, messages: Signed[]): Promise<Preview[]> {
   const gameIds = messages.map(({ message }) => message.gameId);
-  const games = await withIndex(service, "readPromptly", (db, cursor) =>
-    readFactsOfAll(db, gameIds, escrowState(cursor)),
-  );
+  const { games, head } = await withIndex(service, "readPromptly", async (db, cursor) => ({
+    games: await readFactsOfAll(db, gameIds, escrowState(cursor)),
+    head: cursor.head,
+  }));
   const expected = messages.map((signed, i) => callsAfter(service, games[i] as GameFacts, signed));
-  const passing = service.onExpected(expected.flat());
+  const passing = service.onExpected(expected.flat(), head);
   return messages.map(({ type }, i) => {
     const proof = expected[i]?.find(({ kind }) => kind === PROVEN_BY[type]);
     const isProven = passing.then((passed) => proof !== undefined && passed.includes(proof));

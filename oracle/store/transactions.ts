@@ -82,8 +82,11 @@ export async function findCancelsInFlight(db: Db, sender: Address, gameIds: bigi
   return gameIds.filter((gameId) => cancels.some((row) => row.gameId === String(gameId)));
 }
 
-/** Whether one of these calls has been mined before, and reverted. Claims are not looked at: they belong to no game. */
-export async function hasAnyReverted(db: Db, calls: { gameId: bigint | null; cause: string }[]): Promise<boolean> {
+/** Those of the calls that have been mined before, and reverted. Claims are not looked at: they belong to no game. */
+export async function findReverted<Call extends { gameId: bigint | null; cause: string }>(
+  db: Db,
+  calls: Call[],
+): Promise<Call[]> {
   const gameIds = [...new Set(calls.flatMap(({ gameId }) => gameId?.toString() ?? []))];
   const reverted = await inChunks(gameIds, (some) =>
     db
@@ -94,7 +97,7 @@ export async function hasAnyReverted(db: Db, calls: { gameId: bigint | null; cau
       .where("o.result", "=", "reverted")
       .execute(),
   );
-  return calls.some((call) =>
+  return calls.filter((call) =>
     reverted.some(({ gameId, cause }) => gameId === String(call.gameId) && cause === call.cause),
   );
 }

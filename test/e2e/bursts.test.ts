@@ -1,72 +1,21 @@
 // Many transactions in flight, on a node that mines only when a test says so.
 import { expect } from "chai";
-import { parseUnits, toQuantity, Transaction } from "ethers";
-import { privateKeyToAccount } from "viem/accounts";
-import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
-import { newClock } from "../support/clock.ts";
-import { embed } from "../support/embedded.ts";
-import { baseRules, ignoresBlockHash, lacks, pendingCap } from "../support/faults.ts";
-import { afterTest } from "../support/lifetime.ts";
+import { parseUnits, toQuantity } from "ethers";
+import { setUpBursts, times, together } from "../support/bursts.ts";
+import { approver, operator, players, referee, startChain, USDC } from "../support/chain.ts";
+import { ignoresBlockHash, lacks, pendingCap } from "../support/faults.ts";
 import { pathOf, sign } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
 import { withdrawAhead } from "../support/outbidding.ts";
-import { on, startProxy } from "../support/proxy.ts";
+import { on } from "../support/proxy.ts";
 import { authorize, idle, newAgent, postDeposit } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
-
-const account = privateKeyToAccount(operator.privateKey);
 
 let chain;
 before(async () => (chain = await startChain()));
 after(() => chain.stop());
 
-const times = (count, make) => Promise.all(Array.from({ length: count }, make));
-
-async function setUp(options) {
-  const proxy = await startProxy(chain.url);
-  const clock = newClock();
-  const oracle = await embed(chain, { clock, rpcUrls: [proxy.url], operator: account, relay: {}, ...options });
-  afterTest(async () => {
-    await oracle.stop();
-    proxy.stop();
-    await chain.rpc("evm_setAutomine", true);
-    await chain.giveEth(operator);
-  });
-  await oracle.ready();
-  let firstNonce;
-  const mined = async () => (await chain.provider.getTransactionCount(operator.address)) - firstNonce;
-
-  return {
-    proxy,
-    oracle,
-    clock,
-    /** Stops the mining, and forgets the calls so far. */
-    async halt(...faults) {
-      await idle(oracle);
-      await chain.rpc("evm_setAutomine", false);
-      firstNonce = await chain.operatorNonce();
-      Object.assign(proxy, { calls: [], faults: [...faults, baseRules] });
-    },
-    open: (count) => times(count, () => oracle.accept(referee, "Open", { gameId: newGameId(), buyIn: USDC })),
-    pending: (count) => until(async () => (await chain.pending()).length === count, `${count} pending`),
-    /** Each different transaction that was broadcast, by nonce. */
-    sent() {
-      const raws = new Set(proxy.callsTo("eth_sendRawTransaction").map(({ params }) => params[0]));
-      return [...raws].map((raw) => Transaction.from(raw)).sort((a, b) => a.nonce - b.nonce);
-    },
-    /** Mines, with the oracle's clock running fast, until `count` are mined and all have an outcome. */
-    async finish(count) {
-      await until(async () => {
-        await clock.pass(500);
-        await chain.rpc("evm_mine");
-        return (await mined()) >= count;
-      });
-      await idle(oracle);
-      expect(await mined()).to.equal(count);
-    },
-  };
-}
-
+const setUp = (options) => setUpBursts(chain, options);
 const nameOf = ({ data }) => chain.escrow.interface.parseTransaction({ data }).name;
 const statusesOf = async (oracle, games) => [
   ...new Set(await Promise.all(games.map(async ({ gameId }) => (await oracle.game(gameId)).status))),
@@ -209,25 +158,6 @@ describe("a burst", () => {
   });
 });
 
-/** Keeps the index from every new block, until the function that it returns is called. */
-function holdIndex(proxy) {
-  const gate = Promise.withResolvers();
-  proxy.faults = [on("eth_getBlockByNumber", (call, next) => gate.promise.then(() => next(call)))];
-  afterTest(gate.resolve);
-  return gate.resolve;
-}
-
-/** Holds the index's pass back until all the requests have come, so that they go on as one group. */
-async function together({ proxy, oracle }, path, bodies) {
-  const release = holdIndex(proxy);
-  const before = proxy.callsTo("eth_getBlockByNumber").length;
-  await until(() => proxy.callsTo("eth_getBlockByNumber").length > before);
-  const answers = Promise.all(bodies.map((body) => oracle.post(path, body)));
-  await Promise.all(bodies.map(() => oracle.get("/healthz")));
-  release();
-  return (await answers).map(({ status, body }) => body.code ?? status);
-}
-
 describe("requests that arrive together", () => {
   it("each see those before them, and one that is refused takes no other with it", async () => {
     const stack = await setUp();
@@ -250,64 +180,5 @@ describe("requests that arrive together", () => {
     expect(answers[1]).to.equal("insufficient_balance");
     expect(answers.toSpliced(1, 1).sort()).to.deep.equal([202, 202, 202, "relay_cap_reached", "relay_cap_reached"]);
     await stack.oracle.reach(gameId, ({ deposits }) => deposits.length === 3);
-  });
-});
-
-describe("a request's own simulation", () => {
-  const simulationsAt = (proxy) => proxy.calls.filter(({ method }) => /estimateGas|simulateV1/.test(method));
-
-  it("lets an approval be stored and sent ahead of the index, and is not made for a stranger's", async () => {
-    const { proxy, oracle, halt, pending, finish } = await setUp();
-    const { settlement } = await oracle.proposedGame(players.slice(0, 2));
-    await halt();
-    await oracle.send(stranger, "Settlement", settlement);
-    expect(simulationsAt(proxy)).to.deep.equal([]);
-
-    const release = holdIndex(proxy);
-    await oracle.accept(approver, "Settlement", settlement);
-    await pending(1);
-    expect(simulationsAt(proxy)).to.have.length(1);
-    release();
-    await finish(1);
-  });
-
-  it("leaves a roster that fails it to the index, which knows of the withdrawal and says so", async () => {
-    const { proxy, oracle, halt } = await setUp();
-    const { gameId, seats } = await oracle.openGame(players.slice(0, 2));
-    await oracle.reach(gameId, ({ deposits }) => deposits.length === 2);
-    await halt();
-    const release = holdIndex(proxy);
-    await withdrawAhead(chain, players[0], gameId);
-    await chain.rpc("evm_mine");
-    const answer = oracle.send(referee, "Roster", { gameId, revision: 1, seats });
-    await until(() => simulationsAt(proxy).length > 0);
-    release();
-    expect((await answer).body.code).to.equal("not_a_depositor");
-  });
-
-  it("serves deposits that came together as their quote", async () => {
-    const stack = await setUp();
-    const { gameId } = await stack.oracle.openGame([]);
-    const agents = [await newAgent(chain), await newAgent(chain), await newAgent(chain)];
-    const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, gameId)));
-    await stack.halt();
-    await together(stack, `/v1/games/${gameId}/deposits`, bodies);
-    await stack.pending(3);
-    expect(simulationsAt(stack.proxy)).to.have.length(1);
-    await stack.finish(3);
-  });
-
-  it("does not stand in for the index where the escrow checks less, as for a Cancel", async () => {
-    const { proxy, oracle, halt, clock, finish } = await setUp();
-    const { gameId } = await oracle.openGame([]);
-    await halt();
-    const release = holdIndex(proxy);
-    const answer = oracle.accept(referee, "Cancel", { gameId, reason: "" });
-    await until(() => simulationsAt(proxy).length > 0);
-    await clock.pass(1_000);
-    expect((await oracle.game(gameId)).status).to.equal("open");
-    release();
-    await answer;
-    await finish(1);
   });
 });
