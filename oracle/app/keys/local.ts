@@ -1,5 +1,4 @@
 // A key that is held in this process.
-import { signRecoverable } from "tiny-secp256k1";
 import { type Hex, keccak256, type LocalAccount, serializeTransaction, toBytes, toHex } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 
@@ -11,6 +10,8 @@ export function localAccount(privateKey: Hex): LocalAccount {
     async signTransaction(transaction, options) {
       // The sender signs no other kind.
       if (transaction.type !== "eip1559" || options) return account.signTransaction(transaction, options);
+      // It takes 7 MB, which a command that signs nothing is spared.
+      const { signRecoverable } = await import("tiny-secp256k1");
       const hash = keccak256(serializeTransaction(transaction), "bytes");
       const { signature, recoveryId } = signRecoverable(hash, toBytes(privateKey));
       const [r, s] = [toHex(signature.subarray(0, 32)), toHex(signature.subarray(32))];
