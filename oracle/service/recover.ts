@@ -1,13 +1,14 @@
 // Who signed a message, by libsecp256k1. It takes a sixth of the time that viem does, and a burst has many to check.
-import { recover } from "tiny-secp256k1";
 import { type Address, type Hex, toBytes, toHex } from "viem";
 import { publicKeyToAddress } from "viem/accounts";
 import { canonical } from "../protocol/signatures.ts";
 
 /** Gives what `recoverSigner` does, which also runs in a browser. */
-export function recoverQuickly(digest: Hex, given: Hex): { signer: Address; signature: Hex } | null {
+export async function recoverQuickly(digest: Hex, given: Hex): Promise<{ signer: Address; signature: Hex } | null> {
   const signature = canonical(given);
   if (!signature) return null;
+  // Every command loads this file, and only `serve` needs the library.
+  const { recover } = await import("tiny-secp256k1");
   const bytes = toBytes(signature);
   try {
     const key = recover(toBytes(digest), bytes.subarray(0, 64), bytes[64] === 27 ? 0 : 1, false);

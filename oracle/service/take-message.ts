@@ -23,7 +23,7 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
   const unchecked = { ...typed, digest: await digestOfPosted(service, typed), signature: unwrapSignature(signature) };
-  const recovered = recoverQuickly(unchecked.digest, unchecked.signature);
+  const recovered = await recoverQuickly(unchecked.digest, unchecked.signature);
   const byKey = recovered && { ...unchecked, ...recovered };
   let signed: Signed;
   if (ROUTES[typed.type].role === "referee") {

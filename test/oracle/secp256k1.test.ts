@@ -22,7 +22,7 @@ it("each form of a key's signature gives the signer that viem finds", () =>
       const expected = await recoverSigner(digest, serialized);
       expect(expected.signature).to.equal(serialized);
       for (const form of [serialized, compactSerialized, highS, concat([r, s, `0x0${yParity}`])])
-        expect(recoverQuickly(digest, form)).to.deep.equal(expected);
+        expect(await recoverQuickly(digest, form)).to.deep.equal(expected);
     }),
     RUNS,
   ));
@@ -32,7 +32,7 @@ const endings = fc.constantFrom("0x", "0x00", "0x1b", "0x1c", "0x1d", "0x1b00");
 it("bytes that no key has signed give what viem gives", () =>
   fc.assert(
     fc.asyncProperty(words, fc.tuple(words, words, endings).map(concat), async (digest, bytes) => {
-      expect(recoverQuickly(digest, bytes)).to.deep.equal(await recoverSigner(digest, bytes));
+      expect(await recoverQuickly(digest, bytes)).to.deep.equal(await recoverSigner(digest, bytes));
     }),
     RUNS,
   ));
