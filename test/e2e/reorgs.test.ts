@@ -70,13 +70,15 @@ onEachDatabase(({ newDatabase }) => {
 
     // The oracle has checked its tip, and is about to read the call after it, when both are replaced.
     let forked;
+    const mined = chain.deposit(cedar, gameId);
     proxy.faults = [
       on("eth_getLogs", async (call, next) => {
+        await mined;
         await (forked ??= reorg(() => chain.deposit(birch, gameId).then(() => chain.deposit(cedar, gameId))));
         return next(call);
       }),
     ];
-    await chain.submit(cedar, chain.escrow, "deposit", gameId);
+    await mined;
     expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
     expect(await depositors(gameId)).to.deep.equal([birch.address, cedar.address]);
     proxy.faults = [];
