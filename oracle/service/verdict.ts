@@ -36,7 +36,7 @@ function fromIndex(service: Service, query: DepositQuery): Promise<Verdict> {
 }
 
 /** A house wallet sits at every table, so its games are read together. */
-async function readHoldings(db: Db, escrow: EscrowState, query: DepositQuery): Promise<Holding[]> {
+export async function readHoldings(db: Db, escrow: EscrowState, query: DepositQuery): Promise<Holding[]> {
   const found = await findDeposits(db, escrow, query.wallet, query.gameId);
   const gameIds = found.filter(({ hasMessages }) => hasMessages).map(({ game }) => game.gameId);
   const games = await readFactsOfAll(db, gameIds, escrow);

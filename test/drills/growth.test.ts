@@ -1,17 +1,18 @@
 // An oracle with many finished games. Rows are counted here, and `npm run bench -- stored` has the times.
 import { join } from "node:path";
 import { expect } from "chai";
-import { DefaultQueryExecutor, sql } from "kysely";
+import { sql } from "kysely";
 import { ForeignTransactions } from "../../oracle/monitor/foreign.ts";
 import { buildReport } from "../../oracle/reports/report.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
-import { readCursor } from "../../oracle/store/cursor.ts";
+import { readHoldings } from "../../oracle/service/verdict.ts";
+import { escrowState, readCursor } from "../../oracle/store/cursor.ts";
 import { createStore } from "../../oracle/store/store.ts";
 import { operator, players } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
 import { grow, regular, rival } from "../support/grown.ts";
-import { spyOn } from "../support/spies.ts";
+import { spy } from "../support/spies.ts";
 import { countVisits } from "../support/visits.ts";
 import { until } from "../support/wait.ts";
 import { addLiveGames, ask, PASSES, requestsOf } from "../support/workload.ts";
@@ -45,13 +46,17 @@ describe("with many finished games", () => {
   });
 
   it("a verdict reads a wallet's games together, and none by itself", async () => {
-    const { calls } = spyOn(DefaultQueryExecutor.prototype, "executeQuery");
-    const locked = (await oracle.verdict(rival)).deposits.map(({ gameId }) => gameId);
-    const sizes = calls
-      .map(({ arguments: [query] }) => query)
-      .filter(({ sql, parameters }) => sql.includes('from "failures"') && locked.some((id) => parameters.includes(id)))
-      .map(({ parameters }) => parameters.length);
-    expect(sizes).to.include(locked.length).and.not.include(1);
+    // The oracle's loops read games too, at any moment. So only this connection's statements are counted.
+    const countStatements = (wallet) =>
+      store.read(async (db) => {
+        const transformQuery = spy(({ node }) => node);
+        const counted = db.withPlugin({ transformQuery, transformResult: async ({ result }) => result });
+        const holdings = await readHoldings(counted, escrowState(await readCursor(db)), { wallet: wallet.address });
+        return { games: holdings.length, statements: transformQuery.calls.length };
+      });
+    const [two, three] = [await countStatements(rival), await countStatements(regular)];
+    expect([two.games, three.games]).to.deep.equal([2, 3]);
+    expect(three.statements).to.equal(two.statements).and.be.above(1);
   });
 
   it("a foreign call is found where a reorg has put it in the place of one that had its look", async () => {
