@@ -88,25 +88,31 @@ export async function writeAnswer(
     } else text += JSON.stringify(form.serialize(value));
   }
 
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  function flush(): void {
-    const chunk = Buffer.from(text);
-    chunks.push(chunk);
-    text = "";
-    bytes += chunk.length;
-    if (bytes <= QUERY_LIMITS.answerBytes) return;
-    const most = `${QUERY_LIMITS.answerBytes / 2 ** 20} MiB`;
+  const steps = write(slotsOf(assertObjectType(SCHEMA.getQueryType()), [operation], scope), root);
+  if (steps.next().done) return `${text}}`;
+
+  const bytes = new ArrayBuffer(0, { maxByteLength: QUERY_LIMITS.answerBytes });
+  try {
+    do {
+      append(bytes, text);
+      text = "";
+      await takeTurnIfDue();
+    } while (!steps.next().done);
+    append(bytes, `${text}}`);
+    return Buffer.copyBytesFrom(new Uint8Array(bytes));
+  } finally {
+    // This frees its memory now. Ordinary buffers wait for a collection, and a flood of large answers leaves many.
+    bytes.resize(0);
+  }
+}
+
+function append(bytes: ArrayBuffer, text: string): void {
+  const start = bytes.byteLength;
+  const end = start + Buffer.byteLength(text);
+  if (end > bytes.maxByteLength) {
+    const most = `${bytes.maxByteLength / 2 ** 20} MiB`;
     throw refusal("too_large", `The answer would be larger than ${most}. Lower a \`first\`, or ask for fewer fields.`);
   }
-
-  const steps = write(slotsOf(assertObjectType(SCHEMA.getQueryType()), [operation], scope), root);
-  while (!steps.next().done) {
-    flush();
-    await takeTurnIfDue();
-  }
-  text += "}";
-  if (chunks.length === 0) return text;
-  flush();
-  return Buffer.concat(chunks);
+  bytes.resize(end);
+  Buffer.from(bytes, start, end - start).write(text);
 }
