@@ -1,15 +1,15 @@
-// Each verdict on a game reads its messages, and the largest Result takes 10 ms to parse. So large ones are kept.
+// The messages that were parsed last are kept. Each verdict and each plan of the sender reads those of the games that are
+// on, and the largest Result takes 10 ms to parse.
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
 import { withdrawalSchema } from "../protocol/exits.ts";
 import * as v1 from "../protocol/v1/messages.ts";
 import type { Tables } from "./schema.ts";
 
-/** In characters. */
-const SHORTEST_KEPT = 8_192;
-
 const kept = new LRUCache<string, { body: string; message: object }>({
-  maxSize: 1_024 * SHORTEST_KEPT,
+  max: 1_024,
+  // In characters.
+  maxSize: 8 * 2 ** 20,
   sizeCalculation: ({ body }) => body.length,
 });
 
@@ -23,6 +23,6 @@ export function parseMessage({ type, body, digest }: Tables["messages"]): object
   const known = kept.get(key);
   if (known?.body === body) return known.message;
   const message = schemaOf(type).parse(JSON.parse(body));
-  if (body.length >= SHORTEST_KEPT) kept.set(key, { body, message });
+  kept.set(key, { body, message });
   return message;
 }
