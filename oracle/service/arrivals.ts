@@ -1,6 +1,7 @@
 // When requests arrive. One pass of the index serves all that arrived before it began, so in a burst it pays to begin
 // a moment later. The state here is the process's, as the event loop is.
 import { setImmediate, setTimeout } from "node:timers/promises";
+import { takeTurn } from "./turns.ts";
 
 /** Requests that come closer together than this are a burst. */
 const GAP_MS = 2;
@@ -23,4 +24,10 @@ export async function awaitLull(arrivedAt: number): Promise<void> {
     // After a busy turn of the event loop, timers come before the sockets are read.
     await setImmediate();
   } while (lastArrivalAt > seen && performance.now() - arrivedAt < LONGEST_WAIT_MS);
+}
+
+/** The first request of a burst is checked before the last has arrived. Those then stand in line for the thread. */
+export async function awaitRestOfBurst(): Promise<void> {
+  await awaitLull(performance.now());
+  await takeTurn();
 }

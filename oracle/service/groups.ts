@@ -42,3 +42,14 @@ export function asRefusal(error: unknown): Problem {
   if (error instanceof Problem) return error;
   throw error;
 }
+
+/** Whether a check throws a refusal. */
+export function isRefused(check: () => void): boolean {
+  try {
+    check();
+    return false;
+  } catch (error) {
+    asRefusal(error);
+    return true;
+  }
+}

@@ -6,11 +6,10 @@ import { type Call, callsDue } from "../games/work.ts";
 import { ROUTES, type Signed } from "../protocol/messages.ts";
 import { escrowState } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
-import { awaitLull } from "./arrivals.ts";
+import { awaitRestOfBurst } from "./arrivals.ts";
 import type { Service } from "./context.ts";
 import { withIndex } from "./freshness.ts";
-import { asRefusal, inGroups } from "./groups.ts";
-import { takeTurn } from "./turns.ts";
+import { inGroups, isRefused } from "./groups.ts";
 
 export interface Preview {
   /** The message's game, which may be behind the chain. */
@@ -27,12 +26,6 @@ export interface Preview {
 const PROVEN_BY: Partial<Record<Signed["type"], Call["kind"]>> = { Open: "open", Roster: "lock", Settlement: "settle" };
 
 export const preview = inGroups(previewAll, awaitRestOfBurst);
-
-/** The first message of a burst is checked before the last has arrived. Those then stand in line for the thread. */
-async function awaitRestOfBurst(): Promise<void> {
-  await awaitLull(performance.now());
-  await takeTurn();
-}
 
 async function previewAll(service: Service, messages: Signed[]): Promise<Preview[]> {
   const gameIds = messages.map(({ message }) => message.gameId);
@@ -55,11 +48,6 @@ function callsAfter({ limits, key, indexer }: Service, facts: GameFacts, signed:
   if (indexer.failure !== null || facts.escrow.operator !== key?.address) return [];
   const mayHaveSigned = ROUTES[signed.type].role === "referee" || signed.signer === facts.escrow.approver;
   if (!mayHaveSigned || isRepeat(facts, signed) || callsDue(facts).length > 0) return [];
-  try {
-    admit(facts, signed, limits);
-  } catch (error) {
-    asRefusal(error);
-    return [];
-  }
+  if (isRefused(() => admit(facts, signed, limits))) return [];
   return callsDue({ ...facts, messages: [...facts.messages, { ...signed, receivedAt: Date.now() }] });
 }

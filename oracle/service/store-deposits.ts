@@ -41,7 +41,7 @@ export const recallRelays = inGroups<bigint, { facts: RelayFacts; cursor: Cursor
   ),
 );
 
-interface Tried {
+export interface Tried {
   request: RelayRequest;
   caps: RelayCaps;
   /** Queued requests that must give way, since their wallets no longer hold the buy-in. */

@@ -6,6 +6,7 @@ import {
   capReached,
   isRepeatRelay,
   type Relay,
+  type RelayCaps,
   type RelayFacts,
   type RelayRequest,
   screenRelay,
@@ -17,9 +18,10 @@ import { authorizationFor, timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
 import { catchUpSince } from "./freshness.ts";
 import { getGame, type Taken } from "./games.ts";
-import { recallRelays, storeDeposit } from "./store-deposits.ts";
+import { recallRelays, storeDeposit, type Tried } from "./store-deposits.ts";
 import { requireOperator } from "./store-messages.ts";
-import { passesInGroup, tryDeposit } from "./try-deposit.ts";
+import { tryDeposit } from "./try-deposit.ts";
+import { passesAhead, passesInGroup } from "./try-together.ts";
 
 /** The most balances that one request has read again. */
 const RECHECKS = 64;
@@ -35,12 +37,28 @@ export async function takeDeposit(
   if (!caps) throw new Problem("relay_off", "This oracle does not relay deposits.");
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it cannot relay.");
 
-  await catchUpSince(service, arrivedAt);
-  const { facts, cursor } = await recallRelays(service, gameId);
+  const [hasPassed] = await Promise.all([
+    passesAhead(service, { request: given, caps }),
+    catchUpSince(service, arrivedAt),
+  ]);
+  const tried = hasPassed ? { request: given, caps, emptied: [] } : await tryAtHead(service, given, caps);
+  if (tried === "repeat") return { repeat: true, game: await getGame(service, gameId) };
+
+  const taken = await storeDeposit(service, tried);
+  if (!taken.repeat) {
+    service.log.info({ gameId: String(gameId), wallet }, "accepted a deposit to relay");
+    service.onMessage();
+  }
+  return taken;
+}
+
+/** Throws the reason why the deposit is not taken on at the index's head, if there is one. */
+async function tryAtHead(service: Service, given: RelayRequest, caps: RelayCaps): Promise<Tried | "repeat"> {
+  const { facts, cursor } = await recallRelays(service, given.gameId);
   const { head } = cursor;
   const authorization = await authorizationFor(service, facts.game, given);
   const request = { ...given, signature: await signatureToSend(given, authorization) };
-  if (isRepeatRelay(facts, request)) return { repeat: true, game: await getGame(service, gameId) };
+  if (isRepeatRelay(facts, request)) return "repeat";
 
   requireOperator(service, cursor);
   // The queue is left out for now: some of it may have to give way.
@@ -48,13 +66,7 @@ export async function takeDeposit(
   const hasPassed = isCanonical(request.signature) && (await passesInGroup(service, { request, head }));
   if (!hasPassed) await tryDeposit(service, { request, posted: given.signature, authorization }, head);
   const emptied = capReached(facts, request, caps) ? await findEmptied(service, facts, head) : [];
-
-  const taken = await storeDeposit(service, { request, caps, emptied });
-  if (!taken.repeat) {
-    service.log.info({ gameId: String(gameId), wallet }, "accepted a deposit to relay");
-    service.onMessage();
-  }
-  return taken;
+  return { request, caps, emptied };
 }
 
 /** USDC takes a key's signature in one form only. A smart wallet's is its own business, and is left as it is. */

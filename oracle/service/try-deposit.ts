@@ -10,27 +10,14 @@ import { Problem } from "../protocol/problems.ts";
 import { isWrapped, recoverSigner } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { explain, isContractsFault } from "../rpc/errors.ts";
-import { canTryTogether, tryTogether } from "../rpc/simulate.ts";
 import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../rpc/wallets.ts";
 import type { Service } from "./context.ts";
-import { inGroups } from "./groups.ts";
 import { takeTurn } from "./turns.ts";
 
 /** Well over the cap, so that a costly signature can be told from a wrong one. */
 const SIMULATION_GAS = toHex(4 * RELAY_GAS);
 
 const OWN_TRANSACTION = "Call approve(escrow, buyIn) on USDC, and then deposit(gameId) on the escrow, from the wallet.";
-
-/** Whether it succeeds among the others that came with it. One that does not, or that came alone, needs `tryDeposit`. */
-export const passesInGroup = inGroups<{ request: RelayRequest; head: Block }, boolean>(async (service, group) => {
-  const common = { from: service.key?.address, to: service.deployment.escrow, gas: toHex(RELAY_GAS) };
-  const calls = group.map(({ request }) => relayCall(request));
-  const trials = calls.map((call) => ({ ...common, data: calldata(call) }));
-  const newest = Math.max(...group.map(({ head }) => head.number));
-  const used = tryTogether(service.chain, trials, toHex(newest));
-  if (canTryTogether(service.chain, calls)) service.onSimulating(calls, used);
-  return (await used).map((gas) => gas !== undefined);
-});
 
 interface Posted {
   /** With the signature in the form that would be sent. */

@@ -1,8 +1,9 @@
 // Which simulations the sender signs by, and what a message's own may stand in for.
 import { expect } from "chai";
 import { parseUnits, toQuantity } from "ethers";
-import { hold, setUpBursts, together } from "../support/bursts.ts";
+import { hold, inOneMoment, setUpBursts, together } from "../support/bursts.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { stoppedAt } from "../support/faults.ts";
 import { digestOf, resultOf } from "../support/messages.ts";
 import { withdrawAhead } from "../support/outbidding.ts";
 import { on } from "../support/proxy.ts";
@@ -153,6 +154,92 @@ describe("a request's own simulation", () => {
     await until(() => /relay_failed|transaction reverted/.test(log()));
     expect(log()).to.not.include("transaction reverted");
   });
+});
+
+describe("a burst of deposits", () => {
+  /** An open game, and the bodies of ten deposits for it. */
+  async function setUpTen() {
+    const stack = await setUp();
+    const { gameId } = await stack.oracle.openGame([]);
+    const agents = [];
+    while (agents.length < 10) agents.push(await newAgent(chain));
+    await chain.giveEth(agents[0]);
+    const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, gameId)));
+    await idle(stack.oracle);
+    const post = () => inOneMoment(stack.oracle, `/v1/games/${gameId}/deposits`, bodies);
+    return { ...stack, gameId, first: agents[0].connect(chain.provider), post };
+  }
+  const NINE_TAKEN = Array(9).fill(202);
+
+  it("is simulated while the index catches up, and one that would fail is told why", async () => {
+    const { proxy, first, halt, post, finish } = await setUpTen();
+    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
+    await halt();
+    const release = await holdIndex(proxy);
+    const answers = post();
+    await until(() => simulationsAt(proxy).length > 0);
+    const [{ blockStateCalls }, block] = simulationsAt(proxy)[0].params;
+    expect([blockStateCalls[0].calls.length, block]).to.deep.equal([10, "latest"]);
+    release();
+    expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
+    await finish(9);
+  });
+
+  it("undoes no refund that the index has yet to see, though the escrow would allow that", async () => {
+    const { proxy, gameId, first, post } = await setUpTen();
+    await chain.send(first, chain.usdc, "approve", chain.address, USDC);
+    const release = await holdIndex(proxy);
+    await chain.deposit(first, gameId);
+    await chain.send(first, chain.escrow, "refund", gameId);
+    const before = simulationsAt(proxy).length;
+    const answers = post();
+    await until(() => simulationsAt(proxy).length > before);
+    await sleep(250);
+    release();
+    expect(await answers).to.deep.equal(["deposit_refunded", ...NINE_TAKEN]);
+  });
+
+  it("is not passed by a node that is behind the index", async () => {
+    const { proxy, oracle, first, post } = await setUpTen();
+    const old = Number(await chain.rpc("eth_blockNumber"));
+    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
+    await oracle.verdict(stranger);
+
+    const answered = Promise.withResolvers();
+    const noteAnswer = (call, next) => next(call).finally(answered.resolve);
+    proxy.faults = [on("eth_simulateV1", noteAnswer), stoppedAt(old)];
+    const answers = post();
+    await answered.promise;
+    await sleep(250);
+    proxy.faults = [];
+    expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
+  });
+});
+
+it("a simulation from before a reorg is not signed by", async () => {
+  const { proxy, oracle, sent } = await setUp();
+  const { gameId } = await oracle.openGame([]);
+  await idle(oracle);
+  const fork = await chain.rpc("evm_snapshot");
+  await chain.deposit(players[0], gameId);
+  await oracle.reach(gameId, ({ deposits }) => deposits.length === 1);
+
+  const [simulated, forked] = [Promise.withResolvers(), Promise.withResolvers()];
+  const answerLate = async (call, next) => {
+    const answer = await next(call);
+    simulated.resolve();
+    return forked.promise.then(() => answer);
+  };
+  Object.assign(proxy, { calls: [], faults: [on("eth_estimateGas", answerLate)] });
+  const seats = [{ name: "Ann", kind: "player", wallet: players[0].address }];
+  await Promise.all([oracle.accept(referee, "Roster", { gameId, revision: 1, seats }), simulated.promise]);
+  await chain.rpc("evm_revert", fork);
+  await chain.rpc("anvil_mine", 3);
+  await oracle.reach(gameId, ({ deposits }) => deposits.length === 0);
+  forked.resolve();
+
+  await oracle.reach(gameId, ({ problem }) => problem);
+  expect(sent()).to.deep.equal([]);
 });
 
 it("a revert on a block that the provider cannot show holds up no other call", async () => {
