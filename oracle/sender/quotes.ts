@@ -34,8 +34,8 @@ export const RECENT_MS = 1_000;
 const KEPT_MS = 60_000;
 
 export class Quotes {
-  /** As read with the quote that was answered last, and when that was. */
-  purse: (Purse & { at: number }) | undefined;
+  /** As read with the quote that was answered last. */
+  purse: Purse | undefined;
 
   readonly #byLane = new Map<string, Quote>();
 
@@ -48,7 +48,7 @@ export class Quotes {
 
   answer(quote: Quote, estimates: Estimate[], purse: Purse, now: number): void {
     Object.assign(quote, { awaited: [], estimates, at: now });
-    this.purse = { ...purse, at: now };
+    this.purse = purse;
   }
 
   /** No answer will come. */

@@ -6,7 +6,6 @@ import { statusOf } from "../games/status.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import type { Board } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
-import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import {
   findAnnouncedGames,
@@ -21,6 +20,7 @@ import { badSignature } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
 import { withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken, WATCHED_MS } from "./games.ts";
+import { recoverQuickly } from "./recover.ts";
 
 /** The most games on the board. The newest are kept. */
 export const BOARD_GAMES = 200;
@@ -29,7 +29,7 @@ export const BOARD_GAMES = 200;
 export async function takeAnnouncement(service: Service, message: Announcement, signature: Hex): Promise<Taken> {
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
   const digest = digestOf(service.deployment, { type: "Announcement", message });
-  const recovered = await recoverSigner(digest, signature);
+  const recovered = await recoverQuickly(digest, signature);
   if (!recovered || !service.referees.includes(recovered.signer))
     throw await badSignature(service, { type: "Announcement", digest, signature }, "one of this oracle's referees");
 

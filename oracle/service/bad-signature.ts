@@ -2,9 +2,9 @@
 import type { Hex } from "viem";
 import type { Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
-import { recoverSigner } from "../protocol/signatures.ts";
 import { domainOf, type Signable } from "../protocol/typed-data.ts";
 import type { Service } from "./context.ts";
+import { recoverQuickly } from "./recover.ts";
 
 export type Unchecked = Typed & { digest: Hex; signature: Hex };
 
@@ -19,7 +19,7 @@ export async function badSignature(
   { type, digest, signature }: Refused,
   expected: string,
 ): Promise<Problem> {
-  const recovered = (await recoverSigner(digest, signature))?.signer ?? null;
+  const recovered = (await recoverQuickly(digest, signature))?.signer ?? null;
   const domain = domainOf(deployment);
   const found = recovered
     ? `recovers to ${recovered}, which is not`

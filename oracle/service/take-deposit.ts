@@ -12,12 +12,13 @@ import {
   screenRelay,
 } from "../games/relay.ts";
 import { Problem } from "../protocol/problems.ts";
-import { isCanonical, recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
+import { isCanonical, unwrapSignature } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { authorizationFor, timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
 import { catchUpSince } from "./freshness.ts";
 import { getGame, type Taken } from "./games.ts";
+import { recoverQuickly } from "./recover.ts";
 import { recallRelays, storeDeposit, type Tried } from "./store-deposits.ts";
 import { requireOperator } from "./store-messages.ts";
 import { tryDeposit } from "./try-deposit.ts";
@@ -73,7 +74,7 @@ async function tryAtHead(service: Service, given: RelayRequest, caps: RelayCaps)
 async function signatureToSend({ wallet, signature }: RelayRequest, authorization: DepositAuthorization): Promise<Hex> {
   const bare = unwrapSignature(signature);
   if (isCanonical(bare)) return bare;
-  const recovered = await recoverSigner(hashTypedData(authorization), bare);
+  const recovered = await recoverQuickly(hashTypedData(authorization), bare);
   return recovered?.signer === wallet ? recovered.signature : bare;
 }
 

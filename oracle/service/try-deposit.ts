@@ -7,11 +7,12 @@ import { readRestriction } from "../escrow/usdc/transferable.ts";
 import { authorizationUsed, RELAY_GAS, relayCall, type RelayRequest } from "../games/relay.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { Problem } from "../protocol/problems.ts";
-import { isWrapped, recoverSigner } from "../protocol/signatures.ts";
+import { isWrapped } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { explain, isContractsFault } from "../rpc/errors.ts";
 import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../rpc/wallets.ts";
 import type { Service } from "./context.ts";
+import { recoverQuickly } from "./recover.ts";
 import { takeTurn } from "./turns.ts";
 
 /** Well over the cap, so that a costly signature can be told from a wrong one. */
@@ -35,10 +36,10 @@ interface Candidate extends Posted {
 
 /** Throws the reason why the deposit would fail at `head`, if it would. */
 export async function tryDeposit(service: Service, posted: Posted, head: Block): Promise<void> {
-  // Recovering a key takes milliseconds, and a whole group may have come here at once.
+  // Recovering a key takes time, and a whole group may have come here at once.
   await takeTurn();
   const digest = hashTypedData(posted.authorization);
-  const recovered = await recoverSigner(digest, posted.request.signature);
+  const recovered = await recoverQuickly(digest, posted.request.signature);
   const candidate = { ...posted, digest, signer: recovered?.signer ?? null };
   await requireBuyIn(service, candidate, head);
 

@@ -1,6 +1,6 @@
 // The webhook's outbox, and the note of how far the notifier has read the feed.
 import { sql } from "kysely";
-import { nextId } from "./facts.ts";
+import { lastIdOf } from "./rows.ts";
 import { inChunks } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -36,7 +36,7 @@ export async function insertDelivery(
 ): Promise<void> {
   await db
     .insertInto("deliveries")
-    .values({ ...delivery, id: nextId("deliveries"), tries: 0 })
+    .values({ ...delivery, id: (await lastIdOf(db, "deliveries")) + 1, tries: 0 })
     .onConflict((conflict) => conflict.column("webhookId").doNothing())
     .execute();
 }

@@ -1,5 +1,4 @@
 // A game's facts: reading them, and adding those that do not come from the chain.
-import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import { countsFor, type EscrowState, type Failure, type GameFacts } from "../games/facts.ts";
 import type { SignedWithdrawal } from "../protocol/exits.ts";
@@ -84,10 +83,6 @@ function toSigned(row: Tables["messages"]): Stored & { receivedAt: number } {
   }
 }
 
-/** Safe under the write lock, and the same in both databases. */
-export const nextId = (table: keyof Tables): RawBuilder<number> =>
-  sql<number>`(select coalesce(max(id), 0) + 1 from ${sql.table(table)})`;
-
 export const insertWithdrawal = (db: Db, signed: SignedWithdrawal): Promise<void> =>
   insertMessages(db, [{ ...signed, type: "Withdrawal", signer: signed.message.wallet }]);
 
@@ -124,7 +119,7 @@ export async function insertFailure(db: Db, gameId: bigint, failure: Failure): P
     .insertInto("failures")
     .values({
       ...failure,
-      id: nextId("failures"),
+      id: (await lastIdOf(db, "failures")) + 1,
       gameId: String(gameId),
       wallets: JSON.stringify(failure.wallets),
       failedAt: Date.now(),

@@ -67,6 +67,7 @@ export async function countRelaysSent(db: Db, since: number): Promise<number> {
 }
 
 export async function insertRelays(db: Db, requests: RelayRequest[]): Promise<void> {
+  if (requests.length === 0) return;
   const firstId = (await lastIdOf(db, "relays")) + 1;
   const rows = requests.map((request, i) => ({
     id: firstId + i,

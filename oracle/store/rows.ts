@@ -64,7 +64,10 @@ export async function inChunks<Item, Row>(items: Item[], query: (chunk: Item[]) 
 }
 
 /** 0 while the table is empty. Under the write lock, the ids after it are free. */
-export async function lastIdOf(db: Db, table: "feed" | "messages" | "relays"): Promise<number> {
+export async function lastIdOf(
+  db: Db,
+  table: "deliveries" | "failures" | "feed" | "messages" | "relays",
+): Promise<number> {
   const last = await db.selectFrom(table).select("id").orderBy("id", "desc").limit(1).executeTakeFirst();
   return last?.id ?? 0;
 }

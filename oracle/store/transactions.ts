@@ -60,24 +60,26 @@ export async function readQueue(db: Db, sender: Address): Promise<Queue> {
 export const readInFlight = async (db: Db, sender: Address): Promise<InFlight[]> =>
   (await readQueue(db, sender)).inFlight;
 
-/** The transactions of these games that have no outcome, of any sender, in nonce order. */
+/** The transactions of these games that have no outcome, of any sender. Each game's are in nonce order. */
 export function readUnresolved(
   db: Db,
   gameIds: bigint[],
 ): Promise<Omit<TransactionRow, "cause" | "data" | "gas" | "createdAt">[]> {
-  return db
-    .selectFrom("transactions as t")
-    .leftJoin("outcomes as o", (join) => join.onRef("o.sender", "=", "t.sender").onRef("o.nonce", "=", "t.nonce"))
-    .select(["gameId", "kind", "t.sender", "t.nonce"])
-    .where("gameId", "in", gameIds.map(String))
-    .where("o.result", "is", null)
-    .orderBy("t.nonce")
-    .execute();
+  return inChunks(gameIds.map(String), (some) =>
+    db
+      .selectFrom("transactions as t")
+      .leftJoin("outcomes as o", (join) => join.onRef("o.sender", "=", "t.sender").onRef("o.nonce", "=", "t.nonce"))
+      .select(["gameId", "kind", "t.sender", "t.nonce"])
+      .where("gameId", "in", some)
+      .where("o.result", "is", null)
+      .orderBy("t.nonce")
+      .execute(),
+  );
 }
 
 /** Those of these games for which the sender has a cancel in flight. */
 export async function findCancelsInFlight(db: Db, sender: Address, gameIds: bigint[]): Promise<bigint[]> {
-  const unresolved = await inChunks(gameIds, (some) => readUnresolved(db, some));
+  const unresolved = await readUnresolved(db, gameIds);
   const cancels = unresolved.filter((row) => row.sender === sender && row.kind === "cancel");
   return gameIds.filter((gameId) => cancels.some((row) => row.gameId === String(gameId)));
 }

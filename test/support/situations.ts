@@ -29,7 +29,8 @@ export function quotesOf(calls, { noncesSpent = 5, balance = 10n ** 18n, at = NO
 }
 
 /** With a simulation of `calls` on its way. */
-export function awaiting(calls, quotes = new Quotes()) {
+export function awaiting(calls) {
+  const quotes = new Quotes();
   quotes.ask(calls, NOW);
   return quotes;
 }
