@@ -35,8 +35,3 @@ export async function readBlock(chain: Chain, which: number | "latest"): Promise
   if (block) return block;
   throw new ChainError("behind", `The node does not have block ${which} yet.`);
 }
-
-/** Whether the provider's chain holds the block. It does not after a reorg, or while the provider lags. */
-export async function isOnChain(chain: Chain, { number, hash }: Block): Promise<boolean> {
-  return (await findBlock(chain, number))?.hash === hash;
-}

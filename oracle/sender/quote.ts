@@ -2,7 +2,7 @@
 import { toHex } from "viem";
 import { type Call, isSameCall } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
-import { type Block, findBlock, isOnChain } from "../rpc/blocks.ts";
+import { type Block, findBlock } from "../rpc/blocks.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { findReverted } from "../store/transactions.ts";
 import { readPurse, type SenderContext } from "./context.ts";
@@ -33,7 +33,7 @@ export class Quoter {
 
   /** Returns why some calls got no answer, if so. */
   quote(calls: Call[], { cursor, inFlight }: Stored): Promise<unknown> {
-    const { chain, store, clock } = this.#context;
+    const { store, clock } = this.#context;
     return this.#asking(calls, async (quote) => {
       const [results, purse, retries] = await Promise.all([
         // At "latest", a lagging node would miss a deposit, and fail a lock that is sound.
@@ -48,8 +48,7 @@ export class Quoter {
       const reverts = results.filter((result) => "revert" in result);
       // A second try may pass only because a reorg has undone the first, which will then be mined again.
       const suspects = [...retries, ...reverts.map(({ call }) => call).filter(({ gameId }) => gameId !== null)];
-      // A simulation names its block by number. After a reorg that the index has not seen, it says nothing of the call.
-      const isInDoubt = suspects.length > 0 && !(await isOnChain(chain, cursor.head));
+      const isInDoubt = suspects.length > 0 && !(await this.#isOnChain(cursor.head));
       const doubted = new Set(isInDoubt ? suspects : []);
       for (const call of doubted) this.#pacing.unanswered(call, clock.now());
 
@@ -77,13 +76,13 @@ export class Quoter {
     const { chain, clock } = this.#context;
     const calls = withFreeLanes(wanted, []);
     return this.#asking(calls, async (quote) => {
-      const [results, purse, latest, hasHead] = await Promise.all([
+      const [results, purse, latest, isOnChain] = await Promise.all([
         simulate(this.#context, calls, "latest"),
         this.#readPurse(false),
         findBlock(chain, "latest"),
-        isOnChain(chain, head),
+        this.#isOnChain(head),
       ]);
-      if (!latest || !hasHead) return [];
+      if (!latest || !isOnChain) return [];
       const estimates = results.filter((result) => "gas" in result);
       this.#quotes.answer(quote, estimates, { ...purse, baseFee: BigInt(latest.baseFee) }, clock.now());
       return estimates.map(({ call }) => call);
@@ -127,6 +126,11 @@ export class Quoter {
     for (const call of calls) this.#pacing.unanswered(call, this.#context.clock.now());
     const isAmongThem = (due: Call): boolean => calls.some((call) => isSameCall(call, due));
     await reportHoldUp(this.#context, providerFailed(explain(silence)), isAmongThem);
+  }
+
+  /** A simulation names its block by number. After a reorg that the index has not seen, it says nothing of the call. */
+  async #isOnChain({ number, hash }: Block): Promise<boolean> {
+    return (await findBlock(this.#context.chain, number))?.hash === hash;
   }
 
   async #reverts(call: Call, revert: unknown, seen: Stored["cursor"]): Promise<void> {

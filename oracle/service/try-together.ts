@@ -1,5 +1,5 @@
 // Deposits that came together are tried in one simulation, which the sender then signs by.
-import { type Hex, toHex } from "viem";
+import { toHex } from "viem";
 import { calldata } from "../escrow/contract.ts";
 import {
   admitRelay,
@@ -10,8 +10,9 @@ import {
   type RelayRequest,
 } from "../games/relay.ts";
 import { isCanonical } from "../protocol/signatures.ts";
-import { type Block, isOnChain } from "../rpc/blocks.ts";
-import { canTryTogether, type GasUsed, tryTogether } from "../rpc/simulate.ts";
+import { type Block, readBlock } from "../rpc/blocks.ts";
+import { chainErrorOf } from "../rpc/errors.ts";
+import { canTryTogether, tryTogether } from "../rpc/simulate.ts";
 import { awaitRestOfBurst } from "./arrivals.ts";
 import { timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
@@ -26,7 +27,7 @@ const FEWEST_AHEAD = 8;
 export const passesInGroup = inGroups<{ request: RelayRequest; head: Block }, boolean>(async (service, group) => {
   const requests = group.map(({ request }) => request);
   const newest = Math.max(...group.map(({ head }) => head.number));
-  const passed = await findPassing(service, requests, simulate(service, requests, toHex(newest)));
+  const passed = await findPassing(service, requests, newest);
   return requests.map((request) => passed.includes(request));
 });
 
@@ -35,18 +36,24 @@ interface Early {
   caps: RelayCaps;
 }
 
-/** The same at the latest block, while the index catches up. It is only for a burst, and a failure means nothing. */
+/** The same for a burst, while the index catches up. One that does not pass here is tried again after that. */
 export const passesAhead = inGroups<Early, boolean>(async (service, group) => {
-  if (group.length < FEWEST_AHEAD || !canTryTogether(service.chain, group)) return group.map(() => false);
-  const { requests, head } = await readLikely(service, group);
-  if (requests.length < FEWEST_AHEAD) return group.map(() => false);
-
-  // A node that lacks the index's head may not know of money that a wallet has spent.
-  const answers = Promise.all([simulate(service, requests, "latest"), isOnChain(service.chain, head)]);
-  const used = answers.then(([used, hasHead]) => (hasHead ? used : []));
-  const passed = await findPassing(service, requests, used);
+  const passed = await findPassingAhead(service, group).catch((error: unknown): RelayRequest[] => {
+    if (chainErrorOf(error)) return [];
+    throw error;
+  });
   return group.map(({ request }) => passed.includes(request));
 }, awaitRestOfBurst);
+
+async function findPassingAhead(service: Service, group: Early[]): Promise<RelayRequest[]> {
+  if (group.length < FEWEST_AHEAD || !canTryTogether(service.chain, group)) return [];
+  const { requests, head } = await readLikely(service, group);
+  if (requests.length < FEWEST_AHEAD) return [];
+
+  // A node that lags may not know of money that a wallet has spent. Asked for a block by its number, it must refuse.
+  const latest = await readBlock(service.chain, "latest");
+  return latest.number < head.number ? [] : findPassing(service, requests, latest.number);
+}
 
 /** Those that would be taken on as they are, going by the index as it is. */
 function readLikely(service: Service, group: Early[]): Promise<{ requests: RelayRequest[]; head: Block }> {
@@ -62,23 +69,12 @@ function readLikely(service: Service, group: Early[]): Promise<{ requests: Relay
 const isLikely = ({ request, caps }: Early, facts: RelayFacts): boolean =>
   isCanonical(request.signature) && !isRefused(() => admitRelay(facts, request, caps, timeOf(facts.game)));
 
-function simulate(
-  { chain, key, deployment }: Service,
-  requests: RelayRequest[],
-  block: Hex | "latest",
-): Promise<GasUsed> {
-  const common = { from: key?.address, to: deployment.escrow, gas: toHex(RELAY_GAS) };
-  const trials = requests.map((request) => ({ ...common, data: calldata(relayCall(request)) }));
-  return tryTogether(chain, trials, block);
-}
-
-/** The sender hears of the simulation before its answer comes, so that it can ask the chain its own questions meanwhile. */
-async function findPassing(
-  service: Service,
-  requests: RelayRequest[],
-  answer: Promise<GasUsed>,
-): Promise<RelayRequest[]> {
-  if (canTryTogether(service.chain, requests)) service.onSimulating(requests.map(relayCall), answer);
+async function findPassing(service: Service, requests: RelayRequest[], blockNumber: number): Promise<RelayRequest[]> {
+  const common = { from: service.key?.address, to: service.deployment.escrow, gas: toHex(RELAY_GAS) };
+  const calls = requests.map(relayCall);
+  const trials = calls.map((call) => ({ ...common, data: calldata(call) }));
+  const answer = tryTogether(service.chain, trials, toHex(blockNumber));
+  if (canTryTogether(service.chain, calls)) service.onSimulating(calls, answer);
   const used = await answer;
   return requests.filter((_, i) => used[i] !== undefined);
 }

@@ -3,7 +3,7 @@ import { expect } from "chai";
 import { parseUnits, toQuantity } from "ethers";
 import { hold, inOneMoment, setUpBursts, together } from "../support/bursts.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
-import { stoppedAt } from "../support/faults.ts";
+import { rateLimit, stoppedAt } from "../support/faults.ts";
 import { digestOf, resultOf } from "../support/messages.ts";
 import { withdrawAhead } from "../support/outbidding.ts";
 import { on } from "../support/proxy.ts";
@@ -167,7 +167,7 @@ describe("a burst of deposits", () => {
     const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, gameId)));
     await idle(stack.oracle);
     const post = () => inOneMoment(stack.oracle, `/v1/games/${gameId}/deposits`, bodies);
-    return { ...stack, gameId, first: agents[0].connect(chain.provider), post };
+    return { ...stack, gameId, bodies, first: agents[0].connect(chain.provider), post };
   }
   const NINE_TAKEN = Array(9).fill(202);
 
@@ -179,7 +179,7 @@ describe("a burst of deposits", () => {
     const answers = post();
     await until(() => simulationsAt(proxy).length > 0);
     const [{ blockStateCalls }, block] = simulationsAt(proxy)[0].params;
-    expect([blockStateCalls[0].calls.length, block]).to.deep.equal([10, "latest"]);
+    expect([blockStateCalls[0].calls.length, block]).to.deep.equal([10, await chain.rpc("eth_blockNumber")]);
     release();
     expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
     await finish(9);
@@ -205,14 +205,27 @@ describe("a burst of deposits", () => {
     await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
     await oracle.verdict(stranger);
 
-    const answered = Promise.withResolvers();
-    const noteAnswer = (call, next) => next(call).finally(answered.resolve);
-    proxy.faults = [on("eth_simulateV1", noteAnswer), stoppedAt(old)];
+    proxy.faults = [stoppedAt(old)];
     const answers = post();
-    await answered.promise;
-    await sleep(250);
+    await sleep(500);
     proxy.faults = [];
     expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
+  });
+
+  it("is not passed where only the node that simulates is behind", async () => {
+    const { proxy, first, post } = await setUpTen();
+    const old = Number(await chain.rpc("eth_blockNumber"));
+    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
+    proxy.faults = [on("eth_simulateV1", stoppedAt(old))];
+    expect((await post())[0]).to.be.oneOf(["insufficient_balance", "chain_unavailable"]);
+  });
+
+  it("has a repeat answered, though the provider refuses to simulate the others", async () => {
+    const { proxy, oracle, gameId, bodies, post } = await setUpTen();
+    await postDeposit(oracle, gameId, bodies[0]);
+    await oracle.reach(gameId, ({ deposits }) => deposits.length === 1);
+    proxy.faults = [on("eth_simulateV1", rateLimit(429))];
+    expect((await post())[0]).to.equal(200);
   });
 });
 
