@@ -21,8 +21,9 @@ const PARTS: Record<string, (() => Promise<void>)[]> = {
   busy: [benchBusy],
   stream: [benchStream],
   neighbours: [benchNeighbours],
-  // Loading it builds the tests' helpers, which no other part should wait for.
+  // Loading these builds the tests' helpers, which no other part should wait for.
   stored: [async () => (await import("./stored/main.ts")).benchStored()],
+  books: [async () => (await import("./stored/books.ts")).benchBooks()],
 };
 
 const [only] = process.argv.slice(2);

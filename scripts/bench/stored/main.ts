@@ -1,25 +1,18 @@
 // What 100,000 finished games cost, against 1,000. Both oracles run at once, and are asked in turns.
-import { join } from "node:path";
 import { createStore, type Store } from "../../../oracle/store/store.ts";
 import { type Running, startOracle, using } from "../contenders.ts";
 import { target } from "../report.ts";
-import { runReport } from "./books.ts";
 import * as fixture from "./fixture.ts";
 import type { Grown } from "./fixture.ts";
+import { both, FEW, growBoth, MANY, MOST_MEGABYTES, newSqliteFile, type Pair } from "./pair.ts";
 import { passesOn, type Timed, timed } from "./passes.ts";
 
-const [FEW, MANY] = [1_000, 100_000];
 /** A search of every game would come to tens of times. This leaves room for deeper indexes, and for noise. */
 const MOST_TIMES = 2;
-const MOST_MEGABYTES = 300;
 const [STARTS, SAMPLES] = [2, 9];
 
 /** These speed the building alone. With no vacuum under way, the statistics are those that the building gathers. */
 const POSTGRES_SETTINGS = { wal_level: "minimal", max_wal_senders: "0", max_wal_size: "8GB", autovacuum: "off" };
-
-type Pair<Value> = [small: Value, large: Value];
-const both = <From, To>(pair: Pair<From>, map: (one: From) => Promise<To>): Promise<Pair<To>> =>
-  Promise.all([map(pair[0]), map(pair[1])]);
 
 const serve = ({ chain, settings: { database, webhook } }: Grown): Promise<Running> =>
   startOracle(
@@ -59,11 +52,6 @@ async function workOf(grown: Grown, { url }: Running, store: Store): Promise<Rec
   };
 }
 
-async function growBoth(newDatabase: () => Promise<string>): Promise<Pair<Grown>> {
-  const few = await fixture.grow(await newDatabase(), FEW);
-  return [few, await fixture.grow(await newDatabase(), MANY)];
-}
-
 async function measure(engine: string, grown: Pair<Grown>): Promise<void> {
   console.log(`\n${MANY.toLocaleString("en")} finished games on ${engine}, against ${FEW.toLocaleString("en")}`);
   const startUp = (one: Grown) => () => using(serve(one), ({ seconds }) => 1000 * seconds);
@@ -78,25 +66,13 @@ async function measure(engine: string, grown: Pair<Grown>): Promise<void> {
   }
   target("the oracle's peak memory", oracles[1].peakMegabytes(), "MB", "at most", MOST_MEGABYTES);
   await Promise.all([both(oracles, (oracle) => oracle.stop()), both(stores, (store) => store.close())]);
-}
-
-/** Its time may grow, but by no more than the games do. */
-async function measureReport([few, many]: Pair<Grown>): Promise<void> {
-  const [small, large] = [await runReport(few), await runReport(many)];
-  console.log(`\nThe report of all time on SQLite, with ${large.rows.toLocaleString("en")} rows`);
-  target(`its time, ${large.seconds.toPrecision(3)} s`, large.seconds / small.seconds, "×", "at most", MANY / FEW);
-  target("its peak memory", large.megabytes, "MB", "at most", MOST_MEGABYTES);
+  await both(grown, (one) => one.stop());
 }
 
 export async function benchStored(): Promise<void> {
-  const sqlite = await growBoth(() => Promise.resolve(join(fixture.tempFolder(), "oracle.sqlite")));
-  await measure("SQLite", sqlite);
+  await measure("SQLite", await growBoth(newSqliteFile));
 
-  // The report has one core, and the building the other.
   const server = await fixture.startPostgres(POSTGRES_SETTINGS);
-  const [postgres] = await Promise.all([growBoth(server.newDatabase), measureReport(sqlite)]);
-  await measure("PostgreSQL", postgres);
-
-  await Promise.all([...sqlite, ...postgres].map((grown) => grown.stop()));
+  await measure("PostgreSQL", await growBoth(server.newDatabase));
   await server.stop();
 }
