@@ -38,34 +38,44 @@ class Forked extends ChainError {
   }
 }
 
+/** A lower block that is also newer cannot be an ancestor of the other. Only a reorg explains it. */
+const mayPrecede = (one: Block, other: Block): boolean => one.number < other.number && one.timestamp <= other.timestamp;
+
+const hasReached = ({ whole, head }: Cursor, goal: Block | undefined): boolean =>
+  whole && goal !== undefined && (head.hash === goal.hash || mayPrecede(goal, head));
+
 /** Resolves once the index is whole as of a head that was read after this call, or a later one. */
 export function sync(context: SyncContext, finality?: FinalBlocks): Promise<Cursor> {
   let forks = 0;
-  return withRetry(() => trySync(context, finality), {
-    delay: 0,
+  /** The first head that was read. Another replica can overtake every try, so it is enough that any gets there. */
+  let goal: Block | undefined;
+
+  async function trySync(): Promise<Cursor> {
+    context.signal.throwIfAborted();
+    let cursor = await context.store.read(readCursor);
+    if (cursor.walk && !hasReached(cursor, goal)) cursor = await finishWalk(context, cursor, cursor.walk);
+    if (hasReached(cursor, goal)) return cursor;
+    const head = await readBlock(context.chain, "latest");
+    goal ??= head;
+    return advance(context, cursor, head, finality);
+  }
+
+  function shouldRetry({ error }: { error: Error }): boolean {
     // Whoever overtakes this pass has made progress, so only forks are counted.
-    retryCount: Infinity,
-    shouldRetry: ({ error }) => (error instanceof Forked ? ++forks < FORK_TRIES : error instanceof Overtaken),
-  });
+    if (!(error instanceof Forked)) return error instanceof Overtaken;
+    // After a fork, the goal and any higher block may be on the chain that was left.
+    goal = undefined;
+    return ++forks < FORK_TRIES;
+  }
+
+  return withRetry(trySync, { delay: 0, retryCount: Infinity, shouldRetry });
 }
 
-async function trySync(context: SyncContext, finality: FinalBlocks | undefined): Promise<Cursor> {
-  context.signal.throwIfAborted();
-  let cursor = await context.store.read(readCursor);
-  if (cursor.walk) cursor = await finishWalk(context, cursor, cursor.walk);
-  const head = await readBlock(context.chain, "latest");
-  try {
-    return await advance(context, cursor, head, finality);
-  } catch (error) {
-    if (!(error instanceof Overtaken || error instanceof Forked)) throw error;
-    // Another replica may have done this pass's work meanwhile.
-    const current = await context.store.read(readCursor);
-    const isAtHead = current.head.hash === head.hash;
-    // After a fork, a higher block may be on the chain that was left.
-    const isPastHead = error instanceof Overtaken && current.head.number > head.number;
-    if (current.whole && (isAtHead || isPastHead)) return current;
-    throw error;
-  }
+function marksAt(head: Block, known: FinalBlocks, read: FinalBlocks | undefined): FinalBlocks {
+  return {
+    safeBlock: Math.min(head.number, Math.max(known.safeBlock, read?.safeBlock ?? 0)),
+    finalizedBlock: Math.min(head.number, Math.max(known.finalizedBlock, read?.finalizedBlock ?? 0)),
+  };
 }
 
 async function advance(
@@ -75,14 +85,9 @@ async function advance(
   finality: FinalBlocks | undefined,
 ): Promise<Cursor> {
   const { chain, escrow, store } = context;
-  // A lower block that is also newer cannot be an ancestor of the indexed head. That is a reorg; the rest is lag.
-  if (head.number < seen.head.number && head.timestamp <= seen.head.timestamp) {
+  if (mayPrecede(head, seen.head))
     throw new ChainError("behind", `The node is at block ${head.number}, behind the index at ${seen.head.number}.`);
-  }
-  const marks = {
-    safeBlock: Math.min(head.number, Math.max(seen.safeBlock, finality?.safeBlock ?? 0)),
-    finalizedBlock: Math.min(head.number, Math.max(seen.finalizedBlock, finality?.finalizedBlock ?? 0)),
-  };
+  const marks = marksAt(head, seen, finality);
   if (seen.whole && head.hash === seen.head.hash) {
     const unchanged = marks.safeBlock === seen.safeBlock && marks.finalizedBlock === seen.finalizedBlock;
     return unchanged ? seen : store.write((db) => moveCursor(db, seen, marks));
@@ -95,8 +100,16 @@ async function advance(
   const cursor = onChain ? seen : await rewind(context, seen, head);
   if (top.serial > cursor.tip.serial) return finishWalk(context, { ...cursor, ...marks }, { head, top, next: top });
   if (top.serial < cursor.tip.serial || top.block !== cursor.tip.block) throw new Forked();
-  return store.write((db) => moveHead(db, cursor, { ...marks, head }));
+  return store.write(async (db) => {
+    const current = await readCursor(db);
+    // Where another replica has only moved the head part of the way, all that this pass has read still holds.
+    const from = hasSameCalls(current, cursor) && mayPrecede(current.head, head) ? current : cursor;
+    return moveHead(db, from, { ...marksAt(head, from, finality), head });
+  });
 }
+
+const hasSameCalls = (current: Cursor, seen: Cursor): boolean =>
+  current.epoch === seen.epoch && current.tip.serial === seen.tip.serial && current.walk === null;
 
 async function isOnChain({ chain }: SyncContext, call: Cursor["tip"], head: Block): Promise<boolean> {
   if (call.serial === 0) return true;
