@@ -38,44 +38,39 @@ class Forked extends ChainError {
   }
 }
 
-/** A lower block that is also newer cannot be an ancestor of the other. Only a reorg explains it. */
-const mayPrecede = (one: Block, other: Block): boolean => one.number < other.number && one.timestamp <= other.timestamp;
-
-const hasReached = ({ whole, head }: Cursor, goal: Block | undefined): boolean =>
-  whole && goal !== undefined && (head.hash === goal.hash || mayPrecede(goal, head));
-
 /** Resolves once the index is whole as of a head that was read after this call, or a later one. */
 export function sync(context: SyncContext, finality?: FinalBlocks): Promise<Cursor> {
+  const headsRead: Block[] = [];
   let forks = 0;
-  /** The first head that was read. Another replica can overtake every try, so it is enough that any gets there. */
-  let goal: Block | undefined;
-
-  async function trySync(): Promise<Cursor> {
-    context.signal.throwIfAborted();
-    let cursor = await context.store.read(readCursor);
-    if (cursor.walk && !hasReached(cursor, goal)) cursor = await finishWalk(context, cursor, cursor.walk);
-    if (hasReached(cursor, goal)) return cursor;
-    const head = await readBlock(context.chain, "latest");
-    goal ??= head;
-    return advance(context, cursor, head, finality);
-  }
-
-  function shouldRetry({ error }: { error: Error }): boolean {
+  return withRetry(() => trySync(context, headsRead, finality), {
+    delay: 0,
     // Whoever overtakes this pass has made progress, so only forks are counted.
-    if (!(error instanceof Forked)) return error instanceof Overtaken;
-    // After a fork, the goal and any higher block may be on the chain that was left.
-    goal = undefined;
-    return ++forks < FORK_TRIES;
-  }
-
-  return withRetry(trySync, { delay: 0, retryCount: Infinity, shouldRetry });
+    retryCount: Infinity,
+    shouldRetry: ({ error }) => (error instanceof Forked ? ++forks < FORK_TRIES : error instanceof Overtaken),
+  });
 }
 
-function marksAt(head: Block, known: FinalBlocks, read: FinalBlocks | undefined): FinalBlocks {
-  return {
-    safeBlock: Math.min(head.number, Math.max(known.safeBlock, read?.safeBlock ?? 0)),
-    finalizedBlock: Math.min(head.number, Math.max(known.finalizedBlock, read?.finalizedBlock ?? 0)),
-  };
+/** `headsRead` are those of the pass's earlier tries. This try adds its own. */
+async function trySync(context: SyncContext, headsRead: Block[], finality: FinalBlocks | undefined): Promise<Cursor> {
+  context.signal.throwIfAborted();
+  let cursor = await context.store.read(readCursor);
+  // Another replica can overtake every try, so it is enough that the index has come as far as any of them wanted.
+  if (await hasReachedAny(context, cursor, headsRead)) return cursor;
+  if (cursor.walk) {
+    cursor = await finishWalk(context, cursor, cursor.walk);
+    if (await hasReachedAny(context, cursor, headsRead)) return cursor;
+  }
+  const head = await readBlock(context.chain, "latest");
+  headsRead.push(head);
+  return advance(context, cursor, head, finality);
+}
+
+async function hasReachedAny({ chain }: SyncContext, { whole, head }: Cursor, wanted: Block[]): Promise<boolean> {
+  if (!whole) return false;
+  if (wanted.some(({ hash }) => hash === head.hash)) return true;
+  const isHigher = wanted.some(({ number }) => number < head.number);
+  // After a reorg, a higher block may be on the chain that was left.
+  return isHigher && (await findBlock(chain, head.number))?.hash === head.hash;
 }
 
 async function advance(
@@ -85,9 +80,14 @@ async function advance(
   finality: FinalBlocks | undefined,
 ): Promise<Cursor> {
   const { chain, escrow, store } = context;
-  if (mayPrecede(head, seen.head))
+  // A lower block that is also newer cannot be an ancestor of the indexed head. That is a reorg; the rest is lag.
+  if (head.number < seen.head.number && head.timestamp <= seen.head.timestamp) {
     throw new ChainError("behind", `The node is at block ${head.number}, behind the index at ${seen.head.number}.`);
-  const marks = marksAt(head, seen, finality);
+  }
+  const marks = {
+    safeBlock: Math.min(head.number, Math.max(seen.safeBlock, finality?.safeBlock ?? 0)),
+    finalizedBlock: Math.min(head.number, Math.max(seen.finalizedBlock, finality?.finalizedBlock ?? 0)),
+  };
   if (seen.whole && head.hash === seen.head.hash) {
     const unchanged = marks.safeBlock === seen.safeBlock && marks.finalizedBlock === seen.finalizedBlock;
     return unchanged ? seen : store.write((db) => moveCursor(db, seen, marks));
@@ -100,16 +100,8 @@ async function advance(
   const cursor = onChain ? seen : await rewind(context, seen, head);
   if (top.serial > cursor.tip.serial) return finishWalk(context, { ...cursor, ...marks }, { head, top, next: top });
   if (top.serial < cursor.tip.serial || top.block !== cursor.tip.block) throw new Forked();
-  return store.write(async (db) => {
-    const current = await readCursor(db);
-    // Where another replica has only moved the head part of the way, all that this pass has read still holds.
-    const from = hasSameCalls(current, cursor) && mayPrecede(current.head, head) ? current : cursor;
-    return moveHead(db, from, { ...marksAt(head, from, finality), head });
-  });
+  return store.write((db) => moveHead(db, cursor, { ...marks, head }));
 }
-
-const hasSameCalls = (current: Cursor, seen: Cursor): boolean =>
-  current.epoch === seen.epoch && current.tip.serial === seen.tip.serial && current.walk === null;
 
 async function isOnChain({ chain }: SyncContext, call: Cursor["tip"], head: Block): Promise<boolean> {
   if (call.serial === 0) return true;

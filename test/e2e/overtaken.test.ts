@@ -1,17 +1,18 @@
 // Replicas follow one chain into one database, so each can move the index while another's pass is under way.
 import { expect } from "chai";
 import { sync } from "../../oracle/indexer/sync.ts";
-import { connect } from "../../oracle/rpc/connection.ts";
 import { operator, referee, startChain, USDC } from "../support/chain.ts";
 import { onEachDatabase } from "../support/databases.ts";
-import { afterTest } from "../support/lifetime.ts";
 import { newGameId } from "../support/oracle.ts";
-import { startProxy } from "../support/proxy.ts";
 import { newSyncContext } from "../support/syncing.ts";
 
 onEachDatabase(({ newDatabase }) => {
   let chain;
-  before(async () => (chain = await startChain()));
+  before(async () => {
+    chain = await startChain();
+    // As on Base, a block's time follows from its height.
+    await chain.rpc("anvil_setBlockTimestampInterval", 2);
+  });
   after(() => chain.stop());
 
   const mine = () => chain.rpc("evm_mine");
@@ -22,13 +23,10 @@ onEachDatabase(({ newDatabase }) => {
   async function startReplicas() {
     const other = await newSyncContext(chain, await newDatabase());
     await sync(other);
-    const proxy = await startProxy(chain.url);
-    afterTest(proxy.stop);
-    const connection = await connect({ rpcUrls: [proxy.url] });
 
     function pass(beforeWrite) {
       const write = (queries) => beforeWrite().then(() => other.store.write(queries));
-      return sync({ ...other, chain: connection, store: { ...other.store, write } });
+      return sync({ ...other, store: { ...other.store, write } });
     }
 
     /** Starts a pass of the other replica. Once that has read the chain, it waits for the function returned. */
@@ -47,57 +45,71 @@ onEachDatabase(({ newDatabase }) => {
       };
     }
 
-    const headsRead = () => proxy.callsTo("eth_getBlockByNumber").filter(({ params }) => params[0] === "latest").length;
-    return { pass, holdOther, headsRead, other };
+    return { pass, holdOther, other };
   }
 
-  it("a pass goes on where another replica has moved the head part of the way", async () => {
-    const { pass, holdOther, headsRead } = await startReplicas();
-    await mine();
-    const finishOther = await holdOther();
-    await mine();
-
-    const { head } = await pass(finishOther);
-    expect([head.hash, headsRead()]).to.deep.equal([(await latest()).hash, 1]);
-  });
-
   it("a pass does not take the head back from a replica that is further on", async () => {
-    const { pass, headsRead, other } = await startReplicas();
+    const { pass, other } = await startReplicas();
     await mine();
 
     const { head } = await pass(() => mine().then(() => sync(other)));
-    expect([head.hash, headsRead()]).to.deep.equal([(await latest()).hash, 1]);
+    expect(head.hash).to.equal((await latest()).hash);
   });
 
   it("a pass that is overtaken at every try ends once the index has its first head", async () => {
-    const { pass, holdOther, headsRead } = await startReplicas();
+    const { pass, holdOther } = await startReplicas();
     await openGame();
     let finishOther = await holdOther();
     await openGame();
     const firstHead = Number((await latest()).number);
 
     // The other replica always writes first, and always what it read a block earlier.
+    let tries = 0;
     const { whole, head } = await pass(async () => {
-      if (headsRead() > 5) throw new Error("The pass never ends.");
+      if (++tries > 5) throw new Error("The pass never ends.");
       await finishOther();
       finishOther = await holdOther();
       await openGame();
     });
     await finishOther();
-    expect([whole, head.number, headsRead()]).to.deep.equal([true, firstHead, 2]);
+    expect([whole, head.number, tries]).to.deep.equal([true, firstHead, 2]);
   });
 
-  it("a pass on a shorter, newer chain is not ended by a higher head of the chain that was left", async () => {
+  /** The other replica reads a chain, which a shorter one then replaces. That has one call, and its head is no newer. */
+  async function reorgUnder(holdOther, extend) {
+    const snapshot = await chain.rpc("evm_snapshot");
+    for (let i = 0; i < 4; i++) await mine();
+    await extend();
+    const finishOther = await holdOther();
+    await chain.rpc("evm_revert", snapshot);
+    await openGame();
+    return finishOther;
+  }
+
+  for (const [how, extend] of Object.entries({ "moved the head": mine, "finished a walk": openGame }))
+    it(`a pass does not end on a higher block of the chain that was left, where another has ${how}`, async () => {
+      const { pass, holdOther } = await startReplicas();
+      const finishOther = await reorgUnder(holdOther, extend);
+
+      let overtaken;
+      async function overtake() {
+        await finishOther();
+        for (let i = 0; i < 6; i++) await mine();
+      }
+      const { head } = await pass(() => (overtaken ??= overtake()));
+      expect(head.hash).to.equal((await latest()).hash);
+    });
+
+  it("a slow pass does not put a head of the chain that was left over one of the new chain", async () => {
     const { pass, holdOther } = await startReplicas();
     const snapshot = await chain.rpc("evm_snapshot");
-    await chain.rpc("anvil_mine", 10, 0);
+    for (let i = 0; i < 5; i++) await mine();
     const finishOther = await holdOther();
-    const { timestamp } = await latest();
     await chain.rpc("evm_revert", snapshot);
-    await chain.rpc("evm_setNextBlockTimestamp", Number(timestamp) + 1);
-    await openGame();
+    await chain.rpc("anvil_setNextBlockBaseFeePerGas", "0x777");
+    await mine();
+    await pass(async () => {});
 
-    const { head } = await pass(finishOther);
-    expect(head.hash).to.equal((await latest()).hash);
+    expect((await finishOther()).head.hash).to.equal((await latest()).hash);
   });
 });
