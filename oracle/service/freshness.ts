@@ -2,6 +2,7 @@
 import { BaseError } from "viem";
 import { Problem } from "../protocol/problems.ts";
 import { sleep } from "../protocol/time.ts";
+import type { Block } from "../rpc/blocks.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
 import { type Cursor, readCursor } from "../store/cursor.ts";
 import { type Db, StoreError } from "../store/store.ts";
@@ -30,7 +31,7 @@ interface Wanted {
 }
 
 /** Waits for a head, and gives up five seconds after `askedAt`. */
-async function awaitHead(service: Service, askedAt: number, { since, isGood = () => true }: Wanted): Promise<void> {
+async function awaitHead(service: Service, askedAt: number, { since, isGood = () => true }: Wanted): Promise<Block> {
   const done = new AbortController();
   const timeUp = sleep(askedAt + PATIENCE_MS - Date.now(), done.signal).then(
     () => "late" as const,
@@ -47,7 +48,7 @@ async function awaitHead(service: Service, askedAt: number, { since, isGood = ()
       const cursor = await Promise.race([pass, timeUp]);
       if (cursor === "late") throw causeOfDelay(service, failed, why);
       if (!cursor) continue;
-      if (isGood(cursor)) return;
+      if (isGood(cursor)) return cursor.head;
       failed = undefined;
       why = `The latest block that it can get, ${cursor.head.number}, is too old.`;
     }
@@ -63,21 +64,21 @@ export async function catchUp(service: Service, askedAt: number): Promise<void> 
   await takeTurn();
 }
 
-/** Brings the index to a head that was read after a request arrived. That request then goes on in a group. */
-export async function catchUpSince(service: Service, arrivedAt: number): Promise<void> {
+/** Brings the index to a head that was read after a request arrived, and returns it. The request goes on in a group. */
+export async function catchUpSince(service: Service, arrivedAt: number): Promise<Block> {
   await awaitLull(arrivedAt);
-  await awaitHead(service, Date.now(), { since: arrivedAt });
+  return awaitHead(service, Date.now(), { since: arrivedAt });
 }
 
 /** As `catchUp`, and off `local` the head must be recent: a node that has stopped would otherwise pass for a quiet chain. */
-export function catchUpToNow(service: Service, askedAt: number): Promise<void> {
+export async function catchUpToNow(service: Service, askedAt: number): Promise<void> {
   const { chain } = service;
   function isRecent({ head }: Cursor): boolean {
     const recent = chain.network.name === "local" || head.timestamp * 1000 >= askedAt - OLDEST_HEAD_MS;
     if (!recent) chain.failOver();
     return recent;
   }
-  return awaitHead(service, askedAt, { isGood: isRecent });
+  await awaitHead(service, askedAt, { isGood: isRecent });
 }
 
 /**

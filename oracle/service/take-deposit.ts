@@ -22,10 +22,13 @@ import { recoverQuickly } from "./recover.ts";
 import { recallRelays, storeDeposit, type Tried } from "./store-deposits.ts";
 import { requireOperator } from "./store-messages.ts";
 import { tryDeposit } from "./try-deposit.ts";
-import { passesAhead, passesInGroup } from "./try-together.ts";
+import { passesInGroup, tryAhead } from "./try-together.ts";
 
 /** The most balances that one request has read again. */
 const RECHECKS = 64;
+
+/** A block may come between a burst's simulation and the index's pass. More may mean that the simulating node lags. */
+const BLOCKS_MEANWHILE = 1;
 
 /** Simulates a deposit and stores it. When this resolves, it is on disk; when it throws, it is not taken on. */
 export async function takeDeposit(
@@ -38,10 +41,11 @@ export async function takeDeposit(
   if (!caps) throw new Problem("relay_off", "This oracle does not relay deposits.");
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it cannot relay.");
 
-  const [hasPassed] = await Promise.all([
-    passesAhead(service, { request: given, caps }),
+  const [passedAt, head] = await Promise.all([
+    tryAhead(service, { request: given, caps }),
     catchUpSince(service, arrivedAt),
   ]);
+  const hasPassed = passedAt !== null && head.number - passedAt <= BLOCKS_MEANWHILE;
   const tried = hasPassed ? { request: given, caps, emptied: [] } : await tryAtHead(service, given, caps);
   if (tried === "repeat") return { repeat: true, game: await getGame(service, gameId) };
 

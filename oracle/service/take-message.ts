@@ -55,14 +55,14 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
 }
 
 /** Nobody may be left to wait for it. */
-function startCatchingUp(service: Service, arrivedAt: number): Promise<void> {
+function startCatchingUp(service: Service, arrivedAt: number): Promise<unknown> {
   const catchingUp = catchUpSince(service, arrivedAt);
   catchingUp.catch(() => {});
   return catchingUp;
 }
 
 /** A simulation takes one round trip, and a pass of the index two or more. */
-async function caughtUpOrProven(catchingUp: Promise<void>, isProven = Promise.resolve(false)): Promise<void> {
+async function caughtUpOrProven(catchingUp: Promise<unknown>, isProven = Promise.resolve(false)): Promise<void> {
   await Promise.race([catchingUp, isProven.then((proven) => (proven ? undefined : catchingUp))]);
 }
 

@@ -36,23 +36,32 @@ interface Early {
   caps: RelayCaps;
 }
 
-/** The same for a burst, while the index catches up. One that does not pass here is tried again after that. */
-export const passesAhead = inGroups<Early, boolean>(async (service, group) => {
-  const passed = await findPassingAhead(service, group).catch((error: unknown): RelayRequest[] => {
-    if (chainErrorOf(error)) return [];
+/**
+ * The same for a burst, while the index catches up. Gives the number of the block at which the deposit succeeds.
+ * One that gets null is tried again after the index's pass.
+ */
+export const tryAhead = inGroups<Early, number | null>(async (service, group) => {
+  const trial = await findPassingAhead(service, group).catch((error: unknown) => {
+    if (chainErrorOf(error)) return null;
     throw error;
   });
-  return group.map(({ request }) => passed.includes(request));
+  return group.map(({ request }) => (trial?.passed.includes(request) ? trial.blockNumber : null));
 }, awaitRestOfBurst);
 
-async function findPassingAhead(service: Service, group: Early[]): Promise<RelayRequest[]> {
-  if (group.length < FEWEST_AHEAD || !canTryTogether(service.chain, group)) return [];
+interface Trial {
+  blockNumber: number;
+  passed: RelayRequest[];
+}
+
+async function findPassingAhead(service: Service, group: Early[]): Promise<Trial | null> {
+  if (group.length < FEWEST_AHEAD || !canTryTogether(service.chain, group)) return null;
   const { requests, head } = await readLikely(service, group);
-  if (requests.length < FEWEST_AHEAD) return [];
+  if (requests.length < FEWEST_AHEAD) return null;
 
   // A node that lags may not know of money that a wallet has spent. Asked for a block by its number, it must refuse.
   const latest = await readBlock(service.chain, "latest");
-  return latest.number < head.number ? [] : findPassing(service, requests, latest.number);
+  if (latest.number < head.number) return null;
+  return { blockNumber: latest.number, passed: await findPassing(service, requests, latest.number) };
 }
 
 /** Those that would be taken on as they are, going by the index as it is. */

@@ -212,6 +212,22 @@ describe("a burst of deposits", () => {
     expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
   });
 
+  it("is not passed by a node that is level with an old index, once a pass has shown that it lags", async () => {
+    const { proxy, first, post } = await setUpTen();
+    const release = await holdIndex(proxy);
+    const old = Number(await chain.rpc("eth_blockNumber"));
+    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
+    await chain.rpc("evm_mine");
+
+    const before = simulationsAt(proxy).length;
+    proxy.faults.push(on("eth_getBlockByNumber", stoppedAt(old)));
+    const answers = post();
+    await until(() => simulationsAt(proxy).length > before);
+    proxy.faults.pop();
+    release();
+    expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
+  });
+
   it("is not passed where only the node that simulates is behind", async () => {
     const { proxy, first, post } = await setUpTen();
     const old = Number(await chain.rpc("eth_blockNumber"));
