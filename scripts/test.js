@@ -18,7 +18,9 @@ async function run(name, line, hold) {
 /** @type {(...runs: ReturnType<typeof run>[]) => Promise<void>} */
 async function report(...runs) {
   const results = await Promise.all(runs);
-  for (const { output } of results) process.stdout.write(output);
+  const failed = results.filter(({ passed }) => !passed);
+  // People and CI read the end of the output. So the report of a run that passed must not push a failure out of it.
+  for (const { output } of failed.length > 0 ? failed : results) process.stdout.write(output);
   for (const { name, passed } of results) {
     console.log(`${name} ${passed ? "passed" : "FAILED"}.`);
     if (!passed) process.exitCode = 1;
