@@ -16,9 +16,9 @@ type GraphNetwork = (typeof GRAPH_NETWORKS)[number];
 const FOLDER = join(import.meta.dirname, "../subgraph");
 const inFolder = (path: string): string => join(FOLDER, path);
 
-function readRecord(network: GraphNetwork, path: string): DeploymentRecord {
+async function readRecord(network: GraphNetwork, path: string): Promise<DeploymentRecord> {
   try {
-    const record = decode(deploymentRecordSchema, readJson(path, "It"), "It");
+    const record = decode(deploymentRecordSchema, await readJson(path, "It"), "It");
     if (record.network === network && record.chainId === NETWORKS[network].chainId) return record;
     throw new Error(`It is for ${record.network} (chain ${record.chainId}), not ${network}.`);
   } catch (error) {
@@ -47,16 +47,16 @@ function graph(command: string): void {
   });
 }
 
-program
+await program
   .name("npm run subgraph --")
   .description("Install graph-cli, and build the subgraph into subgraph/build.")
   .addArgument(new Argument("<network>").choices(GRAPH_NETWORKS))
   .option("--record <file>", "the deployment record (default: deployments/<network>.json)")
-  .action((network: GraphNetwork, options: { record?: string }) => {
-    const record = readRecord(network, options.record ?? `deployments/${network}.json`);
+  .action(async (network: GraphNetwork, options: { record?: string }) => {
+    const record = await readRecord(network, options.record ?? `deployments/${network}.json`);
     install();
     writeManifest(record);
     graph("codegen");
     graph("build");
   })
-  .parse();
+  .parseAsync();

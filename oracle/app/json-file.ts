@@ -1,10 +1,10 @@
 // The files that commands keep between runs: a deployment record, a rotation.
 import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { z } from "zod";
 import { decode } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
-import { readJson, UsageError } from "./files.ts";
+import { readJsonFile, UsageError } from "./files.ts";
 
 export interface JsonFile<Value> {
   read(): Value;
@@ -41,7 +41,7 @@ export function jsonFile<Schema extends z.ZodType>(
   return {
     read() {
       try {
-        return decode(schema, readJson(resolve(path), "It"), "It");
+        return decode(schema, readJsonFile(path, "It"), "It");
       } catch (error) {
         if (!(error instanceof Problem || error instanceof UsageError)) throw error;
         throw new UsageError(`${name} cannot be used. ${error.message}`);

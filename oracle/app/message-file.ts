@@ -18,8 +18,8 @@ function canonical(key: string, value: unknown): unknown {
   return (key === "transcriptHash" && hashIn(value)) || value.normalize();
 }
 
-export function readMessageFile(type: "Roster" | "Result", path: string, gameId: bigint): MessageFile {
-  const json: unknown = JSON.parse(JSON.stringify(readJson(path, "The file")), canonical);
+export async function readMessageFile(type: "Roster" | "Result", path: string, gameId: bigint): Promise<MessageFile> {
+  const json: unknown = JSON.parse(JSON.stringify(await readJson(path, "The file")), canonical);
   const fields = Array.isArray(json)
     ? { seats: json }
     : decode(z.looseObject({ gameId: uint256.optional() }, "must hold a JSON object"), json, "The file");

@@ -23,7 +23,7 @@ export const ballot = command("ballot", "Check that a ballot that you signed is 
   .addOption(jsonOption())
   .action(async (file: string, flags: Flags) => {
     const settings = settingsOf(flags);
-    const receipt = readJson(file, "The ballot's receipt");
+    const receipt = await readJson(file, "The ballot's receipt");
     const { gameId } = decode(voteReceiptSchema, receipt, "The ballot's receipt");
     const { proposal, status, referee } = await createOracleClient(oracleOptions(settings)).game(gameId);
     const { client, network } = await connectChain(settings);

@@ -61,13 +61,13 @@ async function act(
   return game;
 }
 
-function readMessage(
+async function readMessage(
   type: "Roster" | "Result",
   path: string,
   gameId: bigint,
   revision?: number,
-): Record<string, unknown> {
-  const { fields, unknown } = readMessageFile(type, path, gameId);
+): Promise<Record<string, unknown>> {
+  const { fields, unknown } = await readMessageFile(type, path, gameId);
   // A misspelt optional field would otherwise be signed as its default, without a word.
   for (const key of unknown) note(`warning: A ${type} has no field "${key}", so that is not signed.`);
   return revision === undefined ? fields : { ...fields, revision };
@@ -138,7 +138,7 @@ const lock = onGame(
     .addOption(revisionOption())
     .option(...NO_WAIT),
   async (gameId, flags: Flags<{ revision?: number }>, file) => {
-    const roster = readMessage("Roster", file, gameId, flags.revision) as Parameters<Referee["lock"]>[0];
+    const roster = (await readMessage("Roster", file, gameId, flags.revision)) as Parameters<Referee["lock"]>[0];
     await act(flags, (referee) => referee.lock(roster), "locking");
   },
   [
@@ -152,7 +152,7 @@ const result = onGame(
     revisionOption(),
   ),
   async (gameId, flags: Flags<TranscriptFlags & { revision?: number }>, file) => {
-    const message: object = committing(readMessage("Result", file, gameId, flags.revision), flags);
+    const message: object = committing(await readMessage("Result", file, gameId, flags.revision), flags);
     await act(flags, (referee) => referee.result(message as ResultOptions));
   },
   ["file", 'JSON with "rules", "seats" and "winners", and any ballots; - for standard input'],

@@ -16,7 +16,7 @@ export async function findReceipt(source: string | undefined, flags: Flags): Pro
   if (source !== undefined && flags.name === undefined) {
     // A file comes first, so one that is named like a number is still read.
     const isFile = source === "-" || (existsSync(source) && !statSync(source).isDirectory());
-    if (isFile) return parseReceipt(readJson(source, "The receipt"));
+    if (isFile) return parseReceipt(await readJson(source, "The receipt"));
     if (/^https?:\/\//i.test(source.trim())) return download(source.trim());
     if (!/^(\d+|0x[0-9a-f]+)$/i.test(source.trim()))
       throw new UsageError(`The receipt cannot be read: there is no such file. ${SOURCES}`);

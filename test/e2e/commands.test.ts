@@ -9,6 +9,7 @@ import { tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf, seatsOf, toJson } from "../support/messages.ts";
 import { rolesSettings, newGameId } from "../support/oracle.ts";
+import { sleep } from "../support/wait.ts";
 
 const chain = await startChain();
 const oracle = await embedWithKey(chain);
@@ -155,6 +156,20 @@ describe("files as people save them", () => {
     const { stdout, stderr } = await cli(["game", "result", gameId, file], { cwd });
     expect(stdout, stderr).to.include(digestOf(chain.domain, "Result", result));
     expect(stderr).to.match(/A Result has no field "transcriptURL"/);
+  });
+
+  it("a pipe is read to its end, however slow its writer is", async () => {
+    const { gameId, seats } = await oracle.openGame();
+    const { child, done } = startCli(["game", "lock", gameId, "-", "--json"], { env });
+    child.stdin.on("error", () => {});
+    // No pipe holds this much, so the command has begun to read once it is written.
+    await new Promise((resolve) => child.stdin.write(" ".repeat(2 ** 20), resolve));
+    await sleep(250);
+    child.stdin.end(toJson({ seats }));
+
+    const { code, stdout, stderr } = await done;
+    expect(code, stderr).to.equal(0);
+    expect(JSON.parse(stdout).status).to.equal("locked");
   });
 
   it("a file that cannot be read for certain is refused, with the reason", async () => {

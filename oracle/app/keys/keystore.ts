@@ -6,7 +6,7 @@ import { localAccount } from "./local.ts";
 
 export async function openKeystore(settings: Settings, role: Role): Promise<LocalAccount> {
   const [path, keystore] = [settings.required(`${role}Keystore`), variableOf(`${role}Keystore`)];
-  const file = readKeystore(path, keystore);
+  const file = await readKeystore(path, keystore);
   const password =
     settings.askSecret && !settings.has("keystorePassword")
       ? await settings.askSecret(`Password of the ${role}'s keystore`)
@@ -22,9 +22,9 @@ export async function openKeystore(settings: Settings, role: Role): Promise<Loca
   return account;
 }
 
-export function readKeystore(path: string, name: string): Keystore.Keystore & { address?: Address } {
+export async function readKeystore(path: string, name: string): Promise<Keystore.Keystore & { address?: Address }> {
   // The format calls this field `crypto`. ethers and older wallets write `Crypto`.
-  const { Crypto, address, ...rest } = (readJson(path, name) ?? {}) as Partial<Keystore.Keystore> & {
+  const { Crypto, address, ...rest } = ((await readJson(path, name)) ?? {}) as Partial<Keystore.Keystore> & {
     Crypto?: Keystore.Keystore["crypto"];
     address?: unknown;
   };

@@ -7,10 +7,10 @@ import { readKeystore } from "./keystore.ts";
 import { formsOf, openKmsKey } from "./load.ts";
 
 /** Whose key a setting holds, as far as that shows without a password. A setting that cannot be read holds none. */
-function localHolder(settings: Settings, name: `${Role}Key` | `${Role}Keystore`): Address | undefined {
+async function localHolder(settings: Settings, name: `${Role}Key` | `${Role}Keystore`): Promise<Address | undefined> {
   try {
     const value = settings.optional(name);
-    return typeof value === "string" ? readKeystore(value, name).address : value?.address;
+    return typeof value === "string" ? (await readKeystore(value, name)).address : value?.address;
   } catch {
     return undefined;
   }
@@ -40,7 +40,7 @@ export async function refuseApproverKey(settings: Settings, approver?: Address):
   if (!approver) return;
   for (const role of ROLES) {
     for (const name of [`${role}Key`, `${role}Keystore`] as const)
-      if (localHolder(settings, name) === approver) throw approverKeyIn(name);
+      if ((await localHolder(settings, name)) === approver) throw approverKeyIn(name);
     if ((await kmsHolder(settings, role)) === approver) throw approverKeyIn(`${role}KmsKey`);
   }
 }
