@@ -36,9 +36,23 @@ describe("a burst", () => {
 
       expect(await statusesOf(oracle, games)).to.deep.equal(["open"]);
       expect(proxy.callsTo("eth_getTransactionReceipt").length).to.equal(lacking.length ? 12 : 0);
-      if (lacking.length) expect(proxy.callsTo("eth_simulateV1").length).to.equal(1);
     });
   }
+
+  it("does not ask for a simulation of many calls that the provider has just refused", async () => {
+    const { proxy, halt, open, pending, finish } = await setUp();
+    await halt(lacks("eth_simulateV1"));
+    await open(12);
+    await pending(12);
+    // A burst can come as several groups, each of which asks before the first is refused.
+    const refused = proxy.callsTo("eth_simulateV1").length;
+    expect(refused).to.be.above(0);
+
+    await open(12);
+    await pending(24);
+    expect(proxy.callsTo("eth_simulateV1")).to.have.length(refused);
+    await finish(24);
+  });
 
   for (const [client, cap] of [
     ["geth", 4],

@@ -19,10 +19,13 @@ const simulationsAt = (proxy) => proxy.calls.filter(({ method }) => /estimateGas
 
 /** Leaves the index stuck in a pass, until the function that it returns is called. */
 async function holdIndex(proxy) {
+  // The watch makes calls too, but only a pass asks for the escrow's activity.
+  const activity = chain.escrow.interface.encodeFunctionData("activity");
+  const passes = () => proxy.callsTo("eth_call").filter(({ params }) => params[0].data === activity).length;
   const release = hold(proxy, "eth_call");
-  const before = proxy.callsTo("eth_call").length;
+  const before = passes();
   await chain.rpc("evm_mine");
-  await until(() => proxy.callsTo("eth_call").length > before);
+  await until(() => passes() > before);
   return release;
 }
 

@@ -241,7 +241,10 @@ onEachDatabase(({ newDatabase }) => {
     await resume();
     oracle = await embed(chain, oracle.settings);
 
-    const game = await oracle.reach(gameId, holds(queued.sound.agent));
+    await oracle.reach(gameId, holds(queued.sound.agent));
+    // A revert leaves no event, so it is listed as pending until the sender has its receipt.
+    await idle(oracle);
+    const game = await oracle.game(gameId);
     const nonceOf = async ({ transactions }) => (await chain.provider.getTransaction(transactions.at(-1).hash)).nonce;
     expect([await nonceOf(await oracle.game(closing.gameId)), await nonceOf(game)]).to.deep.equal([
       nonce + 1,
