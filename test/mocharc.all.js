@@ -21,7 +21,7 @@ const files = globSync("test/{e2e,oracle}/**/*.test.ts").sort();
 export default {
   ...common,
   // The command line is bundled before the workers start, or each of them would do it.
-  require: [...common.require, "test/support/bundle.ts"],
+  require: [...common.require, "test/support/bundle.ts", "test/support/before-workers.ts"],
   spec: [...new Set([...SLOWEST.map((name) => `test/e2e/${name}.test.ts`), ...files])],
   parallel: true,
   // More than there are cores, since a test often waits.

@@ -1,39 +1,16 @@
 // Chromium for the pages' tests.
-import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
+import { CHROMIUM_PROGRAM } from "./chromium.ts";
 import { needs } from "./needs.ts";
 
-/** The headless shell comes first. It draws no window around each page, and so takes half the CPU time. */
-const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const HOW =
   "Install Chromium (`apt-get install chromium`, or `npx playwright-core install chromium`), or set CHROMIUM to its path.";
 
-const find = () =>
-  [
-    process.env.CHROMIUM,
-    ...NAMES.flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name))),
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    chromium.executablePath(),
-  ].find((path) => path && existsSync(path));
-
-/** Only as root, as in a container: a test run never asks for a password. */
-function install() {
-  if (process.getuid?.() !== 0) return undefined;
-  const apt = (...args) =>
-    spawnSync("apt-get", ["-qq", "-o", "DPkg::Lock::Timeout=120", ...args], {
-      stdio: ["ignore", "ignore", 2],
-      env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
-    }).status === 0;
-  return apt("update") && apt("install", "--yes", "--no-install-recommends", NAMES[0]) ? find() : undefined;
-}
-
 /** Bundles the pages and starts a browser. `needsBrowser` skips the tests where there is none to be had. */
 export async function startBrowser() {
-  const executablePath = find() ?? install();
-  const needsBrowser = needs(executablePath, `there is no browser. ${HOW}`);
-  if (!executablePath) return { needsBrowser };
-  await import("../../scripts/pages.js");
-  return { needsBrowser, browser: await chromium.launch({ executablePath }) };
+  const needsBrowser = needs(CHROMIUM_PROGRAM, `there is no browser. ${HOW}`);
+  if (!CHROMIUM_PROGRAM) return { needsBrowser };
+  // A worker must not rewrite files that another is serving. Its run has bundled them already.
+  if (!process.env.MOCHA_WORKER_ID) await import("../../scripts/pages.js");
+  return { needsBrowser, browser: await chromium.launch({ executablePath: CHROMIUM_PROGRAM }) };
 }
