@@ -1,8 +1,7 @@
 // `npm run test:oracle`: the tests of the oracle, but for the drills, several files at a time.
-import { globSync } from "node:fs";
 import common from "../.mocharc.js";
+import { slowestFirst } from "./support/order.js";
 
-/** These take longest, so they start first and the run does not end with one of them alone. */
 const SLOWEST = [
   "sender",
   "reorgs",
@@ -14,15 +13,12 @@ const SLOWEST = [
   "player-pages",
   "webhooks",
   "relay",
-];
-
-const files = globSync("test/{e2e,oracle}/**/*.test.ts").sort();
+].map((name) => `test/e2e/${name}.test.ts`);
 
 export default {
   ...common,
-  // The command line is bundled before the workers start, or each of them would do it.
-  require: [...common.require, "test/support/bundle.ts", "test/support/before-workers.ts"],
-  spec: [...new Set([...SLOWEST.map((name) => `test/e2e/${name}.test.ts`), ...files])],
+  require: [...common.require, "test/support/before-workers.ts"],
+  spec: slowestFirst(SLOWEST, "test/{e2e,oracle}/**/*.test.ts"),
   parallel: true,
   // More than there are cores, since a test often waits.
   jobs: 6,

@@ -1,11 +1,7 @@
 // `npm run test:drills`: the long runs of a whole oracle, through faults, at size, and as the manual has it.
-import { globSync } from "node:fs";
 import all from "./mocharc.all.js";
+import { slowestFirst } from "./support/order.js";
 
-/** It takes longest, so it starts first. */
-const SLOWEST = "test/drills/simulation.test.ts";
+const SLOWEST = ["test/drills/simulation.test.ts"];
 
-const files = globSync("test/drills/*.test.ts").sort();
-
-// Mocha gives a file to a worker as often as it is named.
-export default { ...all, spec: [...new Set([SLOWEST, ...files])], jobs: 4 };
+export default { ...all, spec: slowestFirst(SLOWEST, "test/drills/*.test.ts"), jobs: 4 };
