@@ -14,6 +14,8 @@ export interface Envelope {
 export interface Author {
   /** In lower case. */
   from: string;
+  /** The same address, in the letter case that the sender wrote. */
+  written: string;
   /** Whether the author wrote the header of this lower-case name. Anyone can add one that DKIM does not cover. */
   wrote: (header: string) => boolean;
 }
@@ -67,8 +69,8 @@ async function spfVerdict({ ip, helo, sender }: Envelope, from: string, resolver
 export async function authenticate(raw: Buffer, envelope: Envelope, resolver?: DNSResolver): Promise<Author> {
   screenHeaders(raw);
   const dkim = await dkimVerify(raw, { resolver, rejectRsaSha1: true });
-  const [given = "", ...others] = dkim.headerFrom;
-  const from = given.toLowerCase();
+  const [written = "", ...others] = dkim.headerFrom;
+  const from = written.toLowerCase();
   if (dkim.fromFields !== 1 || others.length > 0 || !PLAIN_ADDRESS.test(from))
     throw new Refusal(550, "The mail must have one From header, with one plain address.");
 
@@ -77,11 +79,11 @@ export async function authenticate(raw: Buffer, envelope: Envelope, resolver?: D
   const conclusive = signatures.find((signature) => isConclusive(signature, envelope.recipient));
   if (conclusive) {
     const names = signedLines(conclusive).map((line) => line.split(":")[0]?.trim());
-    return { from, wrote: (header) => names.includes(header) };
+    return { from, written, wrote: (header) => names.includes(header) };
   }
 
   const verdict = await spfVerdict(envelope, from, resolver);
-  if (verdict === "pass") return { from, wrote: () => true };
+  if (verdict === "pass") return { from, written, wrote: () => true };
   if ([verdict, ...signatures.map(({ status }) => status.result)].includes("temperror"))
     throw new Refusal(451, "The DNS of your domain did not answer. Try again.");
   throw new Refusal(550, "Neither SPF, nor a DKIM signature that covers the To header, passes for the From domain.");
