@@ -1,5 +1,6 @@
 // What release bc483ea left in test/fixtures/bc483ea, and a story that goes on from there. The release went through
 // the same story when write-release-fixtures.ts ran, so its webhooks are what today's must be.
+// Where a function takes `from`, that may be the folder of a later release's fixtures.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -13,8 +14,9 @@ import { ROOT, tempFolder } from "./files.ts";
 import { seatsOf, sign } from "./messages.ts";
 import { until } from "./wait.ts";
 
-export const FIXTURES = join(ROOT, "test/fixtures/bc483ea");
-export const readFixture = (name) => JSON.parse(readFileSync(join(FIXTURES, name), "utf8"));
+export const fixturesOf = (release) => join(ROOT, "test/fixtures", release);
+export const FIXTURES = fixturesOf("bc483ea");
+export const readFixture = (name, from = FIXTURES) => JSON.parse(readFileSync(join(from, name), "utf8"));
 
 /** The games in the database, by where each stood when the release stopped. */
 export const GAMES = {
@@ -31,15 +33,15 @@ export const GAMES = {
   untold: 7n,
 };
 
-function unpack(name) {
+export function unpack(name, from) {
   const file = join(tempFolder(), name);
-  writeFileSync(file, gunzipSync(readFileSync(join(FIXTURES, `${name}.gz`))));
+  writeFileSync(file, gunzipSync(readFileSync(join(from, `${name}.gz`))));
   return file;
 }
 
 /** A copy of the database, with its times moved as if the release had stopped `agoMs` ago. */
-export function restoreDatabase(agoMs = 0) {
-  const file = unpack("oracle.db");
+export function restoreDatabase(agoMs = 0, from = FIXTURES) {
+  const file = unpack("oracle.db", from);
   const at = Date.now() - agoMs;
   new Database(file)
     .exec(
@@ -52,9 +54,9 @@ export function restoreDatabase(agoMs = 0) {
 }
 
 /** The chain as it was then, with a clock that moves only by `skip`, since a deadline is part of a webhook's id. */
-export async function restoreChain() {
-  const { chainId, escrow } = readFixture("receipts.json")[0];
-  const node = await startAnvil(["--auto-impersonate", "--load-state", unpack("anvil.json")]);
+export async function restoreChain(from = FIXTURES) {
+  const { chainId, escrow } = readFixture("receipts.json", from)[0];
+  const node = await startAnvil(["--auto-impersonate", "--load-state", unpack("anvil.json", from)]);
   const provider = new PlainProvider(node.url, Number(chainId));
   const rpc = (method, ...params) => provider.send(method, params);
   const readTime = async () => Number((await rpc("eth_getBlockByNumber", "latest", false)).timestamp);
@@ -62,6 +64,7 @@ export async function restoreChain() {
   await rpc("anvil_setBlockTimestampInterval", 0);
   return {
     url: node.url,
+    chainId: Number(chainId),
     address: escrow,
     domain: { name: "IslandEscrow", version: "1", chainId: Number(chainId), verifyingContract: escrow },
     rpc,

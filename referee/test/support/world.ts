@@ -19,9 +19,10 @@ import { startReferee } from "../../src/referee.ts";
 /** A time on the day on which every test plays. */
 export const at = (time) => Date.parse(`2030-01-01T${time}:00Z`);
 
-export async function startWorld() {
-  const node = await startChain();
-  const oracle = await embedWithKey(node);
+/** On a new chain, unless it is given one. */
+export async function startWorld(node, oracleOptions) {
+  node ??= await startChain();
+  const oracle = await embedWithKey(node, oracleOptions);
   const chain = await connect({ rpcUrls: [node.url] });
   const deployment = { chainId: node.chainId, escrow: node.address };
   const stack = {
@@ -55,10 +56,13 @@ export async function startWorld() {
   };
 }
 
-/** A referee with one open table, for one test. It is 10:20. The house votes for the last name that it may. */
-export async function startIsland(world, { terms, ...options } = {}) {
-  const post = await openPostOffice();
-  const clock = skippingClock(at("10:20"));
+/**
+ * A referee for one test, with one new table, or with the game `resumed` of its database. It is 10:20. The house votes
+ * for the last name that it may.
+ */
+export async function startIsland(world, { terms, resumed, post, now = at("10:20"), ...options } = {}) {
+  post ??= await openPostOffice();
+  const clock = skippingClock(now);
   const log = [];
   const running = await startReferee({
     ...localOptions(world.stack, post, join(tempFolder(), "referee.sqlite")),
@@ -70,7 +74,7 @@ export async function startIsland(world, { terms, ...options } = {}) {
   afterTest(() => running.stop().then(post.close));
   const open = (changes) =>
     running.open({ buyIn: BUY_IN, signedBallots: "optional", joinProof: "optional", ...changes });
-  const gameId = await open(terms);
+  const gameId = resumed ?? (await open(terms));
   const server = createTransport({ host: "127.0.0.1", port: running.smtpPort, pool: true });
   afterTest(() => server.close());
   const get = (path) => fetch(running.url + path);
