@@ -1,5 +1,6 @@
 import { readGame } from "../escrow/contract.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
+import { seatRequestLines } from "../protocol/seat-request.ts";
 import { Advised, connectChain, type Flags, option, settingsOf } from "./command.ts";
 import { gameOperand } from "./next-steps.ts";
 import { noSuchGame, onGame } from "./one-game.ts";
@@ -29,10 +30,23 @@ export const deposit = onGame(depositing, async (gameId, flags: Flags<{ max: big
       ? `The referee is ${paid.referee}, one that you named.`
       : `The referee is ${paid.referee}. You named none in ISLAND_REFEREES, so check that this is the one you expect.`,
     `Until the game is locked, \`island-escrow refund ${gameOperand(gameId, flags)}${relay ? " --relay" : ""}\` takes the deposit back.`,
-    `A deposit is not yet a seat: ask the referee for one, with your wallet's address, ${player.wallet}.`,
-    ...(join ? [`The Join proof for ${join.handle} is ${join.signature}`] : []),
+    ...askForSeat(player.wallet, gameId, join),
   ]);
 });
+
+function askForSeat(wallet: string, gameId: bigint, join: { handle: string; signature: string } | undefined): string[] {
+  if (!join)
+    return [
+      `A deposit is not yet a seat: ask the referee for one, with your wallet's address, ${wallet}.`,
+      `The oracle's page /games/${gameId} signs the Join proof, and writes the whole message.`,
+    ];
+  return [
+    `The Join proof for ${join.handle} is ${join.signature}`,
+    `A deposit is not yet a seat. To ask for one, send the referee this message as ${join.handle}:`,
+    "",
+    ...seatRequestLines({ wallet, gameId, proof: join.signature }),
+  ];
+}
 
 /** For a game that takes no deposits. It goes by the chain, since a player may have no oracle. */
 async function adviceOnStatus(error: unknown, gameId: bigint, flags: Flags): Promise<string[] | undefined> {

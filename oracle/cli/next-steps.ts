@@ -43,7 +43,10 @@ function adviceFor(game: Game, id: string): Advice {
       return { news: ["The oracle is sending the transaction that opens it. It takes deposits then."], steps: [look] };
     case "open":
       return {
-        news: [`It takes deposits. ${expiry("locked")}`],
+        news: [
+          `It takes deposits. ${expiry("locked")}`,
+          `A plain transfer to the escrow is lost. Pay with the command below, or on the oracle's page /games/${game.gameId}.`,
+        ],
         steps: [
           ["A player pays", `deposit ${id} --max ${usdcDecimal(game.buyIn)}`],
           problem?.code === "not_a_depositor"

@@ -22,6 +22,9 @@ export const assetsOf = (page: PageName): string[] => [`${page}.js`, "style.css"
 
 export function shell(page: PageName, config: PageConfig): string {
   const assets = escapeHtml(`${config.root}assets`);
+  // A referee's letters link to a game's page, and their reader may be a program.
+  const guide = escapeHtml(`${config.root}llms.txt`);
+  const forAgents = page === "games" ? `<p>With no browser, <a href="${guide}">llms.txt</a> says how to pay.</p>` : "";
   return `<!doctype html>
 <html lang="en">
   <head>
@@ -37,7 +40,7 @@ export function shell(page: PageName, config: PageConfig): string {
     <script defer src="${assets}/${page}.js"></script>
   </head>
   <body>
-    <p>Loading… If this stays, reload. The page checks each game in your browser, so it needs JavaScript.</p>
+    <p>Loading… If this stays, reload. The page checks each game in your browser, so it needs JavaScript.</p>${forAgents}
   </body>
 </html>
 `;

@@ -228,12 +228,10 @@ needsBrowser.describe("a game's page", () => {
     await sees(proof);
 
     await page.reload();
-    await button("Copy the proof").click();
+    await button("Copy the message").click();
     await sees("Copied.");
-    expect(await page.evaluate(() => navigator.clipboard.readText())).to.equal(proof);
+    expect(await page.evaluate(() => navigator.clipboard.readText())).to.include(proof);
     expect(await handle.inputValue()).to.equal("ash@example.com");
-    expect(await page.locator(".panel").innerText()).to.match(/Send it.*\s+mailto:island@example\.com/);
-    await look(page, "proof");
 
     await button("Take back 1.00 USDC with no ETH").click();
     await sees("You were refunded 1.00 USDC");

@@ -73,6 +73,11 @@ describe("/llms.txt", () => {
     const proof = await signTypedData(agent, typedData("Join"));
     const join = { gameId: opened.gameId, handle: values.handle };
     expect(verifyTypedData(chain.domain, typesOf("Join"), join, proof)).to.equal(agent.address);
+    values.signature = proof;
+    expect(find(/```text\n([^`]+)/)).to.equal(
+      `JOIN\nWALLET: ${agent.address}\nGAME: ${game.gameId}\nPROOF: ${proof}\n`,
+    );
+    expect(find(/that money is lost.* at (\S+)\.\n/)).to.equal(`${oracle.url}/games/${game.gameId}`);
 
     await oracle.accept(referee, "Cancel", { gameId: opened.gameId, reason: "" });
     await until(async () => (await get("/<gameId>")).payouts.length === 1);
@@ -144,6 +149,7 @@ describe("/mcp", () => {
       afterTest(() => client.close());
       expect(client.getProtocolEra()).to.equal(era);
       expect(client.getInstructions()).to.include(chain.address);
+      expect(client.getInstructions()).to.match(/plain transfer: that money is lost.*\/games\/<gameId>/);
       const [agent, opened] = [await newAgent(chain), await oracle.openGame([players[0]])];
       const ids = { gameId: String(opened.gameId), wallet: agent.address };
 

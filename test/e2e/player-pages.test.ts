@@ -2,6 +2,7 @@
 import { expect } from "chai";
 import { id } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
+import { requestIn } from "../../referee/src/game/request.ts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
@@ -138,11 +139,44 @@ needsBrowser.describe("the players' pages", () => {
     await seesAtRest("You have deposited 1.00 USDC");
     expect([await chain.escrow.stakeOf(gameId, agent.address), await nonceOf(agent)]).to.deep.equal([1n, 0]);
 
-    await page.getByLabel("Your handle").fill("ash@example.com ");
+    // This game is not joined by mail, so the handle keeps its case.
+    await page.getByLabel("Your handle").fill("Ash ");
     await button("Sign the join proof").click();
-    await sees(await sign(agent, chain.domain, "Join", { gameId, handle: "ash@example.com" }));
+    await sees(await sign(agent, chain.domain, "Join", { gameId, handle: "Ash" }));
     await sees("Deposits (1)");
     await look(page, "deposited");
+  });
+
+  it("write the whole mail that the referee takes, for a wallet that has paid already", async () => {
+    const { gameId } = await oracle.openGame([players[0]]);
+    await oracle.accept(referee, "Announcement", announcementOf(gameId));
+    const { page, button, sees, connect } = await open(`/games/${gameId}`, players[0]);
+    await connect();
+    await page.getByLabel("the email address that you will write from").fill(" You@players.test ");
+    await button("Sign the join proof").click();
+    await button("Copy the message").click();
+    await sees("Copied.");
+
+    const wallet = players[0].address;
+    const proof = await sign(players[0], chain.domain, "Join", { gameId, handle: "you@players.test" });
+    const lines = ["JOIN", `WALLET: ${wallet}`, `GAME: ${gameId}`, `PROOF: ${proof}`];
+    expect(await page.evaluate(() => navigator.clipboard.readText())).to.equal(lines.join("\n"));
+    expect(await page.locator(".message").innerText()).to.equal(lines.join("\n"));
+    const href = await page.getByRole("link", { name: "Open it in your mail app" }).getAttribute("href");
+    const mail = decodeURIComponent(href);
+    expect(mail).to.equal(`mailto:island@example.com?subject=JOIN&body=${lines.join("\r\n")}`);
+    expect(requestIn(mail.split("body=")[1]).lines).to.include({ wallet, game: String(gameId), proof });
+    await look(page, "proof");
+  });
+
+  it("say how to pay beside the escrow's address, and send a reader with no browser to the guide", async () => {
+    const { page, response } = await open("/games/404");
+    expect(await page.locator("footer").innerText()).to.match(
+      new RegExp(`${chain.address}\\s+Never send USDC to this address: a plain transfer is lost`),
+    );
+    const link = page.getByRole("link", { name: "choose a game" });
+    expect(await link.evaluate(({ href }) => href)).to.equal(`${oracle.url}/`);
+    expect(await response.text()).to.include('<a href="../llms.txt">');
   });
 
   it("tell a smart wallet of a freeze, a pause and its missing deployment, and then take its wrapped signature", async () => {

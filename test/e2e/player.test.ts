@@ -135,6 +135,7 @@ describe("a player", () => {
     expect(verifyTypedData(chain.domain, typesOf("Join"), { gameId, handle: "ash@example.com" }, signature)).to.equal(
       wallet.address,
     );
+    expect(stdout).to.include(`\nJOIN\nWALLET: ${wallet.address}\nGAME: ${gameId}\nPROOF: ${signature}`);
     const approvals = await chain.usdc.queryFilter(chain.usdc.filters.Approval(wallet.address));
     expect(approvals.map(({ args }) => args.value)).to.deep.equal([USDC]);
   });

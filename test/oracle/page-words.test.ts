@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { mailtoWith } from "../../oracle/protocol/seat-request.ts";
 import { pathOfSearch } from "../../oracle/web/games/search.ts";
 import { explainFailure, fromPrompt } from "../../oracle/web/wallet/errors.ts";
 import { changesBetween } from "../../oracle/web/words/changes.ts";
@@ -23,6 +24,14 @@ describe("a search on a page", () => {
     expect(() => pathOfSearch(address.slice(0, -1))).to.throw("0x and 40 hex digits");
     expect(() => pathOfSearch(String(2n ** 256n))).to.throw("must be below 2^256");
   });
+});
+
+it("a mail that asks for a seat keeps the referee's address and subject, and no other field", () => {
+  for (const [joinUrl, start] of [
+    ["mailto:a+b@example.com", "mailto:a+b@example.com?subject=JOIN"],
+    ["MAILTO:a@example.com?body=Hi&Subject=A%20seat&bcc=c@example.com#x", "mailto:a@example.com?Subject=A%20seat"],
+  ])
+    expect(mailtoWith(joinUrl, ["JOIN", "GAME: 7"])).to.equal(`${start}&body=JOIN%0D%0AGAME%3A%207`);
 });
 
 describe("the changes of a revised result", () => {

@@ -41,7 +41,7 @@ export async function openPage(browser, url, chain, key, prepare = async () => {
     /** Money can show as moved before the page has done with it. Until then, no button works. */
     seesAtRest: (words) => sees(words).then(() => losesSightOf("Working…")),
     connect: () => button("Connect Test Wallet").click(),
-    mainButtons: () => page.locator("button.main:visible").allInnerTexts(),
+    mainButtons: () => page.locator(".main:visible").allInnerTexts(),
   };
 }
 

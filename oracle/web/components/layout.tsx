@@ -22,7 +22,7 @@ export function Layout({ home, advice, children }: Parent & { home: string; advi
       <footer>
         <Facts
           rows={[
-            ["Escrow", <Hash value={escrow} />],
+            ["Escrow", [<Hash value={escrow} />, <HowToPay />]],
             ["Trusted referees", referees.map((referee) => <Hash value={referee} />)],
           ]}
         />
@@ -33,6 +33,17 @@ export function Layout({ home, advice, children }: Parent & { home: string; advi
         </Muted>
       </footer>
     </>
+  );
+}
+
+/** It stands beside the escrow's address, which looks like somewhere to send money. */
+function HowToPay(): VNode {
+  const { root, oracleUrl } = useSite();
+  return (
+    <Muted>
+      Never send USDC to this address: a plain transfer is lost. To pay, <a href={oracleUrl ?? root}>choose a game</a>{" "}
+      and press Deposit on its page.
+    </Muted>
   );
 }
 

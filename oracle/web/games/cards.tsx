@@ -18,6 +18,8 @@ export function Address({ url }: { url: string }): VNode {
   );
 }
 
+const HOW_TO_JOIN = "Deposit on this page. It then writes the message that you send to";
+
 export function AnnouncementCard({ game }: { game: Game }): VNode | null {
   const now = useNow(1_000);
   if (!game.announcement) return null;
@@ -26,7 +28,7 @@ export function AnnouncementCard({ game }: { game: Game }): VNode | null {
   const isOpen = game.status === "open";
   const isAhead = deadline > now && !isFinished(game.status);
   const rows: Fact[] = [
-    ["To join", isOpen && joinUrl && <Address url={joinUrl} />],
+    ["To join", isOpen && joinUrl && [HOW_TO_JOIN, <Address url={joinUrl} />]],
     ["Seats", isOpen && seatsTaken + seatsFree > 0 && `${seatsTaken} taken, ${seatsFree} free`],
     ["Next deadline", isAhead && ["In ", <TimeLeft until={deadline} />, ": ", <Name>{deadlineLabel}</Name>]],
     ["Rules", rulesUrl && <Address url={rulesUrl} />],

@@ -27,7 +27,7 @@ export function GamePage({ gameId }: { gameId: bigint }): VNode {
   const game = live.value;
   useTitle(titleOfGame(gameId));
 
-  const purpose = game?.status === "open" ? "to deposit, or to see your deposit" : "to see what became of your money";
+  const purpose = game?.status === "open" ? "to pay, and then to ask for a seat" : "to see what became of your money";
   return (
     <>
       <div class="heading">

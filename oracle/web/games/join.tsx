@@ -1,8 +1,10 @@
-// The Join proof, which shows a referee that a handle owns a wallet. The page only signs and keeps it, and sends nothing.
+// The message that asks a referee for a seat. Its Join proof shows that a handle owns a wallet.
+// The page only signs and keeps the proof. The visitor sends it.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Game } from "../../protocol/documents.ts";
-import { Button, Facts, Form, Hash, Muted } from "../components/basics.tsx";
+import { handleFor, isJoinedByMail, mailtoWith, seatRequestLines } from "../../protocol/seat-request.ts";
+import { Button, Facts, Form, Muted, Name } from "../components/basics.tsx";
 import { useKept } from "../hooks/kept.ts";
 import { useSite } from "../site.ts";
 import type { Connection } from "../wallet/connection.ts";
@@ -19,12 +21,12 @@ interface JoinProps {
 export function JoinProof({ connection, gameId, game }: JoinProps): VNode {
   const site = useSite();
   const act = useAct();
-  const owner = `${gameId} ${connection.account}`;
-  const [typed, setTyped] = useKept(`handle ${owner}`);
-  // A trailing space, as a phone adds one, would make a proof for another handle.
-  const handle = typed.trim();
-  const [proof, setProof] = useKept(`proof ${owner} ${handle}`);
-  const joinUrl = game?.announcement?.joinUrl;
+  const { account: wallet } = connection;
+  const joinUrl = game?.announcement?.joinUrl ?? "";
+  const isByMail = isJoinedByMail(joinUrl);
+  const [typed, setTyped] = useKept(`handle ${gameId} ${wallet}`);
+  const handle = handleFor(typed, joinUrl);
+  const [proof, setProof] = useKept(`proof ${gameId} ${wallet} ${handle}`);
 
   async function sign(errand: Errand): Promise<void> {
     if (!handle) throw new Error("Type your handle first. It is the name by which the referee knows you.");
@@ -34,9 +36,10 @@ export function JoinProof({ connection, gameId, game }: JoinProps): VNode {
   return (
     <Form onSubmit={() => proof || act(sign)}>
       <label>
-        Your handle, such as your email address
+        {isByMail ? "Your handle: the email address that you will write from" : "Your handle, as the referee knows you"}
         <input
           required
+          inputMode={isByMail ? "email" : "text"}
           autocapitalize="off"
           spellcheck={false}
           value={typed}
@@ -44,39 +47,61 @@ export function JoinProof({ connection, gameId, game }: JoinProps): VNode {
         />
       </label>
       {proof ? (
-        <>
-          <Facts
-            rows={[
-              [`The join proof for ${handle}`, <Hash value={proof} />],
-              ["Send it, with your wallet's address, to", joinUrl ? <Address url={joinUrl} /> : "the game's referee"],
-            ]}
-          />
-          <CopyButton key={proof} text={proof} />
-        </>
+        <Message key={proof} lines={seatRequestLines({ wallet, gameId, proof })} handle={handle} joinUrl={joinUrl} />
       ) : (
         <>
           <Button kind="main">Sign the join proof</Button>
-          <Muted>It shows the referee that this deposit is yours, so nobody else can claim it. It costs nothing.</Muted>
+          <Muted>
+            It shows the referee that this deposit is yours, and costs nothing. The page then writes the message that
+            asks for your seat.
+          </Muted>
         </>
       )}
     </Form>
   );
 }
 
-function CopyButton({ text }: { text: string }): VNode {
+function Message({ lines, handle, joinUrl }: { lines: string[]; handle: string; joinUrl: string }): VNode {
+  const isByMail = isJoinedByMail(joinUrl);
+  const recipient = isByMail ? <Name>{new URL(joinUrl).pathname}</Name> : joinUrl && <Address url={joinUrl} />;
+  return (
+    <>
+      <p>To get a seat, send this whole message.</p>
+      <Facts
+        rows={[
+          ["From", <Name>{handle}</Name>],
+          ["To", recipient || "The game's referee"],
+        ]}
+      />
+      <div class="message">
+        {lines.map((line) => (
+          <code>{line}</code>
+        ))}
+      </div>
+      {isByMail && (
+        <a class="button main" href={mailtoWith(joinUrl, lines)}>
+          Open it in your mail app
+        </a>
+      )}
+      <CopyButton text={lines.join("\n")} isMain={!isByMail} />
+    </>
+  );
+}
+
+function CopyButton({ text, isMain }: { text: string; isMain: boolean }): VNode {
   const [outcome, setOutcome] = useState("");
   async function copy(): Promise<void> {
     try {
       await navigator.clipboard.writeText(text);
       setOutcome("Copied.");
     } catch {
-      setOutcome("This browser does not let the page copy. Select the proof, and copy it yourself.");
+      setOutcome("This browser does not let the page copy. Select the message, and copy it yourself.");
     }
   }
   return (
     <>
-      <Button kind="main" onPress={() => void copy()}>
-        Copy the proof
+      <Button kind={isMain ? "main" : "quiet"} onPress={() => void copy()}>
+        Copy the message
       </Button>
       <p class="muted" role="status">
         {outcome}
