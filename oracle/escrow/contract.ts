@@ -11,6 +11,7 @@ import {
 } from "viem";
 import { getTransactionReceipt, readContract } from "viem/actions";
 import type { Invocation } from "../games/work.ts";
+import { STAKES, STATUSES } from "../protocol/enums.ts";
 import { escrowAbi } from "../protocol/generated/escrow.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { isContractsFault } from "../rpc/errors.ts";
@@ -27,10 +28,6 @@ export function calldata(call: Invocation): Hex {
   const data = encodeFunctionData({ abi: escrowAbi, ...call });
   return call.kind === "refund" && call.consent ? concat([data, call.consent]) : data;
 }
-
-/** The contract's enums, by their numbers. */
-export const STATUSES = ["none", "open", "locked", "settled", "cancelled", "expired"] as const;
-const STAKES = ["none", "held", "seated"] as const;
 
 export interface EscrowSetup {
   token: Address;

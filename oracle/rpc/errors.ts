@@ -2,16 +2,14 @@
 import {
   BaseError,
   ContractFunctionExecutionError,
-  decodeErrorResult,
-  type DecodeErrorResultReturnType,
   type Hex,
   HttpRequestError,
   isHex,
   ResponseBodyTooLargeError,
   TimeoutError,
 } from "viem";
-import { escrowAbi } from "../protocol/generated/escrow.ts";
 import { printable } from "../protocol/text.ts";
+import { tellRevert } from "./reverts.ts";
 
 export type ChainFault =
   /** No usable answer: a dead host, an error page, a rejected key. */
@@ -80,10 +78,16 @@ export function fromReply(
   { method, status, url }: { method: string; status: number; url: string },
 ): ChainError {
   // Some gateways send a bare string in place of the object.
-  const message = redact(String(error.message ?? JSON.stringify(error)), url);
+  const said = String(error.message ?? JSON.stringify(error));
+  const message = redact(said, url);
+  const returned: unknown = (error.data as { data?: unknown } | undefined)?.data ?? error.data;
+  const data = isHex(returned) ? returned : undefined;
+  // Of any method, since a wallet simulates a transaction before it sends it.
+  const told = tellRevert(data, said);
+  if (told) return new ChainError("reverted", told, data);
   if (EXECUTING.includes(method) && (error.code === 3 || FAILED_IN_EVM.test(message))) {
-    const data: unknown = (error.data as { data?: unknown } | undefined)?.data ?? error.data;
-    return new ChainError("reverted", message, isHex(data) ? data : undefined);
+    const reason = message.replace(/custom error.*/, "an error that is neither the escrow's nor USDC's");
+    return new ChainError("reverted", `The call reverts: ${reason}`, data);
   }
   if (
     status === 429 ||
@@ -144,25 +148,9 @@ export function sendRefusalOf(error: unknown): SendRefusal | undefined {
   return (Object.keys(SEND_REFUSALS) as SendRefusal[]).find((refusal) => SEND_REFUSALS[refusal].test(said));
 }
 
-/** The escrow's error in what a reverted call returned, if it holds one. */
-export function decodeRevert(data: Hex | undefined): DecodeErrorResultReturnType<typeof escrowAbi> | undefined {
-  try {
-    return decodeErrorResult({ abi: escrowAbi, data: data ?? "0x" });
-  } catch {
-    return undefined;
-  }
-}
-
-/** A revert as Solidity would spell it, such as `WrongStatus(7, 2)`. */
-function revertOf({ data }: ChainError): string | undefined {
-  const revert = decodeRevert(data);
-  return revert && printable(`${revert.errorName}(${revert.args?.join(", ") ?? ""})`);
-}
-
 /** One line about any error, with no URL and no calldata. */
 export function explain(error: unknown): string {
   const cause = chainErrorOf(error);
-  if (cause?.fault === "reverted") return `The call reverts: ${revertOf(cause) ?? cause.message}`;
   if (cause) return cause.message;
   if (error instanceof BaseError) return error.shortMessage;
   return error instanceof Error ? error.message : String(error);

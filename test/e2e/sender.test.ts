@@ -339,7 +339,7 @@ describe("the sender", () => {
 
     const { status, problem } = await oracle.reach(gameId, (game) => game.problem);
     expect([status, problem.code]).to.deep.equal(["settling", "call_failed"]);
-    expect(problem.detail).to.match(new RegExp(`BadSignature\\(${safe.address}`));
+    expect(problem.detail).to.match(new RegExp(`does not accept the signature as that of ${safe.address}`));
     await oracle.lockedGame();
     expect(sent().length).to.equal(3);
   });

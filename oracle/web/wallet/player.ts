@@ -1,9 +1,9 @@
 // The player's client on a browser wallet, which is both its account and its connection to the chain.
 import { type Hex, toHex } from "viem";
 import { createPlayer, type Player } from "../../client/player/player.ts";
+import { chainErrorOf } from "../../rpc/errors.ts";
 import type { Site } from "../site.ts";
 import { titleOfNetwork } from "../words/names.ts";
-import { explainRevert } from "../words/reverts.ts";
 import type { Connection } from "./connection.ts";
 import { hasCode } from "./errors.ts";
 import type { Errand } from "./prompt.tsx";
@@ -23,10 +23,10 @@ export function browserPlayer(site: Site, connection: Connection, errand = NO_ER
   const { network, chainId, escrow, referees } = site;
   const { wallet, account, chain } = connection;
 
-  /** Throws, in words, where the escrow would refuse the call now. A game can move on between two prompts. */
+  /** Throws, in words, where the escrow or USDC would refuse the call now. A game can move on between two prompts. */
   async function requireAccepted(transaction: Transaction): Promise<void> {
-    const refusal = await chain.client.call({ ...transaction, account }).then(() => undefined, explainRevert);
-    if (refusal) throw new Error(refusal);
+    const refusal = await chain.client.call({ ...transaction, account }).then(() => undefined, chainErrorOf);
+    if (refusal?.fault === "reverted") throw refusal;
   }
 
   async function submit(transaction: Transaction): Promise<Hex> {
