@@ -1,8 +1,9 @@
 // The signatures that players put on their ballots, in games whose rules have them.
-import { checkBallots } from "../client/ballots.ts";
+import { checkBallots, explainBallots } from "../client/ballots.ts";
 import type { Signed } from "../protocol/messages.ts";
 import { inWords } from "../protocol/text.ts";
-import { explainCount } from "../rules/sets/island-v1.ts";
+import { tallyOf } from "../rules/registry.ts";
+import { turnoutOf } from "../rules/turnout.ts";
 import type { Check } from "./check.ts";
 import type { Subject } from "./contract.ts";
 
@@ -22,7 +23,8 @@ export async function examineBallots({ chain, escrow }: Subject, genuine: Signed
     const place = `Game ${result.gameId}, revision ${result.revision}:`;
     if (forged.length > 0) found.failures.push(`${place} the referee gives a false signature for ${inWords(forged)}.`);
     const disowned = unconfirmed.length > 0 ? ` A smart wallet does not accept ${inWords(unconfirmed)} today.` : "";
-    found.notes.push(`${place} ${explainCount(ballots)}${disowned}`);
+    const turnout = turnoutOf(result.seats, tallyOf(result)?.stages ?? []);
+    found.notes.push(`${place} ${explainBallots({ turnout, ballots })}${disowned}`);
   }
   return found;
 }

@@ -8,10 +8,10 @@ import { listOf, parseAs } from "../app/settings.ts";
 import { awaitEnd, reviewQueue, type Waiting } from "../client/approver/queue.ts";
 import type { Pins, Review } from "../client/approver/review.ts";
 import { confirmUnchanged } from "../client/approver/revisions.ts";
+import { explainBallots } from "../client/ballots.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { inWords } from "../protocol/text.ts";
-import { explainCount } from "../rules/sets/island-v1.ts";
 import { explain } from "../rpc/errors.ts";
 import { command, type Flags, jsonOption, oracleOptions, parseGameId, settingsOf } from "./command.ts";
 import { chooseSigner, readPins, type Sign } from "./signing.ts";
@@ -91,7 +91,7 @@ function describeQueue(queue: Waiting[], offered: Review[]): string[] {
     .filter(({ warnings }) => warnings.some(({ code }) => code === "not_recounted"))
     .filter(({ result }) => result.transcriptHash !== zeroHash)
     .map(({ gameId, result }) => [String(gameId), result.transcriptHash]);
-  const signed = offered.flatMap(({ gameId, ballots }) => (ballots ? [[String(gameId), explainCount(ballots)]] : []));
+  const ballots = offered.filter(({ tally }) => tally).map((review) => [String(review.gameId), explainBallots(review)]);
   const leftOut = queue.flatMap((waiting) => {
     const { gameId } = waiting;
     if ("failure" in waiting) return [[String(gameId), waiting.failure]];
@@ -108,7 +108,7 @@ function describeQueue(queue: Waiting[], offered: Review[]): string[] {
     ),
     ...section("Warnings that you accept by --include", accepted),
     ...section("Signed transcript hashes, which only `approve --transcript <file>` checks", unchecked),
-    ...section("Signed ballots", signed),
+    ...section("Ballots", ballots),
     ...section("Left out", leftOut),
   ];
 }

@@ -2,16 +2,14 @@
 import { type Hex, zeroHash } from "viem";
 import { z } from "zod";
 import type { Review } from "../client/approver/review.ts";
+import { explainBallots } from "../client/ballots.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import { formatTime } from "../protocol/dates.ts";
 import { type DepositDocument, type Game, gameSchema, isFinished } from "../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
-import { tallyOf } from "../rules/registry.ts";
 import { explainTally } from "../rules/rule-set.ts";
-import { explainCount } from "../rules/sets/island-v1.ts";
-import { warningsIn } from "../rules/warnings.ts";
 import { nextSteps } from "./next-steps.ts";
 import { report, section, table } from "./terminal.ts";
 
@@ -83,7 +81,7 @@ export function describeGame(game: Game): string[] {
     ...section("Proposed payouts", proposedRows(game)),
     ...section(
       "Warnings",
-      (proposal ? warningsIn(proposal) : []).map(({ code, detail }) => [code, detail]),
+      (proposal?.warnings ?? []).map(({ code, detail }) => [code, detail]),
     ),
     ...section(
       "Payouts",
@@ -104,11 +102,10 @@ export function describeGame(game: Game): string[] {
 
 /** `isTranscriptChecked` says that the approver's own copy has the signed hash. */
 export function describeReview(review: Review, isTranscriptChecked = false): string[] {
-  const { result } = review;
+  const { result, tally } = review;
   const transcriptCheck = isTranscriptChecked
     ? "Your copy of the transcript has this hash."
     : "Not checked. `approve --transcript <file>` compares your copy with it.";
-  const tally = tallyOf(result);
   const winners = seatsNamed(result.seats, result.winners);
   const payouts =
     review.outcome === "void"
@@ -134,7 +131,7 @@ export function describeReview(review: Review, isTranscriptChecked = false): str
       result.seats.map((seat) => [...seatRow(seat), winners.includes(seat) ? "winner" : ""]),
     ),
     ...section("Recount", tally ? explainTally(tally).map((sentence) => [sentence]) : []),
-    ...section("Signed ballots", review.ballots ? [[explainCount(review.ballots)]] : []),
+    ...section("Ballots", tally ? [[explainBallots(review)]] : []),
     ...section("Payout", payouts),
     ...section(
       "Warnings",

@@ -6,7 +6,14 @@ import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import { type SignedBallot, unpackBallots } from "../protocol/votes.ts";
 import { readWalletKind } from "../rpc/wallets.ts";
-import { type BallotCount, countBallots, hasSignedBallots, recountSigned } from "../rules/sets/island-v1.ts";
+import {
+  type BallotCount,
+  countBallots,
+  explainCount,
+  hasSignedBallots,
+  recountSigned,
+} from "../rules/sets/island-v1.ts";
+import { explainTurnout, type Turnout } from "../rules/turnout.ts";
 import { verifyGameKey, verifyVote, verifyVoteReceipt, type VotePins } from "./votes.ts";
 
 export interface BallotCheck extends BallotCount {
@@ -73,6 +80,12 @@ export async function checkBallots(
   const { genuine, ...faults } = await examine(pins, result, pause);
   const count = countBallots(result, (ballot) => genuine.has(identify(ballot))) as BallotCount;
   return { ...count, ...faults };
+}
+
+/** Who cast ballots, and how many of them the players signed. It is empty under rules that are not known. */
+export function explainBallots({ turnout, ballots }: { turnout: Turnout | null; ballots: BallotCount | null }): string {
+  const sentences = [turnout && explainTurnout(turnout), ballots && explainCount(ballots)];
+  return sentences.filter(Boolean).join(" ");
 }
 
 export interface ReceiptVerdict {

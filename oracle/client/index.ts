@@ -62,6 +62,8 @@ export {
   type VoteReceipt,
 } from "../protocol/votes.ts";
 export { SIGNED_RULES } from "../rules/sets/island-v1.ts";
+export type { Tally } from "../rules/rule-set.ts";
+export type { Turnout } from "../rules/turnout.ts";
 export { type BallotCheck, checkBallots, checkVoteReceipt, type ReceiptVerdict } from "./ballots.ts";
 export {
   signGameKey,

@@ -1,11 +1,11 @@
 import { type Hex, zeroHash } from "viem";
 import type { Game, ProposalDocument, TransactionDocument } from "../protocol/documents.ts";
-import type { Result } from "../protocol/messages.ts";
 import { type Deployment, walletTypedData } from "../protocol/typed-data.ts";
 import { approvalOf, derivePayout } from "../rules/payout.ts";
-import { hasLaterRules } from "../rules/registry.ts";
+import { tallyOf } from "../rules/registry.ts";
 import { countBallots } from "../rules/sets/island-v1.ts";
-import { firstWarningsOf, warningsOf } from "../rules/warnings.ts";
+import { turnoutOf } from "../rules/turnout.ts";
+import { warningsOf } from "../rules/warnings.ts";
 import { unknownGame } from "./admission.ts";
 import { type GameFacts, messagesOf, rejectionOf, resultOf, rosterOf, termsOf } from "./facts.ts";
 import type { Payout } from "./ledger.ts";
@@ -80,6 +80,7 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
   const { message, signature, digest } = result;
   const payout = derivePayout(message, buyIn);
   const rejection = rejectionOf(facts, digest);
+  const tally = tallyOf(message);
 
   return {
     resultHash: digest,
@@ -87,15 +88,12 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
     outcome: payout.outcome,
     payouts: payout.payouts,
     fee: payout.fee,
-    warnings: firstWarningsOf(message),
-    ...(hasLaterRules(message) && { recount: recountOf(message) }),
+    warnings: warningsOf(message),
+    turnout: tally && turnoutOf(message.seats, tally.stages),
+    // A Result with a forged signature was refused. Only the chain can show one that a smart wallet disowns.
+    ballots: countBallots(message, () => true),
     rejection: rejection ? { reason: rejection.message.reason } : null,
     result: { message, signature },
     typedData: walletTypedData(deployment, approvalOf(facts.gameId, digest, payout)),
   };
-}
-
-/** A Result with a forged signature was refused. Only a check with the chain shows one that a smart wallet disowns. */
-function recountOf(result: Result): ProposalDocument["recount"] {
-  return { warnings: warningsOf(result), ballots: countBallots(result, () => true) };
 }

@@ -25,6 +25,7 @@ export const isFinished = (status: GameStatus): boolean =>
 export const WARNING_CODES = [
   "ballots_disagree",
   "invalid_ballot",
+  "players_silent",
   "not_recounted",
   "revised",
   "host_wins",
@@ -64,23 +65,23 @@ const typedData = z.object({
   message: z.record(z.string(), z.unknown()),
 });
 
+const share = z.object({ cast: small, due: small });
+
 const proposal = z.object({
   resultHash: bytes32,
   revision: small,
   outcome: z.enum(["settle", "void"]),
   payouts: z.array(z.object({ name: z.string(), wallet: address, amount: big })),
   fee: big,
-  warnings: z.array(warning).describe("As tools that can recount only island-v0 derive them."),
-  recount: z
-    .object({
-      warnings: z.array(warning).describe("These take the place of the proposal's."),
-      ballots: z
-        .object({ ofPlayers: small, signed: small, ofBots: small })
-        .nullable()
-        .describe("How many count, and how many of the players' are signed. Null under rules with no signatures."),
-    })
-    .optional()
-    .describe("Only under rules other than island-v0 that this oracle can recount."),
+  warnings: z.array(warning),
+  turnout: z
+    .object({ player: share, host: share, house: share })
+    .nullish()
+    .describe("Ballots cast and due, by kind of seat. Null under rules that this oracle cannot recount."),
+  ballots: z
+    .object({ ofPlayers: small, signed: small, ofBots: small })
+    .nullish()
+    .describe("How many count, and how many of the players' are signed. Null under rules with no signatures."),
   rejection: z.object({ reason: z.string() }).nullable(),
   result: z.object({ message: messageSchemas.Result, signature }),
   typedData: typedData.describe("The approval for eth_signTypedData_v4. A careful approver builds their own."),

@@ -21,15 +21,25 @@ export interface Tally {
 }
 
 export interface TalliedStage {
+  /** As it stands in a sentence: "round 1", "the jury". */
+  name: string;
   /** A sentence that says how the vote went. */
   summary: string;
   candidates: Candidate[];
+  /** Those who had a vote and cast none, where the rules do not vote for them. */
+  abstainers?: string[];
+}
+
+/** A `silent` voter filed no ballot that counts. */
+export interface Voter {
+  name: string;
+  silent: boolean;
 }
 
 export interface Candidate {
   name: string;
-  /** A `silent` voter filed no ballot, and the rules voted for them. */
-  voters: { name: string; silent: boolean }[];
+  /** For a silent one, the rules voted. */
+  voters: Voter[];
   /** What the stage did for the candidate. */
   fate: "leads" | "leaves" | "stays";
 }

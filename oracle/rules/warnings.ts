@@ -1,9 +1,10 @@
 import { zeroHash } from "viem";
-import type { ProposalDocument, Warning, WarningCode } from "../protocol/documents.ts";
+import type { Warning, WarningCode } from "../protocol/documents.ts";
 import type { Result } from "../protocol/messages.ts";
 import { nameKey, sameMembers, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
-import { hasLaterRules, RULE_SETS, tallyOf } from "./registry.ts";
+import { RULE_SETS, tallyOf } from "./registry.ts";
+import { explainSilences } from "./turnout.ts";
 
 const BALLOTS_SPELLED_OUT = 5;
 
@@ -16,7 +17,7 @@ export function warningsOf(result: Result): Warning[] {
 
   const tally = tallyOf(result);
   if (tally) {
-    const { winners, dropped } = tally;
+    const { winners, dropped, stages } = tally;
     if (!sameMembers(winners.map(nameKey), result.winners.map(nameKey))) {
       warn("ballots_disagree", `The referee names ${named(result.winners)}, but the ballots give ${named(winners)}.`);
     }
@@ -27,6 +28,10 @@ export function warningsOf(result: Result): Warning[] {
       if (dropped.length > reasons.length) reasons.push(`${dropped.length - reasons.length} more`);
       warn("invalid_ballot", `Dropped from the recount: ${inWords(reasons)}.`);
     }
+    // Where everyone is refunded, silence has cost nobody a stake.
+    const silences = result.winners.length > 0 ? explainSilences(result.seats, stages) : [];
+    if (silences.length > 0)
+      warn("players_silent", `${silences.join(" ")} Check that the referee could reach and hear its players.`);
   } else {
     const labels = RULE_SETS.map(({ label }) => label);
     const known = `${inWords(labels)} ${labels.length === 1 ? "is" : "are"} known`;
@@ -46,17 +51,10 @@ export function warningsOf(result: Result): Warning[] {
   return warnings;
 }
 
-/**
- * The warnings as the first release's tools derive them. Those refuse to sign if the oracle has other codes, and they
- * can recount only island-v0. So this is what a proposal's `warnings` holds, whatever rule sets have been added since.
- */
-export function firstWarningsOf(result: Result): Warning[] {
-  const warnings = warningsOf(result);
-  if (!hasLaterRules(result)) return warnings;
-  const detail = `Older tools cannot recount "${result.rules}". This oracle has, and proposal.recount has what it found.`;
-  const others = warnings.filter(({ code }) => code !== "ballots_disagree" && code !== "invalid_ballot");
-  return [{ code: "not_recounted", detail }, ...others];
-}
-
-/** The warnings of a proposal, from an oracle of any release. */
-export const warningsIn = ({ recount, warnings }: ProposalDocument): Warning[] => recount?.warnings ?? warnings;
+/** The codes that depend on knowing the result's rules. */
+export const RECOUNT_CODES: readonly WarningCode[] = [
+  "ballots_disagree",
+  "invalid_ballot",
+  "players_silent",
+  "not_recounted",
+];

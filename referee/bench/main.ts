@@ -90,7 +90,7 @@ async function settle(gameId: bigint): Promise<number> {
   await approver.waitFor(gameId, "awaiting_approval", { timeoutMs: 600_000 });
   // It throws where the review has a warning.
   await approver.approve(await approver.review(gameId));
-  return (await approver.waitFor(gameId, "settled")).proposal?.recount?.ballots?.signed ?? 0;
+  return (await approver.waitFor(gameId, "settled")).proposal?.ballots?.signed ?? 0;
 }
 const signed = await pMap(gameIds.map(BigInt), settle, { concurrency: 8 });
 

@@ -223,7 +223,7 @@ it("a table that requires signatures takes a wallet's and a game key's, and give
   const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
   const { warnings } = await world.person.review(gameId);
   expect([proposal.result.message.rules, warnings]).to.deep.equal(["island-v1-signed", []]);
-  expect(proposal.recount.ballots).to.include({ signed: 10 });
+  expect(proposal.ballots).to.include({ signed: 10 });
   const receipts = ash.inbox.flatMap(({ attachments }) =>
     attachments.map(({ content }) => JSON.parse(Buffer.from(content))),
   );

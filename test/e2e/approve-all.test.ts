@@ -53,7 +53,7 @@ describe("approve-all", () => {
     };
     const { stdout } = await approveAll([], { ISLAND_ORACLE_URL: liar.url });
     const [offered, leftOut] = stdout.split("Left out");
-    expect(offered.match(/^ +\d+/gm).map(BigInt)).to.deep.equal([second.gameId, third.gameId]);
+    expect(offered.match(/^ +\d+(?= +0x)/gm).map(BigInt)).to.deep.equal([second.gameId, third.gameId]);
     expect(leftOut.match(/does not hold up/g)).to.have.length(2);
   });
 

@@ -54,11 +54,11 @@ async function play(wallets = players.slice(0, 2)) {
 const signed = async (message) => ({ message, signature: await sign(referee, chain.domain, "Result", message) });
 
 describe("ballots that players sign", () => {
-  it("are counted by the oracle, the approver and the audit, and leave the first release's warnings as they were", async () => {
+  it("are counted by the oracle, the approver and the audit, and raise no warning", async () => {
     const { gameId, resultWith } = await play();
     const { proposal } = await oracle.accept(referee, "Result", resultWith());
-    expect(codesOf(proposal.warnings)).to.deep.equal(["not_recounted"]);
-    expect(proposal.recount).to.deep.equal({ warnings: [], ballots: { ofPlayers: "4", signed: "3", ofBots: "1" } });
+    expect(proposal.warnings).to.deep.equal([]);
+    expect(proposal.ballots).to.deep.equal({ ofPlayers: "4", signed: "3", ofBots: "1" });
 
     const review = await reviewProposal(pins, gameId, await api.game(gameId));
     expect(review.warnings).to.deep.equal([]);
@@ -71,7 +71,7 @@ describe("ballots that players sign", () => {
     expect(stdout).to.include("Players signed 3 of their 4 ballots.");
     await oracle.reach(gameId, "settled");
 
-    const said = `Game ${gameId}, revision 1: Players signed 3 of their 4 ballots. House bots, which the referee plays, cast 1 more.`;
+    const said = `Game ${gameId}, revision 1: Players cast 4 of 4 ballots due. House bots, which the referee plays, cast 1 of 1. Players signed 3 of their 4 ballots.`;
     for (const { ok, checks } of [
       await verifyReceipt({ chain: connection, receipt: await api.receipt(gameId) }),
       await auditEscrow({ chain: connection, escrow: chain.address, oracle: api }),
@@ -79,16 +79,49 @@ describe("ballots that players sign", () => {
       expect([ok, checks.find(({ name }) => name === "ballots").details]).to.deep.equal([true, [said]]);
   });
 
+  it("are not the players' where they are the host's, and the players' silence stops both commands", async () => {
+    const wallets = players.slice(0, 6);
+    const { gameId, seats } = await oracle.openGame(wallets);
+    Object.assign(seats[0], { name: "HOST", kind: "host" });
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    await oracle.reach(gameId, "locked");
+    const hostsBallot = async (stage, target) => ({
+      ...{ stage, voter: "HOST", target, number: 1 },
+      signature: await sign(wallets[0], chain.domain, "Vote", { gameId, round: stage, choice: target, number: 1 }),
+    });
+    const ballots = client.packBallots({
+      keys: [],
+      ballots: [await hostsBallot("1", "BIRCH"), await hostsBallot("2", "ELM")],
+    });
+    const { proposal } = await oracle.accept(
+      referee,
+      "Result",
+      resultOf(gameId, seats, { rules: "island-v1", ballots }),
+    );
+    expect(codesOf(proposal.warnings)).to.deep.equal(["players_silent", "host_wins"]);
+    expect(proposal.turnout).to.deep.include({ player: { cast: "0", due: "9" }, host: { cast: "2", due: "2" } });
+    expect(proposal.ballots).to.include({ ofPlayers: "0", signed: "0" });
+
+    const env = { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url, ISLAND_APPROVER_KEY: approver.privateKey };
+    const one = await cli(["approve", gameId, "--confirm", proposal.resultHash, "--acknowledge", "host_wins"], { env });
+    expect(one.stderr).to.include("needs --acknowledge players_silent");
+    const all = await cli(["approve-all", "--include", gameId], { env });
+    for (const { stdout } of [one, all]) {
+      expect(stdout).to.include("Players cast 0 of 9 ballots due. The host cast 2 of 2. No player signed a ballot.");
+      expect(stdout).to.include("In round 1, players cast 0 of 5 ballots due.");
+    }
+  });
+
   it("must all be signed where the table requires it", async () => {
     const { resultWith } = await play();
     const { proposal } = await oracle.accept(referee, "Result", resultWith({ rules: "island-v1-signed" }));
-    expect(proposal.recount.warnings).to.deep.equal([
+    expect(proposal.warnings).to.deep.equal([
       {
         code: "invalid_ballot",
         detail: "Dropped from the recount: BIRCH for BIRCH in stage 2 (this table counts only signed ballots).",
       },
     ]);
-    expect(proposal.recount.ballots).to.deep.equal({ ofPlayers: "3", signed: "3", ofBots: "1" });
+    expect(proposal.ballots).to.deep.equal({ ofPlayers: "3", signed: "3", ofBots: "1" });
   });
 
   it("cannot be forged, changed, or taken from another seat, round or game", async () => {

@@ -233,7 +233,7 @@ needsBrowser.describe("the approval page", () => {
       import { h, render } from "preact";
       import { SHOW_OF_HANDS } from "./test/support/show-of-hands.ts";
       RULE_SETS.push(SHOW_OF_HANDS);
-      render(h(VotesCard, { tally: tallyOf(${JSON.stringify({ rules: "hands-v1", seats, ballots })}) }), document.body);`;
+      render(h(VotesCard, { seats: ${JSON.stringify(seats)}, tally: tallyOf(${JSON.stringify({ rules: "hands-v1", seats, ballots })}) }), document.body);`;
     const { outputFiles } = await build({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false });
     const { page, sees } = await open("about:blank", { key: null });
     await page.addScriptTag({ content: outputFiles[0].text });

@@ -55,6 +55,9 @@ onEachDatabase(({ newDatabase, postgres }) => {
       for (const [i, game] of games.entries()) {
         const { body: receipt } = await oracle.get(`/v1/games/${game.gameId}/receipt`);
         expect(JSON.stringify(receipt)).to.equal(JSON.stringify(receipts[i]));
+        // 8375ef9 kept the true warnings of a signed game in a second list.
+        const { recount, ...proposal } = game.proposal ?? {};
+        if (recount) game.proposal = { ...proposal, warnings: recount.warnings };
         expect(await oracle.game(game.gameId)).to.containSubset(game);
       }
 

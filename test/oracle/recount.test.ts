@@ -2,8 +2,10 @@ import { expect } from "chai";
 import { id, ZeroAddress, ZeroHash } from "ethers";
 import * as fc from "fast-check";
 import { derivePayout } from "../../oracle/rules/payout.ts";
+import { tallyOf } from "../../oracle/rules/registry.ts";
 import { explainTally } from "../../oracle/rules/rule-set.ts";
 import { asTally, recount } from "../../oracle/rules/sets/island-v0.ts";
+import { turnoutOf } from "../../oracle/rules/turnout.ts";
 import { warningsOf } from "../../oracle/rules/warnings.ts";
 import { ENDINGS } from "../support/files.ts";
 
@@ -128,6 +130,7 @@ describe("warnings", () => {
     const causes = {
       ballots_disagree: { winners: ["B"] },
       invalid_ballot: { ballots: [...clean.ballots, { stage: "jury", voter: "A", target: "B" }] },
+      players_silent: game("ABC", { ...DEADLOCK, 2: "AA", finale: "BA" }),
       not_recounted: { rules: "daishi", winners: ["B"] },
       revised: { revision: 2 },
       host_wins: withWinner("host"),
@@ -136,6 +139,52 @@ describe("warnings", () => {
     };
     expect(codes(clean)).to.deep.equal([]);
     for (const [code, change] of Object.entries(causes)) expect(codes({ ...clean, ...change })).to.deep.equal([code]);
+  });
+});
+
+describe("the players' silence", () => {
+  /** H is the host, and Z a house bot. The referee names whoever the ballots give. */
+  function played(names, stages, rules = "island-v0") {
+    const { seats, ballots } = game(names, stages);
+    for (const seat of seats) seat.kind = { H: "host", Z: "house" }[seat.name] ?? "player";
+    return asResult({ seats, ballots, rules, winners: recount({ seats, ballots }).winners });
+  }
+  const silence = (...given) => warningsOf(played(...given)).find(({ code }) => code === "players_silent")?.detail;
+
+  for (const rules of ["island-v0", "island-v1"]) {
+    it(`is told where only the host was heard, under ${rules}`, () => {
+      const deaf = ["HABCDE", { 1: "HA", 2: "HB" }, rules];
+      expect(silence(...deaf)).to.include(
+        "In round 1, players cast 0 of 5 ballots due. In round 2, players cast 0 of 4 ballots due. B, C, D, and E left",
+      );
+      const result = played(...deaf);
+      expect(turnoutOf(result.seats, tallyOf(result).stages)).to.deep.equal({
+        player: { cast: 0, due: 9 },
+        host: { cast: 2, due: 2 },
+        house: { cast: 0, due: 0 },
+      });
+    });
+  }
+
+  it("is told where most players missed a round, or all missed the finale or the jury", () => {
+    expect(silence("ABC", { 1: "AB", 2: "AC CA", 3: "AC" })).to.include("In round 1, players cast 1 of 3");
+    expect(silence("ABC", { ...DEADLOCK, jury: "BA" })).to.match(
+      /^In the finale, players cast 0 of 3 ballots due. Check/,
+    );
+    expect(silence("ABZ", { 1: "AZ BZ", 2: "AB BA", 3: "AB BA", 4: "AB BA", jury: "ZA" })).to.match(
+      /^In the jury, players cast 0 of 2/,
+    );
+  });
+
+  it("is told where it put one player out, but not where that player chose to go", () => {
+    expect(silence("ABC", { 1: "AB BA", 2: "AB BA", 3: "AB" })).to.match(/^C left the game after missing two votes/);
+    expect(silence("ABC", { 1: "AB BA CC", 2: "AB BA CC", 3: "AB" })).to.equal(undefined);
+  });
+
+  it("is not told for one missed ballot, a thin jury, a silent host or bot, or a refund", () => {
+    expect(silence("ABC", { ...DEADLOCK, 2: "AB BA", finale: "AB BA", jury: "CA" })).to.equal(undefined);
+    expect(silence("AHZ", { 1: "AH", 2: "AZ" })).to.equal(undefined);
+    expect(silence("ABC", {})).to.equal(undefined);
   });
 });
 

@@ -17,14 +17,16 @@ const played = (changes) =>
 const warned = (changes) => warningsOf(played(changes)).map(({ code, detail }) => `${code}: ${detail}`);
 
 /** What the approver's own check makes of the oracle's document. */
-async function preview(message) {
+async function preview(message, oraclesWarnings) {
   const referee = new Wallet(id("referee"));
   const domain = { name: "IslandEscrow", version: "1", chainId: 1, verifyingContract: ESCROW };
   const [digest, signature] = [digestOf(domain, "Result", message), await sign(referee, domain, "Result", message)];
   const facts = factsOf(onChain("locked"), [{ type: "Result", message, digest, signature, signer: referee.address }]);
   facts.chain.referee = referee.address;
   const pins = { chainId: 1, escrow: ESCROW, referees: [referee.address] };
-  return previewProposal(pins, GAME, gameDocument(pins, facts, { payouts: [], transactions: [] }));
+  const game = gameDocument(pins, facts, { payouts: [], transactions: [] });
+  game.proposal.warnings = oraclesWarnings ?? game.proposal.warnings;
+  return { ...(await previewProposal(pins, GAME, game)), proposal: game.proposal };
 }
 
 describe("the registry of rule sets", () => {
@@ -41,10 +43,20 @@ describe("the registry of rule sets", () => {
     });
   }
 
-  it("gives The Island's recount to programs too", async () => {
-    const ballots = HANDS.map((ballot) => ({ ...ballot, stage: "1" }));
-    const { recount } = await preview(played({ rules: "island-v0", ballots }));
-    expect(recount.stages[0].left).to.deep.equal([{ name: "P2", why: "most_votes" }]);
+  for (const { label: rules } of RULE_SETS) {
+    it(`gives programs the recount under ${rules}, and one true list of warnings`, async () => {
+      const { recount, warnings, proposal } = await preview(played({ rules, ballots: [] }));
+      expect([recount.ending, recount.stages[0].voters]).to.deep.equal(["no_survivor", ["P1", "P2", "BOT"]]);
+      expect(warnings.map(({ code }) => code)).to.deep.equal(["ballots_disagree", "players_silent"]);
+      expect(proposal.warnings).to.deep.equal(warnings);
+    });
+  }
+
+  it("lets an approver and an oracle know different rules, and loses no warning of either", async () => {
+    const later = await preview(played(), [{ code: "ballots_disagree", detail: "P1 won." }]);
+    expect(later.warnings.map(({ code }) => code)).to.deep.equal(["not_recounted", "ballots_disagree"]);
+    const earlier = await preview(played({ rules: "island-v1", ballots: [] }), [{ code: "not_recounted", detail: "" }]);
+    expect(earlier.warnings.map(({ code }) => code)).to.deep.equal(["ballots_disagree", "players_silent"]);
   });
 
   it("shows who left a round of The Island, who led its jury, and who was silent", () => {
@@ -65,9 +77,9 @@ describe("the registry of rule sets", () => {
     after(() => void RULE_SETS.pop());
 
     it("recounts by them, for the oracle and the approver alike", async () => {
-      const { result, warnings, recount } = await preview(played());
-      expect([warnings, recount]).to.deep.equal([[], null]);
-      expect(explainTally(tallyOf(result))).to.deep.equal(["The most hands were 2.", "P2 had them."]);
+      const { warnings, tally, turnout } = await preview(played());
+      expect([warnings, turnout.player]).to.deep.equal([[], { cast: 2, due: 2 }]);
+      expect(explainTally(tally)).to.deep.equal(["The most hands were 2.", "P2 had them."]);
     });
 
     it("warns by them, with the codes that there are", () => {

@@ -62,7 +62,8 @@ export function resultOf(gameId, seats, changes = {}) {
     for (const { name } of seats.slice(0, alive - 1))
       ballots.push({ stage: String(round), voter: name, target: seats[alive - 1].name });
   }
-  if (seats.length === 6) ballots.push({ stage: "jury", voter: seats[5].name, target: seats[0].name });
+  const jurors = seats.length === 6 ? [seats[1], seats[5]] : [];
+  for (const { name } of jurors) ballots.push({ stage: "jury", voter: name, target: seats[0].name });
   return {
     gameId,
     revision: 1,

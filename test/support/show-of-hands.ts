@@ -15,7 +15,7 @@ export const SHOW_OF_HANDS = {
     return {
       winners,
       dropped: ballots.filter(({ stage }) => stage !== "hands").map((ballot) => ({ ballot, why: "only hands count" })),
-      stages: [{ summary: `The most hands were ${most}.`, candidates }],
+      stages: [{ name: "the show of hands", summary: `The most hands were ${most}.`, candidates }],
       conclusion: `${winners.join(" and ")} had them.`,
     };
   },

@@ -14,15 +14,24 @@ import {
 import { getChainId } from "viem/actions";
 import { escrowAbi, readGame, readStake, readTransactionLogs } from "../../escrow/contract.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
-import { type Game, type ProposalDocument, type Warning, WARNING_CODES } from "../../protocol/documents.ts";
+import {
+  type Game,
+  type ProposalDocument,
+  type Warning,
+  WARNING_CODES,
+  type WarningCode,
+} from "../../protocol/documents.ts";
 import type { Result, Typed } from "../../protocol/messages.ts";
 import { sameMembers, sameSeats, stakedWallets } from "../../protocol/seats.ts";
 import { recoverSigner } from "../../protocol/signatures.ts";
 import { inWords } from "../../protocol/text.ts";
 import { type Deployment, digestOf, walletTypedData } from "../../protocol/typed-data.ts";
 import { approvalOf, derivePayout, type Division } from "../../rules/payout.ts";
-import { islandRecountOf, type Recount } from "../../rules/sets/island-v0.ts";
-import { firstWarningsOf, warningsIn, warningsOf } from "../../rules/warnings.ts";
+import { recountOf, tallyOf } from "../../rules/registry.ts";
+import type { Tally } from "../../rules/rule-set.ts";
+import type { Recount } from "../../rules/sets/island-v0.ts";
+import { type Turnout, turnoutOf } from "../../rules/turnout.ts";
+import { RECOUNT_CODES, warningsOf } from "../../rules/warnings.ts";
 import { type BallotCheck, checkBallots } from "../ballots.ts";
 
 /** What the approver knows without the oracle. */
@@ -40,8 +49,11 @@ export interface Review extends Division {
   buyIn: bigint;
   pot: bigint;
   deadline: number;
-  /** The recount in The Island's own terms, and null under other rules. `warnings` cover every rule set. */
+  /** The recount, in The Island's own terms. This and the next two are null under rules that are not known here. */
   recount: Recount | null;
+  /** The recount as it is shown, in the form that every rule set gives. */
+  tally: Tally | null;
+  turnout: Turnout | null;
   /** How many ballots the players signed. Null under rules with no signatures. */
   ballots: BallotCheck | null;
   warnings: Warning[];
@@ -175,15 +187,18 @@ async function derive(
   { buyIn, deadline }: Pick<Review, "buyIn" | "deadline">,
 ): Promise<Preview> {
   const { result } = signed;
+  const tally = tallyOf(result);
   const preview = {
     ...signed,
     ...derivePayout(result, buyIn),
     buyIn,
     pot: buyIn * BigInt(stakedWallets(result.seats).length),
     deadline,
-    recount: islandRecountOf(result),
+    recount: recountOf(result),
+    tally,
+    turnout: tally && turnoutOf(result.seats, tally.stages),
     ballots: await checkBallots({ chainId, escrow, client }, result),
-    warnings: [...warningsOf(result), ...unknownWarnings(warningsIn(proposal))],
+    warnings: [...warningsOf(result), ...passedOn(proposal.warnings, tally)],
   };
   const differences = [
     ...compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal),
@@ -193,11 +208,13 @@ async function derive(
   return preview;
 }
 
-/** A later oracle may warn of more than this release can check. That is only ever a reason for more care, so it is passed on. */
-const unknownWarnings = (warnings: Warning[]): Warning[] =>
-  warnings
-    .filter(({ code }) => !WARNING_CODES.includes(code))
+/** A later oracle may know more warnings or more rules. That is only ever a reason for more care, so it is passed on. */
+function passedOn(warnings: Warning[], tally: Tally | null): Warning[] {
+  const isFoundByRecount = ({ code }: Warning): boolean => RECOUNT_CODES.includes(code) && code !== "not_recounted";
+  return warnings
+    .filter((warning) => !WARNING_CODES.includes(warning.code) || (!tally && isFoundByRecount(warning)))
     .map(({ code, detail }) => ({ code, detail: `The oracle says this, and this release cannot check it: ${detail}` }));
+}
 
 /** The contract only emits a game's referee. */
 async function checkReferee(pins: Pins, game: Game, { gameId, referee }: SignedResult): Promise<void> {
@@ -235,8 +252,16 @@ async function checkSeats(
 function compare(deployment: Deployment, review: Preview, game: Game, proposal: ProposalDocument): string[] {
   const payouts = ({ payouts }: Pick<Division, "payouts">): string =>
     inWords(payouts.map(({ name, wallet, amount }) => `${formatUsdc(amount)} to ${name} (${wallet})`)) || "none";
-  const codes = (warnings: Warning[]): string => inWords(warnings.map(({ code }) => code).sort()) || "none";
-  const warnings = [...firstWarningsOf(review.result), ...unknownWarnings(proposal.warnings)];
+  // Two recounts can be compared only where both sides know the rules.
+  const areBothRecounted = review.tally && !proposal.warnings.some(({ code }) => code === "not_recounted");
+  const isComparable = (code: WarningCode): boolean => areBothRecounted || !RECOUNT_CODES.includes(code);
+  const codes = (warnings: Warning[]): string =>
+    inWords(
+      warnings
+        .map(({ code }) => code)
+        .filter(isComparable)
+        .sort(),
+    ) || "none";
   const offered = proposal.typedData;
   const built = walletTypedData(deployment, approvalOf(review.gameId, review.resultHash, review));
 
@@ -250,7 +275,7 @@ function compare(deployment: Deployment, review: Preview, game: Game, proposal: 
     ["outcome", proposal.outcome, review.outcome],
     ["winners' payouts", payouts(proposal), payouts(review)],
     ["fee", formatUsdc(proposal.fee), formatUsdc(review.fee)],
-    ["warnings", codes(proposal.warnings), codes(warnings)],
+    ["warnings", codes(proposal.warnings), codes(review.warnings)],
     ["typed data's type", offered.primaryType, built.primaryType],
     ["typed data's domain", stringify(offered.domain), stringify(built.domain)],
     ["typed data's fields", stringify(offered.types), stringify(built.types)],

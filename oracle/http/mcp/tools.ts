@@ -56,7 +56,6 @@ const IN_GAME = quoting(
   "game.payouts[].name",
   "game.proposal.payouts[].name",
   "game.proposal.warnings[].detail",
-  "game.proposal.recount.warnings[].detail",
   "game.proposal.rejection.reason",
   "game.proposal.result.message",
 );

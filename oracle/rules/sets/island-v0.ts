@@ -19,6 +19,8 @@ export interface Vote {
 export interface Stage {
   /** "1" to "4", "finale" or "jury". */
   stage: string;
+  /** Those who had a vote. */
+  voters: string[];
   /** Those who could be voted for. */
   candidates: string[];
   votes: Vote[];
@@ -71,6 +73,7 @@ export function recount({ seats, ballots }: Pick<Result, "seats" | "ballots">): 
       .filter((vote) => isRound || !vote.silent);
     const held: Stage = {
       stage,
+      voters,
       candidates,
       votes,
       leaders: highest(candidates, (name) => votesFor(name, votes)),
@@ -118,10 +121,6 @@ export function recount({ seats, ballots }: Pick<Result, "seats" | "ballots">): 
   return end(leastOpposed.length === 1 ? "fewest_votes" : "split", leastOpposed);
 }
 
-/** The recount, for results under these rules alone. */
-export const islandRecountOf = (result: Result): Recount | null =>
-  result.rules === ISLAND_RULES ? recount(result) : null;
-
 export function asTally(counted: Recount): Tally {
   const { winners, dropped, stages } = counted;
   return { winners, dropped, stages: stages.map(tallyStage), conclusion: explainEnding(counted) };
@@ -135,8 +134,10 @@ function tallyStage(stage: Stage): TalliedStage {
   const votersOf = (name: string): Candidate["voters"] =>
     stage.votes.filter(({ target }) => target === name).map(({ voter, silent }) => ({ name: voter, silent }));
   return {
+    name: ROUNDS.includes(stage.stage) ? `round ${stage.stage}` : `the ${stage.stage}`,
     summary: explainStage(stage),
     candidates: stage.candidates.map((name) => ({ name, voters: votersOf(name), fate: fateOf(name) })),
+    abstainers: stage.voters.filter((name) => !stage.votes.some(({ voter }) => voter === name)),
   };
 }
 

@@ -3,7 +3,6 @@ import type { VNode } from "preact";
 import type { OracleClient } from "../../client/oracle.ts";
 import type { Game, GameStatus } from "../../protocol/documents.ts";
 import { inWords } from "../../protocol/text.ts";
-import { warningsIn } from "../../rules/warnings.ts";
 import { Badge, Lines, Muted, Name, Notice } from "../components/basics.tsx";
 import { Entry } from "../components/entry.tsx";
 import { Live } from "../components/layout.tsx";
@@ -97,7 +96,7 @@ function Section({ title, games }: { title: string; games: Game[] }): VNode | nu
 function QueueEntry({ game }: { game: Game }): VNode {
   const { gameId, pot, seats, deadline, proposal, waitingSince, announcement } = game;
   const rejection = proposal?.rejection;
-  const warnings = proposal ? warningsIn(proposal) : [];
+  const warnings = proposal?.warnings ?? [];
   const winners = proposal && (inWords(proposal.result.message.winners) || "nobody");
   return (
     <Entry

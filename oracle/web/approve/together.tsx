@@ -3,10 +3,9 @@ import pMap from "p-map";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Review } from "../../client/approver/review.ts";
+import { explainBallots } from "../../client/ballots.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import type { Game } from "../../protocol/documents.ts";
-import { warningsIn } from "../../rules/warnings.ts";
-import { explainCount } from "../../rules/sets/island-v1.ts";
 import { Button, Card, Form, Muted, Notice, Tick } from "../components/basics.tsx";
 import { PayoutRows } from "../components/result.tsx";
 import { isUnanswered } from "../components/trouble.tsx";
@@ -34,7 +33,7 @@ interface TogetherProps {
 }
 
 const isClean = (game: Game): boolean =>
-  game.proposal !== null && warningsIn(game.proposal).length === 0 && !isRejected(game);
+  game.proposal !== null && game.proposal.warnings.length === 0 && !isRejected(game);
 
 const hashOf = ({ proposal }: Game): string => proposal?.resultHash ?? "";
 
@@ -118,7 +117,7 @@ function Reviews({
               Game {String(gameId)}, with a pot of {formatUsdc(review.pot)}
             </Tick>
             <PayoutRows preview={review} />
-            {review.ballots && <Muted>{explainCount(review.ballots)}</Muted>}
+            <Muted>{explainBallots(review)}</Muted>
             <ResultHash preview={review} />
           </div>
         ) : (

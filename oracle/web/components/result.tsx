@@ -4,7 +4,6 @@ import { zeroHash } from "viem";
 import type { Preview } from "../../client/approver/review.ts";
 import type { Game, GameStatus } from "../../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../../protocol/seats.ts";
-import { tallyOf } from "../../rules/registry.ts";
 import { BOTS_WIN, isBotsWin, isCalledOff } from "../words/game.ts";
 import { Badge, Card, Facts, Hash, Muted, Name, OutLink, Row, Usdc } from "./basics.tsx";
 import { VotesCard } from "./votes.tsx";
@@ -66,7 +65,7 @@ export function Evidence({ game, preview }: { game: Game; preview: Preview | und
   const seats = preview?.result.seats ?? game.seats;
   return (
     <>
-      {shown && <VotesCard tally={tallyOf(shown.result)} ballots={shown.ballots} />}
+      {shown && <VotesCard tally={shown.tally} seats={seats} ballots={shown.ballots} />}
       {seats.length > 0 && <SeatsCard status={game.status} seats={seats} winners={shown?.result.winners ?? []} />}
       {shown && <SourceCard preview={shown} />}
     </>

@@ -1,13 +1,14 @@
 // The recount as a picture: for each stage, a bar for each candidate, made of the votes against or for them.
 import type { VNode } from "preact";
 import type { BallotCheck } from "../../client/ballots.ts";
+import type { Seat } from "../../protocol/seats.ts";
 import type { Candidate, TalliedStage, Tally } from "../../rules/rule-set.ts";
 import { explainCount } from "../../rules/sets/island-v1.ts";
+import { explainTurnout, turnoutOf } from "../../rules/turnout.ts";
 import { counted } from "../words/names.ts";
 import { Card, Muted, Name, type Tone } from "./basics.tsx";
 
 const TONES: Record<Candidate["fate"], Tone> = { leads: "good", leaves: "bad", stays: "plain" };
-const MOST_COLUMNS = 6;
 
 function Bar({ candidate }: { candidate: Candidate }): VNode {
   const { name, voters, fate } = candidate;
@@ -16,7 +17,7 @@ function Bar({ candidate }: { candidate: Candidate }): VNode {
       <Name>{name}</Name>
       <ul aria-label="Voters">
         {voters.map((voter) => (
-          <li class={TONES[fate]} title={voter.name}>
+          <li class={TONES[fate]}>
             <Name>{voter.silent ? "no ballot" : voter.name}</Name>
           </li>
         ))}
@@ -26,12 +27,18 @@ function Bar({ candidate }: { candidate: Candidate }): VNode {
   );
 }
 
-function Stage({ stage }: { stage: TalliedStage }): VNode {
+function Stage({ stage, seats }: { stage: TalliedStage; seats: Seat[] }): VNode {
+  const { cast, due } = turnoutOf(seats, [stage]).player;
   const voted = stage.candidates.filter(({ voters }) => voters.length > 0);
   const mostFirst = voted.toSorted((a, b) => b.voters.length - a.voters.length);
   return (
     <li>
       <p>{stage.summary}</p>
+      {cast < due && (
+        <Muted>
+          Players cast {cast} of {due} ballots due.
+        </Muted>
+      )}
       {mostFirst.map((candidate) => (
         <Bar candidate={candidate} />
       ))}
@@ -49,23 +56,28 @@ function Signatures({ ballots }: { ballots: BallotCheck }): VNode {
   );
 }
 
-export function VotesCard({ tally, ballots }: { tally: Tally | null; ballots?: BallotCheck | null }): VNode {
+interface VotesProps {
+  tally: Tally | null;
+  seats: Seat[];
+  ballots: BallotCheck | null;
+}
+
+export function VotesCard({ tally, seats, ballots }: VotesProps): VNode {
   if (!tally)
     return (
       <Card title="Votes">
         <Muted>These rules cannot be recounted here. The winners are the referee's word.</Muted>
       </Card>
     );
-  const candidates = tally.stages.flatMap((stage) => stage.candidates);
-  const longest = Math.max(1, ...candidates.map(({ voters }) => voters.length));
   return (
     <Card title="Votes, recounted">
-      <ol class="stages" style={{ "--columns": Math.min(longest, MOST_COLUMNS) }}>
+      <ol class="stages">
         {tally.stages.map((stage) => (
-          <Stage stage={stage} />
+          <Stage stage={stage} seats={seats} />
         ))}
       </ol>
       <p class="ending">{tally.conclusion}</p>
+      <p>{explainTurnout(turnoutOf(seats, tally.stages))}</p>
       {ballots ? <Signatures ballots={ballots} /> : <Muted>No ballot is signed, so each is the referee's word.</Muted>}
     </Card>
   );

@@ -3,6 +3,7 @@ import type { Warning, WarningCode } from "../../protocol/documents.ts";
 const HEADLINES: Record<WarningCode, string> = {
   ballots_disagree: "The ballots name other winners",
   invalid_ballot: "Some ballots break the rules",
+  players_silent: "Players were silent",
   not_recounted: "The votes cannot be recounted",
   revised: "The referee has changed its result",
   host_wins: "The host's own seat wins",
