@@ -40,9 +40,9 @@ const isAskedAbout = (query: DepositQuery, gameId: bigint, referee: Address): bo
   (query.gameId ?? gameId) === gameId && (query.referee ?? referee) === referee;
 
 /** Never advises a deposit that the relay and the contract would refuse. */
-function adviceFor(query: DepositQuery, prospects: Prospects | undefined): string {
-  const arriving = prospects?.arriving.find(({ gameId, referee }) => isAskedAbout(query, gameId, referee));
-  if (arriving) return `One for game ${arriving.gameId} is on its way through the relay, so join again in a moment.`;
+function adviceFor(arriving: bigint | undefined, prospects: Prospects | undefined): string {
+  if (arriving !== undefined)
+    return `One for game ${arriving} is on its way through the relay, so join again in a moment.`;
   const status = prospects?.gameStatus ?? "open";
   if (status !== "open") return `That game is ${status}, and takes deposits only while it is open.`;
   return "Deposit the buy-in, then join again.";
@@ -95,9 +95,7 @@ export function verdictOf(
     return answer("other_game", elsewhere, `${wallet} deposited for ${games(elsewhere)}, not for this table.`);
 
   const scope = query.gameId === undefined ? "any open game" : `game ${query.gameId}`;
-  return answer(
-    "no_deposit",
-    [],
-    `${wallet} has no deposit for ${scope} as of block ${escrow.block}. ${adviceFor(query, prospects)}`,
-  );
+  const arriving = prospects?.arriving.find(({ gameId, referee }) => isAskedAbout(query, gameId, referee))?.gameId;
+  const detail = `${wallet} has no deposit for ${scope} as of block ${escrow.block}. ${adviceFor(arriving, prospects)}`;
+  return { ...answer("no_deposit", [], detail), ...(arriving !== undefined && { arriving }) };
 }

@@ -172,6 +172,7 @@ export const verdictSchema = z.object({
   reason: oneOfSoFar(["refunded", "game_not_open", "other_game", "no_deposit"]).nullable(),
   detail: z.string().describe("A sentence to pass on to the player."),
   deposits: z.array(deposit).describe("The deposits that the answer rests on."),
+  arriving: big.optional().describe("Only with no_deposit: the game to which the relay is still bringing one."),
   asOfBlock: small,
 });
 export type Verdict = z.output<typeof verdictSchema>;

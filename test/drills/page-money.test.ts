@@ -126,6 +126,8 @@ needsBrowser.describe("a game's page", () => {
       depositTransaction: depositTransactions[0],
     });
     await sees("You were refunded 2.50 USDC, paid in this transaction.");
+    await sees("The referee released your deposit, so you have no seat.");
+    await look(page, "released");
     await chain.deposit(players[0], gameId);
     await sees("You have deposited 2.50 USDC");
 
@@ -136,7 +138,7 @@ needsBrowser.describe("a game's page", () => {
       /Called off by the referee\s+Too few came\.\n+Sorry\.\s+Refunded\s+10\.00 USDC\s+Buy-in/,
     );
     expect((await text()).match(/refund\s+0x\w+\s+2\.50 USDC/g)).to.have.length(4);
-    expect(await text()).to.not.match(/deposited/i);
+    expect(await text()).to.not.match(/deposited|released/i);
     await look(page, "cancelled");
   });
 
@@ -239,6 +241,8 @@ needsBrowser.describe("a game's page", () => {
     await sees("This wallet needs a little ETH");
     expect(await mainButtons()).to.deep.equal([]);
     await chain.giveEth(agent);
+    // A wallet keeps its answers until the next block.
+    await chain.rpc("evm_mine");
     await button("Deposit 1.00 USDC").waitFor();
     expect(await page.getByText(/with no ETH/).count()).to.equal(0);
   });

@@ -1,5 +1,5 @@
-// A wallet for a page, which misbehaves as MetaMask's bug reports say that it does.
-import { requestJson } from "./http.ts";
+// A wallet for a page. Its prompts misbehave as MetaMask's bug reports say, and its reads pass through MetaMask's own code.
+import { startMetaMask } from "./metamask.ts";
 
 const PROMPTS = /^(eth_requestAccounts|eth_sendTransaction|eth_signTypedData_v4|wallet_)/;
 
@@ -8,9 +8,11 @@ export const wrapped = (data) => ({ code: -32603, message: "Internal JSON-RPC er
 
 /**
  * Announces an EIP-6963 wallet in `page`, which reads from the node at `chain.url`. A test can change its fields, and
- * finds in `asked` all the typed data that the page put before it.
+ * finds in `asked` all the typed data that the page put before it. In the page, `isWalletHidden` stops the
+ * announcements, and `testProvider` is the wallet.
  */
 export async function addWallet(page, chain, key) {
+  const metaMask = await startMetaMask(chain.url);
   const wallet = {
     key,
     chainId: chain.chainId,
@@ -19,7 +21,7 @@ export async function addWallet(page, chain, key) {
     declines: false,
     /** Awaited while a prompt is open. One that never resolves is a prompt that nobody answers. */
     onPrompt: async () => {},
-    /** Stands in for the node where it returns or throws anything. */
+    /** Stands in for MetaMask and its node where it returns or throws anything. */
     node: async () => undefined,
     asked: [],
     added: [],
@@ -32,12 +34,7 @@ export async function addWallet(page, chain, key) {
 
   async function askNode(method, params) {
     const own = await wallet.node(method, params);
-    if (own !== undefined) return own;
-    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-    const headers = { "content-type": "application/json" };
-    const { result, error } = (await requestJson(chain.url, { method: "POST", headers, body })).body;
-    if (error) throw wrapped(error);
-    return result;
+    return own === undefined ? metaMask.request({ method, params }) : own;
   }
 
   async function answer(method, params = []) {
@@ -91,11 +88,12 @@ export async function addWallet(page, chain, key) {
         return result;
       },
     };
+    window.testProvider = provider;
     // A wallet has a new uuid at every load.
     const detail = { info: { uuid: `${Math.random()}`, name: "Test Wallet", icon: "", rdns: "test.wallet" }, provider };
-    window.addEventListener("eip6963:requestProvider", () =>
-      window.dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail })),
-    );
+    window.addEventListener("eip6963:requestProvider", () => {
+      if (!window.isWalletHidden) window.dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail }));
+    });
   });
   return wallet;
 }

@@ -23,6 +23,8 @@ export interface Position extends GameOnChain {
   credit: bigint;
   /** Whether the wallet's ETH would pay for a deposit or a refund. */
   hasGas: boolean;
+  /** Whether the wallet has a transaction that is not mined yet. It may be from before a reload, or from another tab. */
+  isSending: boolean;
   /** How its latest deposit left the escrow. "lost" is into a pot that others won. */
   payment: Payment | "lost" | undefined;
 }
@@ -33,6 +35,11 @@ const GAS_NEEDED = 200_000n;
 async function readHasGas({ account, chain }: Connection): Promise<boolean> {
   const balance = await chain.client.getBalance({ address: account });
   return balance > 0n && balance >= GAS_NEEDED * (await chain.client.getGasPrice());
+}
+
+async function readIsSending({ account: address, chain }: Connection): Promise<boolean> {
+  const sent = await chain.client.getTransactionCount({ address, blockTag: "pending" });
+  return sent > (await chain.client.getTransactionCount({ address }));
 }
 
 /** Where to look for the transaction that paid the wallet. */
@@ -47,6 +54,8 @@ export async function readPosition(connection: Connection, address: Address, lea
   const { account, chain } = connection;
   const { gameId } = leads;
   const escrow = { client: chain.client, address };
+  // First, or a deposit that is mined between the two reads would show in neither.
+  const isSending = await readIsSending(connection).catch(() => false);
   const [onChain, stake, credit, hasGas] = await Promise.all([
     readGame(escrow, gameId),
     readStake(escrow, gameId, account),
@@ -59,7 +68,7 @@ export async function readPosition(connection: Connection, address: Address, lea
   const kind = isSpent ? "prize" : "refund";
   const hasLeft = isSpent || stake === "none";
   const payment = hasLeft ? await readPayment(connection, address, leads, kind) : undefined;
-  return { ...onChain, stake, credit, hasGas, payment };
+  return { ...onChain, stake, credit, hasGas, isSending, payment };
 }
 
 async function readPayment(

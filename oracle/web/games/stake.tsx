@@ -15,6 +15,7 @@ import { useAct } from "../wallet/prompt.tsx";
 import { standingOf } from "../words/standing.ts";
 import { Deposit } from "./deposit.tsx";
 import { Exit } from "./exit.tsx";
+import { useIsRelaying, useIsReleased } from "./hearsay.ts";
 import { JoinProof } from "./join.tsx";
 import { type Position, readPosition } from "./position.ts";
 import type { Stakeholder } from "./ways.tsx";
@@ -41,6 +42,8 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
   const check = useLoad(read, connection.key, news);
 
   const position = check.value;
+  const isRelaying = useIsRelaying(account, gameId, position);
+  const isReleased = useIsReleased(game, position);
   const failure = check.error !== undefined && <FailedCheck check={check} title="Your deposit cannot be read" />;
   if (!position) return failure || <Muted>Reading the chain through your wallet…</Muted>;
 
@@ -58,8 +61,9 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
 
   const current = live.error === undefined ? game : undefined;
   const canRelay = site.relay === true && current !== undefined;
-  const holder: Stakeholder = { connection, gameId, position, canRelay, transfer };
-  const { tone, sentence, next, paidIn } = standingOf(account, position, game);
+  const isPending = position.isSending || isRelaying;
+  const holder: Stakeholder = { connection, gameId, position, canRelay, isPending, transfer };
+  const { tone, sentence, next, why, paidIn } = standingOf(account, position, game, { isRelaying, isReleased });
   const isOpen = position.status === "open";
 
   return (
@@ -67,6 +71,7 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
       <div class="standing">
         <Notice tone={tone} title={sentence}>
           {paidIn && <Transaction hash={paidIn} />}
+          {why && <p>{why}</p>}
           {next && <p>{next}</p>}
         </Notice>
       </div>

@@ -14,6 +14,8 @@ export interface Stakeholder {
   position: Position;
   /** Whether the oracle relays, and is answering. */
   canRelay: boolean;
+  /** Whether something that the wallet has sent or signed is still on its way. */
+  isPending: boolean;
   transfer: (send: Send, isRelayed: boolean) => void;
 }
 
@@ -30,7 +32,7 @@ interface WaysProps {
 
 /** Offers the way that will work, and folds the other away. */
 export function Ways({ holder, label, isMain, ownHint = "Your wallet pays the gas.", send }: WaysProps): VNode {
-  const { position, canRelay, transfer } = holder;
+  const { position, canRelay, isPending, transfer } = holder;
   const way = (isRelayed: boolean, isFirst: boolean): VNode => (
     <>
       <Button kind={isFirst && isMain ? "main" : "quiet"} onPress={() => transfer(send, isRelayed)}>
@@ -46,6 +48,9 @@ export function Ways({ holder, label, isMain, ownHint = "Your wallet pays the ga
     </details>
   );
 
+  // It is folded and not gone, since what is on its way may be about something else, or may be stuck.
+  if (isPending)
+    return folded(`${label}, though a transaction is on its way`, way(canRelay && !position.hasGas, false));
   if (position.hasGas)
     return (
       <>

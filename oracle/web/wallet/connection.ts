@@ -7,6 +7,7 @@ import type { Network } from "../../rpc/networks.ts";
 import type { RpcRequest } from "../../rpc/provider.ts";
 import type { Wallet } from "./discovery.ts";
 import { fromWallet } from "./errors.ts";
+import { withFreshBlocks } from "./reading.ts";
 
 export interface Connection {
   wallet: Wallet;
@@ -34,7 +35,11 @@ function chainThrough({ provider }: Wallet, network: Network): Chain {
       errorInstance: new ChainError("timeout", `Your wallet did not answer ${call.method} in time.`),
     });
   // A wallet has one node, so there is none to fail over to.
-  return { network, client: clientOf(network, transportOf(request)), failOver: () => undefined };
+  return {
+    network,
+    client: clientOf(network, transportOf(withFreshBlocks(request, network))),
+    failOver: () => undefined,
+  };
 }
 
 /** It opens no prompt. Undefined where the wallet is locked, or shares no account with the page. */

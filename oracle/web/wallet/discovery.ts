@@ -14,6 +14,8 @@ interface Announcement {
   provider: EIP1193Provider;
 }
 
+const LOOK_AGAIN_MS = 500;
+
 /** Calls back with all the wallets so far, each time that another is found. */
 export function watchWallets(onChange: (wallets: Wallet[]) => void): void {
   const announced = new Map<string, Wallet>();
@@ -23,10 +25,14 @@ export function watchWallets(onChange: (wallets: Wallet[]) => void): void {
     announced.set(info.uuid, { id: info.rdns || info.name, name: info.name, icon: info.icon, provider });
     onChange([...announced.values()]);
   });
-  window.dispatchEvent(new Event("eip6963:requestProvider"));
 
-  // The browser inside a wallet app may have only the older way in.
-  const { ethereum } = window as { ethereum?: EIP1193Provider };
-  if (announced.size === 0 && ethereum)
-    onChange([{ id: "window.ethereum", name: "this wallet", icon: "", provider: ethereum }]);
+  function look(): void {
+    window.dispatchEvent(new Event("eip6963:requestProvider"));
+    if (announced.size > 0) return;
+    // The browser inside a wallet app may have only the older way in, and may add that after the page has loaded.
+    const { ethereum } = window as { ethereum?: EIP1193Provider };
+    if (ethereum) onChange([{ id: "window.ethereum", name: "this wallet", icon: "", provider: ethereum }]);
+    else setTimeout(look, LOOK_AGAIN_MS);
+  }
+  look();
 }

@@ -3,6 +3,7 @@ import type { Address, Hex } from "viem";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import type { Game } from "../../protocol/documents.ts";
 import { LIMITS } from "../../protocol/messages.ts";
+import type { Hearsay } from "../games/hearsay.ts";
 import type { Payment, Position } from "../games/position.ts";
 import { isBotsWin } from "./game.ts";
 import { dateOf } from "./time.ts";
@@ -12,19 +13,35 @@ export interface Standing {
   sentence: string;
   /** What follows from it. */
   next?: string | undefined;
+  /** Why it has happened, where the sentence does not say. */
+  why?: string | undefined;
   /** The transaction that the sentence calls "this transaction". */
   paidIn?: Hex | undefined;
 }
 
 const CREDIT = "USDC refused the payment, so the escrow keeps it for you.";
+const WAIT = "It is not mined yet. This page will show when it is, so you need not pay again.";
+const RELEASED =
+  "The referee released your deposit, so you have no seat. Referees do that when nobody claims a deposit in time, when its owner does not answer, or when the table is full. Only the referee can say which it was.";
 const UNCONFIRMED = "This is the oracle's word. Your wallet's node does not have that transaction.";
 
 /** `position` is from the wallet's own node, and outranks `game`. That is the oracle's word, and may be missing. */
-export function standingOf(account: Address, position: Position, game: Game | undefined): Standing {
-  const { stake, status, credit, payment } = position;
+export function standingOf(
+  account: Address,
+  position: Position,
+  game: Game | undefined,
+  { isRelaying, isReleased }: Hearsay = {},
+): Standing {
+  const { stake, status, credit, payment, isSending } = position;
   const isSpent = stake === "seated" && status === "settled";
   if (stake !== "none" && !isSpent) return ofDeposit(account, position, game);
-  if (payment && payment !== "lost") return ofPayment(position, payment, game);
+  if (isRelaying) return { tone: "plain", sentence: "Your deposit is on its way, through the oracle.", next: WAIT };
+  if (isSending && status === "open")
+    return { tone: "plain", sentence: "Your wallet is sending a transaction, which may be your deposit.", next: WAIT };
+  if (payment && payment !== "lost") {
+    const standing = ofPayment(position, payment, game);
+    return isReleased ? { ...standing, why: RELEASED } : standing;
+  }
   const stakeOf = `your ${formatUsdc(position.buyIn)}`;
   if (payment === "lost") return { tone: "plain", sentence: `You did not win, and ${stakeOf} went into the pot.` };
   if (isSpent) {
