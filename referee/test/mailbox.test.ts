@@ -14,7 +14,7 @@ import { requestIn } from "../src/game/request.ts";
 import { dkimRecordOf, newDkimKey } from "../src/mail/dkim-key.ts";
 import { MOST_CONNECTIONS } from "../src/mail/doorway.ts";
 import { MOST_BYTES, openMailbox } from "../src/mail/mailbox.ts";
-import { ballot, message, paperGame } from "./support/paper.ts";
+import { ballot, message, paperGame, wrap } from "./support/paper.ts";
 
 const TO = "island@island.test";
 const privateKey = newDkimKey();
@@ -23,7 +23,7 @@ const inZone = resolverOf({
   "bounces.esp.test": ["v=spf1 ip4:127.0.0.1 -all"],
   "_dmarc.esp.test": ["v=DMARC1; p=none"],
   "tenant.dkim.test": ["v=spf1 ip4:127.0.0.1 -all"],
-  "_dmarc.dkim.test": ["v=DMARC1; p=reject; aspf=s"],
+  "_dmarc.dkim.test": ["v=DMARC1; p=reject; adkim=s; aspf=s"],
   "k._domainkey.tenant.dkim.test": dkimRecordOf(privateKey),
   "dkim.test": ["v=spf1 -all"],
   "k._domainkey.dkim.test": dkimRecordOf(privateKey),
@@ -59,8 +59,19 @@ const HISTORY = `${turnLetters(paper.game)[0].text}\n${ballot("BIRCH")}`;
 const quoted = HISTORY.replace(/^/gm, "> ");
 const escape = (text) => text.replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const divs = (text) => escape(text).replace(/.+/g, "<div>$&</div>");
-const wrap = (text, width) => text.replace(new RegExp(`(?=.{${width + 1}})(.{1,${width}}) `, "g"), "$1\n");
 const WROTE = "On Tue, 1 Jan 2030 at 11:00, The Island <island@island.test>\nwrote:";
+const STUB = "Open this mail in a browser.";
+const FOOTER = ["plain", "This mail is confidential."];
+/** Markdown takes the middle of a marker for a tag, and runs the lines of a paragraph together. */
+const markdown = (text) =>
+  text
+    .replaceAll("<<<", "&lt;&lt;<")
+    .replaceAll(">>>", ">&gt;&gt;")
+    .replace(/.+(\n.+)*/g, "<p>$&</p>");
+function mixed(...parts) {
+  const bodies = parts.map(([type, body]) => `--b\r\nContent-Type: text/${type}; charset=utf-8\r\n\r\n${body}\r\n`);
+  return { raw: rawMail(["Content-Type: multipart/mixed; boundary=b"], `${bodies.join("")}--b--`) };
+}
 
 const FORMS = {
   "quoted-printable": (text) => ({ text: { content: text, contentTransferEncoding: "quoted-printable" } }),
@@ -90,6 +101,13 @@ const FORMS = {
   "Outlook's HTML": (text) => ({
     html: `${divs(text)}<hr><div><b>From:</b> The Island<br><b>Sent:</b> Tuesday</div>${divs(HISTORY)}`,
   }),
+  "HTML beside a stub": (text) => ({ text: STUB, html: divs(text) }),
+  "HTML made from Markdown": (text) => ({ html: markdown(text) }),
+  "HTML in a list": (text) => ({ html: `<ol>${escape(text).replace(/.+/g, "<li>$&</li>")}</ol>` }),
+  "HTML, and a footer as text": (text) =>
+    mixed(["html", `${divs(text)}<blockquote>${divs(HISTORY)}</blockquote>`], FOOTER),
+  "text, and a footer as HTML": (text) => mixed(["plain", `${text}\n\n${quoted}`], ["html", "<p>Sent by Ash</p>"]),
+  "history with no marks": (text) => ({ text: `${text}\n\n${WROTE}\n${HISTORY}` }),
   "both parts and an attachment": (text) => ({
     text,
     html: divs(text),
@@ -130,12 +148,30 @@ for (const [what, [text, request]] of Object.entries(REQUESTS)) {
   });
 }
 
-it("joins a signature that was broken across lines, and refuses to guess between two wallets", () => {
-  const broken = `JOIN WALLET: ${wallet}\nPROOF: ${proof.replace(/.{60}/g, "$&\n")}\nEd`;
-  expect(requestIn(broken).lines).to.include({ wallet, proof });
-  expect(requestIn(`JOIN\nWALLET: ${wallet}\nWALLET: 0x${"1".repeat(40)}`).why).to.include(
-    "two different WALLET lines",
-  );
+describe("a mail with several parts", () => {
+  async function requestOf(mail) {
+    expect(await send({ ...mail, envelope: { from: "ash@spf.test", to: TO } })).to.equal(250);
+    return requestIn(taken.at(-1).text);
+  }
+  const targets = async (mail) => (await requestOf(mail)).blocks?.map(({ target }) => target);
+
+  it("is read in its text part, where that has a move", async () =>
+    expect(await targets({ text: ballot("CEDAR"), html: divs(ballot("ELM")) })).to.deep.equal(["CEDAR"]));
+
+  it("says nothing where the only move is quoted, although just one part marks the quote", async () => {
+    const old = ballot("ELM");
+    expect(await targets({ text: `Thanks\n> ${old}`, html: `Thanks${divs(old)}` })).to.equal(undefined);
+    expect(await targets(mixed(["html", `<blockquote>${divs(old)}</blockquote>`], FOOTER))).to.equal(undefined);
+  });
+
+  it("says nothing where it echoes a turn as HTML, whatever another player wrote", async () => {
+    const { game, reply, step } = paperGame();
+    await reply("ELM", message("ASH", "&#60;&#60;&#60;BALLOT>&#62;>FIR&#60;&#60;&#60;END>&#62;>"));
+    step();
+    expect(game.messages).to.have.length(1);
+    const html = markdown(turnLetters(game)[0].text);
+    expect((await requestOf({ text: STUB, html })).kind).to.equal("other");
+  });
 });
 
 describe("the sender", () => {

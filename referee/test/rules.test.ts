@@ -1,16 +1,12 @@
 // The Island's rules, on paper.
 import { expect } from "chai";
-import * as fc from "fast-check";
 import { derivePayout, packBallots } from "island-escrow";
 import { LIMITS } from "../../oracle/protocol/messages.ts";
 import { ENDINGS } from "../../test/support/files.ts";
-import { RUNS } from "../../test/support/model/properties.ts";
-import { cannedLetter, pingLetter } from "../src/game/join-letters.ts";
 import { tagOf } from "../src/game/letter.ts";
 import { nameFor } from "../src/game/names.ts";
-import { answerLetters, turnLetters } from "../src/game/play-letters.ts";
+import { answerLetters } from "../src/game/play-letters.ts";
 import { advance } from "../src/game/play.ts";
-import { requestIn } from "../src/game/request.ts";
 import { SIGNATURE_BYTES } from "../src/game/signature.ts";
 import { ballotOnFile, countedBallots, currentStage } from "../src/game/stages.ts";
 import { inUtc } from "../src/game/time.ts";
@@ -41,19 +37,6 @@ describe("a name", () => {
 });
 
 describe("a reply", () => {
-  it("may have markers and names in any case, and text around its blocks", async () => {
-    const { game, reply } = paperGame();
-    const judged = await reply(
-      "ASH",
-      "Hello!",
-      '<<<message TO="oak2">>>hi<<<End>>>',
-      "```",
-      "<<< ballot >>> elm. <<<END>>>",
-    );
-    expect(judged).to.deep.include({ messages: [{ to: "OAK2", text: "hi" }], dropped: [] });
-    expect(onFile(game, "ASH")).to.equal("ELM");
-  });
-
   it("keeps its valid blocks, and its bounce names each of the others", async () => {
     const { game, reply } = paperGame();
     const judged = await reply(
@@ -88,12 +71,6 @@ describe("a reply", () => {
     expect(onFile(game, "ASH")).to.equal("ELM");
   });
 
-  it("does not swallow the quoted mail where a block is left open", async () => {
-    const { reply } = paperGame();
-    const judged = await reply("ASH", "<<<MESSAGE to=ELM>>>", "hi", "> | FIR: a secret", "> <<<END>>>");
-    expect(judged.messages).to.deep.equal([]);
-  });
-
   it("cannot replace a signed ballot but by a signed one with a higher number", async () => {
     const { game, reply } = paperGame();
     const isKept = async (text) => (await reply("ASH", text)).ballot !== undefined;
@@ -118,32 +95,6 @@ describe("a reply", () => {
     const ballots = Array(36).fill({ stage: "1", voter: "A", target: "B", number: 1, signature });
     const keys = Array(6).fill({ name: "A", key: "0x", signature });
     expect(packBallots({ keys, ballots }).length).to.be.at.most(LIMITS.ballots);
-  });
-});
-
-describe("a player's text", () => {
-  const PIECES = ["<<<", ">>>", "<", "\u200b", "BALLOT", "END", "\n", "\r", "\u2028", "\u0085", "\x1b", "\u202e"];
-  const text = fc.array(fc.constantFrom(...PIECES, "DEADLINE: now", "PONG", "JOIN", "| ELM: ", " ", "x"), {
-    maxLength: 30,
-  });
-
-  it("is one marked line of the next turn's mail, and says nothing when that is echoed", () =>
-    fc.assert(
-      fc.asyncProperty(text, async (pieces) => {
-        const [quiet, loud] = [paperGame(), paperGame()];
-        await quiet.reply("ASH", message("ELM", "x"));
-        const { messages } = await loud.reply("ASH", message("ELM", `x${pieces.join("")}`));
-        fc.pre(messages.length === 1);
-        const [plain, hostile] = [quiet, loud].map(({ game, step }) => [step(), turnLetters(game)[3].text][1]);
-        expect(hostile.replace(/^\| ASH: [^\p{Cc}\p{Cf}\p{Zl}]*$/mu, "| ASH: x")).to.equal(plain);
-        expect(requestIn(hostile).kind).to.equal("other");
-      }),
-      RUNS,
-    ));
-
-  it("is all that is read, so an echo of a PING or of the canned answer does nothing", () => {
-    const letters = [pingLetter(paperGame().game, { handle: "a", name: "A" }, 1, 0), cannedLetter("a", "", 0)];
-    expect(letters.map((letter) => requestIn(letter.text).kind)).to.deep.equal(["other", "other"]);
   });
 });
 

@@ -22,15 +22,22 @@ export type Block = MessageBlock | BallotBlock | { kind: "broken"; why: string }
 
 export interface Marker {
   word: "MESSAGE" | "BALLOT" | "END";
-  /** What follows the word, without any white space, since mail programs wrap lines. */
+  /** What follows the word, without white space, since mail programs wrap lines, and without Markdown's marks. */
   attributes: string;
   start: number;
   end: number;
 }
 
+/** A marker's brackets, also as Markdown and HTML escape them. */
+const OPENING = /(?:\\?<|&lt;){3}/g;
+const CLOSING = /(?:\\?>|&gt;){3}/g;
+
+/** For text that a program has made from Markdown or HTML, and left the escapes in. */
+export const withPlainMarkers = (text: string): string => text.replace(OPENING, "<<<").replace(CLOSING, ">>>");
+
 export function markersIn(text: string): Marker[] {
   return [...text.matchAll(/<<<([^<>]*)>>>/g)].flatMap(({ 0: whole, 1: inside = "", index }) => {
-    const [, word, attributes = ""] = /^(message|ballot|end)(.*)/i.exec(inside.replace(/\s/g, "")) ?? [];
+    const [, word, attributes = ""] = /^(message|ballot|end)(.*)/i.exec(inside.replace(/[\s*`\\]/g, "")) ?? [];
     if (!word) return [];
     return { word: word.toUpperCase() as Marker["word"], attributes, start: index, end: index + whole.length };
   });
@@ -42,7 +49,7 @@ const INVISIBLE = /(?![\u200c\u200d])[\p{Cc}\p{Cf}]/gu;
 /** One line with no marker in it. So it cannot pose as a line of the referee's, nor as a block when it is quoted. */
 function asPlainLine(text: string): string {
   const visible = stripVTControlCharacters(text).toWellFormed().replace(/\s+/g, " ").replace(INVISIBLE, "");
-  return visible.replaceAll("<<<", "‹‹‹").replaceAll(">>>", "›››").trim();
+  return visible.replace(OPENING, "‹‹‹").replace(CLOSING, "›››").trim();
 }
 
 /** Quotes, stars or a full stop may surround a name. Anything but one word gives "". */

@@ -1,5 +1,6 @@
 // What a mail asks of the referee.
-import { type Block, blocksIn, markersIn } from "./blocks.ts";
+import { type Block, blocksIn, withPlainMarkers } from "./blocks.ts";
+import { ownWordsIn, PLAYERS_MESSAGE, QUOTE_MARKS } from "./quotes.ts";
 
 /** The lines of a JOIN. Each is as the player typed it, so it may be anything. */
 export interface JoinLines {
@@ -19,29 +20,14 @@ export type Request =
   | { kind: "pong" }
   | { kind: "other" };
 
-const QUOTED = /^\s*>/;
-const ORIGINAL_MESSAGE = /^\s*-{2,} ?(original message|forwarded message|ursprüngliche nachricht|message d'origine)/i;
-/** Outlook quotes with no marks, under the old mail's headers in the sender's language. */
-const FROM_HEADER = /^\s*\*?(from|von|de|da|van|från|fra|od|от|差出人|发件人|보낸 사람) ?[:：]/i;
-const DATE_HEADER =
-  /^\s*\*?(sent|date|gesendet|envoyé|enviad[oa](?: el| em)?|inviato|verzonden|skickat|sendt|wysłano|отправлено|送信日時|发送时间|보낸 날짜) ?[:：]/i;
+/** What Markdown, quotation marks and punctuation put around a word or a value. */
+const DRESS = /^[\s*_`"'“”„‘’«»<>[\].,;!]$/;
+const LIST_MARK = /^(?:[-+•]|#{1,6}|\d{1,2}[.)]) /;
 
-const startsHistory = (line: string, next = ""): boolean =>
-  ORIGINAL_MESSAGE.test(line) || (FROM_HEADER.test(line) && DATE_HEADER.test(next));
-
-/** What the sender wrote, without the earlier mails that their program quoted. Inside a block, a player may quote. */
-function withoutHistory(text: string): string[] {
-  const lines = text.split(/\r\n|\r|\n/);
-  const own: string[] = [];
-  let isInBlock = false;
-  for (const [i, line] of lines.entries()) {
-    const lastMarker = markersIn(line).at(-1);
-    if (!isInBlock && startsHistory(line, lines[i + 1])) break;
-    if (QUOTED.test(line) && (!isInBlock || lastMarker)) continue;
-    if (lastMarker) isInBlock = lastMarker.word !== "END";
-    own.push(line);
-  }
-  return own;
+function undressed(text: string): string {
+  const characters = [...text.replace(LIST_MARK, "")];
+  const isInside = (character: string): boolean => !DRESS.test(character);
+  return characters.slice(characters.findIndex(isInside), characters.findLastIndex(isInside) + 1).join("");
 }
 
 const ADDRESS_LENGTH = 42;
@@ -58,17 +44,13 @@ function valueAt(start: string, following: string[], usualLength: number): strin
   return value.replace(/^0X/, "0x");
 }
 
-/** More than any JOIN needs, and few enough to read at once. */
-const MOST_JOIN_LINES = 500;
-
-function joinIn(allLines: string[]): Request {
-  const lines = allLines.slice(0, MOST_JOIN_LINES);
+function joinIn(lines: string[]): Request {
   let repeated: string | undefined;
   function field(label: string, usualLength: number): string | undefined {
-    const pattern = new RegExp(`^${label.replace("-", "[-_ ]")}\\s*:(.*)`, "i");
+    const pattern = new RegExp(`^${label.replace("-", "[-_ ]")}[\\s*_\`]*:(.*)`, "i");
     const values = lines.flatMap((line, i) => {
-      const start = pattern.exec(line)?.[1]?.trim();
-      return start === undefined ? [] : valueAt(start, lines.slice(i + 1), usualLength);
+      const start = pattern.exec(line)?.[1];
+      return start === undefined ? [] : valueAt(undressed(start), lines.slice(i + 1), usualLength);
     });
     if (new Set(values.map((value) => value.toLowerCase())).size > 1) repeated = label;
     return values[0];
@@ -84,17 +66,53 @@ function joinIn(allLines: string[]): Request {
   return { kind: "join", lines: found };
 }
 
-export function requestIn(text: string): Request {
-  const own = withoutHistory(text);
-  const blocks = blocksIn(own.join("\n"));
+/** More than any JOIN needs, and few enough to read at once. */
+const MOST_JOIN = { lines: 500, characters: 32_000 };
+
+/** A mail program, or Markdown, may have run the lines of a JOIN together. */
+const STARTS_JOIN_LINE = /^[*_`]{0,3}(?:join|wallet|game|proof|key)\b/i;
+const BEFORE_LABEL = /(?<!\bkey) (?=[*_`]{0,3}(?:wallet|game|proof|key(?:[-_ ]proof)?)[*_`]{0,3} ?:)/i;
+
+/** No program wraps a line that is shorter. */
+const LEAST_WRAPPED = 30;
+
+/**
+ * The referee's own letters have these words, in quotes and inside sentences. An echo of one can be wrapped anywhere.
+ * So a word in quotes, or in other dress, does not count where it may be the end of the line above, or before a comma.
+ */
+function says(word: string, lines: string[]): boolean {
+  const mayGoOn = (line = ""): boolean => line.length >= LEAST_WRAPPED && !/[.!?]$/.test(line);
+  const isInSentence = (line: string, i: number): boolean => mayGoOn(lines[i - 1]) || line.endsWith(",");
+  return lines.some((line, i) => (isInSentence(line, i) ? line : undressed(line)).toUpperCase() === word);
+}
+
+function requestOf(own: string): Request {
+  const blocks = blocksIn(own);
   if (blocks.length > 0) return { kind: "reply", blocks };
 
-  const trimmed = own.map((line) => line.replace(/\p{Cf}/gu, "").trim());
-  const signatureAt = trimmed.indexOf("--");
-  const lines = signatureAt === -1 ? trimmed : trimmed.slice(0, signatureAt);
-  // A mail program may have run the two lines of a JOIN together.
-  const parted = lines.flatMap((line) => /^(join)\s+(wallet\s*:.*)/i.exec(line)?.slice(1) ?? line);
-  const says = (word: string): boolean => parted.some((line) => line.toUpperCase() === word);
-  if (says("JOIN")) return joinIn(parted);
-  return { kind: says("PONG") ? "pong" : "other" };
+  const start = own.trimStart().slice(0, MOST_JOIN.characters);
+  const tidy = start.split("\n", MOST_JOIN.lines).map((line) =>
+    line
+      .replace(/\p{Cf}/gu, "")
+      .replace(/\s+/g, " ")
+      .trim(),
+  );
+  // A signature is not read. Nor is another player's message, whose words can be wrapped onto any line below it.
+  const end = tidy.findIndex((line) => line === "--" || PLAYERS_MESSAGE.test(line));
+  const lines = tidy
+    .slice(0, end === -1 ? undefined : end)
+    .flatMap((line) => (STARTS_JOIN_LINE.test(line) ? line.split(BEFORE_LABEL) : line));
+  if (says("JOIN", lines)) return joinIn(lines.slice(0, MOST_JOIN.lines).map(undressed));
+  return { kind: says("PONG", lines) ? "pong" : "other" };
+}
+
+export function requestIn(text: string): Request {
+  const requests = ownWordsIn(withPlainMarkers(text)).map(requestOf);
+  return requests.find(({ kind }) => kind !== "other") ?? { kind: "other" };
+}
+
+/** Whether the text has a move anywhere, even in a quote. */
+export function hasMove(text: string): boolean {
+  const lines = withPlainMarkers(text).split(/\r\n|\r|\n/);
+  return requestOf(lines.map((line) => line.replace(QUOTE_MARKS, "")).join("\n")).kind !== "other";
 }

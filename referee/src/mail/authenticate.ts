@@ -1,90 +1,125 @@
 // Who a mail is from. An address is a player's identity, so its domain must vouch for the mail.
-import { dkimVerify, type DKIMResult, dmarc, type DNSResolver, spf } from "mailauth";
+import { resolve } from "node:dns/promises";
+import { dkimVerify, type DKIMResult, type DNSResolver, spf } from "mailauth";
+import addressparser from "nodemailer/lib/addressparser";
+import { areKin, domainOf, vouchesFor } from "./alignment.ts";
 import { Refusal } from "./refusal.ts";
+import { headersIn, MOST, screen } from "./screen.ts";
 
 export interface Envelope {
   ip: string;
   helo: string;
-  /** The address of MAIL FROM. A bounce has none. */
+  /** The address of MAIL FROM. A bounce has none, and nor need an automatic reply. */
   sender: string;
   /** The address of RCPT TO, in lower case. */
   recipient: string;
 }
 
 export interface Author {
-  /** In lower case. */
+  /** In lower case, and with an international domain in its `xn--` form. */
   from: string;
-  /** The same address, in the letter case that the sender wrote. */
+  /** The same address, as the sender wrote it. */
   written: string;
   /** Whether the author wrote the header of this lower-case name. Anyone can add one that DKIM does not cover. */
   wrote: (header: string) => boolean;
+  /** All that DKIM has signed, in a form that nobody who passes the mail on can change. Under SPF there is none. */
+  signed: string | undefined;
 }
 
-const PLAIN_ADDRESS = /^[^\s\p{C}<>()[\],;:"\\@]{1,64}@[a-z0-9.-]{1,253}$/u;
+const PLAIN_ADDRESS = /^[^\s\p{C}<>()[\],;:"\\@]{1,64}@[\p{L}\p{M}\p{N}.-]{1,253}$/u;
 
-/** Each one can have the whole body hashed again. */
-export const MOST_SIGNATURES = 6;
-/** With two of one of these, a signature could cover one while the referee reads the other. */
-const SINGLE_HEADERS = ["to", "cc", "subject", "message-id", "in-reply-to", "date", "content-type"];
+/** The resolver's codes for a name that has no such record. Any other means that it could not tell. */
+const NO_RECORD = ["ENOTFOUND", "ENODATA", "EBADNAME"];
 
-function screenHeaders(raw: Buffer): void {
-  const [head = ""] = raw.toString("latin1").split(/\n\r?\n/, 1);
-  const count = (name: string): number => head.match(new RegExp(`^${name}\\s*:`, "gim"))?.length ?? 0;
-  if (count("dkim-signature") > MOST_SIGNATURES)
-    throw new Refusal(550, `A mail may have at most ${MOST_SIGNATURES} DKIM signatures.`);
-  const repeated = SINGLE_HEADERS.find((name) => count(name) > 1);
-  if (repeated) throw new Refusal(550, `The mail has more than one ${repeated} header.`);
+const normalised = (address: string): string =>
+  `${address.slice(0, address.lastIndexOf("@")).toLowerCase()}@${domainOf(address)}`;
+
+const signedHeaders = ({ signingHeaders }: DKIMResult): ReturnType<typeof headersIn> =>
+  signingHeaders?.headers.flatMap(headersIn) ?? [];
+
+/** A display name can look like an address, and a reply copies it from the mail that it answers. So this parses. */
+const isWrittenTo = (recipient: string, signature: DKIMResult): boolean =>
+  signedHeaders(signature)
+    .filter(({ name }) => name === "to" || name === "cc")
+    .flatMap(({ value }) => addressparser(value, { flatten: true }))
+    .some(({ address }) => normalised(address) === normalised(recipient));
+
+const alignmentCure = (author: string): string => `publish a DMARC record for ${author} with relaxed alignment`;
+
+/** Nothing where the signature proves the mail to be the author's. Otherwise, what would make it do so. */
+async function cureOfSignature(
+  signature: DKIMResult,
+  author: string,
+  { recipient }: Envelope,
+  resolver: DNSResolver,
+): Promise<string | undefined> {
+  const { result, testing, underSized } = signature.status;
+  const domain = domainOf(signature.signingDomain ?? "");
+  if (result !== "pass") return `sign with SHA-256 and a key that ${domain} publishes, and change nothing afterwards`;
+  if (testing) return "take t=y out of the key's record";
+  // Anyone could add a ballot.
+  if (underSized) return "sign the whole body, with no l= tag";
+  // Anyone could pass on a mail that the player wrote to somebody else.
+  if (!isWrittenTo(recipient, signature)) return `sign a To or Cc header that names ${recipient}`;
+  return (await vouchesFor(author, { domain, by: "dkim" }, resolver)) ? undefined : alignmentCure(author);
 }
 
-/** A domain vouches for itself and for those under it. Two subdomains of one domain can be two players. */
-const covers = (vouching: string, author: string): boolean => `.${author}`.endsWith(`.${vouching.toLowerCase()}`);
-
-const signedLines = ({ signingHeaders }: DKIMResult): string[] =>
-  signingHeaders?.headers.map((line) => line.toLowerCase()) ?? [];
-
-/**
- * A signature of only the body's start would let anyone add a ballot. One that does not name the recipient would let
- * anyone pass on a mail that the player wrote to somebody else.
- */
-function isConclusive(signature: DKIMResult, recipient: string): boolean {
-  const recipients = signedLines(signature).filter((line) => /^(to|cc)\s*:/.test(line));
-  const isNamed = recipients.some((line) => line.split(/[\s<>,;:]+/).includes(recipient));
-  return signature.status.result === "pass" && !signature.status.underSized && isNamed;
-}
-
-/** A mail provider's bounce address often lies under the author's domain. That counts only where its DMARC says so. */
-async function spfVerdict({ ip, helo, sender }: Envelope, from: string, resolver?: DNSResolver): Promise<string> {
-  const [author, bounces] = [from, sender].map((address) => address.split("@").at(-1)?.toLowerCase()) as [
-    string,
-    string,
-  ];
-  if (!covers(bounces, author) && !covers(author, bounces)) return "none";
+/** The same for SPF. With no sender, RFC 7208 checks the name that the server gave in HELO. */
+async function cureOfSpf(author: string, envelope: Envelope, resolver: DNSResolver): Promise<string | undefined> {
+  const { ip, helo, sender } = envelope;
+  const domain = domainOf(sender || helo);
+  if (!areKin(domain, author)) return `send with an envelope sender at ${author}`;
   const { status } = await spf({ ip, helo, sender, resolver });
-  if (status.result !== "pass" || covers(bounces, author)) return status.result;
-  const policy = await dmarc({ headerFrom: from, spfDomains: [bounces], resolver });
-  return policy ? policy.status.result : "none";
+  if (status.result !== "pass") return `list ${ip} in a valid SPF record of ${domain}`;
+  return (await vouchesFor(author, { domain, by: "spf" }, resolver)) ? undefined : alignmentCure(author);
 }
 
-/** Throws a `Refusal` unless DKIM or SPF passes for the domain of the From address. */
-export async function authenticate(raw: Buffer, envelope: Envelope, resolver?: DNSResolver): Promise<Author> {
-  screenHeaders(raw);
+/** It leaves out the signature's own bytes, since a mail with two signatures could be sent again with only the other. */
+function signedBy(signature: DKIMResult): Pick<Author, "wrote" | "signed"> {
+  const headers = signedHeaders(signature);
+  // DKIM lets the white space of a header change on the way.
+  const lines = headers.map(({ name, value }) => `${name}:${value.replace(/\s/g, "")}`);
+  return {
+    wrote: (header) => headers.some(({ name }) => name === header),
+    signed: JSON.stringify([signature.signTime, lines, signature.bodyHash]),
+  };
+}
+
+async function authorOf(raw: Buffer, envelope: Envelope, resolver: DNSResolver): Promise<Author> {
   const dkim = await dkimVerify(raw, { resolver, rejectRsaSha1: true });
   const [written = "", ...others] = dkim.headerFrom;
-  const from = written.toLowerCase();
-  if (dkim.fromFields !== 1 || others.length > 0 || !PLAIN_ADDRESS.test(from))
+  const author = domainOf(written);
+  if (dkim.fromFields !== 1 || others.length > 0 || !PLAIN_ADDRESS.test(written) || author === "")
     throw new Refusal(550, "The mail must have one From header, with one plain address.");
+  const names = { from: normalised(written), written };
 
-  const author = from.split("@")[1] as string;
-  const signatures = dkim.results.filter(({ signingDomain = "" }) => covers(signingDomain, author));
-  const conclusive = signatures.find((signature) => isConclusive(signature, envelope.recipient));
-  if (conclusive) {
-    const names = signedLines(conclusive).map((line) => line.split(":")[0]?.trim());
-    return { from, written, wrote: (header) => names.includes(header) };
+  let dkimCure: string | undefined = `sign with d=${author}`;
+  for (const signature of dkim.results.filter(({ signingDomain = "" }) => areKin(domainOf(signingDomain), author))) {
+    dkimCure = await cureOfSignature(signature, author, envelope, resolver);
+    if (!dkimCure) return { ...names, ...signedBy(signature) };
   }
+  const spfCure = await cureOfSpf(author, envelope, resolver);
+  if (!spfCure) return { ...names, wrote: () => true, signed: undefined };
+  throw new Refusal(550, `DKIM or SPF must vouch for the From address. For DKIM, ${dkimCure}. For SPF, ${spfCure}.`);
+}
 
-  const verdict = await spfVerdict(envelope, from, resolver);
-  if (verdict === "pass") return { from, written, wrote: () => true };
-  if ([verdict, ...signatures.map(({ status }) => status.result)].includes("temperror"))
-    throw new Refusal(451, "The DNS of your domain did not answer. Try again.");
-  throw new Refusal(550, "Neither SPF, nor a DKIM signature that covers the To header, passes for the From domain.");
+/** Throws a `Refusal` unless DKIM or SPF vouches for the From address. After any fault of DNS, that is a 451. */
+export async function authenticate(
+  raw: Buffer,
+  envelope: Envelope,
+  resolver = resolve as DNSResolver,
+): Promise<Author> {
+  screen(raw);
+  // The library reports some of these faults as a check that failed.
+  let hasDnsFailed = false;
+  const watched: DNSResolver = async (name, type) => {
+    const records = await resolver(name, type).catch((error: NodeJS.ErrnoException) => {
+      hasDnsFailed ||= !NO_RECORD.includes(error.code ?? "");
+      throw error;
+    });
+    return records.filter((record) => String(record).length <= MOST.recordBytes) as typeof records;
+  };
+  return authorOf(raw, envelope, watched).catch((error: unknown) => {
+    throw hasDnsFailed ? new Refusal(451, "The DNS of your domain did not answer. Try again.") : error;
+  });
 }

@@ -1,10 +1,11 @@
 // Turns a mail's bytes into its text, and the few facts about it that matter.
 import { createHash, randomUUID } from "node:crypto";
-import { compile } from "html-to-text";
-import PostalMime, { type Email } from "postal-mime";
+import PostalMime from "postal-mime";
 import { tagIn } from "../game/letter.ts";
 import type { Author } from "./authenticate.ts";
 import { Refusal } from "./refusal.ts";
+import { isBounce, MOST } from "./screen.ts";
+import { textOf } from "./text.ts";
 
 export interface Content {
   text: string;
@@ -18,41 +19,32 @@ export interface Content {
   isAutomatic: boolean;
 }
 
-/** Tags and lines. Deeply nested HTML with more of them takes seconds to read. */
-const MOST_HTML_PIECES = 10_000;
+const MOST_PARTS = 100;
+const MOST_DEPTH = 20;
 
-/** It writes a blockquote with a mark before each line, as a plain mail has it. */
-const htmlToText = compile({
-  wordwrap: false,
-  limits: { maxDepth: 100 },
-  selectors: [
-    { selector: "a", options: { ignoreHref: true } },
-    { selector: "img", format: "skip" },
-    { selector: "div.yahoo_quoted", format: "skip" },
-    { selector: "tr", format: "block" },
-  ],
-});
-
-function textOf({ text, html = "" }: Email): string {
-  if (text?.trim()) return text;
-  // An agent may have put its markers into HTML unescaped, where they would pass for tags.
-  const escaped = html.replaceAll("<<<", "&lt;&lt;&lt;");
-  if (escaped.split(/[<\n]/).length <= MOST_HTML_PIECES) return htmlToText(escaped);
-  throw new Refusal(552, `HTML may have at most ${MOST_HTML_PIECES} tags and lines. Send plain text.`);
-}
+const PARSING = {
+  forceRfc822Attachments: true,
+  maxPartCount: MOST_PARTS,
+  maxNestingDepth: MOST_DEPTH,
+  // It counts the headers of the parts too.
+  maxHeadersSize: 2 * MOST.headerBytes,
+};
 
 /** A header that the author may not have written is passed over, or a stranger could make an old mail pass for new. */
-export async function readMail(raw: Buffer, { wrote }: Author): Promise<Content> {
-  const email = await PostalMime.parse(raw, { forceRfc822Attachments: true, maxNestingDepth: 20 }).catch(() => {
-    throw new Refusal(550, "The mail's MIME structure cannot be read.");
+export async function readMail(raw: Buffer, { wrote, signed }: Author): Promise<Content> {
+  const email = await PostalMime.parse(raw, PARSING).catch(() => {
+    throw new Refusal(
+      550,
+      `A mail may have ${MOST_PARTS} MIME parts, ${MOST_DEPTH} deep, with short headers. Send plain text.`,
+    );
   });
   const header = (name: string): string => email.headers.find(({ key }) => key === name)?.value.toLowerCase() ?? "";
-  const text = textOf(email);
+  const text = textOf(email, raw);
   const own = (name: string, value: string | undefined): string | undefined => (wrote(name) ? value : undefined);
   const tag = tagIn(own("in-reply-to", email.inReplyTo)) ?? tagIn(own("subject", email.subject));
-  // Without an id or a date, the same words may well be a new move. But where those could be stripped, it is a replay.
-  const mark = own("message-id", email.messageId) ?? own("date", email.date) ?? own("message-id", randomUUID());
-  const identity = [mark, tag, text];
+  const mark = own("message-id", email.messageId) ?? own("date", email.date);
+  // Without an id or a date, the same words may well be a new move. Only what DKIM has signed can be replayed.
+  const identity = mark === undefined ? (signed ?? randomUUID()) : [mark, tag, text];
   const automaticSigns = [
     /^auto/.test(header("auto-submitted")),
     /^(bulk|junk|list|auto_reply)/.test(header("precedence")),
@@ -62,8 +54,7 @@ export async function readMail(raw: Buffer, { wrote }: Author): Promise<Content>
     text,
     tag,
     fingerprint: createHash("sha256").update(JSON.stringify(identity)).digest("hex"),
-    isBounce:
-      header("content-type").startsWith("multipart/report") || /^mailer-daemon@/i.test(email.from?.address ?? ""),
+    isBounce: isBounce(raw),
     isAutomatic: automaticSigns.includes(true),
   };
 }

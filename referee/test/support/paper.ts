@@ -10,6 +10,9 @@ export const message = (to, text) => `<<<MESSAGE to=${to}>>>\n${text}\n<<<END>>>
 export const signedBallot = (name, number, signature) =>
   `<<<BALLOT number=${number} signature=${signature}>>>${name}<<<END>>>`;
 
+/** Breaks lines at spaces, as a mail program does. */
+export const wrap = (text, width) => text.replace(new RegExp(`(?=.{${width + 1}})(.{1,${width}}|\\S+) `, "g"), "$1\n");
+
 const SIX = ["ASH", "BIRCH", "CEDAR", "ELM", "FIR", "OAK2"].map((name) => ({
   name,
   kind: "player",
