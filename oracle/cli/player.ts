@@ -28,7 +28,8 @@ export async function playerOf(settings: Settings, referees?: Address[]): Promis
   const escrow = settings.required("escrow");
   const account = await loadAccount(settings, "player");
   const chain = await connectChain(settings);
-  return createPlayer({ chain, escrow, referees, account });
+  const oracle = settings.has("oracleUrl") ? oracleOptions(settings) : undefined;
+  return createPlayer({ chain, escrow, referees, account, oracle });
 }
 
 /** A check of the player's own has said no. A problem has its own hint, and a provider's fault is not about the game. */

@@ -7,11 +7,13 @@ import {
   keccak256,
   type LocalAccount,
   parseTransaction,
+  type TransactionReceipt,
 } from "viem";
 import { escrowAbi, escrowBytecode, type EscrowSetup } from "../escrow/contract.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
-import { prepare, seeThrough } from "../rpc/transact.ts";
+import { seeThrough } from "../rpc/see-through.ts";
+import { prepare, transact } from "../rpc/transact.ts";
 import { requireSoundSetup } from "./setup.ts";
 
 /** A deployment that may or may not have been broadcast. Its sender and nonce fix the address, so it happens once. */
@@ -65,14 +67,17 @@ export interface Deployed {
   transactionHash: Hex;
 }
 
+function deployedBy({ contractAddress, blockNumber, transactionHash }: TransactionReceipt): Deployed {
+  return { escrow: getAddress(contractAddress as Address), blockNumber: Number(blockNumber), transactionHash };
+}
+
 /** Broadcasts a deployment until it is mined. One that already is only gives its receipt again. */
 export async function finishDeployment(chain: Chain, { signedTransaction }: SignedDeployment): Promise<Deployed> {
-  const { contractAddress, blockNumber, transactionHash } = await seeThrough(chain, signedTransaction);
-  return { escrow: getAddress(contractAddress as Address), blockNumber: Number(blockNumber), transactionHash };
+  return deployedBy(await seeThrough(chain, signedTransaction));
 }
 
 /** A deployment with no record, for a chain that is thrown away afterwards. */
 export async function deployEscrow(chain: Chain, deployer: LocalAccount, setup: EscrowSetup): Promise<Deployed> {
   await requireSoundSetup(chain, setup);
-  return finishDeployment(chain, await signDeployment(chain, deployer, setup));
+  return deployedBy(await transact(chain, deployer, { data: deploymentData(setup) }));
 }

@@ -5,6 +5,7 @@ import type { EscrowSetup } from "../escrow/contract.ts";
 import type { DeployedRecord, FullRecord, SignedRecord } from "../protocol/deployment-record.ts";
 import type { Chain } from "../rpc/connection.ts";
 import type { Network } from "../rpc/networks.ts";
+import { NonceTaken } from "../rpc/see-through.ts";
 import { requireGas } from "../rpc/transact.ts";
 import { deploymentData, finishDeployment, isLost, signDeployment } from "./deploy.ts";
 
@@ -35,9 +36,18 @@ export async function deployOnce(chain: Chain, options: DeployOptions): Promise<
   if (record.status === "deployed") return record;
 
   onProgress(`Sending ${record.transactionHash}. If this run stops, the same command finishes it.`);
-  const deployed: DeployedRecord = { ...record, ...(await finishDeployment(chain, record)), status: "deployed" };
+  const mined = await finishDeployment(chain, record).catch((error: unknown) => {
+    throw error instanceof NonceTaken ? lostDeployment(file, record) : error;
+  });
+  const deployed: DeployedRecord = { ...record, ...mined, status: "deployed" };
   file.replace(deployed);
   return deployed;
+}
+
+function lostDeployment({ path }: RecordFile, { transactionHash }: SignedRecord): Error {
+  return new Error(
+    `The deployment ${transactionHash} made no contract, and its nonce is used up. Delete ${path}, and deploy again.`,
+  );
 }
 
 async function begin(chain: Chain, options: DeployOptions): Promise<SignedRecord> {
@@ -54,17 +64,14 @@ async function begin(chain: Chain, options: DeployOptions): Promise<SignedRecord
 
 async function resume(chain: Chain, found: FullRecord, options: DeployOptions): Promise<FullRecord> {
   const { setup, file, onProgress } = options;
+  if (found.status === "deployed") chain.client.readNoOlderThan(found.blockNumber);
   if (found.status === "deployed" && !(await chain.client.getCode({ address: found.escrow }))) {
     throw new Error(
       `${file.path} records ${found.escrow}, but this RPC shows no contract there. If the chain was reset, delete the record.`,
     );
   }
   requireSameSetup(file.path, found, setup);
-  if (found.status === "signed" && (await isLost(chain, found))) {
-    throw new Error(
-      `The deployment ${found.transactionHash} made no contract, and its nonce is used up. Delete ${file.path}, and deploy again.`,
-    );
-  }
+  if (found.status === "signed" && (await isLost(chain, found))) throw lostDeployment(file, found);
   onProgress(
     found.status === "deployed"
       ? "This escrow is deployed already. Nothing was sent."

@@ -4,6 +4,7 @@ import type { Connected } from "../client/approver/signing-request.ts";
 import type { EscrowSetup } from "../escrow/contract.ts";
 import { testMessage } from "../protocol/test-signature.ts";
 import type { Chain } from "../rpc/connection.ts";
+import { readNextNonce } from "../rpc/transact.ts";
 
 export async function signTest({ network }: Chain, account: LocalAccount, setup: EscrowSetup): Promise<Hex> {
   if (account.address !== setup.approver)
@@ -12,7 +13,8 @@ export async function signTest({ network }: Chain, account: LocalAccount, setup:
 }
 
 /** The escrow that `deployer` would make next. A test signature is checked as from there: a contract may care who asks. */
-export async function nextEscrow({ client, network }: Chain, deployer: Address): Promise<Connected> {
-  const nonce = await client.getTransactionCount({ address: deployer, blockTag: "pending" });
+export async function nextEscrow(chain: Chain, deployer: Address): Promise<Connected> {
+  const { client, network } = chain;
+  const nonce = await readNextNonce(chain, deployer);
   return { client, chainId: network.chainId, escrow: getCreateAddress({ from: deployer, nonce: BigInt(nonce) }) };
 }

@@ -35,3 +35,8 @@ export async function readBlock(chain: Chain, which: number | "latest"): Promise
   if (block) return block;
   throw new ChainError("behind", `The node does not have block ${which} yet.`);
 }
+
+/** Begins a run of reads that a decision hangs on. None of them then sees less than the head does now. */
+export async function readNoOlderThanHead(chain: Chain): Promise<void> {
+  chain.client.readNoOlderThan((await readBlock(chain, "latest")).number);
+}

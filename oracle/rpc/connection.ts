@@ -5,10 +5,14 @@ import { sleep } from "../protocol/time.ts";
 import { ChainError, isContractsFault, isPassing, mayBeTooLarge, sendRefusalOf } from "./errors.ts";
 import { type Network, networkOf, NETWORKS } from "./networks.ts";
 import { post, type RpcRequest } from "./provider.ts";
+import { Watermark } from "./watermark.ts";
 
 export interface Chain {
   network: Network;
-  client: PublicClient<Transport, ViemChain>;
+  client: PublicClient<Transport, ViemChain> & {
+    /** For the next ten seconds, no read of the latest state is answered as of an earlier block than this. */
+    readNoOlderThan(block: number): void;
+  };
   /**
    * Leaves the URL that was asked last. It is for a caller who finds that the answers, though well formed, are stale.
    * Many can find that of one answer, and together they move on by one URL.
@@ -176,6 +180,10 @@ export function transportOf(request: (body: RpcRequest) => Promise<unknown>): Tr
 export function clientOf({ chainId: id, name }: Network, transport: Transport): Chain["client"] {
   const nativeCurrency = { name: "Ether", symbol: "ETH", decimals: 18 };
   const chain = { id, name, nativeCurrency, rpcUrls: { default: { http: [] } } };
+  const watermark = new Watermark();
+  const { request: ask } = transport({ chain });
+  const marked = transportOf((body) => watermark.request(body, ask));
   // With CCIP-Read on, a contract could make this process fetch a URL of its choice.
-  return createPublicClient({ chain, transport, ccipRead: false, cacheTime: 0 });
+  const client = createPublicClient({ chain, transport: marked, ccipRead: false, cacheTime: 0 });
+  return client.extend(() => ({ readNoOlderThan: (block: number) => watermark.raise(block) }));
 }

@@ -1,5 +1,10 @@
 // Behind one URL are many nodes. One that lags answers with nothing rather than with an error.
 import { withRetry } from "viem";
+import { chainErrorOf } from "./errors.ts";
+
+/** A node that is further behind than this has stopped. */
+export const LONGEST_LAG_MS = 10_000;
+const LAG_PAUSE_MS = 200;
 
 export interface Patience {
   tries: number;
@@ -36,4 +41,19 @@ export async function askUntilFound<Answer>(
     if (error instanceof EmptyAnswer) return undefined;
     throw error;
   }
+}
+
+/** Asks again while the failure is that a node is behind, for as long as one can be. */
+export function outlastLag<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+  const giveUpAt = Date.now() + LONGEST_LAG_MS;
+  let askedAt = 0;
+  function askOnce(): Promise<Answer> {
+    askedAt = Date.now();
+    return ask();
+  }
+  return withRetry(askOnce, {
+    retryCount: Infinity,
+    delay: LAG_PAUSE_MS,
+    shouldRetry: ({ error }) => chainErrorOf(error)?.fault === "behind" && askedAt < giveUpAt,
+  });
 }

@@ -3,18 +3,17 @@ import {
   type Address,
   type FeeValuesEIP1559,
   formatEther,
-  formatTransactionReceipt,
   type Hex,
-  keccak256,
   type LocalAccount,
   type TransactionReceipt,
+  withRetry,
 } from "viem";
-import { sleep } from "../protocol/time.ts";
+import { readNoOlderThanHead } from "./blocks.ts";
 import type { Chain } from "./connection.ts";
-import { chainErrorOf, explain, sendRefusalOf } from "./errors.ts";
+import { NonceTaken, seeThrough } from "./see-through.ts";
 
-const PATIENCE_MS = 120_000;
-const REBROADCAST_MS = 5_000;
+/** How often a call is signed anew, where another transaction of the account has taken its nonce. */
+const MOST_NEW_NONCES = 3;
 
 interface CallRequest {
   to?: Address;
@@ -23,18 +22,29 @@ interface CallRequest {
 
 type Draft = CallRequest & FeeValuesEIP1559 & { type: "eip1559"; chainId: number; gas: bigint; nonce: number };
 
+/** "pending" counts the transactions that wait, but it names no block, so a node that lags can answer it too low. */
+export async function readNextNonce({ client }: Chain, address: Address): Promise<number> {
+  const counts = await Promise.all([
+    client.getTransactionCount({ address, blockTag: "latest" }),
+    client.getTransactionCount({ address, blockTag: "pending" }),
+  ]);
+  return Math.max(...counts);
+}
+
 /** Simulates a call, and prices it. */
-async function draft({ client }: Chain, from: Address, call: CallRequest): Promise<Draft> {
+async function draft(chain: Chain, from: Address, call: CallRequest): Promise<Draft> {
+  const { client } = chain;
+  await readNoOlderThanHead(chain);
   const [gas, nonce, fees] = await Promise.all([
-    client.estimateGas({ account: from, ...call, prepare: false }),
-    client.getTransactionCount({ address: from, blockTag: "pending" }),
+    client.request({ method: "eth_estimateGas", params: [{ from, ...call }, "latest"] }),
+    readNextNonce(chain, from),
     client.estimateFeesPerGas(),
   ]);
   return {
     type: "eip1559",
     chainId: client.chain.id,
     ...call,
-    gas: (gas * 5n) / 4n,
+    gas: (BigInt(gas) * 5n) / 4n,
     nonce,
     ...fees,
     maxFeePerGas: fees.maxFeePerGas * 2n,
@@ -56,31 +66,10 @@ export async function prepare(chain: Chain, account: LocalAccount, call: CallReq
   return account.signTransaction(await draft(chain, account.address, call));
 }
 
-/** Broadcasts signed bytes until they are mined. A send can fail and still be mined, so only the receipt is believed. */
-export async function seeThrough({ client, network }: Chain, raw: Hex): Promise<TransactionReceipt> {
-  const hash = keccak256(raw);
-  const started = Date.now();
-  let complaint = "";
-  for (let sentAt = 0; Date.now() - started < PATIENCE_MS; await sleep(network.blockMs)) {
-    let unfunded = false;
-    if (Date.now() - sentAt >= REBROADCAST_MS) {
-      sentAt = Date.now();
-      await client.request({ method: "eth_sendRawTransaction", params: [raw] }).catch((error: unknown) => {
-        if (!chainErrorOf(error)) throw error;
-        complaint = ` The provider said: ${explain(error)}`;
-        unfunded = sendRefusalOf(error) === "unfunded";
-      });
-    }
-    const receipt = await client.request({ method: "eth_getTransactionReceipt", params: [hash] });
-    if (receipt?.status === "0x1") return formatTransactionReceipt(receipt);
-    if (receipt) throw new Error(`Transaction ${hash} was mined, but reverted.`);
-    if (unfunded) throw new Error("The account has too little ETH to pay for gas.");
-  }
-  throw new Error(
-    `Transaction ${hash} is not mined yet. It still may be, so look it up before you try again.${complaint}`,
-  );
-}
-
-export async function transact(chain: Chain, account: LocalAccount, call: CallRequest): Promise<TransactionReceipt> {
-  return seeThrough(chain, await prepare(chain, account, call));
+/** Resolves once the call is mined. From then on, the chain's reads show it. */
+export function transact(chain: Chain, account: LocalAccount, call: CallRequest): Promise<TransactionReceipt> {
+  return withRetry(async () => seeThrough(chain, await prepare(chain, account, call)), {
+    retryCount: MOST_NEW_NONCES,
+    shouldRetry: ({ error }) => error instanceof NonceTaken,
+  });
 }

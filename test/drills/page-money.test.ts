@@ -203,7 +203,7 @@ needsBrowser.describe("a game's page", () => {
     await chain.send(operator, chain.escrow, "lock", gameId, [players[0].address, players[1].address]).catch(() => {});
     await oracle.reach(gameId, "locked");
     approved.resolve();
-    await sees("is locked now, so the escrow refuses this. No USDC has moved.");
+    await sees(/is locked now, .* No USDC has moved\./);
     expect(await chain.balanceOf(late)).to.equal(USDC);
   });
 

@@ -3,10 +3,13 @@ import { hashTypedData } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { connect, createPlayer } from "../../oracle/client/index.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
-import { operator, referee, startChain, USDC } from "../support/chain.ts";
+import { operator, players, referee, startChain, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { embed } from "../support/embedded.ts";
+import { stoppedAt } from "../support/faults.ts";
+import { afterTest } from "../support/lifetime.ts";
 import { chainSettings } from "../support/oracle.ts";
+import { on, startProxy } from "../support/proxy.ts";
 import { newAgent } from "../support/relay.ts";
 
 const accountOf = (wallet) => privateKeyToAccount(wallet.privateKey);
@@ -51,6 +54,25 @@ describe("a player with no ETH", () => {
     expect(Object.fromEntries(paid)).to.deep.equal(await depositsIn(game.gameId));
   });
 
+  it("finds its deposit, and then its refund, where the player's nodes lag behind the oracle's", async () => {
+    const [game, agent, proxy] = [await terms(), await newAgent(chain), await startProxy(chain.url)];
+    afterTest(proxy.stop);
+    const lagging = await connect({ rpcUrls: [proxy.url] });
+    const player = createPlayer({ chain: lagging, escrow: chain.address, account: accountOf(agent) });
+    const lagForASecond = async () => {
+      const [node, until] = [stoppedAt(await chain.provider.getBlockNumber()), Date.now() + 1_000];
+      proxy.faults = [on("eth_getLogs", (call, next) => (Date.now() < until ? node(call, next) : next(call)))];
+    };
+
+    await lagForASecond();
+    const { transactionHash } = await player.deposit(game);
+    expect(transactionHash).to.equal((await depositsIn(game.gameId))[agent.address]);
+    await chain.skip(600);
+    await lagForASecond();
+    expect((await player.refund(game.gameId, game)).amount).to.equal(USDC);
+    expect((await player.holdings()).deposits).to.deep.equal([]);
+  });
+
   it("signs nothing for a game that fails its checks", async () => {
     const account = { ...accountOf(await newAgent(chain)), signTypedData: () => expect.fail("It signed.") };
     await expect(playerOf(account).deposit({ ...(await terms()), maxBuyIn: 1n })).to.be.rejectedWith(
@@ -89,5 +111,38 @@ describe("a player with no ETH", () => {
     const unsigned = playerOf({ ...accountOf(agent), signTypedData: () => expect.fail("It signed.") });
     await expect(unsigned.deposit(game)).to.be.rejectedLike({ code: "authorization_used" });
     expect(await chain.balanceOf(agent)).to.equal(USDC);
+  });
+});
+
+describe("a player who knows the oracle", () => {
+  const envOf = (wallet, url) => ({
+    ...chainSettings(chain),
+    ISLAND_ORACLE_URL: url,
+    ISLAND_PLAYER_KEY: wallet.privateKey,
+  });
+
+  it("pays nothing into a game that is being locked or cancelled", async () => {
+    const [locking, cancelling] = [await oracle.openGame(players.slice(0, 2)), await oracle.openGame([])];
+    // With no gas, the operator can send neither.
+    await chain.giveEth(operator, 0n);
+    afterTest(() => chain.giveEth(operator));
+    await oracle.accept(referee, "Roster", { gameId: locking.gameId, revision: 1, seats: locking.seats });
+    await oracle.accept(referee, "Cancel", { gameId: cancelling.gameId, reason: "" });
+
+    const late = players[5];
+    const nonce = await chain.provider.getTransactionCount(late.address);
+    for (const [status, { gameId }] of Object.entries({ locking, cancelling })) {
+      const { code, stderr } = await cli(["deposit", gameId, "--max", 1], { env: envOf(late, oracle.url) });
+      expect(stderr).to.include(`Game ${gameId} is ${status} now, and takes no deposit.`);
+      expect(code).to.equal(1);
+    }
+    expect(await chain.provider.getTransactionCount(late.address)).to.equal(nonce);
+  });
+
+  it("still pays while the oracle is down", async () => {
+    const gone = await embed(chain);
+    await gone.stop();
+    const { stdout } = await cli(["deposit", (await terms()).gameId, "--max", 1], { env: envOf(players[5], gone.url) });
+    expect(stdout).to.match(/^Deposited/);
   });
 });

@@ -5,7 +5,7 @@ import { connect, createPlayer } from "../../oracle/client/index.ts";
 import { escrowAbi, escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
 import { approver, house, keyOf, operator, otherReferee, referee, startChain, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
-import { emptyLogs, rangeCap, spanOf } from "../support/faults.ts";
+import { atFirst, emptyLogs, rangeCap, spanOf } from "../support/faults.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { sign, typesOf } from "../support/messages.ts";
 import { newGameId } from "../support/oracle.ts";
@@ -105,16 +105,15 @@ describe("the referee", () => {
     expect((await player.check(terms)).referee).to.equal(otherReferee.address);
     // The first five blocks lack it, and an empty answer is asked for twice.
     expect(proxy.callsTo("eth_getLogs").map(spanOf)).to.deep.equal([5, 5, 5]);
-    expect(proxy.callsTo("eth_getBlockByNumber").length).to.be.below(20);
+    const probes = proxy.callsTo("eth_getBlockByNumber").filter(({ params }) => params[0] !== "latest");
+    expect(probes.length).to.be.below(20);
   });
 
   it("is asked for again after an empty answer, and never guessed", async () => {
     const [careful, terms] = [await newPlayer(), await openGame()];
-    const lagsOnce = (call, next) =>
-      proxy.callsTo("eth_getBlockByNumber").filter(({ params }) => params[0] === "latest").length < 2
-        ? emptyLogs(call, next)
-        : next(call);
-    withFaults(lagsOnce);
+    // The first check finds the escrow's creation too, so the next searches only for the referee.
+    await careful.player.check(terms);
+    withFaults(atFirst(2, "eth_getLogs", emptyLogs));
     expect((await careful.player.check(terms)).referee).to.equal(referee.address);
     proxy.faults = [emptyLogs];
     await refuses(careful, terms, /does not show who referees/);

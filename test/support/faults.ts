@@ -139,6 +139,23 @@ const nodeAt = (tipOf) => async (call, next) => {
 export const lagging = (blocks) => nodeAt((head) => head - blocks);
 export const stoppedAt = (block) => nodeAt(() => block);
 
+/** For `ms` after each new broadcast, the calls that `isStruck` picks reach a node that lacks it, and its block. */
+export function lagsAfterSend(isStruck, ms = 1_000) {
+  const seen = new Set();
+  let behind = { until: 0 };
+  return async (call, next) => {
+    if (call.method === "eth_sendRawTransaction") {
+      if (!seen.has(call.params[0])) behind = { block: await headOf(next), until: Date.now() + ms };
+      seen.add(call.params[0]);
+      return next(call);
+    }
+    if (Date.now() > behind.until || !isStruck(call)) return next(call);
+    const params = call.params.map((param) => (param === "pending" ? "latest" : param));
+    if (call.method === "eth_estimateGas") params[1] ??= "latest";
+    return stoppedAt(behind.block)({ ...call, params }, next);
+  };
+}
+
 const isOlderThan = async (blocks, number, next) => number >= 0 && number < (await headOf(next)) - blocks;
 
 export const noOldState = async (call, next) =>

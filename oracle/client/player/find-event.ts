@@ -4,16 +4,17 @@ import { decodeLog } from "../../escrow/logs.ts";
 import { readPage } from "../../escrow/walk.ts";
 import type { EscrowEvent } from "../../games/ledger.ts";
 import { readBlock } from "../../rpc/blocks.ts";
+import { outlastLag } from "../../rpc/lag.ts";
 import { LogWindow } from "../../rpc/log-window.ts";
 import type { OfferPins } from "./offer.ts";
 
 /** The escrow's latest call. */
 export async function readTop({ chain, escrow }: OfferPins): Promise<Link> {
   const head = await readBlock(chain, "latest");
-  return readActivity({ client: chain.client, address: escrow }, head.hash);
+  return outlastLag(() => readActivity({ client: chain.client, address: escrow }, head.hash));
 }
 
-/** The latest event after the call `floor` that passes the test. */
+/** The latest event after the call `floor` that passes the test. Once it is found, the chain's reads show it. */
 export async function findEvent(
   pins: OfferPins,
   floor: Link,
@@ -22,9 +23,12 @@ export async function findEvent(
   const walker = { chain: pins.chain, escrow: pins.escrow, window: new LogWindow(), finalizedBlock: 0 };
   let link = await readTop(pins);
   while (link.serial > floor.serial) {
-    const { logs, next } = await readPage(walker, link, floor);
+    const { logs, next } = await outlastLag(() => readPage(walker, link, floor));
     const found = logs.map(decodeLog).findLast(isWanted);
-    if (found) return found;
+    if (found) {
+      pins.chain.client.readNoOlderThan(found.blockNumber);
+      return found;
+    }
     link = next;
   }
   return undefined;

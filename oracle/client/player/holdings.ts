@@ -7,6 +7,7 @@ import { readAllLogs } from "../../escrow/walk.ts";
 import { emptyLedger, enter } from "../../games/ledger.ts";
 import { readBlock } from "../../rpc/blocks.ts";
 import type { Chain } from "../../rpc/connection.ts";
+import { outlastLag } from "../../rpc/lag.ts";
 import { LogWindow } from "../../rpc/log-window.ts";
 
 /** A deposit that has been neither refunded nor paid out. */
@@ -44,8 +45,8 @@ export async function findHoldings(chain: Chain, address: Address, wallet: Addre
   const escrow = { client: chain.client, address };
   const top = await readActivity(escrow, (await readBlock(chain, "latest")).hash);
   const ledger = emptyLedger();
-  for (const log of await readAllLogs({ chain, escrow: address, window: new LogWindow(), finalizedBlock: 0 }, top))
-    enter(ledger, decodeLog(log));
+  const walker = { chain, escrow: address, window: new LogWindow(), finalizedBlock: 0 };
+  for (const log of await outlastLag(() => readAllLogs(walker, top))) enter(ledger, decodeLog(log));
 
   const deposits: HeldDeposit[] = [];
   for (const { gameId, status, wallet: owner } of ledger.deposits.values()) {

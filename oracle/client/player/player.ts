@@ -1,13 +1,15 @@
 // A player's own transactions. They need an RPC URL and nothing else, so they work when the oracle is gone.
 import { type Address, encodeFunctionData, erc20Abi, type Hex, isAddressEqual, type LocalAccount } from "viem";
-import { escrowAbi, readSetup, readStake } from "../../escrow/contract.ts";
+import { escrowAbi, type EscrowSetup, readSetup, readStake } from "../../escrow/contract.ts";
 import { balanceOf } from "../../escrow/usdc/token.ts";
 import { readRestriction, requireTransferable } from "../../escrow/usdc/transferable.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
+import { readNoOlderThanHead } from "../../rpc/blocks.ts";
 import { explain, isContractsFault } from "../../rpc/errors.ts";
 import { askUntilFound } from "../../rpc/lag.ts";
 import { type Join, signJoin } from "../join.ts";
 import type { OracleClientOptions } from "../oracle.ts";
+import { requireNotClosing } from "./closing.ts";
 import { readTop } from "./find-event.ts";
 import { findHoldings, type HeldDeposit, type Holdings, readCredit, readDeposit } from "./holdings.ts";
 import { checkOffer, type Offer, type OfferPins, type Terms } from "./offer.ts";
@@ -17,6 +19,8 @@ import { type PlayerWallet, walletOf } from "./wallet.ts";
 
 export interface PlayerOptions extends OfferPins {
   account: LocalAccount | PlayerWallet;
+  /** With it, no deposit is made for a game that the oracle is already locking or cancelling. */
+  oracle?: OracleClientOptions | undefined;
 }
 
 export interface Transfer {
@@ -55,8 +59,8 @@ export interface Player {
   collect(options?: { keepOpen?: boolean | undefined } & Relayed): Promise<Collection>;
 }
 
-/** How many times, a block apart, a provider's nodes are asked whether they have caught up with a mined approval. */
-const LAG_BLOCKS = 25;
+/** How many times, a block apart, a deposit is looked for. An earlier command may have made it a moment ago. */
+const DEPOSIT_LOOKS = 6;
 
 export function createPlayer(options: PlayerOptions): Player {
   const { chain, escrow } = options;
@@ -64,7 +68,8 @@ export function createPlayer(options: PlayerOptions): Player {
   const wallet = walletOf(chain, options.account);
   const { address } = wallet;
 
-  async function check(terms: Terms): Promise<Offer> {
+  async function check(terms: Terms, oracle = options.oracle): Promise<Offer> {
+    await readNoOlderThanHead(chain);
     const offer = await checkOffer(options, terms);
     const { gameId, token, buyIn } = offer;
     const [stake, balance] = await Promise.all([
@@ -76,6 +81,7 @@ export function createPlayer(options: PlayerOptions): Player {
       throw new Error(`The buy-in is ${formatUsdc(buyIn)}, and ${address} has ${formatUsdc(balance)}.`);
     // A frozen wallet can still approve, and would be left with an allowance and no deposit.
     await requireTransferable(chain, { token, escrow, wallet: address }, "into the escrow", buyIn);
+    await requireNotClosing(oracle, gameId);
     return offer;
   }
 
@@ -85,18 +91,17 @@ export function createPlayer(options: PlayerOptions): Player {
       throw new Error(
         `${address} has no ETH to pay for gas. A deposit through an oracle's relay (--relay) needs none.`,
       );
-    const isApproved = async (): Promise<boolean> =>
-      buyIn ===
-      (await chain.client.readContract({
-        address: token,
-        abi: erc20Abi,
-        functionName: "allowance",
-        args: [address, escrow],
-      }));
-    if (!(await isApproved())) {
+    const allowance = await chain.client.readContract({
+      address: token,
+      abi: erc20Abi,
+      functionName: "allowance",
+      args: [address, escrow],
+    });
+    if (allowance !== buyIn) {
       const data = encodeFunctionData({ abi: erc20Abi, functionName: "approve", args: [escrow, buyIn] });
       await wallet.send({ to: token, data });
-      await askUntilFound(isApproved, { tries: LAG_BLOCKS, pauseMs: () => chain.network.blockMs });
+      // A person can take minutes over a wallet's prompt.
+      await requireNotClosing(options.oracle, gameId);
     }
     return wallet.send({
       to: escrow,
@@ -110,12 +115,20 @@ export function createPlayer(options: PlayerOptions): Player {
     throw (await readRestriction(chain, { token, escrow, wallet: address })) ?? error;
   }
 
-  // The ways out check no bytecode: they risk only gas, and no check should stand between players and their money.
+  /** The ways out check no bytecode: they risk only gas, and no check should stand between players and their money. */
+  async function beginExit(): Promise<EscrowSetup> {
+    await readNoOlderThanHead(chain);
+    return readSetup(contract);
+  }
+
   async function refund(gameId: bigint, { relay }: Relayed = {}): Promise<Transfer> {
-    const { token } = await readSetup(contract);
+    const { token } = await beginExit();
     // Before the deposit is read, since the oracle may send the refund unasked at any moment.
     const floor = relay && (await readTop(options));
-    const deposit = await readDeposit(contract, gameId, address);
+    const deposit = await askUntilFound(() => readDeposit(contract, gameId, address), {
+      tries: DEPOSIT_LOOKS,
+      pauseMs: () => chain.network.blockMs,
+    });
     if (!deposit) {
       throw new Error(
         (await readStake(contract, gameId, address)) === "seated"
@@ -141,7 +154,7 @@ export function createPlayer(options: PlayerOptions): Player {
   async function claim(creditor = address, { relay }: Relayed = {}): Promise<Transfer> {
     if (relay && !isAddressEqual(creditor, address))
       throw new Error(`Only ${creditor} itself can ask the relay for its credit.`);
-    const { token } = await readSetup(contract);
+    const { token } = await beginExit();
     const floor = relay && (await readTop(options));
     const amount = await readCredit(contract, creditor);
     if (amount === 0n) throw new Error(`${creditor} has no credit to claim.`);
@@ -156,20 +169,20 @@ export function createPlayer(options: PlayerOptions): Player {
 
   async function holdings(): Promise<Holdings> {
     // For its error: a wrong address is named as one.
-    await readSetup(contract);
+    await beginExit();
     return findHoldings(chain, escrow, address);
   }
 
   return {
     wallet: address,
-    check,
+    check: (terms) => check(terms),
     refund,
     claim,
     holdings,
     signJoin: (join) => signJoin({ chainId: chain.network.chainId, escrow }, wallet, join),
 
     async deposit({ relay, ...terms }) {
-      const offer = await check(terms);
+      const offer = await check(terms, options.oracle ?? relay);
       const transactionHash = await (relay
         ? depositByRelay(options, wallet, offer, relay)
         : depositByAllowance(offer).catch((error: unknown) => nameRestriction(offer, error)));

@@ -8,7 +8,7 @@ import { Problem } from "../../protocol/problems.ts";
 import { sleep } from "../../protocol/time.ts";
 import { readBlock } from "../../rpc/blocks.ts";
 import { ChainError, explain } from "../../rpc/errors.ts";
-import { askUntilFound } from "../../rpc/lag.ts";
+import { outlastLag } from "../../rpc/lag.ts";
 import type { OracleClientOptions } from "../oracle.ts";
 import { findEvent } from "./find-event.ts";
 import type { Offer, OfferPins } from "./offer.ts";
@@ -58,17 +58,14 @@ export async function depositByRelay(
     }
     await sleep(Math.min(2 * chain.network.blockMs + waited / 2, 5_000));
   }
-  return findDeposit(pins, gameId, wallet.address, before);
+  // The node that has just shown the deposit may not be the one that answers next.
+  return outlastLag(() => findDeposit(pins, gameId, wallet.address, before));
 }
-
-/** The node that has just shown the deposit may not be the one that answers next. */
-const ATTEMPTS = 10;
 
 async function findDeposit(pins: OfferPins, gameId: bigint, wallet: Address, floor: Link): Promise<Hex> {
   const isDeposit = (event: EscrowEvent): boolean =>
     event.name === "Deposited" && event.gameId === gameId && event.wallet === wallet;
-  const pauseMs = (): number => pins.chain.network.blockMs;
-  const found = await askUntilFound(() => findEvent(pins, floor, isDeposit), { tries: ATTEMPTS, pauseMs });
+  const found = await findEvent(pins, floor, isDeposit);
   if (found) return found.transactionHash;
   throw new ChainError(
     "behind",

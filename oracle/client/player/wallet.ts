@@ -1,5 +1,7 @@
 import { type Address, getAddress, type Hex, type LocalAccount } from "viem";
 import type { Chain } from "../../rpc/connection.ts";
+import { outlastLag } from "../../rpc/lag.ts";
+import { readTransactionReceipt } from "../../rpc/mined.ts";
 import { transact } from "../../rpc/transact.ts";
 import type { Signer } from "../signer.ts";
 
@@ -14,7 +16,18 @@ export function walletOf(chain: Chain, account: LocalAccount | PlayerWallet): Pl
   return {
     address: getAddress(account.address),
     signTypedData: (typedData) => (account as Signer).signTypedData(typedData),
-    send: async (call) =>
-      "send" in account ? account.send(call) : (await transact(chain, account, call)).transactionHash,
+    async send(call) {
+      if (!("send" in account)) return (await transact(chain, account, call)).transactionHash;
+      const hash = await account.send(call);
+      await readNoOlderThanTransaction(chain, hash);
+      return hash;
+    },
   };
+}
+
+/** A wallet that sends for itself has a node of its own, which can be ahead of ours. */
+async function readNoOlderThanTransaction(chain: Chain, hash: Hex): Promise<void> {
+  // The call is made, so a provider's failure here must not pass for the call's.
+  const receipt = await outlastLag(() => readTransactionReceipt(chain, hash)).catch(() => undefined);
+  if (receipt) chain.client.readNoOlderThan(Number(receipt.blockNumber));
 }

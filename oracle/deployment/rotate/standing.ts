@@ -3,7 +3,7 @@ import type { Address } from "viem";
 import type { Connected } from "../../client/approver/signing-request.ts";
 import { escrowAbi, readSetup } from "../../escrow/contract.ts";
 import { formatTime } from "../../protocol/dates.ts";
-import { readBlock } from "../../rpc/blocks.ts";
+import { readBlock, readNoOlderThanHead } from "../../rpc/blocks.ts";
 import type { Chain } from "../../rpc/connection.ts";
 import { requireTwoKeys } from "../setup.ts";
 import { KEY_ROLES, type KeyRole, type Rotation } from "./file.ts";
@@ -19,6 +19,7 @@ export interface Standing extends Record<KeyRole, Address> {
 /** `escrow` must come from the reader's own settings, and never from a rotation's file. */
 export async function readStanding(chain: Chain, escrow: Address): Promise<Standing> {
   const { client, network } = chain;
+  await readNoOlderThanHead(chain);
   const { operator, approver } = await readSetup({ client, address: escrow });
   const [nonce, head] = await Promise.all([
     client.readContract({ address: escrow, abi: escrowAbi, functionName: "rotationNonce" }),

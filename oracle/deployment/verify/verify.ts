@@ -42,6 +42,8 @@ const NO_ARGUMENTS = "It needs the constructor's arguments. Give --record, as th
 /** Asks all the services at once, and gives a check for each. */
 export async function verifySource(chain: Chain, options: VerifyOptions): Promise<Check[]> {
   const { escrow, record, services, patienceMs, onWait } = options;
+  // A script runs this the moment that deploy ends.
+  if (record?.status === "deployed" && record.escrow === escrow) chain.client.readNoOlderThan(record.blockNumber);
   const identity = await checkBytecode({ client: chain.client, address: escrow }, chain.network.chainId);
   const subject = { ...identity, chain, escrow };
   const submission = submissionOf(subject, record?.escrow === escrow ? record : undefined);

@@ -62,6 +62,7 @@ export function browserPlayer(site: Site, connection: Connection, errand = NO_ER
   return createPlayer({
     chain,
     escrow,
+    oracle: site.patiently,
     referees: referees.length > 0 ? referees : undefined,
     account: { address: account, ...signerOf(connection, errand), send },
   });
