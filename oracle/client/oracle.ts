@@ -2,6 +2,7 @@
 import type { Address, Hex } from "viem";
 import {
   type Game,
+  type GameFilters,
   type GamePage,
   gamePageSchema,
   gameSchema,
@@ -28,7 +29,7 @@ export interface OracleClient {
   /** Every signed message and transaction of a game. */
   receipt(gameId: bigint): Promise<Receipt>;
   /** Newest first. Pass a page's `next` as `after` for the one that follows. */
-  games(query?: { status?: GameStatus; after?: number; limit?: number }): Promise<GamePage>;
+  games(query?: GameFilters & { after?: number; limit?: number }): Promise<GamePage>;
   /** A wallet's games, newest first, with what it paid, won, got back and can still claim. */
   walletGames(wallet: Address, query?: { after?: number; limit?: number }): Promise<WalletGames>;
   /** Whether a wallet holds a deposit in an open game. It throws rather than give a "no" that is not certain. */
@@ -51,7 +52,7 @@ export function createOracleClient(options: OracleClientOptions): OracleClient {
     game,
     receipt,
     status: () => request(options, "/v1/status", statusSchema),
-    games: (query = {}) => request(options, `/v1/games${queryString(query)}`, gamePageSchema),
+    games: (query = {}) => request(options, `/v1/games${queryString({ ...query })}`, gamePageSchema),
     walletGames: (wallet, query = {}) =>
       request(options, `/v1/wallets/${encodeURIComponent(wallet)}/games${queryString(query)}`, walletGamesSchema),
     verdict: (wallet, filters = {}) =>

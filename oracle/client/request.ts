@@ -22,6 +22,9 @@ export function queryString(query: Record<string, string | number | bigint | und
   return given.length > 0 ? `?${new URLSearchParams(given).toString()}` : "";
 }
 
+/** Nothing has answered at the oracle's address, or something else has, such as a proxy. */
+export class NoOracle extends Error {}
+
 /** A failure that may pass, as when the oracle is down, busy or cut off from the chain. */
 export class PassingFault extends Error {
   readonly pauseMs: number;
@@ -81,7 +84,7 @@ function failureOf(url: string, response: Response | undefined, json: unknown): 
   const isOracles = Object.hasOwn(PROBLEMS, String(code)) || members.type === `urn:island-escrow:${code}`;
   if (isOracles) return new Problem(code as ProblemCode, String(detail), members);
   const { origin } = new URL(url);
-  return new Error(
+  return new NoOracle(
     response
       ? `${origin} answered HTTP ${response.status}, and not as an oracle does.`
       : `The oracle at ${origin} cannot be reached.`,

@@ -1,6 +1,7 @@
 // The pages, served by the oracle itself. They are the same for every game: the browser reads the rest from the API.
 import { extname } from "node:path";
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply } from "fastify";
+import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
 import type { PageName, PageRoute } from "../web/config.ts";
 import { assetsOf, contentSecurityPolicy, shell } from "../web/shell.ts";
@@ -39,13 +40,18 @@ function withoutLastSlash(url: string): string {
   return `../${pathname.split("/").at(-2)}${search}`;
 }
 
+/** Relative links keep the pages working behind a proxy that puts the oracle under a path. */
+const rootFrom = (path: string): string => "../".repeat(Math.max(path.split("/").length - 2, 0)) || "./";
+
+const sendHtml = (reply: FastifyReply, html: string): FastifyReply =>
+  reply.headers(HEADERS).type("text/html; charset=utf-8").send(html);
+
 export function addPages(server: FastifyInstance, { deployment, referees, relay }: Service): void {
+  const site = { ...deployment, referees, relay: relay !== undefined, oracleUrl: null };
   for (const [route, page] of Object.entries(PAGES) as [PageRoute, PageName][]) {
-    // Relative links keep the pages working behind a proxy that puts the oracle under a path.
-    const root = "../".repeat(route.split("/").length - 2) || "./";
-    const html = shell(page, { ...deployment, referees, relay: relay !== undefined, oracleUrl: null, root, route });
+    const html = shell(page, { ...site, root: rootFrom(route), route });
     const options = described({ summary: `The ${page} page, for a browser.`, answer: "text/html" });
-    server.get(route, options, (_, reply) => reply.headers(HEADERS).type("text/html; charset=utf-8").send(html));
+    server.get(route, options, (_, reply) => sendHtml(reply, html));
     if (route !== "/")
       server.get(`${route}/`, REDIRECT, ({ url }, reply) => reply.redirect(withoutLastSlash(url), 308));
   }
@@ -56,4 +62,12 @@ export function addPages(server: FastifyInstance, { deployment, referees, relay 
       return reply.headers({ ...HEADERS, "content-type": type }).send(content);
     });
   }
+
+  server.setNotFoundHandler(({ method, url, headers }, reply) => {
+    const [path = ""] = url.split("?");
+    // Some HTTP libraries ask for HTML too, so the API's own paths always answer as the API.
+    const isForPerson = method === "GET" && headers.accept?.includes("text/html") && !path.startsWith("/v1/");
+    if (!isForPerson) throw new Problem("not_found", `There is no ${method} route at this path.`);
+    return sendHtml(reply.status(404), shell("games", { ...site, root: rootFrom(path), route: "unknown" }));
+  });
 }

@@ -1,7 +1,7 @@
 // The routes that answer questions. All are public.
 import { z } from "zod";
 import { GAME_STATUSES, gamePageSchema, gameSchema, statusSchema, verdictSchema } from "../protocol/documents.ts";
-import { address, small, uint256, uint32 } from "../protocol/fields.ts";
+import { address, small, text, uint256, uint32 } from "../protocol/fields.ts";
 import { receiptSchema } from "../protocol/receipt.ts";
 import { getGame, listGames } from "../service/games.ts";
 import { getReceipt } from "../service/receipt.ts";
@@ -12,6 +12,7 @@ import { route } from "./route.ts";
 
 export const USUAL_PAGE = 50;
 const LONGEST_PAGE = 100;
+const LONGEST_SEARCH = 200;
 
 /** An empty filter, as in `?gameId=`, is no filter. */
 export const filter = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
@@ -30,8 +31,17 @@ export const pageFilters = {
   ).describe(`From 1 to ${LONGEST_PAGE}, and ${USUAL_PAGE} by default.`),
 };
 
+const searchWords = text(1, LONGEST_SEARCH).refine(
+  (words) => !/\p{Cc}/u.test(words),
+  "must have no control characters",
+);
+
 export const gameFilters = filters({
   status: filter(z.enum(GAME_STATUSES, `must be one of ${GAME_STATUSES.join(", ")}`)),
+  seats: filter(z.enum(["free"], "must be free")).describe(
+    "Leave out the games whose referee says that every seat is taken.",
+  ),
+  search: filter(searchWords).describe("The name that a game was made from, or a part of its title in any case."),
   ...pageFilters,
 });
 

@@ -2,7 +2,6 @@ import cors from "@fastify/cors";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
 import type { Watch } from "../monitor/watch.ts";
 import { LIMITS } from "../protocol/messages.ts";
-import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
 import { ANNOUNCEMENT_ROUTES } from "./announcements.ts";
 import { addBodyParser } from "./bodies.ts";
@@ -65,9 +64,6 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
 
   addBodyParser(server);
   server.setErrorHandler(sendProblem);
-  server.setNotFoundHandler(({ method }) => {
-    throw new Problem("not_found", `There is no ${method} route at this path.`);
-  });
 
   // Reads are public and writes are signed, so any site may call: a page that is hosted elsewhere has to. This comes
   // before the limit, so that such a page can read a refusal too.
@@ -89,6 +85,7 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
   addGraphql(server, service);
   addMcp(server, service, mcpOrigins);
   addLlmsTxt(server, service);
+  // With the answer to every path that has no route.
   addPages(server, service);
   return server;
 }

@@ -8,8 +8,11 @@ export function usdcDecimal(amount: bigint): string {
   return `${whole}.${fraction.padEnd(2, "0")}`;
 }
 
+/** The same with its thousands apart, for people: "12,000.00". */
+export const usdcGrouped = (amount: bigint): string => usdcDecimal(amount).replace(/\d(?=(\d{3})+\.)/g, "$&,");
+
 /** Base units as people read them: "2.50 USDC". */
-export const formatUsdc = (amount: bigint): string => `${usdcDecimal(amount)} USDC`;
+export const formatUsdc = (amount: bigint): string => `${usdcGrouped(amount)} USDC`;
 
 /** USDC as people type it ("1", "2.50", "1 USDC", "$1,000.00"), in base units. It never rounds and never guesses. */
 export function parseUsdc(typed: string): bigint {

@@ -122,6 +122,15 @@ export const gameSchema = z.object({
 });
 export type Game = z.output<typeof gameSchema>;
 
+/** What narrows a list of games. */
+export interface GameFilters {
+  status?: GameStatus | undefined;
+  /** Leaves out the games whose referee says that every seat is taken. */
+  seats?: "free" | undefined;
+  /** The name that a game was made from, or a part of its title. */
+  search?: string | undefined;
+}
+
 export const gamePageSchema = z.object({
   games: z.array(gameSchema),
   next: small.nullable().describe("Pass it as `after` for the next page. Null on the last page."),

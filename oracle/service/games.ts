@@ -1,7 +1,7 @@
 import { gameDocument, type GameHistory } from "../games/document.ts";
 import type { GameFacts } from "../games/facts.ts";
 import { statusOf } from "../games/status.ts";
-import type { Game, GamePage, GameStatus } from "../protocol/documents.ts";
+import type { Game, GameFilters, GamePage } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
@@ -57,8 +57,7 @@ export async function withGames(
   );
 }
 
-export interface GameQuery {
-  status?: GameStatus | undefined;
+export interface GameQuery extends GameFilters {
   after?: number | undefined;
   limit: number;
 }
@@ -71,7 +70,7 @@ export const BALLOTS_IN_A_PAGE = 16_384;
 /** A page of games, newest first. */
 export function listGames(
   service: Service,
-  { status, after = Number.MAX_SAFE_INTEGER, limit }: GameQuery,
+  { after = Number.MAX_SAFE_INTEGER, limit, ...filters }: GameQuery,
 ): Promise<GamePage> {
   service.indexer.nudge(WATCHED_MS);
   return withIndex(service, "readAtLength", async (db, cursor) => {
@@ -79,7 +78,7 @@ export function listGames(
     const games: Game[] = [];
     let ballots = 0;
     for (let searched = after, last = after; ;) {
-      const candidates = await findGames(db, escrow, status, searched, Math.min(limit + 1, GAMES_IN_A_STEP));
+      const candidates = await findGames(db, escrow, filters, searched, Math.min(limit + 1, GAMES_IN_A_STEP));
       if (candidates.length === 0) return { games, next: null };
       const all = await readFactsOfAll(
         db,
@@ -88,7 +87,7 @@ export function listGames(
       );
       for (const [i, facts] of all.entries()) {
         searched = candidates[i]?.position as number;
-        if (status && statusOf(facts) !== status) continue;
+        if (filters.status && statusOf(facts) !== filters.status) continue;
         if (games.length === limit || ballots >= BALLOTS_IN_A_PAGE) return { games, next: last };
         games.push(...(await documentsOf(service, db, cursor, [facts])));
         ballots += games.at(-1)?.proposal?.result.message.ballots.length ?? 0;

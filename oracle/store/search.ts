@@ -3,8 +3,9 @@ import { type RawBuilder, sql } from "kysely";
 import type { Address } from "viem";
 import type { EscrowState } from "../games/facts.ts";
 import type { ChainGame, Deposit } from "../games/ledger.ts";
-import { type GameStatus, isFinished } from "../protocol/documents.ts";
+import { type GameFilters, type GameStatus, isFinished } from "../protocol/documents.ts";
 import { isExpired, isLive, UNCLAIMED, UNFINISHED } from "./conditions.ts";
+import { HAS_FREE_SEATS, isFoundBy } from "./game-filters.ts";
 import { oldestFirst, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { readUnopened } from "./unopened.ts";
@@ -49,19 +50,23 @@ async function unopened(db: Db): Promise<Listed[]> {
   return rows.map(({ gameId, messageId }) => ({ gameId: BigInt(gameId), position: UNOPENED + messageId }));
 }
 
-/** Up to `limit` games that may have `status`, newest first, from below the position `after`. */
+/** Up to `limit` games that may pass the filters, newest first, from below the position `after`. */
 export async function findGames(
   db: Db,
   escrow: EscrowState,
-  status: GameStatus | undefined,
+  { status, seats, search }: GameFilters,
   after: number,
   limit: number,
 ): Promise<Listed[]> {
-  const first = after > UNOPENED ? (await unopened(db)).reverse().filter(({ position }) => position < after) : [];
+  // A game that is not on chain yet has no row for a search or for its seats to be asked of.
+  const listsUnopened = after > UNOPENED && !seats && !search;
+  const first = listsUnopened ? (await unopened(db)).reverse().filter(({ position }) => position < after) : [];
   // Games that are on are few, and are found by their deadlines. The sum keeps the indexes of serials out of it.
   const position = sql.raw<number>(status && !isFinished(status) ? "serial + 0" : "serial");
   let query = db.selectFrom("games").select(["gameId", "serial"]).where(position, "<", after);
   if (status) query = query.where(mayHave(status, escrow.timestamp));
+  if (seats) query = query.where(HAS_FREE_SEATS);
+  if (search) query = query.where(isFoundBy(search));
   const rest = await query.orderBy(position, "desc").limit(limit).execute();
   return [...first, ...rest.map(({ gameId, serial }) => ({ gameId: BigInt(gameId), position: serial }))].slice(
     0,

@@ -11,7 +11,7 @@ export interface PageConfig extends Deployment {
   /** The way from this page to the root of its site, such as `../`. */
   root: string;
   /** Which of the oracle's paths this is. Static files have none. */
-  route?: PageRoute;
+  route?: PageRoute | "unknown";
 }
 
 /** The bundles, by the name of their entry file in this folder. */

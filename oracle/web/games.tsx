@@ -5,6 +5,7 @@ import { Layout, WithGameId } from "./components/layout.tsx";
 import { FrontPage } from "./games/front.tsx";
 import { GamePage } from "./games/game.tsx";
 import { ListPage } from "./games/list.tsx";
+import { NoSuchPage } from "./games/no-such-page.tsx";
 import { useSite } from "./site.ts";
 
 function Games(): VNode {
@@ -14,6 +15,7 @@ function Games(): VNode {
       {route === "/" && <FrontPage />}
       {route === "/games" && <ListPage />}
       {route === "/games/:id" && <WithGameId text={location.pathname.split("/").at(-1) ?? ""} page={GamePage} />}
+      {route === "unknown" && <NoSuchPage />}
     </Layout>
   );
 }

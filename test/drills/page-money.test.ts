@@ -57,7 +57,7 @@ needsBrowser.describe("a game's page", () => {
     await sees("You won 13.50 USDC, paid in this transaction.");
     const [{ transactionHash }] = await chain.escrow.queryFilter(chain.escrow.filters.Settled(gameId));
     expect(await text()).to.match(
-      new RegExp(`^Game ${gameId}\\s+settled\\s+Your money\\s+You won.*\\s+${transactionHash}`, "i"),
+      new RegExp(`^Game ${gameId}\\s+settled\\s+The Island\\s+Your money\\s+You won.*\\s+${transactionHash}`, "i"),
     );
     await look(page, "won");
     await wallet.switchTo(players[1]);
@@ -304,8 +304,8 @@ needsBrowser.describe("the front page", () => {
       await page.getByLabel("Find a game").fill(typed);
       await button("Find").click();
     };
-    await find("the island");
-    await sees("Type a game's id, such as 7");
+    await find(" ");
+    await sees("Type a game's id, name or title");
     await find(` ${stranger.address.toLowerCase()} `);
     await sees("This wallet has deposited in no game here.");
     await find(me.address);

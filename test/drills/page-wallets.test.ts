@@ -151,3 +151,59 @@ needsBrowser.describe("a reload while a deposit is pending", () => {
     await sees("You have deposited 1.00 USDC");
   });
 });
+
+needsBrowser.describe("a second press while the wallet is asking", () => {
+  /** Presses until the page points to the open request, and only then answers it. */
+  async function pressTwice({ page, wallet, button }, name) {
+    const answer = Promise.withResolvers();
+    let prompts = 0;
+    wallet.onPrompt = () => (++prompts > 1 ? Promise.reject({ code: -32002 }) : answer.promise);
+    const pointer = page.getByText("Your wallet has this request already.");
+    await until(
+      () =>
+        button(name)
+          .click()
+          .then(() => pointer.isVisible()),
+      `a second press of ${name}`,
+    );
+    expect(prompts).to.equal(1);
+    wallet.onPrompt = async () => {};
+    answer.resolve();
+  }
+
+  for (const way of ["", " with no ETH"]) {
+    it(`loses nothing on any of a player's buttons${way}`, async () => {
+      const { gameId } = await oracle.openGame([]);
+      const agent = await newAgent(chain);
+      if (!way) await chain.giveEth(agent);
+      const visitor = await open(`/games/${gameId}`, agent);
+      visitor.wallet.chainId = 1;
+      await pressTwice(visitor, "Connect Test Wallet");
+      await pressTwice(visitor, "Switch to Base");
+      await pressTwice(visitor, `Deposit 1.00 USDC${way}`);
+      await visitor.seesAtRest("You have deposited 1.00 USDC");
+      await visitor.page.getByLabel("Your handle").fill("ash");
+      await pressTwice(visitor, "Sign the join proof");
+      await visitor.seesAtRest("PROOF: 0x");
+      await pressTwice(visitor, `Take back 1.00 USDC${way}`);
+      await visitor.seesAtRest("You were refunded 1.00 USDC");
+    });
+  }
+});
+
+needsBrowser.describe("a request that the oracle has not answered", () => {
+  it("is no longer red once the oracle is back", async () => {
+    const { gameId } = await oracle.openGame([]);
+    const { page, wallet, button, sees, connect } = await open(`/games/${gameId}`, await newAgent(chain));
+    await connect();
+    wallet.onPrompt = () => page.route("**/v1/**", (route) => route.abort());
+    await button("Deposit 1.00 USDC with no ETH").click();
+    await page.locator(".prompt .bad", { hasText: "cannot be reached" }).waitFor();
+
+    await page.unroute("**/v1/**");
+    await sees("The oracle is back.");
+    await page.getByText("cannot be reached").waitFor({ state: "hidden" });
+    expect(await page.locator(".bad").count()).to.equal(0);
+    await look(page, "back");
+  });
+});

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { verifyTypedData } from "ethers";
+import { id, verifyTypedData } from "ethers";
 import { otherReferee, players, referee, startChain, stranger } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { refereeOf } from "../support/clients.ts";
@@ -69,6 +69,42 @@ onEachDatabase(({ newDatabase }) => {
     expect((await oracle.game(gameId)).announcement).to.include({ revision: "2", title: "Second" });
     const { messages } = (await oracle.get(`/v1/games/${gameId}/receipt`)).body;
     expect(messages.map(({ type }) => type)).to.deep.equal(["Open"]);
+  });
+
+  it("the list of games is narrowed to those with free seats, and by a name or a title", async () => {
+    const gameIds = [];
+    for (const [name, announcement] of [
+      ["one", { title: "Été à МОСКВА", seatsTaken: 6, seatsFree: 0 }],
+      ["two", { title: "été, 100% sure!", seatsTaken: 0, seatsFree: 0 }],
+      ["three", { title: "Number one", seatsTaken: 5, seatsFree: 1 }],
+      ["four", undefined],
+    ]) {
+      const { gameId } = await oracle.openGame([], { gameId: BigInt(id(`${name} ${oracle.url}`)) });
+      if (announcement) await oracle.accept(referee, "Announcement", announcementOf(gameId, announcement));
+      gameIds.push(String(gameId));
+    }
+    const list = (query) => oracle.get(`/v1/games?${new URLSearchParams(query)}`);
+    for (const [query, places] of [
+      [{ status: "open", seats: "free", limit: 3 }, [3, 2, 1]],
+      [{ search: "ÉTÉ" }, [1, 0]],
+      [{ search: "e\u0301te\u0301 à москва" }, [0]],
+      [{ search: "été", seats: "free" }, [1]],
+      [{ search: "été", status: "locked" }, []],
+      [{ search: "% sure!" }, [1]],
+      [{ search: "_" }, []],
+      [{ search: `four ${oracle.url}` }, [3]],
+      [{ search: `Four ${oracle.url}` }, []],
+    ]) {
+      const found = (await list(query)).body.games.map(({ gameId }) => gameIds.indexOf(gameId));
+      expect(found, toJson(query)).to.deep.equal(places);
+    }
+    const letters = Array.from({ length: 1_400 }, (_, i) => String.fromCodePoint(i)).filter((one) =>
+      /\p{Ll}/u.test(one),
+    );
+    expect((await list({ search: letters.slice(-200).join("") })).body.games).to.deep.equal([]);
+    assertProblem(await list({ search: "a".repeat(201) }), 400, "invalid_message", /search.*200/);
+    assertProblem(await list({ search: "a\0" }), 400, "invalid_message", /control characters/);
+    assertProblem(await list({ seats: "taken" }), 400, "invalid_message", /must be free/);
   });
 });
 

@@ -111,6 +111,8 @@ it("what the oracle refuses by its shape, the description refuses too", async ()
   const { parameters } = api.paths["/v1/games"].get;
   expect(parameters.map(({ name, required }) => [name, required])).to.deep.equal([
     ["status", false],
+    ["seats", false],
+    ["search", false],
     ["after", false],
     ["limit", false],
   ]);

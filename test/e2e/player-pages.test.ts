@@ -83,6 +83,59 @@ needsBrowser.describe("the players' pages", () => {
     await sees("There is no game 404.");
   });
 
+  it("show names with joiners whole, and keep right-to-left names in their places", async () => {
+    const names = ["علی\u200cرضا", "דנה", "🧑\u200d🚀", "AS\u200dH"];
+    const { gameId, seats: given } = await oracle.openGame(players.slice(0, 4));
+    const seats = given.map((seat, i) => ({ ...seat, name: names[i] }));
+    await oracle.accept(
+      referee,
+      "Announcement",
+      announcementOf(gameId, { title: "שלום", description: "רק USDC ולא ETH" }),
+    );
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    await oracle.reach(gameId, "locked");
+    const result = resultOf(gameId, seats, { winners: names.slice(0, 3) });
+    await oracle.accept(
+      approver,
+      "Settlement",
+      (await oracle.accept(referee, "Result", result)).proposal.typedData.message,
+    );
+    const { page, sees } = await open(`/games/${gameId}`);
+    await sees("The pot has been paid out.");
+    await sees("Votes, recounted");
+    expect(await page.locator(".summary .rows .name").allInnerTexts()).to.include.members(names.slice(0, 3));
+    await sees("AS\\u{200d}H");
+    await look(page, "scripts");
+
+    /** Where each of `words` is first drawn inside the element. */
+    const leftsOf = (locator, words) =>
+      locator.evaluate((element, wanted) => {
+        const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+        const nodes = [];
+        while (walker.nextNode()) nodes.push(walker.currentNode);
+        return wanted.map((word) => {
+          const node = nodes.find(({ data }) => data.includes(word));
+          const range = new Range();
+          range.setStart(node, node.data.indexOf(word));
+          range.setEnd(node, node.data.indexOf(word) + word.length);
+          return range.getBoundingClientRect().left;
+        });
+      }, words);
+    expect(await leftsOf(page.locator("main"), ["שלום"])).to.deep.equal(await leftsOf(page.locator("h1"), ["Game"]));
+    // A referee's own sentence still reads from the right.
+    const [usdc, eth] = await leftsOf(page.locator(".lines"), ["USDC", "ETH"]);
+    expect(usdc).to.be.above(eth);
+    await page.setViewportSize({ width: 1120, height: 720 });
+    const [first, second] = await leftsOf(page.locator(".notice", { hasText: "other winners" }).locator("div"), [
+      names[0],
+      names[1],
+    ]);
+    expect(first).to.be.below(second);
+    await page.goto(`${oracle.url}/games?status=settled`);
+    const lefts = await leftsOf(page.locator("a.entry", { hasText: "שלום" }), ["Won by", ...names.slice(0, 3)]);
+    expect(lefts).to.deep.equal(lefts.toSorted((a, b) => a - b));
+  });
+
   it("show older games on request", async () => {
     const [older, newer] = [await oracle.openGame([]), await oracle.openGame([])];
     const { page, button } = await open("/");

@@ -265,7 +265,7 @@ describe("a malformed request", () => {
         await oracle.send(referee, "Open", { gameId: 999n, buyIn }),
         400,
         "invalid_message",
-        /0\.01 USDC to 1000\.00 USDC/,
+        /0\.01 USDC to 1,000\.00 USDC/,
       );
     }
   });

@@ -18,9 +18,13 @@ describe("a search on a page", () => {
       expect(pathOfSearch(typed)).to.equal(`games?wallet=${address}`);
   });
 
-  it("says what is wrong with anything else", () => {
+  it("takes anything else for a name or a title, as it was typed", () => {
+    expect(pathOfSearch("../approve")).to.equal("games?search=..%2Fapprove");
+    expect(pathOfSearch(" 0x night\u200c ")).to.equal("games?search=0x+night%E2%80%8C");
+  });
+
+  it("says what is wrong with an id or a wallet", () => {
     expect(() => pathOfSearch("")).to.throw("Type a game's id");
-    expect(() => pathOfSearch("../approve")).to.throw("Type a game's id");
     expect(() => pathOfSearch(address.slice(0, -1))).to.throw("0x and 40 hex digits");
     expect(() => pathOfSearch(String(2n ** 256n))).to.throw("must be below 2^256");
   });
@@ -44,7 +48,7 @@ describe("the changes of a revised result", () => {
     expect(changed({ ballots: ballots.toReversed() })).to.deep.equal([
       "The same ballots have another order, or other signatures.",
     ]);
-    expect(changed({ ballots: [] })[0]).to.match(/^Ballots removed: (\w+ for GORSE in stage 1, ){5}and 10 more\.$/);
+    expect(changed({ ballots: [] })[0]).to.match(/^Ballots removed: (\w+ for GORSE in stage 1, ){5}and 11 more\.$/);
     expect(changed({ winners: [] })).to.deep.equal(["It named ASH as the winner, and now names nobody."]);
     expect(changed({ winners: ["ash"] })).to.deep.equal(["The winners, the ballots and the transcript are the same."]);
   });

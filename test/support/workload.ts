@@ -56,6 +56,7 @@ export function requestsOf({ copies, firstFreeId }) {
       "a page of games": get("/v1/games?limit=5"),
       "a page of old games": get(`/v1/games?limit=5&after=${serial}`),
       ...Object.fromEntries(GAME_STATUSES.map((one) => [`${one} games`, get(`/v1/games?limit=5&status=${one}`)])),
+      "games with seats": get("/v1/games?limit=5&status=open&seats=free"),
       "a game": get(`/v1/games/${gameId}`),
       "a receipt": get(`/v1/games/${gameId}/receipt`),
       "a regular's verdict": get(`/v1/deposits/${wallet}`),

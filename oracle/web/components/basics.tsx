@@ -1,7 +1,8 @@
 // The small parts that every page is made of.
 import type { ComponentChildren, VNode } from "preact";
-import { usdcDecimal } from "../../protocol/amounts.ts";
+import { usdcGrouped } from "../../protocol/amounts.ts";
 import type { GameStatus } from "../../protocol/documents.ts";
+import { titleOfStatus } from "../words/names.ts";
 
 export type Tone = "plain" | "good" | "warn" | "bad";
 
@@ -65,6 +66,12 @@ export function Name({ children }: Parent): VNode {
   return <bdi class="name">{children}</bdi>;
 }
 
+/** "A, B, and C", in that order whatever their scripts. */
+export function Names({ names }: { names: readonly string[] }): VNode {
+  const parts = new Intl.ListFormat("en").formatToParts(names);
+  return <>{parts.map(({ type, value }) => (type === "element" ? <Name>{value}</Name> : value))}</>;
+}
+
 /** Someone's own words, with the lines that they typed. */
 export function Lines({ text }: { text: string }): VNode {
   const lines = text.replaceAll("\t", " ").split(/[\r\n]+/);
@@ -79,7 +86,7 @@ export function Hash({ value }: { value: string }): VNode {
 export function Usdc({ amount }: { amount: bigint }): VNode {
   return (
     <span class="amount">
-      {usdcDecimal(amount)}
+      {usdcGrouped(amount)}
       <small> USDC</small>
     </span>
   );
@@ -134,7 +141,7 @@ export function Bullets({ items }: { items: string[] }): VNode {
 const STATUS_TONES: Partial<Record<GameStatus, Tone>> = { open: "good", awaiting_approval: "warn", rejected: "bad" };
 
 export function StatusBadge({ status }: { status: GameStatus }): VNode {
-  return <Badge tone={STATUS_TONES[status]}>{status.replace("_", " ")}</Badge>;
+  return <Badge tone={STATUS_TONES[status]}>{titleOfStatus(status)}</Badge>;
 }
 
 interface TickProps extends Parent {

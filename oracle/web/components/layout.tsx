@@ -1,7 +1,7 @@
 // The frame of every page.
 import type { ComponentType, VNode } from "preact";
 import { uint256 } from "../../protocol/fields.ts";
-import { NewsContext, useNews } from "../hooks/live.ts";
+import { NewsContext, useNews } from "../hooks/news.ts";
 import { useSite } from "../site.ts";
 import { titleOfNetwork } from "../words/names.ts";
 import { Badge, Facts, Hash, Muted, Notice, type Parent } from "./basics.tsx";
@@ -47,7 +47,7 @@ function HowToPay(): VNode {
   );
 }
 
-/** Keeps what is inside it current, with one stream for one game or for all. */
+/** Keeps what is inside it current, by the news of one game or of all. */
 export function Live({ gameId, children }: Parent & { gameId?: bigint }): VNode {
   return <NewsContext.Provider value={useNews(gameId)}>{children}</NewsContext.Provider>;
 }

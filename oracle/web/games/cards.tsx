@@ -23,7 +23,7 @@ const HOW_TO_JOIN = "Deposit on this page. It then writes the message that you s
 export function AnnouncementCard({ game }: { game: Game }): VNode | null {
   const now = useNow(1_000);
   if (!game.announcement) return null;
-  const { title, description, seatsTaken, seatsFree, deadline, deadlineLabel } = game.announcement;
+  const { description, seatsTaken, seatsFree, deadline, deadlineLabel } = game.announcement;
   const { joinUrl, rulesUrl, transcriptUrl } = game.announcement;
   const isOpen = game.status === "open";
   const isAhead = deadline > now && !isFinished(game.status);
@@ -36,9 +36,6 @@ export function AnnouncementCard({ game }: { game: Game }): VNode | null {
   ];
   return (
     <Card title="About this game">
-      <b>
-        <Name>{title}</Name>
-      </b>
       <Lines text={description} />
       <Facts rows={rows} />
       <Muted>These are the referee's own words. They decide nothing about money.</Muted>

@@ -1,16 +1,17 @@
 // The lists of games that the players' pages are made of.
 import type { ComponentChildren, VNode } from "preact";
 import type { Address } from "viem";
+import { queryString } from "../../client/request.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
-import { type Game, type GameStatus, isFinished, type WalletGames } from "../../protocol/documents.ts";
-import { inWords } from "../../protocol/text.ts";
-import { Badge, Button, Muted, Name, StatusBadge } from "../components/basics.tsx";
+import { type Game, type GameFilters, isFinished, type WalletGames } from "../../protocol/documents.ts";
+import { Badge, Button, Muted, Name, Names, StatusBadge } from "../components/basics.tsx";
 import { Entry } from "../components/entry.tsx";
 import { TimeLeft } from "../components/time.tsx";
 import { OracleTrouble } from "../components/trouble.tsx";
 import { useNow } from "../hooks/clock.ts";
 import type { Loaded } from "../hooks/load.ts";
 import { type Page, useLivePages } from "../hooks/pages.ts";
+import { usePlace } from "../hooks/place.ts";
 import { useSite } from "../site.ts";
 import { heldDeposits, isBotsWin, isCalledOff, unpaidOf } from "../words/game.ts";
 import { counted } from "../words/names.ts";
@@ -18,16 +19,19 @@ import { counted } from "../words/names.ts";
 const limit = 20;
 
 interface ListProps {
+  /** What tells it from the page's other lists. */
+  subject: string;
   list: [Loaded<Page<unknown>>, showMore: () => void];
   entries: VNode[] | undefined;
   whenEmpty: string;
 }
 
-function List({ list: [live, showMore], entries, whenEmpty }: ListProps): VNode {
+function List({ subject, list: [live, showMore], entries, whenEmpty }: ListProps): VNode {
   const hasMore = live.value !== undefined && live.value.next !== null;
   const isEmpty = entries?.length === 0 && !hasMore && live.error === undefined;
+  const place = usePlace(subject, entries !== undefined);
   return (
-    <div class="entries">
+    <div class="entries" {...place}>
       <OracleTrouble of={live} />
       {entries}
       {isEmpty && <p class="card muted">{whenEmpty}</p>}
@@ -36,17 +40,11 @@ function List({ list: [live, showMore], entries, whenEmpty }: ListProps): VNode 
   );
 }
 
-interface GameListProps {
-  status?: GameStatus;
-  keep?: (game: Game) => boolean;
-  whenEmpty: string;
-}
-
-export function GameList({ status, keep = () => true, whenEmpty }: GameListProps): VNode {
-  const list = useLivePages((oracle, after) => oracle.games({ status, after, limit }), String(status));
-  const games = list[0].value?.games.filter(keep);
-  const entries = games?.map((game) => <GameEntry key={String(game.gameId)} game={game} />);
-  return <List list={list} entries={entries} whenEmpty={whenEmpty} />;
+export function GameList({ filters, whenEmpty }: { filters: GameFilters; whenEmpty: string }): VNode {
+  const subject = `games${queryString({ ...filters })}`;
+  const list = useLivePages((oracle, after) => oracle.games({ ...filters, after, limit }), subject);
+  const entries = list[0].value?.games.map((game) => <GameEntry key={String(game.gameId)} game={game} />);
+  return <List subject={subject} list={list} entries={entries} whenEmpty={whenEmpty} />;
 }
 
 function GameEntry({ game }: { game: Game }): VNode {
@@ -71,7 +69,7 @@ function newsOf(game: Game): ComponentChildren {
   const result = proposal?.result.message;
   if (isCalledOff(status)) return "Every deposit goes back in full";
   if (status === "settled" && result && isBotsWin(result)) return "Only house bots won, so the players shared the pot";
-  if (status === "settled" && result) return ["Won by ", <Name>{inWords(result.winners)}</Name>];
+  if (status === "settled" && result) return ["Won by ", <Names names={result.winners} />];
   if (status !== "open" && seats.length > 0) return counted(seats.length, "seat");
 
   const { seatsTaken = 0, seatsFree = 0 } = announcement ?? {};
@@ -98,7 +96,7 @@ function Countdown({ game }: { game: Game }): VNode | null {
 export function WalletList({ wallet }: { wallet: Address }): VNode {
   const list = useLivePages((oracle, after) => oracle.walletGames(wallet, { after, limit }), wallet);
   const entries = list[0].value?.games.map((game) => <WalletEntry key={String(game.gameId)} game={game} />);
-  return <List list={list} entries={entries} whenEmpty="This wallet has deposited in no game here." />;
+  return <List subject={wallet} list={list} entries={entries} whenEmpty="This wallet has deposited in no game here." />;
 }
 
 function WalletEntry({ game }: { game: WalletGames["games"][number] }): VNode {

@@ -7,7 +7,7 @@ import { pathOfSearch } from "./search.ts";
 
 export function Finder(): VNode {
   const { root } = useSite();
-  const [typed, setTyped] = useState("");
+  const [typed, setTyped] = useState(new URLSearchParams(location.search).get("search") ?? "");
   const [complaint, setComplaint] = useState("");
   function find(): void {
     try {
@@ -22,7 +22,7 @@ export function Finder(): VNode {
     <Form onSubmit={find}>
       <div class="finder">
         <label>
-          Find a game by its id, or a wallet's games
+          Find a game by its id, name or title, or a wallet's games
           <input
             autocapitalize="off"
             spellcheck={false}

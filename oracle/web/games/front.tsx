@@ -6,7 +6,6 @@ import { useTitle } from "../hooks/title.ts";
 import { useSite } from "../site.ts";
 import { WalletGate } from "../wallet/gate.tsx";
 import { useSession } from "../wallet/session.tsx";
-import { isJoinable } from "../words/game.ts";
 import { GameList, WalletList } from "./entries.tsx";
 import { Finder } from "./finder.tsx";
 
@@ -27,7 +26,7 @@ export function FrontPage(): VNode {
       <div class="lanes">
         <section class="stack">
           <h2>Open to join</h2>
-          <GameList status="open" keep={isJoinable} whenEmpty="No game can be joined now." />
+          <GameList filters={{ status: "open", seats: "free" }} whenEmpty="No game can be joined now." />
           <Finder />
           <a class="button" href={`${root}games`}>
             See every game

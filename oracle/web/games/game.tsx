@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { stringify } from "viem";
 import { previewProposal } from "../../client/approver/review.ts";
 import type { Game } from "../../protocol/documents.ts";
-import { Card, Muted, Notice, StatusBadge } from "../components/basics.tsx";
+import { Card, Muted, Name, Notice, StatusBadge } from "../components/basics.tsx";
 import { Figures, PaymentsCard, Reasons } from "../components/money.tsx";
 import { Evidence, PayoutCard } from "../components/result.tsx";
 import { OracleTrouble } from "../components/trouble.tsx";
@@ -25,7 +25,8 @@ export function GamePage({ gameId }: { gameId: bigint }): VNode {
   const live = useLive(async (oracle): Promise<Game> => ({ ...(await oracle.game(gameId)), gameId }), String(gameId));
   const { onChain } = useSession();
   const game = live.value;
-  useTitle(titleOfGame(gameId));
+  const title = game?.announcement?.title;
+  useTitle(title ? `${titleOfGame(gameId)}: ${title}` : titleOfGame(gameId));
 
   const purpose = game?.status === "open" ? "to pay, and then to ask for a seat" : "to see what became of your money";
   return (
@@ -34,6 +35,7 @@ export function GamePage({ gameId }: { gameId: bigint }): VNode {
         <h1>{titleOfGame(gameId)}</h1>
         {game && <StatusBadge status={game.status} />}
       </div>
+      {title && <Name>{title}</Name>}
       <OracleTrouble of={live}>Your wallet can still withdraw, take a refund and claim.</OracleTrouble>
       <div class="columns">
         <div class="panel">

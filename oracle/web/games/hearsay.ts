@@ -2,8 +2,8 @@
 import { useContext } from "preact/hooks";
 import type { Address } from "viem";
 import type { Game } from "../../protocol/documents.ts";
-import { NewsContext } from "../hooks/live.ts";
 import { useLoad } from "../hooks/load.ts";
+import { NewsContext } from "../hooks/news.ts";
 import { useSite } from "../site.ts";
 import type { Position } from "./position.ts";
 

@@ -34,7 +34,7 @@ export function JoinProof({ connection, gameId, game }: JoinProps): VNode {
   }
 
   return (
-    <Form onSubmit={() => proof || act(sign)}>
+    <Form onSubmit={() => proof || act(sign, `join ${wallet} ${handle}`)}>
       <label>
         {isByMail ? "Your handle: the email address that you will write from" : "Your handle, as the referee knows you"}
         <input

@@ -1,14 +1,17 @@
 // Where a visitor's search leads.
+import { queryString } from "../../client/request.ts";
 import { address, decode, uint256 } from "../../protocol/fields.ts";
 
-/** The path from the site's root, for a game's id or a wallet as people type and paste them. Throws for anything else. */
+/** The path from the site's root, for an id, a wallet, a name or a title, as people type and paste them. */
 export function pathOfSearch(typed: string): string {
   const text = typed
     .normalize("NFKC")
     .replace(/\p{Cf}/gu, "")
     .trim();
+  if (!text) throw new Error("Type a game's id, name or title, or a wallet's address.");
   const id = /^(?:game)?\s*#?\s*(\d+|0x[0-9a-f]{64})$/i.exec(text)?.[1];
   if (id) return `games/${decode(uint256, String(BigInt(id)), "A game's id")}`;
-  if (/^0x/i.test(text)) return `games?wallet=${decode(address, text, "A wallet")}`;
-  throw new Error("Type a game's id, such as 7, or a wallet's address, which begins with 0x.");
+  if (/^0x[0-9a-f]+$/i.test(text)) return `games?wallet=${decode(address, text, "A wallet")}`;
+  // Every character of a name counts, a joiner too.
+  return `games${queryString({ search: typed.trim() })}`;
 }

@@ -47,7 +47,7 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
   const failure = check.error !== undefined && <FailedCheck check={check} title="Your deposit cannot be read" />;
   if (!position) return failure || <Muted>Reading the chain through your wallet…</Muted>;
 
-  const transfer: Stakeholder["transfer"] = (send, isRelayed) =>
+  const transfer: Stakeholder["transfer"] = (send, isRelayed, button) =>
     act(async (errand) => {
       const options = { relay: isRelayed ? site.patiently : undefined };
       try {
@@ -57,7 +57,7 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
         void live.reload();
         await check.reload();
       }
-    });
+    }, `${button} ${connection.key}`);
 
   const current = live.error === undefined ? game : undefined;
   const canRelay = site.relay === true && current !== undefined;

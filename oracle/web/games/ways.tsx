@@ -16,7 +16,7 @@ export interface Stakeholder {
   canRelay: boolean;
   /** Whether something that the wallet has sent or signed is still on its way. */
   isPending: boolean;
-  transfer: (send: Send, isRelayed: boolean) => void;
+  transfer: (send: Send, isRelayed: boolean, button: string) => void;
 }
 
 interface WaysProps {
@@ -33,10 +33,11 @@ interface WaysProps {
 /** Offers the way that will work, and folds the other away. */
 export function Ways({ holder, label, isMain, ownHint = "Your wallet pays the gas.", send }: WaysProps): VNode {
   const { position, canRelay, isPending, transfer } = holder;
+  const labelOf = (isRelayed: boolean): string => (isRelayed ? `${label} with no ETH` : label);
   const way = (isRelayed: boolean, isFirst: boolean): VNode => (
     <>
-      <Button kind={isFirst && isMain ? "main" : "quiet"} onPress={() => transfer(send, isRelayed)}>
-        {isRelayed ? `${label} with no ETH` : label}
+      <Button kind={isFirst && isMain ? "main" : "quiet"} onPress={() => transfer(send, isRelayed, labelOf(isRelayed))}>
+        {labelOf(isRelayed)}
       </Button>
       <Muted>{isRelayed ? "You sign once, and the operator pays the gas." : ownHint}</Muted>
     </>

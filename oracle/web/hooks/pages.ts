@@ -1,8 +1,8 @@
 // A list that the oracle gives a page at a time.
-import { useState } from "preact/hooks";
 import type { OracleClient } from "../../client/oracle.ts";
 import { useLive } from "./live.ts";
 import type { Loaded } from "./load.ts";
+import { keepPlace, placeIn } from "./place.ts";
 
 export interface Page<Item> {
   games: Item[];
@@ -28,10 +28,9 @@ export function useLivePages<Item>(
   read: (oracle: OracleClient, after: number | undefined) => Promise<Page<Item>>,
   subject: string,
 ): [Loaded<Page<Item>>, () => void] {
-  const [wanted] = useState({ count: 1 });
-  const live = useLive((oracle) => readPages((after) => read(oracle, after), wanted.count), subject);
+  const live = useLive((oracle) => readPages((after) => read(oracle, after), placeIn(subject).pages), subject);
   function showMore(): void {
-    wanted.count += 1;
+    keepPlace(subject, { pages: placeIn(subject).pages + 1 });
     void live.reload();
   }
   return [live, showMore];

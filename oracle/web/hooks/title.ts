@@ -1,5 +1,6 @@
 import { useEffect } from "preact/hooks";
+import { printable } from "../../protocol/text.ts";
 
 export function useTitle(title: string): void {
-  useEffect(() => void (document.title = `${title} · Island Escrow`), [title]);
+  useEffect(() => void (document.title = `${printable(title)} · Island Escrow`), [title]);
 }

@@ -38,6 +38,6 @@ export const fromPrompt = (error: unknown): unknown =>
 export function explainFailure(error: unknown): string {
   if (hasCode(error, "declined")) return "You declined in your wallet, so that was not signed or sent.";
   if (hasCode(error, "alreadyAsked"))
-    return "Your wallet is still showing an earlier request. Open it, and answer that.";
+    return "Your wallet is still showing an earlier request. Open it and decline that, and then press again.";
   return explain(isWalletError(error) ? fromWallet(error, "that request") : error);
 }

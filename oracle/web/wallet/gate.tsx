@@ -47,7 +47,10 @@ function Chooser({ purpose }: { purpose: string }): VNode {
     <>
       <Muted>Connect a wallet {purpose}.</Muted>
       {wallets.map((wallet) => (
-        <Button kind={wallets.length > 1 ? "quiet" : "main"} onPress={() => act((errand) => connect(wallet, errand))}>
+        <Button
+          kind={wallets.length > 1 ? "quiet" : "main"}
+          onPress={() => act((errand) => connect(wallet, errand), `connect ${wallet.id}`)}
+        >
           {wallet.icon.startsWith("data:image/") && <img src={wallet.icon} alt="" />}
           Connect {wallet.name}
         </Button>
@@ -98,11 +101,11 @@ function WrongNetwork({ connection }: { connection: Connection }): VNode {
         {isUnknown && !rpcUrl && " Add it in the wallet's settings, with the URL of your node."}
       </Notice>
       {isUnknown && rpcUrl ? (
-        <Button kind="main" onPress={() => act((errand) => add(errand, [rpcUrl]))}>
+        <Button kind="main" onPress={() => act((errand) => add(errand, [rpcUrl]), "network")}>
           Add {chainName} to your wallet
         </Button>
       ) : (
-        <Button kind="main" onPress={() => act(change)}>
+        <Button kind="main" onPress={() => act(change, "network")}>
           Switch to {chainName}
         </Button>
       )}

@@ -1,9 +1,9 @@
 // What a button has set going, shown at the foot of the screen wherever the page is scrolled to.
-// A wallet may never answer. So while it is being asked, every button works, and takes the place of what was waiting.
+// A wallet may never answer. So while it is being asked, another button works, and takes the place of what was waiting.
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
-import { Button } from "../components/basics.tsx";
-import { explainFailure, fromPrompt } from "./errors.ts";
+import { Bar, type Failure, FailureBar } from "./bar.tsx";
+import { fromPrompt } from "./errors.ts";
 
 export interface Errand {
   /** Puts one request before the wallet. An errand that has been given up asks for nothing more. */
@@ -12,9 +12,11 @@ export interface Errand {
   signal: AbortSignal;
 }
 
-export type Act = (run: (errand: Errand) => Promise<unknown>) => void;
+/** While the wallet shows the request of an errand with a `name`, a second of that name only points to it. */
+export type Act = (run: (errand: Errand) => Promise<unknown>, name?: string) => void;
 
 interface Running {
+  name: string | undefined;
   stop: AbortController;
   /** Since when the wallet has had a request. Undefined while the page itself is at work. */
   askedAt: number | undefined;
@@ -23,6 +25,8 @@ interface Running {
 /** A second press within this time is a slip of the finger. */
 const DOUBLE_PRESS_MS = 700;
 
+const ASKED_ALREADY = "Your wallet has this request already. If it does not show it, stop waiting and press again.";
+
 const ActContext = createContext<Act | undefined>(undefined);
 
 export const useAct = (): Act => useContext(ActContext) as Act;
@@ -30,20 +34,21 @@ export const useAct = (): Act => useContext(ActContext) as Act;
 export function PromptProvider({ children }: { children: ComponentChildren }): VNode {
   const running = useRef<Running | undefined>(undefined);
   const [waitingFor, setWaitingFor] = useState("");
-  const [failure, setFailure] = useState("");
+  const [failure, setFailure] = useState<Failure | undefined>(undefined);
 
-  function end(why = ""): void {
+  function end(why?: Failure): void {
     running.current?.stop.abort();
     running.current = undefined;
     setWaitingFor("");
     setFailure(why);
   }
 
-  const act: Act = (run) => {
+  const act: Act = (run, name) => {
     const before = running.current;
     if (before && Date.now() - (before.askedAt ?? Infinity) < DOUBLE_PRESS_MS) return;
+    if (name !== undefined && name === before?.name) return setWaitingFor(ASKED_ALREADY);
     end();
-    const own: Running = { stop: new AbortController(), askedAt: undefined };
+    const own: Running = { name, stop: new AbortController(), askedAt: undefined };
     const { signal } = own.stop;
 
     function setAsked(askedAt: number | undefined): void {
@@ -67,7 +72,7 @@ export function PromptProvider({ children }: { children: ComponentChildren }): V
     setAsked(undefined);
     run({ ask, signal }).then(
       () => signal.aborted || end(),
-      (error: unknown) => signal.aborted || end(explainFailure(error)),
+      (error: unknown) => signal.aborted || end({ error }),
     );
   };
 
@@ -75,12 +80,8 @@ export function PromptProvider({ children }: { children: ComponentChildren }): V
     <ActContext.Provider value={act}>
       {children}
       <aside class="prompt" aria-label="Your last request" aria-live="polite">
-        {(waitingFor || failure) && (
-          <div class={`notice ${failure ? "bad" : "plain"}`}>
-            <strong>{failure || waitingFor}</strong>
-            <Button onPress={() => end()}>{failure ? "Close" : "Stop waiting"}</Button>
-          </div>
-        )}
+        {waitingFor && <Bar words={waitingFor} button="Stop waiting" onPress={() => end()} />}
+        {failure && <FailureBar failure={failure} onClose={() => end()} />}
       </aside>
     </ActContext.Provider>
   );

@@ -1,3 +1,4 @@
+import type { GameStatus } from "../../protocol/documents.ts";
 import type { Network } from "../../rpc/networks.ts";
 
 const NETWORK_TITLES: Record<Network["name"], string> = {
@@ -7,6 +8,8 @@ const NETWORK_TITLES: Record<Network["name"], string> = {
 };
 
 export const titleOfNetwork = ({ name }: Network): string => NETWORK_TITLES[name];
+
+export const titleOfStatus = (status: GameStatus): string => status.replace("_", " ");
 
 /** An id that is a hash has up to 78 digits, which no heading has room for. */
 export function titleOfGame(gameId: bigint): string {

@@ -82,7 +82,7 @@ describe("the store's queries", () => {
           await insertMessages(db, facts.messages.slice(stored));
           stored = facts.messages.length;
 
-          const listed = await findGames(db, facts.escrow, status, Number.MAX_SAFE_INTEGER, 10);
+          const listed = await findGames(db, facts.escrow, { status }, Number.MAX_SAFE_INTEGER, 10);
           expect(
             listed.map(({ gameId }) => gameId),
             status,
