@@ -5,16 +5,15 @@ import { parseHash } from "../app/hashes.ts";
 import { needKey } from "../app/keys/load.ts";
 import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import { listOf, parseAs } from "../app/settings.ts";
+import { approve } from "../client/approver/decide.ts";
 import { awaitEnd, reviewQueue, type Waiting } from "../client/approver/queue.ts";
 import type { Pins, Review } from "../client/approver/review.ts";
-import { confirmUnchanged } from "../client/approver/revisions.ts";
 import { explainBallots } from "../client/ballots.ts";
-import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { inWords } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
-import { command, type Flags, jsonOption, oracleOptions, parseGameId, settingsOf } from "./command.ts";
-import { chooseSigner, readPins, type Sign } from "./signing.ts";
+import { command, type Flags, jsonOption, parseGameId, settingsOf } from "./command.ts";
+import { type CommandDesk, openDesk, readPins } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, report, requireYes, say, table } from "./terminal.ts";
 
 interface Choices {
@@ -47,12 +46,11 @@ export const approveAll = command("approve-all", "Check every game that waits, a
   .addOption(jsonOption())
   .action(async (flags: Flags<Choices>) => {
     const settings = settingsOf(flags);
-    const oracle = createOracleClient(oracleOptions(settings));
     const pins = { ...(await readPins(settings)), referees: settings.required("referees") };
-    const sign = await chooseSigner(settings, {}, pins);
+    const desk = await openDesk(settings, {}, pins);
 
     const { include = [] } = flags;
-    const queue = await reviewQueue(oracle, pins);
+    const queue = await reviewQueue(desk.oracle, pins);
     const reviews = queue.flatMap((waiting) => ("review" in waiting ? waiting.review : []));
     const offered = reviews.filter(({ gameId, warnings }) => warnings.length === 0 || include.includes(gameId));
     (flags.json ? note : say)(...describeQueue(queue, offered));
@@ -63,7 +61,7 @@ export const approveAll = command("approve-all", "Check every game that waits, a
       );
 
     const chosen = await choose(offered, flags.confirm);
-    const outcomes = await approveEach(chosen, { oracle, pins, sign, waits: flags.wait });
+    const outcomes = await approveEach(desk, pins, chosen, flags.wait);
     const lines = outcomes.map(({ gameId, status, reason }) => `Game ${gameId}: ${reason ?? status}`);
     report(flags, outcomes, lines.length > 0 ? lines : ["Nothing was signed."]);
     if (outcomes.some(({ status }) => status === "failed")) throw new Error("Not every game went through.");
@@ -142,15 +140,8 @@ async function choose(offered: Review[], confirmed: Hex[] | undefined): Promise<
   return chosen;
 }
 
-interface Desk {
-  oracle: OracleClient;
-  pins: Pins;
-  sign: Sign;
-  waits: boolean;
-}
-
 /** A game that fails holds up no other. All are handed in before any is waited for. */
-async function approveEach(chosen: Review[], { oracle, pins, sign, waits }: Desk): Promise<Outcome[]> {
+async function approveEach(desk: CommandDesk, pins: Pins, chosen: Review[], waits: boolean): Promise<Outcome[]> {
   const outcomes = new Map<Review, Outcome>();
 
   async function attempt(review: Review, step: () => Promise<Outcome["status"]>, preamble = ""): Promise<void> {
@@ -162,18 +153,13 @@ async function approveEach(chosen: Review[], { oracle, pins, sign, waits }: Desk
     outcomes.set(review, { gameId, resultHash, ...outcome });
   }
 
-  async function approve(review: Review): Promise<"approved"> {
-    // A person takes their time, and the result may have been revised or rejected meanwhile.
-    const game = await oracle.game(review.gameId);
-    await confirmUnchanged(pins, game, review);
-    if (game.proposal?.rejection) throw new Error("Its result has been rejected since, so it was not signed.");
-    await oracle.submit(review.approval, (await sign(review.approval)) as Hex);
-    return "approved";
-  }
-
-  for (const review of chosen) await attempt(review, () => approve(review));
+  for (const review of chosen) await attempt(review, () => approve(desk, pins, review).then(() => "approved"));
   const approved = chosen.filter((review) => outcomes.get(review)?.status === "approved");
   for (const review of waits ? approved : [])
-    await attempt(review, async () => (await awaitEnd(oracle, pins, review)).status, "The oracle has your approval. ");
+    await attempt(
+      review,
+      async () => (await awaitEnd(desk.oracle, pins, review)).status,
+      "The oracle has your approval. ",
+    );
   return [...outcomes.values()];
 }

@@ -1,10 +1,9 @@
 import { UsageError } from "../app/files.ts";
 import { hashIn } from "../app/hashes.ts";
 import { CHAIN_NEEDS, need } from "../app/needs.ts";
-import { unacknowledged } from "../client/approver/approver.ts";
+import * as decide from "../client/approver/decide.ts";
 import { awaitEnd } from "../client/approver/queue.ts";
 import { ProposalMismatch, type Review, reviewProposal } from "../client/approver/review.ts";
-import { confirmUnchanged } from "../client/approver/revisions.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
@@ -12,7 +11,7 @@ import { Advised, command, connectChain, type Flags, jsonOption, oracleOptions, 
 import { describeReview, reportGame } from "./describe.ts";
 import { gameOperand, nextSteps } from "./next-steps.ts";
 import { onGame } from "./one-game.ts";
-import { APPROVER_NEEDS, chooseSigner, externalOption, signatureOption, type SigningFlags } from "./signing.ts";
+import { APPROVER_NEEDS, externalOption, openDesk, signatureOption, type SigningFlags } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, requireYes, say } from "./terminal.ts";
 import { givenTranscript, type TranscriptFlags, withTranscript } from "./transcript.ts";
 
@@ -30,7 +29,7 @@ export async function obtainConsent(
   if (confirm !== undefined && hashIn(confirm) !== review.resultHash) {
     throw new Error(`--confirm is not this result's hash, which is ${review.resultHash}. Nothing was signed.`);
   }
-  const open = unacknowledged(review, acknowledge).map(({ code }) => code);
+  const open = decide.unacknowledged(review, acknowledge).map(({ code }) => code);
   if (!hasTerminal()) {
     const missing = [
       ...(confirm ? [] : ["--confirm <resultHash>, with the hash that the referee announced"]),
@@ -76,28 +75,24 @@ export const approve = onGame(
     const pins = { chainId: network.chainId, escrow, referees, client };
 
     const game = await oracle.game(gameId);
-    const review = await reviewProposal(pins, gameId, game).catch((error: unknown) => {
+    const checked = await reviewProposal(pins, gameId, game).catch((error: unknown) => {
       const isWaiting = game.status === "awaiting_approval" || game.status === "rejected";
       throw isWaiting || error instanceof ProposalMismatch ? error : new Advised(error, nextSteps(game, flags));
     });
-    const mismatch = transcript?.mismatch(review.result.transcriptHash);
+    const mismatch = transcript?.mismatch(checked.result.transcriptHash);
     if (mismatch) {
       throw new Advised(new Error(`Nothing was signed. ${mismatch}`), [
         `Ask the referee for the transcript, or send the result back: island-escrow reject ${gameOperand(gameId, flags)} --reason <text>`,
       ]);
     }
     const { approver } = await readSetup({ client, address: escrow });
-    const sign = await chooseSigner(settings, flags, { ...pins, approver });
+    const desk = await openDesk(settings, flags, { ...pins, approver });
+    const review = decide.withObjections(desk.memory, game, checked);
     (flags.json ? note : say)(...describeReview(review, transcript !== undefined));
-    if (game.proposal?.rejection)
-      note(`The oracle says that this result was rejected: ${game.proposal.rejection.reason}`);
     await obtainConsent(review, flags);
-    // A person takes their time, and the referee may have revised the result meanwhile.
-    await confirmUnchanged(pins, await oracle.game(gameId), review);
 
-    const signature = await sign(review.approval);
-    if (!signature) return;
-    const accepted = await oracle.submit(review.approval, signature);
+    const accepted = await decide.approve(desk, pins, review);
+    if (!accepted) return;
     note("The oracle has your approval.");
     reportGame(flags, flags.wait ? await awaitEnd(oracle, pins, review) : accepted);
   },

@@ -6,7 +6,7 @@ import { explainBallots } from "../client/ballots.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import { formatTime } from "../protocol/dates.ts";
-import { type DepositDocument, type Game, gameSchema, isFinished } from "../protocol/documents.ts";
+import { type DepositDocument, type Game, gameSchema, isCalledOff, isFinished } from "../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
 import { explainTally } from "../rules/rule-set.ts";
@@ -40,8 +40,7 @@ const signedHash = (transcriptHash: Hex): string => (transcriptHash === zeroHash
 /** The contract's word for it, and what becomes of the money where that word would mislead. */
 function standingOf({ status }: DepositDocument, game: Game): string {
   if (status === "refunded") return status;
-  const isCalledOff = ["cancelling", "cancelled", "expired"].includes(game.status);
-  if (isCalledOff) return `${status}, and its refund follows`;
+  if (isCalledOff(game.status)) return `${status}, and its refund follows`;
   if (status === "seated") return game.status === "settled" ? "seated, and paid out in the pot" : status;
   return game.pot > 0n ? `${status} with no seat, and its refund follows` : status;
 }

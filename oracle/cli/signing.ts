@@ -4,6 +4,8 @@ import type { Address, Hex } from "viem";
 import { loadAccount, needKey } from "../app/keys/load.ts";
 import { need, type Use, when } from "../app/needs.ts";
 import { parseAs, type Settings } from "../app/settings.ts";
+import type { Desk } from "../client/approver/decide.ts";
+import { createMemory } from "../client/approver/memory.ts";
 import {
   checkSignatures,
   type Connected,
@@ -11,11 +13,12 @@ import {
   signingRequest,
   type SigningRequest,
 } from "../client/approver/signing-request.ts";
+import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { signature } from "../protocol/fields.ts";
 import type { Typed } from "../protocol/messages.ts";
 import { type Deployment, typedData } from "../protocol/typed-data.ts";
-import { connectChain, deploymentOf, type Flags } from "./command.ts";
+import { connectChain, deploymentOf, type Flags, oracleOptions } from "./command.ts";
 import { ask, hasTerminal, note, report, table } from "./terminal.ts";
 
 export interface SigningFlags {
@@ -53,15 +56,24 @@ export const signatureOption = (): Option =>
     "check and send a signature made elsewhere; repeat it for each owner of a Safe",
   ).argParser((text, earlier: Hex[] = []) => [...earlier, ...parseAs("--signature", text.trim(), parseSignatures)]);
 
-/** Resolves to nothing where the request was only printed, and the signature is to come in a later run. */
-export type Sign = (typed: Typed) => Promise<Hex | undefined>;
+/** Its `sign` resolves to nothing where the request was only printed, and the signature is to come in a later run. */
+export type CommandDesk = Desk<undefined> & { oracle: OracleClient };
 
 /** `checked` is for a caller that has read the chain, and so knows the deployment and its approver. */
-export async function chooseSigner(
+export async function openDesk(
   settings: Settings,
   flags: Flags<SigningFlags>,
   checked?: Deployment & { approver: Hex },
-): Promise<Sign> {
+): Promise<CommandDesk> {
+  const oracle = createOracleClient(oracleOptions(settings));
+  return { oracle, memory: createMemory(), sign: await chooseSigner(settings, flags, checked) };
+}
+
+async function chooseSigner(
+  settings: Settings,
+  flags: Flags<SigningFlags>,
+  checked?: Deployment & { approver: Hex },
+): Promise<CommandDesk["sign"]> {
   if (isElsewhere(flags)) return (typed) => signElsewhere(settings, flags, typed);
   const account = await loadAccount(settings, "approver");
   if (checked && account.address !== checked.approver)

@@ -1,19 +1,12 @@
-import { zeroHash } from "viem";
+import { Option } from "commander";
 import { UsageError } from "../app/files.ts";
 import { need } from "../app/needs.ts";
+import { callOff } from "../client/approver/decide.ts";
 import { confirmEnd } from "../client/approver/review.ts";
-import { createOracleClient } from "../client/oracle.ts";
-import { command, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
+import { command, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { describeGame, reportGame } from "./describe.ts";
 import { onGame } from "./one-game.ts";
-import {
-  APPROVER_NEEDS,
-  chooseSigner,
-  externalOption,
-  readPins,
-  signatureOption,
-  type SigningFlags,
-} from "./signing.ts";
+import { APPROVER_NEEDS, externalOption, openDesk, readPins, signatureOption, type SigningFlags } from "./signing.ts";
 import { hasTerminal, note, requireYes, say } from "./terminal.ts";
 
 // A Void can only refund, so with a key it works without an RPC.
@@ -21,6 +14,8 @@ const voiding = command("void", "Cancel an open or locked game that has no appro
   need("oracleUrl"),
   ...APPROVER_NEEDS,
 ])
+  // A reason takes a second signature, and a run takes only one from elsewhere.
+  .addOption(new Option("--reason <text>", "why; this is public").conflicts(["external", "signature"]))
   .option("--yes", "do not ask; needed without a terminal")
   .option("--no-wait", "return once the oracle has the message, before it is on chain")
   .addOption(externalOption())
@@ -29,20 +24,18 @@ const voiding = command("void", "Cancel an open or locked game that has no appro
 
 export const voidGame = onGame(
   voiding,
-  async (gameId, flags: Flags<SigningFlags & { yes?: boolean; wait: boolean }>) => {
+  async (gameId, flags: Flags<SigningFlags & { reason?: string; yes?: boolean; wait: boolean }>) => {
     const settings = settingsOf(flags);
-    const oracle = createOracleClient(oracleOptions(settings));
     const pins = settings.has("rpcUrl") ? await readPins(settings) : undefined;
-    const sign = await chooseSigner(settings, flags, pins);
+    const desk = await openDesk(settings, flags, pins);
+    const { oracle } = desk;
     if (!flags.yes) {
       if (!hasTerminal()) throw new UsageError("A void is final. Without a terminal, give --yes.");
       say(...describeGame(await oracle.game(gameId)));
       await requireYes(`Cancel game ${gameId} and refund everyone? This is final.`);
     }
-    const typed = { type: "Void", message: { gameId, resultHash: zeroHash } } as const;
-    const signature = await sign(typed);
-    if (!signature) return;
-    const accepted = await oracle.submit(typed, signature);
+    const accepted = await callOff(desk, gameId, flags.reason);
+    if (!accepted) return;
     if (!flags.wait) return reportGame(flags, accepted);
 
     const ended = await oracle.waitFor(gameId, "cancelled");

@@ -12,19 +12,27 @@ export interface Signer {
   signTypedData(typedData: TypedDataDefinition<Record<string, { name: string; type: string }[]>, string>): Promise<Hex>;
 }
 
-/** Checks a message as the oracle will, so that a mistake is named before anything is signed. Then signs and sends it. */
+/** Checks a message as the oracle will, so that a mistake is named before anything is signed. */
+export function checkMessage({ type, message }: { type: MessageType; message: object }): Typed {
+  return { type, message: decode(messageSchemas[type], JSON.parse(stringify(message)), "message") } as Typed;
+}
+
+/** Sends a message that was signed for `deployment`, and says so if the oracle serves another. */
+export function submitFor(oracle: OracleClient, deployment: Deployment, typed: Typed, signature: Hex): Promise<Game> {
+  return oracle.submit(typed, signature).catch((error: unknown) => {
+    throw asOtherDeployment(error, deployment) ?? error;
+  });
+}
+
 export async function signAndSubmit(
   oracle: OracleClient,
   deployment: Deployment,
   signer: Signer,
   type: MessageType,
-  given: object,
+  message: object,
 ): Promise<Game> {
-  const typed = { type, message: decode(messageSchemas[type], JSON.parse(stringify(given)), "message") } as Typed;
-  const signature = await signer.signTypedData(typedData(deployment, typed));
-  return oracle.submit(typed, signature).catch((error: unknown) => {
-    throw asOtherDeployment(error, deployment) ?? error;
-  });
+  const typed = checkMessage({ type, message });
+  return submitFor(oracle, deployment, typed, await signer.signTypedData(typedData(deployment, typed)));
 }
 
 /** Signed for another chain or escrow, a good key recovers to a stranger, and the oracle can only blame the key. */

@@ -26,6 +26,8 @@ export interface BuyInLimits {
   maxBuyIn: bigint;
 }
 
+const VOIDABLE: GameStatus[] = ["open", "locking", "locked", "awaiting_approval", "rejected"];
+
 export const unknownGame = (gameId: bigint): Problem => new Problem("unknown_game", `There is no game ${gameId}.`);
 
 export const wrongReferee = (gameId: bigint, referee: Address, signer: Address): Problem =>
@@ -74,10 +76,12 @@ export function admit(facts: GameFacts, signed: Signed, limits: BuyInLimits): vo
       return admitCancel(facts, signed, ["opening", "open", "locking"]);
     case "Void":
       if (signed.message.resultHash !== zeroHash) return admitApproval(facts, signed, terms.buyIn);
-      return admitCancel(facts, signed, ["open", "locking", "locked", "awaiting_approval", "rejected"]);
+      return admitCancel(facts, signed, VOIDABLE);
     case "Settlement":
       return admitApproval(facts, signed, terms.buyIn);
     case "Rejection":
+      // One that names no result is the reason for a Void that names none.
+      if (signed.message.resultHash === zeroHash) return admitCancel(facts, signed, VOIDABLE);
       requireStatus(facts, signed, ["awaiting_approval", "rejected"]);
       requireCurrentResult(facts, signed);
   }

@@ -64,14 +64,16 @@ function waitingSince(facts: GameFacts): number | null {
   return held ? Math.floor(held.receivedAt / 1000) : null;
 }
 
-/** Null too where no message says why, as after a restore from a backup. An approver's Void has no words of its own. */
+/** Null too where no message says why, as after a restore from a backup. */
 function cancellationOf(facts: GameFacts): Game["cancellation"] {
   if (!["cancelling", "cancelled"].includes(statusOf(facts))) return null;
   const [cancel] = messagesOf(facts, "Cancel");
   if (cancel) return { by: "referee", reason: cancel.message.reason };
   const voided = messagesOf(facts, "Void").at(-1);
   if (!voided) return null;
-  return { by: "approver", reason: voided.message.resultHash === zeroHash ? "" : "The result names no winner." };
+  if (voided.message.resultHash !== zeroHash) return { by: "approver", reason: "The result names no winner." };
+  // A Void has no words of its own.
+  return { by: "approver", reason: rejectionOf(facts, zeroHash)?.message.reason ?? "" };
 }
 
 function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): ProposalDocument | null {

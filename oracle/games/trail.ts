@@ -1,4 +1,5 @@
 // The statuses that a game has passed through, each with a sentence that tells of it.
+import { zeroHash } from "viem";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { type GameStatus, isFinished } from "../protocol/documents.ts";
 import type { Signed } from "../protocol/messages.ts";
@@ -55,7 +56,8 @@ function trailOf(facts: GameFacts): Step[] {
     trail.push({ status: "locked", cause: "chain" });
   for (const by of messages) {
     const status = STATUS_AFTER[by.type];
-    if (status) trail.push({ status, cause: `${by.digest}:${by.signer}`, by });
+    const isVoidsReason = by.type === "Rejection" && by.message.resultHash === zeroHash;
+    if (status && !isVoidsReason) trail.push({ status, cause: `${by.digest}:${by.signer}`, by });
   }
   const status = statusOf(facts);
   if (isFinished(status)) trail.push({ status, cause: "chain" });

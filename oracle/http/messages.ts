@@ -80,5 +80,9 @@ export const MESSAGE_ROUTES = [
     APPROVER,
     approval,
   ),
-  messageRoute("Rejection", "Send the proposal back to the referee, with a reason.", APPROVER),
+  messageRoute(
+    "Rejection",
+    "Send the proposal back to the referee, with a reason. With a zero resultHash, give the reason for a Void.",
+    APPROVER,
+  ),
 ];

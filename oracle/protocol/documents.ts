@@ -22,6 +22,10 @@ export type GameStatus = (typeof GAME_STATUSES)[number];
 export const isFinished = (status: GameStatus): boolean =>
   status === "settled" || status === "cancelled" || status === "expired";
 
+/** Whether every deposit goes back. No result of such a game counts, whatever the referee sent. */
+export const isCalledOff = (status: GameStatus): boolean =>
+  status === "cancelling" || status === "cancelled" || status === "expired";
+
 export const WARNING_CODES = [
   "ballots_disagree",
   "invalid_ballot",
@@ -31,6 +35,9 @@ export const WARNING_CODES = [
   "host_wins",
   "house_bot_wins",
   "no_transcript",
+  // Only an approver's own tools raise these, from what they remember.
+  "rejected",
+  "not_received",
 ] as const;
 export type WarningCode = (typeof WARNING_CODES)[number];
 

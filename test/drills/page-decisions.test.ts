@@ -5,6 +5,7 @@ import { wrapped } from "../support/browser-wallet.ts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, players, referee, startChain, stranger } from "../support/chain.ts";
 import { embedWithKey } from "../support/embedded.ts";
+import { announcementOf, BOT, resultOf } from "../support/messages.ts";
 import { look, openPage } from "../support/pages.ts";
 import { until } from "../support/wait.ts";
 
@@ -43,7 +44,7 @@ needsBrowser.describe("the approver's queue", () => {
     expect(await text()).to.match(
       /The ballots name other winners\s+The referee names BIRCH\s+Has waited \d+ s\s+Expires in [67] d/,
     );
-    expect(await text()).to.match(/Rejected: Ballots are missing\.\n+Send them\./);
+    expect(await text()).to.match(/Rejected: Ballots are missing\. Send them\./);
 
     await connect();
     await look(page, "queue");
@@ -71,6 +72,68 @@ needsBrowser.describe("the approver's queue", () => {
     expect(await text())
       .to.include(`Game ${locked.gameId}`)
       .and.not.include(`Game ${doubtful.gameId}`);
+  });
+
+  it("says what a batch did, also where a prompt is declined, and gives each game its title", async () => {
+    const [first, second] = [await oracle.proposedGame(), await oracle.proposedGame()];
+    await oracle.accept(referee, "Announcement", announcementOf(first.gameId, { title: "Friday's table" }));
+    const { page, wallet, button, sees } = await visit("/approve");
+    await button("Review 2 games that have no warning").click();
+    const card = ({ gameId }) => page.locator(".review", { hasText: new RegExp(`^Game ${gameId}\\b`) });
+    for (const game of [first, second]) await card(game).getByRole("checkbox").check();
+    expect(await card(first).innerText())
+      .to.include("Friday's table")
+      .and.include("Players cast 3 of 5 ballots due.");
+
+    wallet.onPrompt = async () => (wallet.declines = wallet.asked.length === 2);
+    await button("Approve 2 games: 6.00 USDC").click();
+    await sees("You have approved 1 of these 2 games.");
+    await sees("Your wallet's own node confirms how it ended.");
+    await sees("This approval did not go through");
+    const [paid, declined] = wallet.asked.map(({ message }) => card(message));
+    expect(await paid.innerText()).to.match(/You approved it\.\s+The pot has been paid out/);
+    expect(await declined.innerText()).to.include("You declined in your wallet");
+    await look(page, "batch-report");
+
+    await button("Approve 1 game: 3.00 USDC").click();
+    await sees("You have approved 2 of these 2 games.");
+    await declined.getByText("The pot has been paid out.").waitFor();
+  });
+
+  it("does not offer a game as clean whose rejection or void never reached the oracle", async () => {
+    const [rejected, voided] = [await oracle.proposedGame(), await oracle.proposedGame()];
+    const { page, button, sees, text } = await visit(`/approve/${rejected.gameId}`);
+    const refuse = (route) => route.fulfill({ status: 403, body: "Blocked by a proxy" });
+    await page.route(/\/(rejection|approval)$/, refuse);
+    await page.getByText("Reject this result").click();
+    await page.getByLabel(/Reason/).fill("Count again. ".repeat(70));
+    await button("Sign the rejection").click();
+    await button("Close").waitFor();
+    await sees("You signed a rejection of this result. The oracle does not show that");
+    expect(await text()).to.not.match(/has been rejected|all agree/);
+    expect(await button(/^Approve/).isDisabled()).to.equal(true);
+    await look(page, "not-received");
+
+    await page.goto(`${oracle.url}/approve/${voided.gameId}`);
+    await page.getByText("Call this game off").click();
+    await page.getByRole("checkbox", { name: "Nobody will win" }).check();
+    await button("Void the game").click();
+    await sees("You signed a void of this game.");
+
+    await page.goto(`${oracle.url}/approve`);
+    const entry = ({ gameId }) => page.locator(`.entry[href$="/${gameId}"]`);
+    for (const game of [rejected, voided]) await entry(game).getByText("has not reached the oracle").waitFor();
+    expect(await page.getByText("Review together").count()).to.equal(0);
+
+    // The reason was kept. Once it is through, its 900 letters take two lines of the queue.
+    await page.unrouteAll();
+    await entry(rejected).click();
+    await button("Sign the rejection").click();
+    await sees("Why the approver rejected the result");
+    expect(await text()).to.not.include("has not reached");
+    await page.goto(`${oracle.url}/approve`);
+    expect((await entry(rejected).getByText("Rejected: Count again.").boundingBox()).height).to.be.below(50);
+    await look(page, "long-reason");
   });
 });
 
@@ -116,7 +179,7 @@ needsBrowser.describe("an approver's page of one game", () => {
     const { page, wallet, button, sees } = await visit(`/approve/${gameId}`);
     wallet.onPrompt = () => oracle.accept(approver, "Rejection", { gameId, resultHash, reason: "From another tab." });
     await button(/^Approve/).click();
-    await sees("has been rejected. No approval was sent.");
+    await sees("has been rejected since you reviewed it. No approval was sent.");
     expect((await oracle.game(gameId)).status).to.equal("rejected");
 
     await sees("From another tab.");
@@ -143,6 +206,82 @@ needsBrowser.describe("an approver's page of one game", () => {
     await oracle.accept(referee, "Result", { ...result, revision: 2, transcriptHash: id("other") });
     await sees("The transcript is another");
     expect(await page.getByText("This is the transcript").count()).to.equal(0);
+  });
+
+  it("approves nothing beside a transcript that fails its check, even one chosen under the prompt", async () => {
+    const transcript = Buffer.from("ASH wins.\n");
+    const { gameId } = await oracle.proposedGame(undefined, { transcriptHash: sha256(transcript) });
+    const { page, wallet, button, sees, text } = await visit(`/approve/${gameId}`);
+    const choose = (buffer) =>
+      page.getByLabel("The file").setInputFiles({ name: "t.txt", mimeType: "text/plain", buffer });
+    wallet.onPrompt = () => choose(Buffer.from("BIRCH wins.\n")).then(() => sees("This is not the transcript"));
+    await button(/^Approve/).click();
+    await sees("is not the one that the referee signed. No approval was sent.");
+    expect(await text()).to.not.include("all agree");
+    expect([await button(/^Approve/).count(), (await oracle.game(gameId)).status]).to.deep.equal([
+      0,
+      "awaiting_approval",
+    ]);
+    await look(page, "wrong-transcript");
+
+    wallet.onPrompt = async () => {};
+    await choose(transcript);
+    await button(/^Approve/).click();
+    await oracle.reach(gameId, "settled");
+  });
+
+  it("keeps the signature where a button is tapped again while the wallet is asking", async () => {
+    const { gameId } = await oracle.proposedGame();
+    const { wallet, button, sees, page } = await visit(`/approve/${gameId}`);
+    async function tapTwice(name) {
+      const answer = Promise.withResolvers();
+      let prompts = 0;
+      // MetaMask refuses a request while it shows another.
+      wallet.onPrompt = () => (++prompts > 1 ? Promise.reject({ code: -32002 }) : answer.promise);
+      const pointer = page.getByText("Your wallet has this request already.");
+      await until(
+        () =>
+          button(name)
+            .click()
+            .then(() => pointer.isVisible()),
+        "a second tap",
+      );
+      answer.resolve();
+    }
+
+    await page.getByText("Reject this result").click();
+    await page.getByLabel(/Reason/).fill("Count again.");
+    await tapTwice("Sign the rejection");
+    await page.getByRole("checkbox", { name: "This result has been rejected" }).check();
+    await page.getByText("Working…").waitFor({ state: "hidden" });
+    await tapTwice(/^Approve/);
+    await sees("The pot has been paid out.");
+    expect(wallet.asked).to.have.length(2);
+  });
+
+  it("shows a named game's title, its players' silence, and every voter's whole name at twelve seats", async () => {
+    const names = ["Christopher", "Christophe", "Christiane", "Christiana", "Alexandria", "Alexandrina"];
+    const gameId = BigInt(id("friday"));
+    const { seats: staked } = await oracle.openGame(players.slice(0, 6), { gameId });
+    const seats = [
+      ...staked.map((seat, i) => ({ ...seat, name: names[i] })),
+      ...names.map((name) => ({ ...BOT, name: `${name}'s bot` })),
+    ];
+    await oracle.accept(referee, "Announcement", announcementOf(gameId, { title: "Friday's table" }));
+    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats });
+    await oracle.reach(gameId, "locked");
+    await oracle.accept(referee, "Result", resultOf(gameId, seats));
+    const { page, sees } = await visit(`/approve/${gameId}`);
+    await sees("Friday's table");
+    await sees("In the finale, players cast 0 of 6 ballots due.");
+    await sees("Players cast 24 of 36 ballots due.");
+    await page.getByRole("checkbox", { name: "Players were silent" }).waitFor();
+    expect((await page.locator("h1").innerText()).length).to.be.below(20);
+    const areCut = await page
+      .locator(".bar li, .bar > .name")
+      .evaluateAll((all) => all.map((one) => one.scrollWidth > one.clientWidth));
+    expect(areCut).to.have.length.above(42).and.not.include(true);
+    await look(page, "twelve-seats");
   });
 
   it("says that it could not check where the wallet's node fails or lacks a receipt, also once settled", async () => {
@@ -197,7 +336,10 @@ needsBrowser.describe("an approver's page of one game", () => {
 
     expect(await button("Void the game").isDisabled()).to.equal(true);
     await page.getByRole("checkbox").check();
+    await page.getByLabel(/^Why/).fill("The referee's mail was down.");
+    await look(page, "void");
     await button("Void the game").click();
+    await page.locator(".notice", { hasText: /Called off by the approver\s*The referee's mail was down/ }).waitFor();
     await sees("Your wallet's own node confirms how it ended.");
     await oracle.reach(gameId, ({ payouts }) => payouts.length === 3);
     expect(await chain.balanceOf(players[0])).to.equal(before + 1_000_000n);
@@ -216,17 +358,13 @@ needsBrowser.describe("an approver's page of one game", () => {
     const { y, height } = await page.getByText("Waiting for your wallet…").boundingBox();
     expect([y >= 0, y + height <= 720, prompts.length]).to.deep.equal([true, true, 1]);
     await look(page, "waiting-for-wallet");
-    await until(
-      () =>
-        button(/^Approve/)
-          .click()
-          .then(() => prompts.length > 1),
-      "a second prompt",
-    );
+    await button("Stop waiting").click();
+    await button(/^Approve/).click();
+    await until(() => prompts.length > 1, "a second prompt");
 
     await oracle.accept(referee, "Result", { ...result, revision: 2 });
     for (const answer of prompts) answer();
-    await sees("The referee has just changed the result");
+    await sees("with revision 2. No approval was sent.");
     expect(posts).to.deep.equal([]);
 
     wallet.onPrompt = async () => {};

@@ -2,8 +2,9 @@ import { expect } from "chai";
 import { Contract, TypedDataEncoder, ZeroHash } from "ethers";
 import { createClient, custom, http } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
+import { verifyReceipt } from "../../oracle/audit/index.ts";
 import { confirmEnd, confirmPayout } from "../../oracle/client/approver/review.ts";
-import { createApprover } from "../../oracle/client/index.ts";
+import { connect, createApprover } from "../../oracle/client/index.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, operator, otherReferee, referee, startChain, stranger } from "../support/chain.ts";
 import { cli, inTerminal } from "../support/cli.ts";
@@ -85,10 +86,15 @@ describe("approve, against an oracle that lies", () => {
 const pins = { chainId: chain.chainId, escrow: chain.address, referees: [referee.address] };
 
 /** The library's approver. `signed` holds all that its key was asked to sign. */
-function approverAt(url) {
+function approverAt(url, whileSigning = async () => {}) {
   const signed = [];
   const key = privateKeyToAccount(approver.privateKey);
-  const account = { signTypedData: (typedData) => signed.push(typedData) && key.signTypedData(typedData) };
+  async function signTypedData(typedData) {
+    signed.push(typedData);
+    await whileSigning();
+    return key.signTypedData(typedData);
+  }
+  const account = { signTypedData };
   return { ...createApprover({ ...pins, url, account, client: createClient({ transport: http(chain.url) }) }), signed };
 }
 
@@ -173,6 +179,128 @@ describe("a revised result", () => {
       expect(stderr).to.match(refusal);
       expect({ code, posts: liar.posts }).to.deep.equal({ code: 1, posts: [] });
     }
+  });
+});
+
+describe("the last check of an approval", () => {
+  const CHANGES = {
+    rejected: [
+      /has been rejected since you reviewed it/,
+      ({ gameId, resultHash }) => oracle.accept(approver, "Rejection", { gameId, resultHash, reason: "No." }),
+    ],
+    voided: [/is cancel\w+ now/, ({ gameId }) => oracle.accept(approver, "Void", { gameId, resultHash: ZeroHash })],
+    revised: [/replaced revision 1/, ({ result }) => oracle.accept(referee, "Result", { ...result, revision: 2 })],
+  };
+
+  /** A proposed game, and an oracle in front of the real one that keeps whatever is sent to it. */
+  async function watched() {
+    const liar = await startLiar(oracle.url);
+    afterTest(liar.stop);
+    return { game: await oracle.proposedGame(), url: liar.url, posts: liar.posts };
+  }
+
+  for (const [name, [refusal, change]] of Object.entries(CHANGES)) {
+    it(`keeps the library from signing a result that is ${name} since its review`, async () => {
+      const { game, url } = await watched();
+      const person = approverAt(url);
+      const review = await person.review(game.gameId);
+      await change(game);
+      await expect(person.approve(review)).to.be.rejectedWith(refusal);
+      expect(person.signed).to.deep.equal([]);
+    });
+
+    it(`keeps the library from sending one that is ${name} while its key signs`, async () => {
+      const { game, url, posts } = await watched();
+      const person = approverAt(url, () => change(game));
+      await expect(person.approve(await person.review(game.gameId))).to.be.rejectedWith(refusal);
+      expect([person.signed.length, posts]).to.deep.equal([1, []]);
+    });
+
+    it(`stops the command at its question, and after a paste, where the result is ${name}`, async () => {
+      const { game, url, posts } = await watched();
+      const settings = { ...env, ISLAND_ORACLE_URL: url };
+      const asking = inTerminal(["approve", game.gameId], {
+        env: { ...settings, ISLAND_APPROVER_KEY: approver.privateKey },
+      });
+      const pasting = inTerminal(["approve", game.gameId, "--confirm", game.resultHash, "--external"], {
+        env: settings,
+      });
+      await Promise.all([asking.printed(/Pay out/), pasting.printed(/Paste the signature/)]);
+      await change(game);
+      await asking.answer(/Pay out/, "y");
+      await pasting.answer(
+        /Paste the signature/,
+        `${await sign(approver, chain.domain, "Settlement", game.settlement)}\r`,
+      );
+      const [asked, pasted] = await Promise.all([asking.done, pasting.done]);
+      expect(asked.stdout).to.match(refusal).and.include("Nothing was signed.");
+      expect(pasted.stdout).to.match(refusal).and.include("No approval was sent.");
+      expect([asked.code, pasted.code, posts]).to.deep.equal([1, 1, []]);
+    });
+  }
+
+  it("has a rejection from before the review acknowledged, and lets an approval be sent twice", async () => {
+    const game = await oracle.proposedGame();
+    const { gameId, resultHash, settlement } = game;
+    const signature = await sign(approver, chain.domain, "Settlement", settlement);
+    await CHANGES.rejected[1](game);
+    const { stderr } = await cli(["approve", gameId, "--confirm", resultHash, "--signature", signature], { env });
+    expect(stderr).to.include("needs --acknowledge rejected");
+
+    const person = approverAt(oracle.url);
+    const review = await person.review(gameId);
+    await expect(person.approve(review)).to.be.rejectedWith(/not acknowledged: rejected/);
+    await person.approve(review, ["rejected"]);
+    await person.waitFor(gameId, "settled");
+    expect((await person.approve(review, ["rejected"])).status).to.equal("settled");
+  });
+
+  it("does not take a rejection or a void for done, or forget it, where the oracle drops it", async () => {
+    for (const command of ["reject", "void"]) {
+      const { game, url } = await watched();
+      const { gameId, resultHash } = game;
+      const person = approverAt(url);
+      const review = await person.review(gameId);
+      const objecting = command === "void" ? person.void(gameId) : person.reject({ gameId, resultHash, reason: "No." });
+      await expect(objecting).to.be.rejectedWith(/does not show your/);
+      await expect(person.approve(review)).to.be.rejectedWith(/signed a rejection or a void/);
+      expect((await person.review(gameId)).warnings.map(({ code }) => code)).to.deep.equal(["not_received"]);
+
+      const { code, stderr } = await cli(
+        [command, gameId, "--reason", "No.", ...(command === "void" ? ["--yes"] : [])],
+        {
+          env: { ...env, ISLAND_ORACLE_URL: url, ISLAND_APPROVER_KEY: approver.privateKey },
+        },
+      );
+      expect([code, stderr]).to.deep.equal([1, stderr.match(/.*is still awaiting_approval.*\n/)[0]]);
+    }
+  });
+});
+
+describe("a void's reason", () => {
+  it("is shown with the cancellation, rejects no result, and leaves a receipt that verifies", async () => {
+    const connection = await connect({ rpcUrls: [chain.url] });
+    for (const { gameId } of [await oracle.lockedGame(), await oracle.proposedGame()]) {
+      const { stdout } = await cli(["void", gameId, "--yes", "--json", "--reason", "The mail was down."], {
+        env: { ...env, ISLAND_APPROVER_KEY: approver.privateKey },
+      });
+      const { cancellation, proposal } = JSON.parse(stdout);
+      expect(cancellation).to.deep.equal({ by: "approver", reason: "The mail was down." });
+      expect(proposal?.rejection ?? null).to.equal(null);
+
+      const person = approverAt(oracle.url);
+      await oracle.reach(gameId, ({ payouts }) => payouts.length === 3);
+      expect((await verifyReceipt({ chain: connection, receipt: await person.receipt(gameId) })).ok).to.equal(true);
+    }
+  });
+
+  it("is refused before anything is signed where it is too long, and once the game is approved", async () => {
+    const { gameId, settlement } = await oracle.proposedGame();
+    const person = approverAt(oracle.url);
+    await expect(person.void(gameId, "x".repeat(1001))).to.be.rejectedWith(/reason/);
+    expect(person.signed).to.deep.equal([]);
+    await oracle.accept(approver, "Settlement", settlement);
+    await expect(person.void(gameId, "Too late.")).to.be.rejectedLike({ code: "wrong_status" });
   });
 });
 

@@ -1,10 +1,12 @@
-import { type Hex, zeroHash } from "viem";
-import type { Game, Warning } from "../../protocol/documents.ts";
+import type { Hex } from "viem";
+import type { Game } from "../../protocol/documents.ts";
 import { inWords } from "../../protocol/text.ts";
+import { typedData } from "../../protocol/typed-data.ts";
 import { createOracleClient, type OracleClient, type OracleClientOptions } from "../oracle.ts";
-import { signAndSubmit, type Signer } from "../signer.ts";
+import { type Signer, submitFor } from "../signer.ts";
+import { approve, callOff, type Desk, reject, unacknowledged, withObjections } from "./decide.ts";
+import { createMemory } from "./memory.ts";
 import { type Pins, type Review, reviewProposal } from "./review.ts";
-import { latestOf, refuseEarlier, refuseReplaced, type Revision } from "./revisions.ts";
 
 export interface ApproverOptions extends OracleClientOptions, Pins {
   account: Signer;
@@ -16,40 +18,39 @@ export interface Approver extends OracleClient {
    * a game's results, it refuses any other that is not a higher revision.
    */
   review(gameId: bigint): Promise<Review>;
-  /** Signs what was reviewed. Each of its warnings must be acknowledged by its code. An accepted approval is final. */
+  /**
+   * Signs what was reviewed, unless it has been revised, rejected or voided since. Each of its warnings must be
+   * acknowledged by its code. An accepted approval is final.
+   */
   approve(review: Review, acknowledged?: readonly string[]): Promise<Game>;
   /** Sends a result back to the referee, who can answer with a higher revision. */
   reject(message: { gameId: bigint; resultHash: Hex; reason: string }): Promise<Game>;
-  /** Cancels an open or locked game that has no approval yet. Everyone is refunded. */
-  void(gameId: bigint): Promise<Game>;
+  /** Cancels an open or locked game that has no approval yet. Everyone is refunded. The reason is public. */
+  void(gameId: bigint, reason?: string): Promise<Game>;
 }
-
-export const unacknowledged = ({ warnings }: Review, acknowledged: readonly string[]): Warning[] =>
-  warnings.filter(({ code }) => !acknowledged.includes(code));
 
 export function createApprover(options: ApproverOptions): Approver {
   const oracle = createOracleClient(options);
-  const { account } = options;
-  const seen = new Map<bigint, Revision>();
+  const desk: Desk = {
+    oracle: { ...oracle, submit: (typed, signature) => submitFor(oracle, options, typed, signature) },
+    memory: createMemory(),
+    sign: (typed) => options.account.signTypedData(typedData(options, typed)),
+  };
 
   return {
     ...oracle,
-    async review(gameId) {
-      // An honest answer can be overtaken by a later one, so it is held only to what was seen before it was asked for.
-      const seenBefore = seen.get(gameId);
-      const review = await reviewProposal(options, gameId, await oracle.game(gameId));
-      refuseEarlier(seenBefore, review);
-      seen.set(gameId, latestOf(seen.get(gameId), review));
-      return review;
-    },
+    review: (gameId) =>
+      desk.memory.hold(gameId, async () => {
+        const game = await oracle.game(gameId);
+        return withObjections(desk.memory, game, await reviewProposal(options, gameId, game));
+      }),
     async approve(review, acknowledged = []) {
       const open = unacknowledged(review, acknowledged).map(({ code }) => code);
       if (open.length > 0)
         throw new Error(`Nothing was signed, because of warnings that were not acknowledged: ${inWords(open)}.`);
-      refuseReplaced(review, seen.get(review.gameId));
-      return signAndSubmit(oracle, options, account, review.approval.type, review.approval.message);
+      return approve(desk, options, review);
     },
-    reject: (message) => signAndSubmit(oracle, options, account, "Rejection", message),
-    void: (gameId) => signAndSubmit(oracle, options, account, "Void", { gameId, resultHash: zeroHash }),
+    reject: (message) => reject(desk, message),
+    void: (gameId, reason) => callOff(desk, gameId, reason),
   };
 }

@@ -1,10 +1,10 @@
 // The form that approves a result, and what stands in its place when the result does not hold up.
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
+import { approve } from "../../client/approver/decide.ts";
 import { type Preview, ProposalMismatch, type Review } from "../../client/approver/review.ts";
 import { withHashes } from "../../client/approver/signing-request.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
-import type { Game } from "../../protocol/documents.ts";
 import { walletTypedData } from "../../protocol/typed-data.ts";
 import { Bullets, Button, Facts, Form, Hash, Muted, Notice, Tick } from "../components/basics.tsx";
 import { FailedCheck } from "../components/trouble.tsx";
@@ -13,7 +13,8 @@ import { useSite } from "../site.ts";
 import type { Connection } from "../wallet/connection.ts";
 import { useAct } from "../wallet/prompt.tsx";
 import { headlineOf } from "../words/warnings.ts";
-import { approve, isRejected } from "./checks.ts";
+import { deskOf } from "./checks.ts";
+import type { Transcript } from "./transcript.tsx";
 
 /** The approver's wallet, at one game. */
 export interface GameSigner {
@@ -23,22 +24,33 @@ export interface GameSigner {
 }
 
 interface ApprovalProps {
-  game: Game;
   preview: Preview;
   /** Missing until the approver's wallet has read the chain. Until then there is only something to look at. */
   review: Review | undefined;
   signer: GameSigner | undefined;
+  transcript: Transcript["verdict"];
 }
+
+/** Why nothing can be approved beside the chosen transcript. */
+const OBSTACLES: Partial<Record<Transcript["verdict"], string>> = {
+  reading: "Your copy of the transcript is being checked.",
+  differs: "Your copy of the transcript is not the one that the referee signed.",
+  unreadable: "Your copy of the transcript could not be checked.",
+};
 
 export function ResultHash({ preview }: { preview: Preview }): VNode {
   const term = "Result hash: compare it with the one that the referee announced";
   return <Facts rows={[[term, <Hash value={preview.resultHash} />]]} />;
 }
 
-export function Approval({ game, preview, review, signer }: ApprovalProps): VNode {
+export function Approval({ preview, review, signer, transcript }: ApprovalProps): VNode {
   const site = useSite();
   const act = useAct();
   const [accepted, setAccepted] = useState<string[]>([]);
+  const obstacle = OBSTACLES[transcript];
+  // A file can be chosen while the wallet is asking.
+  const latestObstacle = useRef(obstacle);
+  latestObstacle.current = obstacle;
   if (!review || !signer)
     return (
       <>
@@ -50,12 +62,23 @@ export function Approval({ game, preview, review, signer }: ApprovalProps): VNod
       </>
     );
 
-  const doubts = review.warnings.map(headlineOf);
-  const wasRejected = isRejected(game);
-  if (wasRejected) doubts.push("This result has been rejected");
-  const isReady = doubts.every((doubt) => accepted.includes(doubt));
+  if (obstacle)
+    return (
+      <Notice tone={transcript === "differs" ? "bad" : "warn"} title={obstacle}>
+        {transcript !== "reading" && "Choose the right file, or reject the result."}
+      </Notice>
+    );
+
+  function confirm(): void {
+    if (latestObstacle.current) throw new Error(`${latestObstacle.current} No approval was sent.`);
+  }
   const submit = (): void =>
-    act((errand) => approve(site, signer.connection, errand, review, wasRejected).then(signer.onSent));
+    act(
+      (errand) => approve(deskOf(site, signer.connection, errand, confirm), site, review).then(signer.onSent),
+      `approve ${review.resultHash}`,
+    );
+  const doubts = review.warnings;
+  const isReady = doubts.every(({ detail }) => accepted.includes(detail));
   const { domainHash, messageHash } = withHashes(walletTypedData(site, review.approval));
 
   return (
@@ -63,8 +86,8 @@ export function Approval({ game, preview, review, signer }: ApprovalProps): VNod
       <Form onSubmit={submit}>
         {doubts.length > 0 && <Muted>To approve all the same, tick each of these.</Muted>}
         {doubts.map((doubt) => (
-          <Tick key={doubt} tone="warn" value={doubt} ticked={accepted} onChange={setAccepted}>
-            {doubt}
+          <Tick key={doubt.detail} tone="warn" value={doubt.detail} ticked={accepted} onChange={setAccepted}>
+            {headlineOf(doubt)}
           </Tick>
         ))}
         {doubts.length > 0 ? (
@@ -84,6 +107,7 @@ export function Approval({ game, preview, review, signer }: ApprovalProps): VNod
         <summary>Hashes for a hardware wallet</summary>
         <Facts
           rows={[
+            ["Game id", <Hash value={String(review.gameId)} />],
             ["Domain hash", <Hash value={domainHash} />],
             ["Message hash", <Hash value={messageHash} />],
           ]}

@@ -1,9 +1,10 @@
 // One game. Until a wallet is connected it shows what the referee signed; with the approver's, the whole review.
 import type { VNode } from "preact";
 import { stringify, zeroHash } from "viem";
-import { type Preview, ProposalMismatch } from "../../client/approver/review.ts";
-import type { Game, GameStatus } from "../../protocol/documents.ts";
-import { Card, Notice, StatusBadge } from "../components/basics.tsx";
+import { withObjections } from "../../client/approver/decide.ts";
+import { ProposalMismatch } from "../../client/approver/review.ts";
+import type { Game, GameStatus, Warning } from "../../protocol/documents.ts";
+import { Card, Name, Notice, StatusBadge } from "../components/basics.tsx";
 import { Figures, PaymentsCard, Reasons } from "../components/money.tsx";
 import { Evidence, PayoutCard } from "../components/result.tsx";
 import { OracleTrouble } from "../components/trouble.tsx";
@@ -12,14 +13,15 @@ import { useLoad } from "../hooks/load.ts";
 import { useTitle } from "../hooks/title.ts";
 import { useSite } from "../site.ts";
 import { isCalledOff } from "../words/game.ts";
+import { titleOfGame } from "../words/names.ts";
 import { headlineOf } from "../words/warnings.ts";
-import { previewLatest, reviewLatest } from "./checks.ts";
+import { memoryOf, previewLatest, reviewLatest } from "./checks.ts";
 import { Approval, Refusal } from "./approval.tsx";
 import { ApproverGate, useApprover } from "./gate.tsx";
 import { CallOff, Rejection } from "./objections.tsx";
 import { Progress } from "./progress.tsx";
 import { RevisionCard } from "./revision.tsx";
-import { TranscriptCheck } from "./transcript.tsx";
+import { TranscriptCheck, useTranscript } from "./transcript.tsx";
 
 const UNDECIDED: GameStatus[] = ["awaiting_approval", "rejected"];
 const CAN_BE_CALLED_OFF: GameStatus[] = ["open", "locking", "locked", ...UNDECIDED];
@@ -27,13 +29,15 @@ const CAN_BE_CALLED_OFF: GameStatus[] = ["open", "locking", "locked", ...UNDECID
 export function ApprovalPage({ gameId }: { gameId: bigint }): VNode {
   const live = useLive((oracle) => oracle.game(gameId), String(gameId));
   const game = live.value;
-  useTitle(`Game ${gameId}`);
+  const title = game?.announcement?.title;
+  useTitle(title ? `${titleOfGame(gameId)}: ${title}` : titleOfGame(gameId));
   return (
     <>
       <div class="heading">
-        <h1>Game {String(gameId)}</h1>
+        <h1>{titleOfGame(gameId)}</h1>
         {game && <StatusBadge status={game.status} />}
       </div>
+      {title && <Name>{title}</Name>}
       <OracleTrouble of={live} />
       {game && <Examined gameId={gameId} game={game} onSent={live.reload} />}
     </>
@@ -65,13 +69,20 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
   const failed = [preview, review].find(({ error }) => error !== undefined);
   const shown = failed?.error instanceof ProposalMismatch ? undefined : (review.value ?? preview.value);
   const transcriptHash = shown?.result.transcriptHash ?? zeroHash;
+  const transcript = useTranscript(transcriptHash);
+  const memory = memoryOf(site);
+  const warnings = [
+    ...(CAN_BE_CALLED_OFF.includes(status) ? memory.objectionsTo({ ...game, gameId }) : []),
+    ...(shown && isUndecided ? shown.warnings : []),
+  ];
   // No control is drawn before the review has ended, or the approve button could appear under a finger.
   const isExamined = !isUndecided || review.value !== undefined || failed !== undefined;
   const signer = approver && { gameId, connection: approver, onSent };
 
   return (
     <>
-      {shown && isUndecided && <Warnings preview={shown} />}
+      {/* A rejection that the oracle shows is among the reasons. */}
+      <Warnings warnings={warnings.filter(({ code }) => code !== "rejected" || !proposal?.rejection)} />
       <div class="columns">
         <div class="summary">
           <Reasons game={game} />
@@ -79,14 +90,22 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
           <Figures game={{ ...game, deadline: review.value?.deadline ?? game.deadline }} />
           {shown && <PayoutCard status={status} preview={shown} />}
           <PaymentsCard game={game} />
-          {isUndecided && transcriptHash !== zeroHash && <TranscriptCheck signed={transcriptHash} />}
+          {isUndecided && (transcriptHash !== zeroHash || transcript.verdict !== "none") && (
+            <TranscriptCheck transcript={transcript} />
+          )}
         </div>
         <div class="panel">
           <Card title={isUndecided ? "Your decision" : "Progress"}>
             {!isUndecided && <Progress gameId={gameId} game={game} />}
             {failed && <Refusal check={failed} />}
             {!failed && shown && isUndecided && (
-              <Approval key={shown.resultHash} game={game} preview={shown} review={review.value} signer={signer} />
+              <Approval
+                key={shown.resultHash}
+                preview={shown}
+                review={review.value && withObjections(memory, game, review.value)}
+                signer={signer}
+                transcript={transcript.verdict}
+              />
             )}
             {signer && isExamined && proposal && isUndecided && (
               <Rejection signer={signer} resultHash={proposal.resultHash} />
@@ -105,10 +124,10 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
   );
 }
 
-function Warnings({ preview }: { preview: Preview }): VNode {
+function Warnings({ warnings }: { warnings: Warning[] }): VNode {
   return (
     <>
-      {preview.warnings.map((warning) => (
+      {warnings.map((warning) => (
         <Notice tone="warn" title={headlineOf(warning)}>
           {warning.detail}
         </Notice>

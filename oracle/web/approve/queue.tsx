@@ -2,8 +2,7 @@
 import type { VNode } from "preact";
 import type { OracleClient } from "../../client/oracle.ts";
 import type { Game, GameStatus } from "../../protocol/documents.ts";
-import { inWords } from "../../protocol/text.ts";
-import { Badge, Lines, Muted, Name, Notice } from "../components/basics.tsx";
+import { Badge, Muted, Names, Notice } from "../components/basics.tsx";
 import { Entry } from "../components/entry.tsx";
 import { Live } from "../components/layout.tsx";
 import { TimeLeft, TimeSince } from "../components/time.tsx";
@@ -14,6 +13,7 @@ import { useTitle } from "../hooks/title.ts";
 import { useSite } from "../site.ts";
 import { counted } from "../words/names.ts";
 import { headlineOf } from "../words/warnings.ts";
+import { warningsOn } from "./checks.ts";
 import { linkTo } from "./links.ts";
 import { Together } from "./together.tsx";
 
@@ -93,14 +93,20 @@ function Section({ title, games }: { title: string; games: Game[] }): VNode | nu
   );
 }
 
+/** The first lines of a text that can be long. The game's own page has the whole of it. */
+function Excerpt({ text }: { text: string }): VNode {
+  return <p class="excerpt">{text.replaceAll(/\s+/g, " ")}</p>;
+}
+
 function QueueEntry({ game }: { game: Game }): VNode {
+  const site = useSite();
   const { gameId, pot, seats, deadline, proposal, waitingSince, announcement } = game;
   const rejection = proposal?.rejection;
-  const warnings = proposal?.warnings ?? [];
-  const winners = proposal && (inWords(proposal.result.message.winners) || "nobody");
+  const warnings = warningsOn(site, game).filter(({ code }) => code !== "rejected" || !rejection);
+  const winners = proposal?.result.message.winners;
   return (
     <Entry
-      href={linkTo(useSite(), gameId)}
+      href={linkTo(site, gameId)}
       gameId={gameId}
       title={announcement?.title}
       badges={warnings.map((warning) => (
@@ -108,9 +114,13 @@ function QueueEntry({ game }: { game: Game }): VNode {
       ))}
       sum={["pot", pot]}
     >
-      <Muted>{winners ? ["The referee names ", <Name>{winners}</Name>] : counted(seats.length, "seat")}</Muted>
-      {game.problem && <Lines text={game.problem.detail} />}
-      {rejection && <Lines text={`Rejected: ${rejection.reason}`} />}
+      <Muted>
+        {winners
+          ? ["The referee names ", winners.length > 0 ? <Names names={winners} /> : "nobody"]
+          : counted(seats.length, "seat")}
+      </Muted>
+      {game.problem && <Excerpt text={game.problem.detail} />}
+      {rejection && <Excerpt text={`Rejected: ${rejection.reason}`} />}
       {typeof waitingSince === "number" && (
         <Muted>
           Has waited <TimeSince since={waitingSince} />

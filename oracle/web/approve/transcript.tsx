@@ -1,8 +1,8 @@
 // Holds a transcript to the hash that the referee signed. The file is read in the browser, and goes nowhere.
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { type Hex, sha256 } from "viem";
-import { Card, Muted, Notice } from "../components/basics.tsx";
+import { Button, Card, Muted, Notice } from "../components/basics.tsx";
 import { useLoad } from "../hooks/load.ts";
 
 const MOST_MEGABYTES = 64;
@@ -13,29 +13,53 @@ async function hashOf(file: File): Promise<Hex> {
   return sha256(new Uint8Array(await file.arrayBuffer()));
 }
 
-export function TranscriptCheck({ signed }: { signed: Hex }): VNode {
-  const [chosen, setChosen] = useState<{ file?: File; count: number }>({ count: 0 });
-  const { file, count } = chosen;
+/** The approver's own copy of a transcript. */
+export interface Transcript {
+  /** Nothing is approved beside a copy that is chosen and does not match. */
+  verdict: "none" | "reading" | "matches" | "differs" | "unreadable";
+  hash: Hex | undefined;
+  error: unknown;
+  choose: (file: File | undefined) => void;
+}
+
+export function useTranscript(signed: Hex): Transcript {
+  const [{ file, count }, setChosen] = useState<{ file?: File; count: number }>({ count: 0 });
   const { value: hash, error } = useLoad(file && (() => hashOf(file)), String(count));
+
+  function judge(): Transcript["verdict"] {
+    if (!file) return "none";
+    if (error !== undefined) return "unreadable";
+    if (!hash) return "reading";
+    return hash === signed ? "matches" : "differs";
+  }
+  return { verdict: judge(), hash, error, choose: (next) => setChosen({ file: next, count: count + 1 }) };
+}
+
+export function TranscriptCheck({ transcript }: { transcript: Transcript }): VNode {
+  const { verdict, hash, error, choose } = transcript;
+  const input = useRef<HTMLInputElement>(null);
+  function remove(): void {
+    if (input.current) input.current.value = "";
+    choose(undefined);
+  }
+
   return (
     <Card title="Check the transcript">
       <label>
         The file that you have read
-        <input
-          type="file"
-          onChange={({ currentTarget }) => setChosen({ file: currentTarget.files?.[0], count: count + 1 })}
-        />
+        <input ref={input} type="file" onChange={({ currentTarget }) => choose(currentTarget.files?.[0])} />
       </label>
-      {!file && (
+      {verdict === "none" && (
         <Muted>It stays in your browser. Only its hash is compared with the one that the referee signed.</Muted>
       )}
       {error instanceof Error && <Notice tone="warn" title={`The file was not checked. ${error.message}`} />}
-      {hash === signed && <Notice title="This is the transcript that the referee signed" />}
-      {hash && hash !== signed && (
+      {verdict === "matches" && <Notice title="This is the transcript that the referee signed" />}
+      {verdict === "differs" && (
         <Notice tone="bad" title="This is not the transcript that the referee signed">
           Its SHA-256 is {hash}. Every byte counts, line endings too, so save the file exactly as it was published.
         </Notice>
       )}
+      {(verdict === "differs" || verdict === "unreadable") && <Button onPress={remove}>Remove this file</Button>}
     </Card>
   );
 }

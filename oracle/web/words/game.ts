@@ -1,11 +1,9 @@
 // How a game stands, for anyone who looks. Every page takes its words and sums from here, so none contradicts another.
-import type { Game, GameStatus } from "../../protocol/documents.ts";
+import { type Game, type GameStatus, isCalledOff } from "../../protocol/documents.ts";
 import type { Result } from "../../protocol/messages.ts";
 import { isStaked, seatsNamed } from "../../protocol/seats.ts";
 
-/** Whether every deposit goes back. No result of such a game counts, whatever the referee sent. */
-export const isCalledOff = (status: GameStatus): boolean =>
-  status === "cancelling" || status === "cancelled" || status === "expired";
+export { isCalledOff };
 
 /** Whether only house bots won. What the players are then paid is a share of their own stakes, and no prize. */
 export const isBotsWin = ({ seats, winners }: Pick<Result, "seats" | "winners">): boolean =>

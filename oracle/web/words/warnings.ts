@@ -9,6 +9,8 @@ const HEADLINES: Record<WarningCode, string> = {
   host_wins: "The host's own seat wins",
   house_bot_wins: "A house bot wins",
   no_transcript: "There is no transcript",
+  rejected: "This result has been rejected",
+  not_received: "Your objection has not reached the oracle",
 };
 
 /** A later oracle may have codes that this page does not know. */

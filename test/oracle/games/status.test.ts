@@ -1,8 +1,10 @@
 import { expect } from "chai";
+import { ZeroHash } from "ethers";
 import { gameDocument } from "../../../oracle/games/document.ts";
 import { ledgerOf } from "../../../oracle/games/ledger.ts";
 import { statusesAhead } from "../../../oracle/games/outlook.ts";
 import { chainStatusAt, finalityOf, statusOf } from "../../../oracle/games/status.ts";
+import { changesSince } from "../../../oracle/games/trail.ts";
 import { address, APPROVER, ESCROW, histories } from "../../support/model/contract.ts";
 import {
   A,
@@ -75,6 +77,12 @@ describe("a game's status", () => {
   ]) {
     it(`is ${status} where ${when}`, () => expect(statusOf(factsOf(contract, messages, failures))).to.equal(status));
   }
+
+  it("is never told as rejected for the reason of a Void", () => {
+    const facts = factsOf(onChain("locked"), [RESULT, rejection(ZeroHash), voiding()]);
+    const told = changesSince(facts, []).map(({ status }) => status);
+    expect(told).to.deep.equal(["open", "locked", "awaiting_approval", "cancelling"]);
+  });
 
   it("a block is safe or finalized up to and including the chain's mark", () => {
     const finalities = [10, 11, 20, 21].map((block) => finalityOf(block, { finalizedBlock: 10, safeBlock: 20 }));
