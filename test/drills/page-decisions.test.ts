@@ -6,7 +6,7 @@ import { startBrowser } from "../support/browser.ts";
 import { approver, players, referee, startChain, stranger } from "../support/chain.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { announcementOf, BOT, resultOf } from "../support/messages.ts";
-import { look, openPage } from "../support/pages.ts";
+import { look, openPage, pressTwice } from "../support/pages.ts";
 import { until } from "../support/wait.ts";
 
 const { browser, needsBrowser } = await startBrowser();
@@ -232,29 +232,14 @@ needsBrowser.describe("an approver's page of one game", () => {
 
   it("keeps the signature where a button is tapped again while the wallet is asking", async () => {
     const { gameId } = await oracle.proposedGame();
-    const { wallet, button, sees, page } = await visit(`/approve/${gameId}`);
-    async function tapTwice(name) {
-      const answer = Promise.withResolvers();
-      let prompts = 0;
-      // MetaMask refuses a request while it shows another.
-      wallet.onPrompt = () => (++prompts > 1 ? Promise.reject({ code: -32002 }) : answer.promise);
-      const pointer = page.getByText("Your wallet has this request already.");
-      await until(
-        () =>
-          button(name)
-            .click()
-            .then(() => pointer.isVisible()),
-        "a second tap",
-      );
-      answer.resolve();
-    }
-
+    const visitor = await visit(`/approve/${gameId}`);
+    const { wallet, sees, page } = visitor;
     await page.getByText("Reject this result").click();
     await page.getByLabel(/Reason/).fill("Count again.");
-    await tapTwice("Sign the rejection");
+    await pressTwice(visitor, "Sign the rejection");
     await page.getByRole("checkbox", { name: "This result has been rejected" }).check();
     await page.getByText("Working…").waitFor({ state: "hidden" });
-    await tapTwice(/^Approve/);
+    await pressTwice(visitor, /^Approve/);
     await sees("The pot has been paid out.");
     expect(wallet.asked).to.have.length(2);
   });

@@ -6,7 +6,7 @@ import { approver, operator, players, startChain } from "../support/chain.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { startMetaMask } from "../support/metamask.ts";
-import { look, openPage } from "../support/pages.ts";
+import { look, openPage, pressTwice } from "../support/pages.ts";
 import { newAgent } from "../support/relay.ts";
 import { until } from "../support/wait.ts";
 
@@ -153,24 +153,6 @@ needsBrowser.describe("a reload while a deposit is pending", () => {
 });
 
 needsBrowser.describe("a second press while the wallet is asking", () => {
-  /** Presses until the page points to the open request, and only then answers it. */
-  async function pressTwice({ page, wallet, button }, name) {
-    const answer = Promise.withResolvers();
-    let prompts = 0;
-    wallet.onPrompt = () => (++prompts > 1 ? Promise.reject({ code: -32002 }) : answer.promise);
-    const pointer = page.getByText("Your wallet has this request already.");
-    await until(
-      () =>
-        button(name)
-          .click()
-          .then(() => pointer.isVisible()),
-      `a second press of ${name}`,
-    );
-    expect(prompts).to.equal(1);
-    wallet.onPrompt = async () => {};
-    answer.resolve();
-  }
-
   for (const way of ["", " with no ETH"]) {
     it(`loses nothing on any of a player's buttons${way}`, async () => {
       const { gameId } = await oracle.openGame([]);

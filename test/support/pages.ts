@@ -4,6 +4,7 @@ import { expect } from "chai";
 import { addWallet } from "./browser-wallet.ts";
 import { ROOT } from "./files.ts";
 import { afterTest } from "./lifetime.ts";
+import { until } from "./wait.ts";
 
 const PHONE = { width: 360, height: 720 };
 const AXE = readFileSync(join(ROOT, "node_modules/axe-core/axe.min.js"), "utf8");
@@ -43,6 +44,24 @@ export async function openPage(browser, url, chain, key, prepare = async () => {
     connect: () => button("Connect Test Wallet").click(),
     mainButtons: () => page.locator(".main:visible").allInnerTexts(),
   };
+}
+
+/** Presses until the page points to the open request, and only then answers it. */
+export async function pressTwice({ page, wallet, button }, name) {
+  const answer = Promise.withResolvers();
+  let prompts = 0;
+  wallet.onPrompt = () => (++prompts > 1 ? Promise.reject({ code: -32002 }) : answer.promise);
+  const pointer = page.getByText("Your wallet has this request already.");
+  await until(
+    () =>
+      button(name)
+        .click()
+        .then(() => pointer.isVisible()),
+    `a second press of ${name}`,
+  );
+  expect(prompts).to.equal(1);
+  wallet.onPrompt = async () => {};
+  answer.resolve();
 }
 
 /** Checks the page against axe in both schemes, and against a phone's width. SCREENSHOTS names a folder for pictures. */
