@@ -22,7 +22,7 @@ export interface Standing {
 const CREDIT = "USDC refused the payment, so the escrow keeps it for you.";
 const WAIT = "It is not mined yet. This page will show when it is, so you need not pay again.";
 const RELEASED =
-  "The referee released your deposit, so you have no seat. Referees do that when nobody claims a deposit in time, when its owner does not answer, or when the table is full. Only the referee can say which it was.";
+  "The referee released your deposit, so you have no seat. Referees do that when a player does not answer in time, or when the table has no place left. Only the referee can say which.";
 const UNCONFIRMED = "This is the oracle's word. Your wallet's node does not have that transaction.";
 
 /** `position` is from the wallet's own node, and outranks `game`. That is the oracle's word, and may be missing. */
