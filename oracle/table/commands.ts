@@ -5,7 +5,7 @@ import type { Game } from "../protocol/documents.ts";
 import { decode } from "../protocol/fields.ts";
 import { messageSchemas, type Result } from "../protocol/messages.ts";
 import { depositIn } from "./filling.ts";
-import { openWindow, type Refusal, refuse, seat, turnAway } from "./seats.ts";
+import { type Refusal, refuse, seat, turnAway } from "./seats.ts";
 import { type Entrant, isFilling, seatedIn, type State } from "./state.ts";
 import { hostsOf, type Terms } from "./terms.ts";
 
@@ -18,6 +18,8 @@ export interface Claim {
   wallet: string;
   /** The wallet's Join proof for that handle. Only a table whose `joinProof` is `optional` takes a claim without. */
   signature?: string | undefined;
+  /** Where the proof has a lower-case handle in another letter case, as with a mail address: that spelling. */
+  signedAs?: string | undefined;
 }
 
 /** Claims are free to make, so only this many may wait for a deposit. */
@@ -69,10 +71,7 @@ function refusalOfFlood({ entrants }: State, { wallet }: Checked, game: Game | u
 /** Returns whether the player has a seat. */
 export function noteAnswer(state: State, terms: Terms, handle: string, now: number): boolean {
   const entrant = state.entrants.find((one) => one.handle === handle);
-  if (entrant?.stage === "pinged" && isFilling(state)) {
-    seat(state, terms, entrant);
-    openWindow(state, terms, now);
-  }
+  if (entrant?.stage === "pinged" && isFilling(state)) seat(state, terms, entrant, now);
   return entrant?.stage === "seated";
 }
 

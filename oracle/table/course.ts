@@ -8,11 +8,14 @@ import type { Messages } from "../protocol/messages.ts";
 import { setResult } from "./commands.ts";
 import { depositIn, fill, type Look } from "./filling.ts";
 import { turnAway } from "./seats.ts";
-import { isFilling, type Release, seatedIn, type State } from "./state.ts";
+import { hasHeardRoster, isFilling, type Release, seatedIn, type State } from "./state.ts";
 import type { Terms } from "./terms.ts";
 
 export const TAKES_A_RESULT: GameStatus[] = ["locked", "awaiting_approval", "rejected"];
 const TAKES_A_CANCEL: GameStatus[] = ["opening", "open", "locking"];
+
+/** How long a Roster waits for the referee to hear the table's events. */
+export const UNHEARD_MS = 15 * 60_000;
 
 const NOBODY_WON = { winners: [], ballots: [], transcriptHash: zeroHash, transcriptUri: "" };
 
@@ -27,6 +30,8 @@ export function advance(state: State, terms: Terms, look: Look): void {
   state.releases = state.releases.filter((release) => !hasGoneBack(game, release));
 
   if (status === "open" && isFilling(state)) fill(state, terms, look);
+  if (!hasHeardRoster(state) && look.now >= (state.lockAfter?.since ?? Infinity) + UNHEARD_MS)
+    state.cancelReason ??= "The referee has a fault, and could not start the game.";
   const isCalledOff = status === "cancelling" || status === "cancelled" || status === "expired";
   if (state.phase === "filling" && game.pot > 0n && !isCalledOff) noteLock(state, game);
 
@@ -50,7 +55,7 @@ function noteLock(state: State, { seats, pot }: Game): void {
   // An oracle that was restored from a backup has no seats until it is sent the Roster again.
   const locked = seats.length > 0 ? seats : state.roster;
   if (!locked) return;
-  [state.phase, state.roster] = ["locked", locked];
+  [state.phase, state.roster, state.lockAfter] = ["locked", locked, null];
   const refusal = seatedIn(state).length === state.seats ? "table_full" : "closed";
   for (const entrant of state.entrants)
     if (!locked.some(({ wallet }) => wallet === entrant.wallet)) turnAway(state, entrant, refusal);
@@ -60,18 +65,26 @@ function noteLock(state: State, { seats, pot }: Game): void {
 
 function noteEnd(state: State, game: Game): void {
   state.phase = "ended";
+  state.owesAnnouncement = true;
   state.isPaid = game.status === "settled";
   for (const entrant of state.entrants) if (entrant.stage !== "seated") turnAway(state, entrant, "closed");
   if (!state.isPaid) {
-    const reason = game.status === "expired" ? "The game has expired." : "The approver has called the game off.";
-    const isVoid = game.status === "cancelled" && state.result?.winners.length === 0;
-    state.outbox.push({ type: "cancelled", reason: state.cancelReason ?? (isVoid ? "Nobody won." : reason) });
+    state.outbox.push({ type: "cancelled", reason: whyCalledOff(state, game) });
     return;
   }
   const prizes = game.payouts
     .filter(({ kind }) => kind === "prize")
-    .map(({ name, wallet, amount }) => ({ name, wallet, amount }));
+    .map(({ name, wallet, amount, delivered }) => ({ name, wallet, amount, delivered }));
   state.outbox.push({ type: "paid", transactionHash: settlementHash(game) as Hex, prizes });
+}
+
+function whyCalledOff({ cancelReason, result }: State, { status, cancellation }: Game): string {
+  if (cancelReason !== null) return cancelReason;
+  if (status === "expired") return "The game has expired.";
+  if (result?.winners.length === 0) return "Nobody won.";
+  // The operator's key can cancel with no message, and a restored oracle may have lost the message.
+  if (!cancellation) return "The game has been called off.";
+  return `The ${cancellation.by} has called the game off. ${cancellation.reason}`.trim();
 }
 
 /** The Roster of this revision cannot be locked, because these wallets have left. */
@@ -81,6 +94,7 @@ export function dropRoster(state: State, revision: number, gone: readonly string
   if (state.phase === "locked") state.cancelReason ??= "The lock was undone, and a player has withdrawn.";
   if (state.phase !== "filling") return;
   state.roster = null;
+  state.lockAfter = null;
   for (const entrant of state.entrants) if (gone.includes(entrant.wallet)) turnAway(state, entrant, "withdrew");
 }
 
@@ -106,7 +120,8 @@ export function nextStep(
   if (release && status === "open") return { kind: "release", message: { gameId, ...release } };
 
   const lacksRoster = status === "open" || (status === "locked" && game.seats.length === 0);
-  if (seats && lacksRoster) return { kind: "lock", message: { gameId, revision, seats } };
+  // A referee that cannot hear its events would never play the game that holds the money.
+  if (seats && lacksRoster && hasHeardRoster(state)) return { kind: "lock", message: { gameId, revision, seats } };
 
   const isNew = result && result.revision > (proposal?.revision ?? 0);
   return isNew && TAKES_A_RESULT.includes(status) ? { kind: "result", message: result } : undefined;

@@ -8,9 +8,10 @@ import type { Messages } from "../protocol/messages.ts";
 import { Problem, type ProblemCode } from "../protocol/problems.ts";
 import type { Clock } from "../protocol/time.ts";
 import { advance, dropRoster, nextAnnouncement, nextStep, type Step } from "./course.ts";
+import { catchUp } from "./downtime.ts";
 import { hostsWanted, type Look, nextDueAt, walletsToCheck } from "./filling.ts";
 import type { Keeper } from "./keeper.ts";
-import type { Release } from "./state.ts";
+import type { Release, State } from "./state.ts";
 import type { Host, Terms } from "./terms.ts";
 
 /** The pause after a fault, and between two tries at a host's deposit. */
@@ -24,6 +25,7 @@ export interface DriverContext {
   terms: Terms;
   keeper: Keeper;
   clock: Clock;
+  downtimeMs: () => number;
   signal: AbortSignal;
   onError: (error: unknown) => void;
 }
@@ -33,6 +35,8 @@ const isProblem = (error: unknown, ...codes: ProblemCode[]): error is Problem =>
 
 /** Whether the oracle has said no, rather than failed to answer. */
 const isRefusal = (error: unknown): boolean => error instanceof Problem && error.document.status < 429;
+
+const isOver = ({ phase, owesAnnouncement }: State): boolean => phase === "ended" && !owesAnnouncement;
 
 export class Driver {
   /** As the oracle last showed it. */
@@ -60,8 +64,8 @@ export class Driver {
   async run(): Promise<void> {
     const { keeper, signal, onError } = this.#context;
     try {
-      // Even a table that has ended gets one look, since a crash may have come before its last announcement.
-      while (!signal.aborted && !(this.game && keeper.state.phase === "ended")) {
+      // Even a table that has ended gets one look, since `result` answers from that.
+      while (!signal.aborted && !(this.game && isOver(keeper.state))) {
         const waitMs = await this.#step().catch((error: unknown) => {
           if (!this.game && keeper.state.phase === "opening" && isRefusal(error)) throw error;
           onError(error);
@@ -76,11 +80,14 @@ export class Driver {
 
   /** Returns how long the next step may wait for news. */
   async #step(): Promise<number> {
-    const { referee, terms, keeper, clock, onError } = this.#context;
+    const { terms, keeper, clock, downtimeMs, onError } = this.#context;
     const look = await this.#look();
     const { game } = look;
     this.game = game;
-    await keeper.update((draft) => advance(draft, terms, look));
+    await keeper.update((draft) => {
+      catchUp(draft, terms, downtimeMs(), clock.now());
+      advance(draft, terms, look);
+    });
 
     const { state } = keeper;
     for (const host of hostsWanted(state, terms, game)) void this.#deposit(host);
@@ -89,11 +96,25 @@ export class Driver {
     const step = nextStep(state, terms, game, isSent);
     if (step) return this.#send(step);
 
+    if (state.phase === "ended") {
+      await this.#announce(game);
+      await keeper.update((draft) => void (draft.owesAnnouncement = false));
+      return 0;
+    }
     // It decides nothing, so it comes last and its failure holds nothing up.
-    const announcement = nextAnnouncement(state, terms, game);
-    if (announcement) await referee.announce(announcement).catch(onError);
-    if (state.phase === "ended") return 0;
+    await this.#announce(game).catch(onError);
     return nextDueAt(state, terms, look.now) - clock.now();
+  }
+
+  /** It throws where another try may help. */
+  async #announce(game: Game): Promise<void> {
+    const { referee, terms, keeper, onError } = this.#context;
+    const announcement = nextAnnouncement(keeper.state, terms, game);
+    if (!announcement) return;
+    await referee.announce(announcement).catch((error: unknown) => {
+      if (!isRefusal(error) || isProblem(error, "conflict")) throw error;
+      onError(error);
+    });
   }
 
   async #look(): Promise<Look> {

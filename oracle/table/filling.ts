@@ -3,7 +3,7 @@ import type { Address } from "viem";
 import { houseBot } from "../client/referee/referee.ts";
 import type { DepositDocument, Game, Verdict } from "../protocol/documents.ts";
 import type { Seat } from "../protocol/seats.ts";
-import { openWindow, seat, turnAway } from "./seats.ts";
+import { seat, turnAway } from "./seats.ts";
 import { type Entrant, isFilling, seatedIn, type State } from "./state.ts";
 import { botsOf, type Host, hostsOf, type Terms } from "./terms.ts";
 
@@ -46,6 +46,7 @@ export function fill(state: State, terms: Terms, look: Look): void {
   if (seatedIn(state).length > 0 && seats.length >= terms.minSeats) {
     state.roster = seats;
     state.revision += 1;
+    state.lockAfter = { id: state.told + state.outbox.length, since: now };
   } else state.cancelReason = "The table did not fill.";
 }
 
@@ -79,13 +80,12 @@ const answerBy = ({ stage, pingedAt }: Entrant, { answerMs = Infinity }: Terms):
 function moveLine(state: State, terms: Terms, now: number): void {
   for (const entrant of state.entrants.slice(0, state.seats).filter(({ stage }) => stage === "in_line")) {
     const { handle, name, wallet } = entrant;
-    if (terms.answerMs === undefined) seat(state, terms, entrant);
+    if (terms.answerMs === undefined) seat(state, terms, entrant, now);
     else {
       entrant.stage = "pinged";
       state.outbox.push({ type: "verified", handle, name, wallet });
     }
   }
-  openWindow(state, terms, now);
 
   // Past the deadline, each of them would otherwise get a whole time to answer, one after the other.
   if (now < state.closesAt || terms.answerMs === undefined || seatedIn(state).length === state.seats) return;

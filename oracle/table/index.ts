@@ -4,6 +4,6 @@ export type { Claim } from "./commands.ts";
 export { describeFault, openTable, type TableOptions } from "./open.ts";
 export { type Entrant, type Match, openStakes, type Stakes } from "./stakes.ts";
 export type { TableEvent } from "./state.ts";
-export { type Kept, type TableStore, unfinishedTables } from "./store.ts";
+export { forgetEndedTables, type Kept, type TableStore, unfinishedTables } from "./store.ts";
 export type { Standing, Table, TableResult } from "./table.ts";
 export type { HouseSeat } from "./terms.ts";

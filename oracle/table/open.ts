@@ -19,6 +19,11 @@ export interface TableOptions extends TermOptions {
   onEvent?: (event: TableEvent, table: Table) => unknown;
   /** Hears of each fault that the kit will try again after. By default, it is a warning of the process. */
   onError?: (error: unknown) => void;
+  /**
+   * For how long players have been unable to reach you, in all. It starts with the time for which your program was down,
+   * and only grows. The table's deadlines move by as much.
+   */
+  downtimeMs?: () => number;
   /** Stops the table, as `stop` does. */
   signal?: AbortSignal;
   /** A test can hurry it. */
@@ -39,7 +44,7 @@ export async function openTable(options: TableOptions): Promise<Table> {
   const store = typeof database === "string" ? openUntil(signal, database) : database;
   const keeper = new Keeper(store, keyOf(referee.deployment, terms.gameId), newState(terms, clock.now()), signal);
   const onError = (error: unknown): void => (signal.aborted ? undefined : report(error));
-  const context = { referee, terms, keeper, clock, signal, onError };
+  const context = { referee, terms, keeper, clock, downtimeMs: options.downtimeMs ?? (() => 0), signal, onError };
   const driver = new Driver(context);
   const table = { ...tableOf(context, driver), stop: () => stop() };
 
@@ -63,7 +68,9 @@ function openUntil(signal: AbortSignal, file: string): TableStore {
 }
 
 function takeUp(state: State, { gameId, buyIn, seats }: Terms, now: number): void {
-  state.version = 2;
+  state.version = 3;
+  state.downtimeMs = 0;
+  if (state.lockAfter) state.lockAfter.since = now;
   // While no process had the table, no host could deposit and no player could answer.
   state.hostsCalledAt = null;
   for (const entrant of state.entrants)
@@ -82,7 +89,7 @@ async function tell(context: DriverContext, driver: Driver, onEvent: (event: Tab
       const event = await keeper.until(({ outbox: [first], told }) => first && { ...first, id: told + 1 });
       await onEvent(event);
       await keeper.update((draft) => noteTold(draft, event.id, clock.now()));
-      if (event.type === "verified") driver.wake();
+      if (event.type === "verified" || event.id === keeper.state.lockAfter?.id) driver.wake();
     } catch (error) {
       onError(error);
       await clock.sleep(RETRY_MS, signal).catch(() => {});

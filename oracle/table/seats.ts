@@ -31,8 +31,10 @@ export function turnAway(state: State, entrant: Entrant, refusal: Refusal): void
   refuse(state, entrant, refusal);
 }
 
-/** A name that is taken gets a number: JOHN, JOHN2. */
-export function seat(state: State, terms: Terms, entrant: Entrant): void {
+/** The first seat opens the join window. A name that is taken gets a number: JOHN, JOHN2. */
+export function seat(state: State, terms: Terms, entrant: Entrant, now: number): void {
+  if (seatedIn(state).length === 0) state.closesAt = Math.min(state.closesAt, now + (terms.joinWindowMs ?? Infinity));
+
   const taken = new Set([...houseNamesOf(terms), ...seatedIn(state).map(({ name }) => name)].map(nameKey));
   const stem = [...entrant.name].slice(0, LIMITS.name - 3).join("");
   for (let number = 2; taken.has(nameKey(entrant.name)); number++) entrant.name = `${stem}${number}`;
@@ -40,9 +42,4 @@ export function seat(state: State, terms: Terms, entrant: Entrant): void {
 
   const { handle, name, wallet } = entrant;
   state.outbox.push({ type: "seated", handle, name, wallet });
-}
-
-/** The first seat opens the join window. A later one would give a later deadline, and so changes nothing. */
-export function openWindow(state: State, { joinWindowMs = Infinity }: Terms, now: number): void {
-  if (seatedIn(state).length > 0) state.closesAt = Math.min(state.closesAt, now + joinWindowMs);
 }

@@ -19,6 +19,14 @@ const REASONS = [
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
+const prizeSchema = z.object({
+  name: z.string().nullable(),
+  wallet: address,
+  amount: big,
+  /** False where the token refused the transfer, so that it waits in the escrow as a credit. */
+  delivered: z.boolean().default(true),
+});
+
 const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("opened") }),
   z.object({ type: z.literal("verified"), ...person }),
@@ -36,7 +44,7 @@ const eventSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("paid"),
     transactionHash: bytes32,
-    prizes: z.array(z.object({ name: z.string().nullable(), wallet: address, amount: big })),
+    prizes: z.array(prizeSchema),
   }),
 ]);
 type News = z.output<typeof eventSchema>;
@@ -58,7 +66,7 @@ const entrantSchema = z.object({
 export type Entrant = z.output<typeof entrantSchema>;
 
 export const stateSchema = z.object({
-  version: z.literal([1, 2]),
+  version: z.literal([1, 2, 3]),
   buyIn: big,
   seats: z.number(),
   phase: z.enum(["opening", "filling", "locked", "ended"]),
@@ -74,11 +82,17 @@ export const stateSchema = z.object({
   /** The revision of the last Roster, and its seats unless it has failed. While it has seats, nobody comes or goes. */
   revision: z.number(),
   roster: z.array(v1.seatSchema).nullable(),
+  /** The Roster is sent only once the referee has heard the event `id`. `since` is when that wait began. */
+  lockAfter: z.object({ id: z.number(), since: z.number() }).nullable().default(null),
   cancelReason: z.string().nullable(),
   result: v1.messageSchemas.Result.nullable(),
   lastRejected: bytes32.nullable(),
   /** What the referee has announced since the table opened. */
   said: z.record(z.string(), z.union([z.string(), z.number()])),
+  /** The table has ended, and its announcement does not say so yet. */
+  owesAnnouncement: z.boolean().default(false),
+  /** How much of this process's downtime has been added to the deadlines. */
+  downtimeMs: z.number().default(0),
   /** The events that the referee has not dealt with yet, and how many it has. */
   outbox: z.array(eventSchema),
   told: z.number(),
@@ -87,7 +101,7 @@ export type State = z.output<typeof stateSchema>;
 export type Release = State["releases"][number];
 
 export const newState = ({ buyIn, seats, openMs }: Terms, now: number): State => ({
-  version: 2,
+  version: 3,
   buyIn,
   seats,
   phase: "opening",
@@ -99,10 +113,13 @@ export const newState = ({ buyIn, seats, openMs }: Terms, now: number): State =>
   releases: [],
   revision: 0,
   roster: null,
+  lockAfter: null,
   cancelReason: null,
   result: null,
   lastRejected: null,
   said: {},
+  owesAnnouncement: false,
+  downtimeMs: 0,
   outbox: [],
   told: 0,
 });
@@ -114,4 +131,8 @@ export const isFilling = ({ phase, roster, cancelReason }: State): boolean =>
   (phase === "opening" || phase === "filling") && roster === null && cancelReason === null;
 
 /** Whether nothing is left to do or to tell. */
-export const isDone = ({ phase, outbox }: State): boolean => phase === "ended" && outbox.length === 0;
+export const isDone = ({ phase, outbox, owesAnnouncement }: State): boolean =>
+  phase === "ended" && outbox.length === 0 && !owesAnnouncement;
+
+/** Whether the referee has heard of everything that happened before the Roster was drawn up. */
+export const hasHeardRoster = ({ told, lockAfter }: State): boolean => told >= (lockAfter?.id ?? 0);

@@ -29,6 +29,8 @@ function connect(file: string): Database.Database {
   database.pragma("journal_mode = WAL");
   // In WAL mode, anything less can lose a seat when the power fails.
   database.pragma("synchronous = FULL");
+  // A row holds players' handles, so one that is deleted is also overwritten.
+  database.pragma("secure_delete = ON");
   database.exec(`create table if not exists game_tables (
     key text primary key, version integer not null, text text not null, "isDone" integer not null)`);
   return database;
@@ -56,6 +58,16 @@ export function unfinishedTables(deployment: Deployment, file = DEFAULT_DATABASE
     const prefix = prefixOf(deployment);
     const keys = database.prepare<[], string>(`select key from game_tables where not "isDone" order by rowid`).pluck();
     return keys.all().flatMap((key) => (key.startsWith(prefix) ? BigInt(key.slice(prefix.length)) : []));
+  } finally {
+    database.close();
+  }
+}
+
+/** Deletes the tables in a SQLite file that have nothing left to do or to tell, and their players' handles with them. */
+export function forgetEndedTables(file = DEFAULT_DATABASE): void {
+  const database = connect(file);
+  try {
+    database.exec(`delete from game_tables where "isDone"`);
   } finally {
     database.close();
   }

@@ -10,6 +10,7 @@ import type { Seat } from "../protocol/seats.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import { addClaim, type Claim, noteAnswer, noteSilence, setResult } from "./commands.ts";
 import { TAKES_A_RESULT } from "./course.ts";
+import { catchUp } from "./downtime.ts";
 import type { Driver, DriverContext } from "./driver.ts";
 import { refuse } from "./seats.ts";
 import { type Entrant, isDone, isFilling, type State } from "./state.ts";
@@ -68,21 +69,26 @@ const standingOf = (state: State): Standing => ({
   entrants: state.entrants.map(({ handle, name, wallet, stage }) => ({ handle, name, wallet, stage })),
 });
 
-export function tableOf({ referee, terms, keeper, clock }: DriverContext, driver: Driver): Omit<Table, "stop"> {
+export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "stop"> {
+  const { referee, terms, keeper, clock, downtimeMs } = context;
   const { gameId } = terms;
 
   async function command<Value>(change: (draft: State, now: number) => Value): Promise<Value> {
-    const value = await keeper.update((draft) => change(draft, clock.now()));
+    const value = await keeper.update((draft) => {
+      catchUp(draft, terms, downtimeMs(), clock.now());
+      return change(draft, clock.now());
+    });
     driver.wake();
     return value;
   }
 
   /** Proofs are checked side by side, and the claims are then taken in the order of the calls. */
   let line: Promise<unknown> = Promise.resolve();
-  function claim({ handle, name, wallet, signature }: Claim): Promise<void> {
+  function claim({ handle, name, wallet, signature, signedAs }: Claim): Promise<void> {
+    const spelling = typeof signedAs === "string" && signedAs.toLowerCase() === handle ? signedAs : handle;
     const isProven = signature !== undefined || terms.joinProof !== "optional";
     const checking = isProven
-      ? referee.checkJoin({ gameId, handle, wallet, signature: signature as string })
+      ? referee.checkJoin({ gameId, handle: spelling, wallet, signature: signature as string })
       : Promise.resolve({ ok: true, detail: "" });
     checking.catch(() => {});
     const taking = line.then(async () => {

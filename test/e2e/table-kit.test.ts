@@ -83,7 +83,7 @@ it("a table is filled, topped up, rejected, revised and paid, and announces each
   expect(await table.hears("turned_away")).to.include({ detail: "The name must be at most 64 characters." });
   expect(table.heard.at(-1)).to.deep.include({
     transactionHash: transactions.find(({ kind }) => kind === "settle").hash,
-    prizes: [{ name: "ASH", wallet: ash.address, amount: 2_700_000n }],
+    prizes: [{ name: "ASH", wallet: ash.address, amount: 2_700_000n, delivered: true }],
   });
   await expect(table.result({ winners: ["BIRCH"] })).to.be.rejectedWith(/is settled, and not on this result/);
   expect(await table.result(outcome)).to.equal(second);
@@ -139,6 +139,36 @@ it("a table sits out an oracle that goes away, and tells one that comes back emp
   expect([game.proposal.resultHash, game.seats.length]).to.deep.equal([resultHash, 2]);
   await approve(person, table.gameId);
   expect((await table.hears("paid")).prizes[0].name).to.equal("BIRCH");
+});
+
+it("a table whose onEvent throws is locked only once that is cured", async () => {
+  let isBroken = true;
+  const onEvent = () => isBroken && Promise.reject(new Error("The disk is full."));
+  const table = await open({ seats: 1, onEvent });
+  await table.enter(ash, "ASH");
+  await until(() => !table.standing().isFilling);
+  const tries = table.errors.length;
+  await until(() => table.errors.length > tries + 1);
+  expect((await referee.game(table.gameId)).status).to.equal("open");
+  isBroken = false;
+  expect(await table.locked()).to.have.length(1);
+});
+
+it("a last announcement that fails is sent again, even by the next process", async () => {
+  let isAway = false;
+  const announce = (message) => (isAway ? Promise.reject(new Error("away")) : referee.announce(message));
+  const first = await open({ referee: { ...referee, announce }, announcement: { title: "Night owls" } });
+  const { gameId, database, announcement } = first.options;
+  await oracle.reach(gameId, (game) => game.announcement?.seatsFree === "2");
+  isAway = true;
+  await first.cancel("Rain.");
+  await first.hears("cancelled");
+  await until(() => first.errors.length > 0);
+  first.stop();
+
+  expect(unfinishedTables(referee.deployment, database)).to.deep.equal([gameId]);
+  await (await open({ gameId, database, announcement })).ended();
+  expect((await referee.game(gameId)).announcement).to.include({ deadline: 0, seatsFree: 0 });
 });
 
 it("a claim with no proof is taken only where the terms allow it", async () => {

@@ -5,7 +5,8 @@ import * as fc from "fast-check";
 import { z } from "zod";
 import { messageSchemas } from "../../oracle/protocol/messages.ts";
 import { addClaim, MOST_UNPAID, noteAnswer, noteSilence, noteTold } from "../../oracle/table/commands.ts";
-import { advance, dropRoster, nextAnnouncement, nextStep } from "../../oracle/table/course.ts";
+import { advance, dropRoster, nextAnnouncement, nextStep, UNHEARD_MS } from "../../oracle/table/course.ts";
+import { catchUp } from "../../oracle/table/downtime.ts";
 import { hostsWanted, nextDueAt, walletsToCheck } from "../../oracle/table/filling.ts";
 import { newState, stateSchema } from "../../oracle/table/state.ts";
 import { termsOf } from "../../oracle/table/terms.ts";
@@ -56,7 +57,7 @@ function newTable(options) {
       };
       const verdicts = new Map(walletsToCheck(table.state, terms, game, table.now).map(verdictOf));
       advance(table.state, terms, { game, verdicts, now: table.now });
-      while (table.state.outbox.length > 0) {
+      while (table.state.outbox.length > 0 && !table.isDeaf) {
         table.heard.push(table.state.outbox[0]);
         noteTold(table.state, table.state.told + 1, table.now);
       }
@@ -211,6 +212,32 @@ describe("a table", () => {
     table.lock();
     expect(table.story()).to.deep.equal(["seated ASH"]);
     expect(table.step().message).to.deep.include({ revision: 1, winners: [] });
+  });
+
+  it("locks nothing for a referee that cannot hear its events, and in the end gives the deposits back", () => {
+    const table = newTable({ seats: 1 });
+    table.isDeaf = true;
+    table.join("ASH");
+    table.look(UNHEARD_MS - 1);
+    expect(table.step()).to.equal(undefined);
+    table.look(1);
+    expect(table.step()).to.containSubset({ kind: "cancel" });
+  });
+
+  it("moves its deadlines by the referee's downtime, once, and back with a clock that is set back", () => {
+    const table = newTable({ answerMs: 15 * MINUTE, joinWindowMs: 30 * MINUTE });
+    const deadlines = () => [table.state.closesAt, nextDueAt(table.state, table.terms, table.now)];
+    table.join("ASH", "BIRCH");
+    table.answer("ASH");
+    const askedAt = (table.now = 10 * MINUTE);
+    table.now += 120 * MINUTE;
+    for (let looks = 0; looks < 2; looks++) catchUp(table.state, table.terms, 120 * MINUTE, table.now);
+    advance(table.state, table.terms, { game: table.game, verdicts: new Map(), now: askedAt });
+    expect(deadlines(), "even where the oracle was asked before it").to.deep.equal([150 * MINUTE, 135 * MINUTE]);
+
+    table.now = 0;
+    catchUp(table.state, table.terms, 120 * MINUTE, table.now);
+    expect(deadlines()).to.deep.equal([30 * MINUTE, 15 * MINUTE]);
   });
 
   it("lets a paying player in through a flood of claims", () => {
