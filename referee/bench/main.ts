@@ -71,6 +71,7 @@ function onError(error: unknown): void {
   faults += 1;
   console.error(describeFault(error));
 }
+post.routeTo(smtpPort);
 const setting = { stack, post, server: playersServer(post, smtpPort), onError };
 const seats = gameIds.flatMap((gameId) => NAMES.map((name) => ({ gameId, name })));
 console.log(`${tables} tables are open. Seating ${seats.length} agents ...`);

@@ -90,8 +90,9 @@ async function play(folder: string): Promise<void> {
   const [stack, post] = await Promise.all([startStack(), openPostOffice()]);
   const options = localOptions(stack, post, join(folder, "referee.sqlite"));
   const referee = await startReferee({ ...options, clock, log: pino({ level: "error" }) });
+  post.routeTo(referee.smtpPort);
   const signedBallots = flags.signedOnly ? "required" : "optional";
-  const gameId = await referee.open({ buyIn: BUY_IN, signedBallots, joinProof: "optional" });
+  const gameId = await referee.open({ buyIn: BUY_IN, signedBallots, joinProof: "required" });
   const game = (): Game => referee.store.game(gameId) as Game;
   say(`Game ${gameId} is open. Watch it at ${referee.url}`, "");
 
@@ -120,7 +121,7 @@ async function play(folder: string): Promise<void> {
   );
 
   await approveByScript(stack, gameId);
-  while (!game().isDone || referee.store.outbox.due(clock.now(), 1).length > 0) await sleep(LOOK_MS);
+  while (!game().isDone || referee.store.outbox.recipientsDue(clock.now(), 1).length > 0) await sleep(LOOK_MS);
   await showPayment(stack, game());
 
   const copy = join(mkdtempSync(join(tmpdir(), "island-transcript-")), "transcript.json");

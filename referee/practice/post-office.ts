@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import type { DNSResolver } from "mailauth";
+import { createTransport } from "nodemailer";
 import { SMTPServer, type SMTPServerSession } from "smtp-server";
 import { dkimRecordOf, newDkimKey } from "../src/mail/dkim-key.ts";
 import { Refusal } from "../src/mail/refusal.ts";
@@ -29,6 +30,10 @@ export interface PostOffice {
   dkim: { selector: string; privateKey: string };
   /** By address, what takes a mail for it. Where that throws, the relay asks for the mail to be sent again. */
   mailboxes: Map<string, (raw: Buffer) => Promise<unknown>>;
+  /** While it is set, the relay gives this answer to every mail. */
+  refusal: Refusal | undefined;
+  /** Says where the referee takes mail, as an MX record would. */
+  routeTo: (smtpPort: number) => void;
   close: () => Promise<void>;
 }
 
@@ -37,6 +42,7 @@ export async function openPostOffice(): Promise<PostOffice> {
   const mailboxes: PostOffice["mailboxes"] = new Map();
 
   async function deliver(raw: Buffer, { envelope }: SMTPServerSession): Promise<Refusal | null> {
+    if (post.refusal) return post.refusal;
     const mailbox = mailboxes.get(envelope.rcptTo[0]?.address ?? "");
     if (!mailbox) return new Refusal(550, "There is no such mailbox.");
     return mailbox(raw).then(
@@ -58,7 +64,15 @@ export async function openPostOffice(): Promise<PostOffice> {
   relay.on("error", () => {});
   await once(relay.listen(0, "127.0.0.1"), "listening");
 
-  return {
+  function routeTo(port: number): void {
+    const transport = createTransport({ host: "127.0.0.1", port });
+    const envelope = { from: REFEREE_ADDRESS, to: REFEREE_ADDRESS };
+    // A real relay too says yes before it knows whether it can deliver.
+    const forward = (raw: Buffer): void => void transport.sendMail({ raw, envelope }).catch(() => {});
+    mailboxes.set(REFEREE_ADDRESS, (raw) => Promise.resolve(forward(raw)));
+  }
+
+  const post: PostOffice = {
     relayUrl: `smtp://127.0.0.1:${(relay.server.address() as AddressInfo).port}`,
     zone: {
       [PLAYERS_DOMAIN]: ["v=spf1 ip4:127.0.0.1 -all"],
@@ -67,6 +81,9 @@ export async function openPostOffice(): Promise<PostOffice> {
     },
     dkim: { selector: SELECTOR, privateKey },
     mailboxes,
+    refusal: undefined,
+    routeTo,
     close: () => new Promise((resolve) => relay.close(resolve)),
   };
+  return post;
 }

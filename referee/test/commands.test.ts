@@ -68,13 +68,18 @@ describe("island-referee", () => {
     const first = await serve();
     await until(() => first.offers("40,41"));
     expect((await world.oracle.game(40n)).buyIn).to.equal(500_000n);
-    expect((await command("serve", cwd).done).stderr).to.include("address already in use");
+    expect((await command("serve", cwd, { REFEREE_SMTP_PORT: "0" }).done).stderr).to.include(
+      "Another referee is running",
+    );
+    const backUp = () => node("referee/bin/island-referee.js", ["backup", "copy.sqlite"], { cwd }).done;
+    expect((await backUp()).stdout).to.match(/^Wrote \d+ bytes to copy.sqlite/);
+    expect(await backUp()).to.include({ code: 1, stderr: "copy.sqlite exists already. Name a new file.\n" });
     expect((await first.running.signal("SIGTERM")).code).to.equal(0);
 
     const second = await serve();
     await world.person.void(40n);
     await until(() => second.offers("41,42"));
-    for (const file of ["island-dkim.pem", "island-referee.sqlite"])
+    for (const file of ["island-dkim.pem", "island-referee.sqlite", "copy.sqlite"])
       expect(statSync(join(cwd, file)).mode & 0o077).to.equal(0);
   });
 

@@ -1,9 +1,13 @@
 // From a JOIN to the start of a game, by real mail on a real chain.
+import { readFileSync } from "node:fs";
 import { expect } from "chai";
+import { createReferee } from "island-escrow";
 import { until } from "../../test/support/wait.ts";
 import { STARTING_BALANCE } from "../practice/cast.ts";
-import { MINUTE_MS } from "../src/game/time.ts";
+import { DAY_MS, MINUTE_MS } from "../src/game/time.ts";
+import { serveSettings } from "../src/cli/settings.ts";
 import { MOST_MAILS } from "../src/service/desk.ts";
+import { MAIL_KEPT_MS, PROOFS_KEPT_MS } from "../src/service/watch.ts";
 import { startIsland, startWorld } from "./support/world.ts";
 
 const world = await startWorld();
@@ -127,7 +131,107 @@ it("a program that answers every mail starts no loop, and a flood is refused", a
   expect(canned.headers.find(({ key }) => key === "auto-submitted").value).to.equal("auto-generated");
 
   for (let sent = 1; sent < MOST_MAILS; sent++) await robot.reply(canned, canned.text);
-  await expect(robot.send("Hello?")).to.be.rejectedWith(/550 One address may send 30 mails/);
+  await expect(robot.send("Hello?")).to.be.rejectedWith(/451 One address may send 30 mails/);
   await island.lettersSent();
   expect([robot.inbox.length, away.inbox.length]).to.deep.equal([1, 0]);
+});
+
+describe("by default", () => {
+  const terms = { joinProof: serveSettings.shape.REFEREE_JOIN_PROOF.parse(undefined) };
+
+  it("a stranger cannot take a paid seat, and the answer to a bare JOIN is enough to make the proof", async () => {
+    const island = await startIsland(world, { terms });
+    const ash = await island.player("ash");
+    const thief = await island.player("thief", ash.wallet);
+    await ash.deposit();
+    for (const player of [thief, ash]) await player.sendJoin();
+    await thief.gets(/no seat/);
+
+    const { text } = await ash.gets(/no seat/);
+    expect(text).to.include(`${world.stack.oracleUrl}/games/${island.gameId}`);
+    const proof = await ash.wallet.signTypedData(JSON.parse(/^{.*/m.exec(text)[0]));
+    await thief.sendJoin(`PROOF: ${proof}`);
+    expect((await thief.gets(/no seat/)).text).to.match(/does not hold for thief@players.test.*in lower case/s);
+    await ash.sendJoin(`PROOF: ${proof}`);
+    await ash.gets(/^PING/);
+    expect(thief.inbox).to.have.length(2);
+  });
+
+  it("an address that has proved a wallet may join with two lines, for that wallet alone", async () => {
+    const island = await startIsland(world, { terms });
+    const [ash, elm] = [await island.player("ash"), await island.player("elm")];
+    await ash.sit(`PROOF: ${await ash.proof()}`);
+    const nextId = await island.open(terms);
+    for (const player of [ash, elm]) await player.deposit(nextId);
+    await ash.send(`JOIN\nWALLET: ${elm.wallet.address}`);
+    expect((await ash.gets(/no seat/)).text).to.include("needs a PROOF line");
+    await ash.sendJoin();
+    await ash.gets(new RegExp(`^PING for game ${nextId}`));
+  });
+
+  it("a proof holds in each letter case in which an address is signed and sent", async () => {
+    const island = await startIsland(world, { terms });
+    const CASES = [
+      ["You@players.test", "You@players.test"],
+      ["Me@players.test", "me@players.test"],
+      ["McAsh@Players.test", "McAsh@Players.test"],
+      ["elm@players.test", "ELM@PLAYERS.TEST"],
+    ];
+    for (const [signed, sent] of CASES) {
+      const player = await island.player(sent.split("@")[0].toLowerCase());
+      await player.deposit();
+      const body = `JOIN\r\nWALLET: ${player.wallet.address}\r\nPROOF: ${await player.proof(signed)}`;
+      await player.send(undefined, { raw: `From: ${sent}\r\n\r\n${body}\r\n` });
+      await player.gets(/^PING/);
+    }
+  });
+
+  it("a table that was opened without the demand gets it at the next start", async () => {
+    const island = await startIsland(world);
+    await island.restart({ lobby: { ...island.game().terms, ...terms, tables: 1, firstId: 1n } });
+    expect(await island.status()).to.include({ joinProof: "required" });
+  });
+});
+
+it("the site and status.json say how to pay wherever they name the escrow", async () => {
+  const island = await startIsland(world, { oraclePublicUrl: "https://oracle.example/" });
+  for (const path of ["/", "/status.json"]) {
+    const text = await (await island.get(path)).text();
+    expect(text).to.include("plain transfer").and.include(`https://oracle.example/games/${island.gameId}`);
+  }
+});
+
+it("a cancel by the referee's key is told as that, with its reason", async () => {
+  const island = await startIsland(world);
+  const ash = await (await island.player("ash")).sit();
+  const referee = createReferee({ url: world.stack.oracleUrl, ...world.deployment, account: island.options.account });
+  await referee.cancel({ gameId: island.gameId, reason: "The server is moving." });
+  expect((await ash.gets(/is cancelled/)).text).to.include(
+    "The referee has called the game off. The server is moving.",
+  );
+});
+
+it("addresses and letters are gone from the disk once they are no longer needed", async () => {
+  const island = await startIsland(world);
+  const [ash, stranger] = [await island.player("ash"), await island.player("stranger")];
+  await ash.sit(`PROOF: ${await ash.proof()}`);
+  await stranger.send("Hello?");
+  await stranger.send("Your server is misconfigured.", { to: "PostMaster@island.test" });
+  const { file } = JSON.parse(island.log.find((line) => line.includes("postmaster")));
+  expect(readFileSync(file, "utf8")).to.include("Your server is misconfigured.");
+  await island.closeWindow();
+  await world.person.void(island.gameId);
+  await until(() => island.game().isDone);
+  await island.lettersSent();
+
+  async function keptAfter(downMs) {
+    await island.restart({ downMs });
+    await island.restart();
+    const bytes = readFileSync(island.options.database, "latin1");
+    return [ash, stranger].map(({ address }) => bytes.includes(address));
+  }
+  expect(await keptAfter(MAIL_KEPT_MS - DAY_MS)).to.deep.equal([true, true]);
+  expect(await keptAfter(2 * DAY_MS)).to.deep.equal([true, false]);
+  expect(() => readFileSync(file)).to.throw(/ENOENT/);
+  expect(await keptAfter(PROOFS_KEPT_MS)).to.deep.equal([false, false]);
 });

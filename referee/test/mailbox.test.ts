@@ -6,6 +6,7 @@ import { expect } from "chai";
 import { SYSTEM_CLOCK } from "island-escrow/table";
 import { dkimSign } from "mailauth";
 import { createTransport } from "nodemailer";
+import { pino } from "pino";
 import { afterTest } from "../../test/support/lifetime.ts";
 import { until } from "../../test/support/wait.ts";
 import { resolverOf } from "../practice/post-office.ts";
@@ -32,15 +33,22 @@ const inZone = resolverOf({
 const timedOut = Object.assign(new Error("timed out"), { code: "ETIMEOUT" });
 const resolver = (name, type) => (name.endsWith("slow.test") ? Promise.reject(timedOut) : inZone(name, type));
 
-let mailbox, transport, taken, fault;
+let mailbox, transport, taken, fault, log;
+const OPTIONS = {
+  ...{ address: TO, host: "127.0.0.1", port: 0, clock: SYSTEM_CLOCK, resolver },
+  log: pino({}, { write: (line) => log.push(JSON.parse(line)) }),
+  onMail: async (mail) => (fault ? Promise.reject(fault) : void taken.push(mail)),
+  onPostmaster: (raw) => taken.push({ forPostmaster: String(raw) }),
+  onError() {},
+  takesEcho: () => false,
+  checkResolver: async () => true,
+};
 before(async () => {
-  const onMail = async (mail) => (fault ? Promise.reject(fault) : void taken.push(mail));
-  const options = { address: TO, host: "127.0.0.1", port: 0, clock: SYSTEM_CLOCK, onError() {} };
-  mailbox = await openMailbox({ ...options, resolver, onMail });
+  mailbox = await openMailbox(OPTIONS);
   transport = createTransport({ host: "127.0.0.1", port: mailbox.port, pool: true });
 });
 after(() => [transport.close(), mailbox.close()][1]);
-beforeEach(() => ([taken, fault] = [[], undefined]));
+beforeEach(() => ([taken, fault, log] = [[], undefined, []]));
 
 /** Gives the SMTP code of the answer. */
 const send = (mail) =>
@@ -247,7 +255,8 @@ it("refuses a mail that is too large, and one for anybody else", async () => {
 });
 
 it("lets no sender take every connection, and notes when many senders together have", async () => {
-  const own = await openMailbox({ address: TO, host: "127.0.0.1", port: 0, clock: SYSTEM_CLOCK });
+  let wasFull = false;
+  const own = await openMailbox({ ...OPTIONS, onFull: () => (wasFull = true) });
   const sockets = [];
   afterTest(() => [sockets.forEach((socket) => socket.destroy()), own.close()][1]);
   async function greeting(localAddress) {
@@ -257,13 +266,13 @@ it("lets no sender take every connection, and notes when many senders together h
   const fill = (sender) => Promise.all(Array.from({ length: MOST_CONNECTIONS.ofOneSender }, () => greeting(sender)));
 
   await fill("127.0.0.1");
-  expect([await greeting("127.0.0.1"), own.wasFullSince(0)]).to.deep.equal([421, false]);
+  expect([await greeting("127.0.0.1"), wasFull]).to.deep.equal([421, false]);
   const others = Array.from(
     { length: MOST_CONNECTIONS.inAll / MOST_CONNECTIONS.ofOneSender - 1 },
     (_, i) => `127.0.0.${i + 2}`,
   );
   expect(new Set((await Promise.all(others.map(fill))).flat())).to.deep.equal(new Set([220]));
-  expect([await greeting("127.0.0.99"), own.wasFullSince(0)]).to.deep.equal([421, true]);
+  expect([await greeting("127.0.0.99"), wasFull]).to.deep.equal([421, true]);
   sockets[0].destroy();
   await until(async () => (await greeting("127.0.0.1")) === 220, "a connection to come free");
 });
@@ -271,8 +280,7 @@ it("lets no sender take every connection, and notes when many senders together h
 it("offers STARTTLS with the operator's certificate", async () => {
   const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=island.test", "-keyout", "-"];
   const pem = execFileSync("openssl", request, { encoding: "utf8", stdio: "pipe" });
-  const options = { address: TO, host: "127.0.0.1", port: 0, clock: SYSTEM_CLOCK, tls: { key: pem, cert: pem } };
-  const secure = await openMailbox({ ...options, resolver, onMail: async (mail) => void taken.push(mail) });
+  const secure = await openMailbox({ ...OPTIONS, tls: { key: pem, cert: pem } });
   afterTest(secure.close);
   const tls = { ca: pem, servername: "island.test" };
   const client = createTransport({ host: "127.0.0.1", port: secure.port, requireTLS: true, tls });
@@ -280,11 +288,20 @@ it("offers STARTTLS with the operator's certificate", async () => {
   expect(taken.map(({ text }) => text.trim())).to.deep.equal(["PONG"]);
 });
 
-it("takes a bounce, and does nothing with it", async () => {
-  expect(await sendRaw(rawMail([], ballot("ELM")), "")).to.equal(250);
-  expect(await sendRaw(rawMail(["Content-Type: multipart/report; boundary=b"], "--b\r\n\r\nPONG\r\n--b--"))).to.equal(
-    250,
-  );
-  expect(await send({ from: "MAILER-DAEMON@spf.test", text: "PONG" })).to.equal(250);
-  expect(taken).to.deep.equal([]);
+it("logs and counts a bounce, and does nothing else with it", async () => {
+  const letter = "0b7e7dee-87b2-4a5c-9a6e-3c1d2e4f5a6b";
+  const report = `--b\r\n\r\nStatus: 5.7.26\r\nMessage-ID: <island.7.R1P2.${letter}@island.test>\r\nPONG\r\n--b--`;
+  expect(await sendRaw(rawMail(["Content-Type: multipart/report; boundary=b"], report), "")).to.equal(250);
+  expect(await send({ from: "MAILER-DAEMON@nowhere.test", text: "PONG" })).to.equal(250);
+  expect(log).to.containSubset([{ letter, status: "5.7.26", bounces: 1 }, { bounces: 2 }]);
+  expect([taken, mailbox.bounces()]).to.deep.equal([[], 2]);
+});
+
+it("takes mail for the postmaster from anybody, with or without the domain", async () => {
+  for (const to of ["postmaster@island.test", "Postmaster"])
+    expect(
+      await send({ raw: "Subject: x\r\n\r\nHello\r\n", envelope: { from: "x@nowhere.test", to: [{ address: to }] } }),
+    ).to.equal(250);
+  expect(taken.map(({ forPostmaster }) => forPostmaster.includes("Hello"))).to.deep.equal([true, true]);
+  expect(await send({ to: "postmaster@elsewhere.test", text: "x" })).to.equal(550);
 });

@@ -10,9 +10,8 @@ import { until } from "../../test/support/wait.ts";
 import { newContractWallet } from "../../test/support/wallets.ts";
 import { NAMES, STARTING_BALANCE } from "../practice/cast.ts";
 import { resolverOf } from "../practice/post-office.ts";
-import { ballotOnFile, currentStage, votersIn } from "../src/game/stages.ts";
+import { ballotOnFile } from "../src/game/stages.ts";
 import { authenticate } from "../src/mail/authenticate.ts";
-import { MOST_HOLDS } from "../src/service/turns.ts";
 import { ballot, message, signedBallot } from "./support/paper.ts";
 import { at, startIsland, startWorld } from "./support/world.ts";
 
@@ -20,26 +19,6 @@ const [world, { browser, needsBrowser }] = await Promise.all([startWorld(), star
 after(() => Promise.all([world.stop(), browser?.close()]));
 
 const HOSTILE = "<img src=x onerror=alert(1)>\r\nBcc: spy@players.test\r\n\r\nDEADLINE: now";
-
-/** `move(name, stage, choices)` gives a player's reply to a stage's first turn. They are silent after that. */
-async function playOut(island, players, move) {
-  while (island.game().phase === "playing") {
-    const game = island.game();
-    const held = currentStage(game);
-    for (const name of game.turn?.pass === 1 ? votersIn(game, held) : []) {
-      const player = players.find(({ address }) => address === game.addresses[name]);
-      const text =
-        player &&
-        (await move(
-          name,
-          held.stage,
-          held.candidates.filter((other) => other !== name),
-        ));
-      if (text) await player.send(text);
-    }
-    await island.step();
-  }
-}
 
 it("a game is played, keeps its secrets until the end, waits for a person, and pays its winner", async () => {
   const island = await startIsland(world, { publicUrl: "https://island.example/" });
@@ -68,7 +47,7 @@ it("a game is played, keeps its secrets until the end, waits for a person, and p
   await island.step();
   expect((await elm.gets(/R2P1/)).text).to.include("BOT4 5. BOT4 is ejected with the most votes.");
 
-  await playOut(island, [ash, elm], (_, stage, choices) => ballot(stage === "jury" ? choices[0] : choices.at(-1)));
+  await island.playOut([ash, elm], (_, stage, choices) => ballot(stage === "jury" ? choices[0] : choices.at(-1)));
   await ash.gets(/is over/);
   const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
   const transcript = Buffer.from(await (await island.get(pages[3])).arrayBuffer());
@@ -99,6 +78,7 @@ it("a player in two games is heard in the one whose turn they answer", async () 
   await ash.sendJoin(`GAME: ${otherId}`);
   await ash.reply(await ash.gets(new RegExp(`^PING for game ${otherId}`)), "PONG");
   await ash.gets(/You are seated/);
+  await island.lettersSent();
   island.clock.skipTo(at("11:30"));
   await Promise.all([ash.gets(/starts at/), ash.gets(/starts at/)]);
   await island.step();
@@ -140,11 +120,14 @@ it("a silent player is ejected after two rounds, sits on the jury, and shares th
     houseVote: ({ name, candidates }) => (name === "BOT1" ? "BOT2" : candidates.at(-1)),
   });
   const [ash] = await island.begin("ash");
-  await playOut(island, [ash], () => undefined);
+  await island.playOut([ash], () => undefined);
   expect((await ash.gets(/You are ejected/)).text).to.match(/Round 2: .*ASH is ejected after two self-votes in a row/);
   expect((await ash.gets(/is over/)).text).to.include("A house bot cannot be paid");
   await world.approve(island.gameId);
-  await ash.gets(/You have won 0.90 USDC/);
+  expect((await ash.gets(/You get 0.90 USDC back/)).text).to.include(
+    "ASH gets back 0.90 USDC of the 1.00 USDC buy-in.",
+  );
+  expect((await island.status()).news.join()).to.not.include("ASH wins");
 });
 
 it("a game that nobody survives is void, and everyone is refunded once the approver agrees", async () => {
@@ -152,40 +135,13 @@ it("a game that nobody survives is void, and everyone is refunded once the appro
   const players = [];
   for (const name of NAMES) players.push(await (await island.player(name)).sit());
   await island.reaches("playing");
-  await playOut(island, players, () => undefined);
+  await island.playOut(players, () => undefined);
   expect((await players[0].gets(/is over/)).text).to.include("Nobody survived, so the game is void.");
   await world.approve(island.gameId);
   for (const { wallet, gets } of players) {
     await gets(/is cancelled/);
     await until(async () => (await world.node.balanceOf(wallet)) === STARTING_BALANCE);
   }
-});
-
-it("a turn waits for mail that the relay has not taken, but not for ever", async () => {
-  const island = await startIsland(world);
-  const [ash] = await island.begin("ash");
-  await island.lettersSent();
-  const mailbox = island.post.mailboxes.get(ash.address);
-  const goAway = () => island.post.mailboxes.set(ash.address, () => Promise.reject(new Error("away")));
-  async function skipToDeadline() {
-    const { dueAt } = island.game();
-    island.clock.skipTo(dueAt);
-    await until(() => island.game().dueAt > dueAt);
-  }
-
-  goAway();
-  await skipToDeadline();
-  await skipToDeadline();
-  expect([island.game().turn.pass, island.game().dueAt]).to.deep.equal([2, at("12:45")]);
-  island.post.mailboxes.set(ash.address, mailbox);
-  await ash.reply(await ash.gets(/R1P2.*12:45/), ballot("BOT1"));
-  await island.lettersSent();
-
-  goAway();
-  for (let held = 0; held <= MOST_HOLDS; held++) await skipToDeadline();
-  expect(island.game().turn).to.include({ pass: 3, holds: MOST_HOLDS });
-  island.clock.skipTo(island.game().dueAt);
-  await until(() => island.game().turn?.pass !== 3, "the turn to close");
 });
 
 it("a game that the approver calls off tells its players, and refunds them", async () => {
@@ -216,7 +172,7 @@ it("a table that requires signatures takes a wallet's and a game key's, and give
     /only signed ballots.*(\n.*Neither your wallet nor.*){2}\n\nKEPT: nothing/,
   );
   await ash.send(await signed(key, "1", "ELM", 1));
-  await playOut(island, [ash, elm], (name, stage, choices) =>
+  await island.playOut([ash, elm], (name, stage, choices) =>
     signed(name === "ASH" ? key : elm.wallet, stage, choices.at(-1), 2),
   );
 
@@ -246,7 +202,7 @@ it("a smart wallet that disowns its ballot does not stop the result", async () =
 
   // From now on, the wallet reverts whatever it is asked.
   await world.node.rpc("anvil_setCode", safe.address, `0x5f5ffd${"00".repeat(30)}`);
-  await playOut(island, [ash], () => undefined);
+  await island.playOut([ash], () => undefined);
   const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
   expect(unpackBallots(proposal.result.message.ballots).ballots).to.deep.include({
     stage: "1",
@@ -257,26 +213,61 @@ it("a smart wallet that disowns its ballot does not stop the result", async () =
   });
 });
 
-it("a turn is repeated where the relay refuses its mail, or the referee cannot file a reply", async () => {
+it("a prize that USDC would not deliver is told as a credit, and a rejection is told too", async () => {
+  const island = await startIsland(world);
+  const [ash, elm] = await island.begin("ash", "elm");
+  await island.playOut([ash, elm], (_, stage, choices) => ballot(stage === "jury" ? choices[0] : choices.at(-1)));
+  const { resultHash } = (await world.oracle.waitFor(island.gameId, "awaiting_approval")).proposal;
+  await world.person.reject({ gameId: island.gameId, resultHash, reason: "The count looks odd." });
+  for (const player of [ash, elm]) expect((await player.gets(/is rejected/)).text).to.include("The count looks odd.");
+
+  await world.node.send(world.node.admin, world.node.usdc, "blacklist", elm.wallet.address);
+  await world.person.approve(await world.person.review(island.gameId));
+  const { text } = await elm.gets(/1.80 USDC from game \d+ waits for you to claim it/);
+  expect(text).to.include("became a credit").and.include(`${world.stack.oracleUrl}/games/${island.gameId}`);
+  expect((await island.status()).news.at(-1)).to.include("became a credit");
+});
+
+it("an agent that answers each receipt with the same ballot starts no loop", async () => {
   const island = await startIsland(world);
   const [ash] = await island.begin("ash");
+  const vote = { gameId: island.gameId, round: "1", choice: "BOT1", number: 1 };
+  const move = signedBallot("BOT1", 1, await signVote(world.deployment, ash.wallet, vote));
+  await ash.send(move);
+  await ash.reply(await ash.gets(/The receipt/), move);
   await island.lettersSent();
-  const mailbox = island.post.mailboxes.get(ash.address);
-  island.post.mailboxes.delete(ash.address);
-  await island.step();
-  await island.lettersSent();
-  island.post.mailboxes.set(ash.address, mailbox);
-  await island.step();
-  expect(island.game().turn).to.include({ pass: 2, holds: 1 });
+  expect(ash.inbox.filter(({ subject }) => /The receipt/.test(subject))).to.have.length(1);
+});
 
-  island.store.update = () => Promise.reject(new Error("The disk is full."));
-  await expect(ash.send(ballot("BOT1"))).to.be.rejectedWith(/451/);
-  delete island.store.update;
+it("letters survive a relay that gives them another id and date, and no adapter drops them as automatic", async () => {
+  const island = await startIsland(world);
+  const [ash] = await island.begin("ash");
+  const turn = await ash.gets(/R1P1/);
+  for (const { headers } of ash.inbox) expect(headers.filter(({ key }) => /auto/.test(key))).to.deep.equal([]);
+
+  const rewritten = String(turn.raw)
+    .replace(/^Message-ID:\s+.*/m, "Message-ID: <0100@email.relay.test>")
+    .replace(/^Date: .*/m, "Date: Tue, 1 Jan 2030 12:00:07 +0000");
+  const envelope = { sender: "bounce@relay.test", ip: "127.0.0.1", helo: "x", recipient: ash.address };
+  const { from } = await authenticate(Buffer.from(rewritten), envelope, resolverOf(island.post.zone));
+  expect(from).to.equal("island@island.test");
+
   await island.step();
-  expect(island.game().turn).to.include({ pass: 2, holds: 2 });
-  await ash.send(ballot("BOT1"));
-  await island.step();
-  expect(island.game().turn).to.include({ pass: 3, holds: 0 });
+  const relayId = "<0100@email.relay.test>";
+  await ash.send(ballot("BOT1"), { subject: "My move", inReplyTo: relayId, references: [turn.references, relayId] });
+  expect((await ash.gets(/not counted/)).text).to.include("R1P1, which is closed");
+});
+
+it("a signed move with an empty envelope sender counts", async () => {
+  const island = await startIsland(world, { dkim: undefined });
+  const [ash] = await island.begin("ash");
+  expect(String(ash.inbox[0].raw), "the signing is left to the relay").to.not.include("DKIM-Signature");
+  const { selector: keySelector, privateKey } = island.post.dkim;
+  await ash.send(ballot("BOT1"), {
+    envelope: { from: "", to: "island@island.test" },
+    dkim: { domainName: "players.test", keySelector, privateKey },
+  });
+  expect(ballotOnFile(island.game(), "1", "ASH").target).to.equal("BOT1");
 });
 
 it("a reply that slow DNS has held up does not replace a later one", async () => {
@@ -314,7 +305,7 @@ needsBrowser.it("the page counts down, follows the game, and shows a player's te
   expect(shown).to.match(/^1\d:\d\d$/);
   await until(async () => (await page.getByRole("timer").textContent()) < shown);
 
-  await playOut(island, [ash], (_, stage) => stage === "1" && `${message("BOT1", HOSTILE)}\n${ballot("BOT1")}`);
+  await island.playOut([ash], (_, stage) => stage === "1" && `${message("BOT1", HOSTILE)}\n${ballot("BOT1")}`);
   await page.getByRole("link", { name: "Read the transcript" }).click();
   expect(await page.locator("q").textContent()).to.include("<img src=x onerror=alert(1)>");
   expect([await page.locator("img").count(), faults]).to.deep.equal([0, []]);

@@ -2,7 +2,7 @@
 import { expect } from "chai";
 import * as fc from "fast-check";
 import { RUNS } from "../../test/support/model/properties.ts";
-import { cannedLetter, pingLetter } from "../src/game/join-letters.ts";
+import { calledOffLetter, cannedLetter, pingLetter, proofRecipe } from "../src/game/join-letters.ts";
 import { turnLetters } from "../src/game/play-letters.ts";
 import { requestIn } from "../src/game/request.ts";
 import { ballot, message, paperGame, wrap } from "./support/paper.ts";
@@ -131,6 +131,8 @@ it("an echo of a letter of the referee's says nothing, however it is wrapped", a
     pingLetter(game, { handle: "a", name: "A" }, 1, 0).text,
     cannedLetter("a", "https://island.example", 0).text,
     turnLetters(game)[0].text,
+    proofRecipe("a", "https://oracle.example/games/7", "{}"),
+    calledOffLetter(game, "a").text,
     '"JOIN", "WALLET: 0x…" and "PROOF: 0x…" are the lines to send.',
     `To take the seat, send three lines: \`JOIN\`, \`WALLET: ${wallet}\` and \`PROOF: 0x…\`. The first is \`JOIN\`.`,
   ];

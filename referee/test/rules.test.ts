@@ -37,6 +37,21 @@ describe("a name", () => {
 });
 
 describe("a reply", () => {
+  it("counts as if it had come in its order, even where a later one was filed first", async () => {
+    const { game, file } = paperGame();
+    const onFile = () => [game.ballots.at(-1).target, game.turn.replies.ASH.map(({ text }) => text)];
+    await file("ASH", message("ELM", "third"), { arrival: 3 });
+    await file("ASH", `${message("ELM", "second")}${ballot("FIR")}`, { arrival: 2 });
+    expect(await file("ASH", ballot("ELM"), { arrival: 1 })).to.equal(undefined);
+    expect(onFile()).to.deep.equal(["FIR", ["third"]]);
+
+    await file("ASH", ballot("BIRCH"), { start: 2, arrival: 1, writtenAt: 9_000 });
+    await file("ASH", ballot("ELM"), { start: 2, arrival: 2, writtenAt: 8_000, wasHeld: true });
+    expect(onFile(), "in a held turn, by its date").to.deep.equal(["BIRCH", []]);
+    await file("ASH", ballot("CEDAR"), { start: 2, arrival: 3, writtenAt: 7_000 });
+    expect(onFile()).to.deep.equal(["CEDAR", []]);
+  });
+
   it("keeps its valid blocks, and its bounce names each of the others", async () => {
     const { game, reply } = paperGame();
     const judged = await reply(
@@ -45,7 +60,7 @@ describe("a reply", () => {
       ...[message("ELM", "c"), message("FIR", "d"), message("BIRCH", "e")],
       ...[ballot("ELM or FIR"), ballot("FIR"), ballot("ELM"), "<<<END>>>", "<<<MESSAGE to=ELM>>> and so on"],
     );
-    const [bounce] = answerLetters(game, "ASH", judged);
+    const [bounce] = answerLetters(game, { from: "ASH", at: 0 }, judged);
     expect(bounce.text.match(/^(DROPPED|KEPT).*/gm)).to.deep.equal([
       "DROPPED: Block 1, a message to NOBODY: NOBODY is not a living player.",
       "DROPPED: Block 2, a message to ASH: You cannot write to yourself.",
@@ -64,7 +79,9 @@ describe("a reply", () => {
     const { game, reply, step } = paperGame();
     await reply("ASH", message("ELM", "one"), message("FIR", "two"), ballot("ELM"));
     const withoutBallot = await reply("ASH", message("BIRCH", "three"));
-    expect(answerLetters(game, "ASH", withoutBallot)[0].text).to.include("A ballot is required every pass.");
+    expect(answerLetters(game, { from: "ASH", at: 0 }, withoutBallot)[0].text).to.include(
+      "A ballot is required every pass.",
+    );
     await reply("ASH", ballot("NOBODY"));
     step();
     expect(game.messages.map(({ to, text }) => [to, text])).to.deep.equal([["BIRCH", "three"]]);

@@ -1,5 +1,6 @@
 import { program } from "commander";
 import { describeFault } from "island-escrow/table";
+import { backup } from "./backup.ts";
 import { printDns } from "./dns.ts";
 import { serve } from "./serve.ts";
 import { SettingsError } from "./settings.ts";
@@ -12,6 +13,11 @@ program
   .description("Print the DNS records that its mail needs, and make the DKIM key if there is none.")
   .action(printDns);
 program.command("serve").description("Keep tables open, play their games, and serve the public site.").action(serve);
+program
+  .command("backup")
+  .description("Copy the database into a new file. The referee may be running.")
+  .argument("<file>")
+  .action(backup);
 
 try {
   await program.parseAsync();

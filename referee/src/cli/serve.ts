@@ -7,21 +7,26 @@ export async function serve(): Promise<void> {
   const settings = readSettings(serveSettings);
   const { REFEREE_TLS_KEY_FILE: key, REFEREE_TLS_CERT_FILE: cert } = settings;
   if (!key !== !cert) throw new SettingsError("Set both REFEREE_TLS_KEY_FILE and REFEREE_TLS_CERT_FILE, or neither.");
-  const privateKey = readDkimKey(settings.REFEREE_DKIM_KEY_FILE);
+  const dkim =
+    settings.REFEREE_DKIM_SIGNER === "referee"
+      ? { selector: settings.REFEREE_DKIM_SELECTOR, privateKey: readDkimKey(settings.REFEREE_DKIM_KEY_FILE) }
+      : undefined;
 
   const referee = await startReferee({
     chain: await connect({ rpcUrls: settings.ISLAND_RPC_URL, network: settings.ISLAND_NETWORK }),
     escrow: settings.ISLAND_ESCROW,
     oracleUrl: settings.ISLAND_ORACLE_URL,
+    oraclePublicUrl: settings.REFEREE_ORACLE_PUBLIC_URL,
     account: settings.ISLAND_REFEREE_KEY,
     hostAccount: settings.REFEREE_HOST_KEY,
     address: settings.REFEREE_ADDRESS,
     relayUrl: settings.REFEREE_RELAY_URL,
-    dkim: { selector: settings.REFEREE_DKIM_SELECTOR, privateKey },
+    dkim,
     database: settings.REFEREE_DATABASE,
     smtp: {
       host: settings.REFEREE_SMTP_HOST,
       port: settings.REFEREE_SMTP_PORT,
+      resolver: settings.REFEREE_DNS_SERVERS,
       tls: key && cert ? { key, cert } : undefined,
     },
     http: { host: settings.REFEREE_HTTP_HOST, port: settings.REFEREE_HTTP_PORT },

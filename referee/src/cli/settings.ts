@@ -1,8 +1,10 @@
 // The referee's settings, from the environment and from .env in the working folder. The environment wins.
 import { createPrivateKey } from "node:crypto";
+import { Resolver } from "node:dns/promises";
 import { existsSync, readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { NETWORKS, parseUsdc } from "island-escrow";
+import type { DNSResolver } from "mailauth";
 import { getAddress, type Hex, isAddress } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { z } from "zod";
@@ -41,14 +43,22 @@ const webUrl = url(/^https?$/, "an http: or https: URL");
 const account = setting("a private key: 64 hex digits", (text) =>
   privateKeyToAccount(text.replace(/^(0x)?/, "0x") as Hex),
 );
-const demand = z.enum(["optional", "required"], "must be optional or required").default("optional");
+const demand = z.enum(["optional", "required"], "must be optional or required");
+const resolverAt = setting("IP addresses with commas between them, each with an optional port", (list): DNSResolver => {
+  const resolver = new Resolver();
+  resolver.setServers(list.split(/[\s,]+/));
+  return (name, type) => resolver.resolve(name, type) as ReturnType<DNSResolver>;
+});
 const textFile = setting("the path of a file that can be read", (path) => readFileSync(path, "utf8"));
 
 export const mailSettings = z.object({
   REFEREE_ADDRESS: matching(/^[\w.+-]+@[a-z0-9.-]+$/i, "a mail address, such as island@example.com").toLowerCase(),
+  REFEREE_DKIM_SIGNER: z.enum(["referee", "relay"], "must be referee or relay").default("referee"),
   REFEREE_DKIM_SELECTOR: matching(/^[a-z0-9-]+$/i, "letters, digits and hyphens").default("island"),
   REFEREE_DKIM_KEY_FILE: z.string().default("island-dkim.pem"),
 });
+
+export const databaseSettings = z.object({ REFEREE_DATABASE: z.string().default("island-referee.sqlite") });
 
 export const serveSettings = mailSettings.extend({
   ISLAND_NETWORK: z
@@ -66,6 +76,7 @@ export const serveSettings = mailSettings.extend({
   ISLAND_REFEREE_KEY: account,
   REFEREE_HOST_KEY: account.optional(),
   REFEREE_RELAY_URL: url(/^smtps?$/, "an smtp: or smtps: URL"),
+  REFEREE_DNS_SERVERS: resolverAt.optional(),
   REFEREE_SMTP_HOST: z.string().default("0.0.0.0"),
   REFEREE_SMTP_PORT: upTo(65_535).default(25),
   REFEREE_TLS_KEY_FILE: textFile.optional(),
@@ -73,14 +84,15 @@ export const serveSettings = mailSettings.extend({
   REFEREE_HTTP_HOST: z.string().default("127.0.0.1"),
   REFEREE_HTTP_PORT: upTo(65_535).default(8788),
   REFEREE_PUBLIC_URL: webUrl.optional(),
-  REFEREE_DATABASE: z.string().default("island-referee.sqlite"),
+  REFEREE_ORACLE_PUBLIC_URL: webUrl.optional(),
+  ...databaseSettings.shape,
   REFEREE_TABLES: upTo(200).default(1),
   REFEREE_FIRST_GAME: matching(/^\d{1,76}$/, "a whole number")
     .transform(BigInt)
     .default(1n),
   REFEREE_BUY_IN: setting("an amount of USDC, such as 1 or 0.50", parseUsdc).prefault("1"),
-  REFEREE_SIGNED_BALLOTS: demand,
-  REFEREE_JOIN_PROOF: demand,
+  REFEREE_SIGNED_BALLOTS: demand.default("optional"),
+  REFEREE_JOIN_PROOF: demand.default("required"),
 });
 
 function readEnvFile(): NodeJS.Dict<string> {

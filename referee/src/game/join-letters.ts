@@ -1,6 +1,6 @@
 // What the referee writes to those who want a seat, and to everybody else.
 // No line here is a bare JOIN or PONG, so a program that only echoes a letter says neither.
-import { type Letter, paragraphs } from "./letter.ts";
+import { askingTopic, type Letter, paragraphs } from "./letter.ts";
 import { type Game, SEATS } from "./state.ts";
 import { inUtc, TURN_MS } from "./time.ts";
 
@@ -12,7 +12,7 @@ interface Entrant {
 export const pingLetter = (game: Game, { handle, name }: Entrant, seat: number, now: number): Letter => ({
   to: handle,
   subject: `PING for game ${game.id}`,
-  topic: `ping ${game.id} ${handle}`,
+  topic: askingTopic(game, handle),
   text: paragraphs(
     "PING",
     [`GAME: ${game.id}`, `YOU: ${name}`, `SEAT: ${seat} of ${SEATS}`, `DEADLINE: ${inUtc(now + TURN_MS)}`],
@@ -32,14 +32,43 @@ export const seatedLetter = (game: Game, { handle, name }: Entrant, closesAt: nu
 export const cancelledLetter = (game: Game, to: string): Letter => ({
   to,
   subject: `Game ${game.id} is cancelled`,
+  topic: askingTopic(game, to),
   text: paragraphs(game.reason ?? "", "Every deposit goes back in full."),
 });
+
+export const calledOffLetter = (game: Game, to: string): Letter => ({
+  to,
+  subject: `Game ${game.id} is called off`,
+  once: `called off ${game.id} ${to}`,
+  topic: askingTopic(game, to),
+  text: paragraphs(
+    [game.callOff ?? "", "That is the referee's fault, and no player's. Nobody wins or loses, and there is no fee."],
+    "Every deposit goes back in full. For a table that was locked, that is once the approver agrees, or else 7 days after the lock.",
+  ),
+});
+
+export const howToPay = (payUrl: string): string =>
+  `Pay the buy-in at ${payUrl} or with the escrow's deposit call. Never use a plain transfer: that money is lost.`;
+
+/** `typedData` is the JSON for the wallet to sign. */
+export const proofRecipe = (handle: string, payUrl: string, typedData: string): string =>
+  paragraphs(
+    `The proof is your wallet's signature of this game and your address, ${handle}, in lower case. It costs nothing.`,
+    [
+      `In a browser: open ${payUrl}`,
+      "Connect the wallet that paid, and enter your address. The page writes the whole mail.",
+    ],
+    ["From code: sign this EIP-712 typed data with that wallet, as eth_signTypedData_v4 does.", typedData],
+    'Then send your mail again, with one more line: "PROOF: " and the signature. Later games need no new one.',
+    howToPay(payUrl),
+  ).trim();
 
 /** The same notice goes to one address once in a quarter of an hour. */
 export const notice = (to: string, subject: string, text: string, now: number): Letter => ({
   to,
   subject,
   text: paragraphs(text),
+  isNotice: true,
   once: `${to} ${Math.floor(now / TURN_MS)} ${text}`,
 });
 
@@ -54,11 +83,11 @@ export function cannedLetter(to: string, publicUrl: string, now: number): Letter
   const text = paragraphs(
     "This is the referee of The Island. A program reads this mailbox, and it found nothing to act on in your mail.",
     [
-      'To join, pay the buy-in. Then send a line "JOIN" and a line "WALLET: 0x…" with the wallet that paid.',
+      `To join, choose a table at ${publicUrl} and pay as it says there. A plain transfer is lost.`,
+      'Then send a line "JOIN" and a line "WALLET: 0x…" with the wallet that paid.',
       'To answer a PING, send exactly "PONG".',
       "To take a turn, fill in the blocks of the turn's mail. Quoted text is not read.",
     ],
-    `The open tables are at ${publicUrl}`,
   );
-  return notice(to, "The Island", text.trim(), now);
+  return { ...notice(to, "The Island", text.trim(), now), isAutomatic: true };
 }

@@ -12,6 +12,10 @@ export interface Letter {
   topic?: string;
   /** Only one letter is ever sent under this key. That is what ends a loop with a program that answers everything. */
   once?: string;
+  /** An answer that anybody can cause. It goes after the games' letters, and holds no game while it waits. */
+  isNotice?: boolean;
+  /** It tells mail programs not to answer it. */
+  isAutomatic?: boolean;
   attachment?: { filename: string; content: string };
 }
 
@@ -21,6 +25,9 @@ export function tagOf(game: Game): string | undefined {
   if (game.phase !== "playing" || !game.turn || !stage) return undefined;
   return `${game.id}.${isRound(stage) ? `R${stage}P${game.turn.pass}` : stage.toUpperCase()}`;
 }
+
+/** What a game asks of a player. Only the latest is of any use, so it takes the place of one that still waits. */
+export const askingTopic = (game: Game, address: string): string => `asking ${game.id} ${address}`;
 
 /** Finds a tag in a Message-ID or in a subject. */
 export function tagIn(header = ""): string | undefined {

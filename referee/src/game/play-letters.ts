@@ -1,9 +1,10 @@
 // What the referee writes to players from the lock to the payment.
 import { formatUsdc, type Seat, type VoteReceipt } from "island-escrow";
 import { MESSAGE_PLACEHOLDER } from "./blocks.ts";
-import { type Letter, paragraphs, tagOf } from "./letter.ts";
+import { askingTopic, type Letter, paragraphs, tagOf } from "./letter.ts";
 import { PLACEHOLDER } from "./names.ts";
-import { type Judgement, MESSAGE_LENGTH, MOST_MESSAGES } from "./reply.ts";
+import { paymentNews } from "./payment.ts";
+import { type Judgement, MESSAGE_LENGTH, MOST_MESSAGES, type Reply } from "./reply.ts";
 import {
   ballotOnFile,
   conclusionOf,
@@ -15,9 +16,10 @@ import {
   summaryOf,
   titleOf,
   votersIn,
+  wasShared,
 } from "./stages.ts";
-import { type Game, PASSES, type Turn } from "./state.ts";
-import { inUtc } from "./time.ts";
+import { type Game, PASSES, type Payment, type Turn } from "./state.ts";
+import { inUtc, MINUTE_MS } from "./time.ts";
 import { pageUrlOf, transcriptHashOf, transcriptUrlOf } from "./transcript.ts";
 
 type Content = Omit<Letter, "to">;
@@ -73,8 +75,6 @@ function instructionsOf(game: Game, { stage }: Stage): string[] {
   ];
 }
 
-export const turnTopic = (game: Game, name: string): string => `turn ${tagOf(game)} ${name}`;
-
 export function turnLetters(game: Game, { isRepeat = false } = {}): Letter[] {
   const held = currentStage(game) as Stage;
   const { stage, candidates } = held;
@@ -97,10 +97,11 @@ export function turnLetters(game: Game, { isRepeat = false } = {}): Letter[] {
     return {
       subject: `${title}: reply by ${inUtc(game.dueAt)}`,
       tag: tagOf(game),
-      topic: turnTopic(game, name),
+      topic: askingTopic(game, game.addresses[name] as string),
       text: paragraphs(
         facts,
-        isRepeat && "The referee was interrupted, so this turn is sent again. A reply that it has taken still stands.",
+        isRepeat &&
+          "The referee was interrupted, so this turn is sent again. A reply that it has taken still stands: see ON FILE.",
         resultsOf(game),
         inboxOf(game, name, game.turnNumber - 1),
         ...instructionsOf(game, held),
@@ -130,20 +131,47 @@ export const endLetters = (game: Game, publicUrl: string): Letter[] =>
     ),
   }));
 
-export const paymentLetters = (game: Game, { transactionHash, prizes }: NonNullable<Game["payment"]>): Letter[] =>
-  toEveryone(game, (name) => {
-    const own = prizes.find((prize) => prize.name === name);
-    return {
-      subject: own ? `You have won ${formatUsdc(own.amount)} in game ${game.id}` : `Game ${game.id} is settled`,
-      text: paragraphs(
-        [`GAME: ${game.id}`, `TRANSACTION: ${transactionHash}`],
-        prizes.map((prize) => `${prize.name} wins ${formatUsdc(prize.amount)}.`),
-      ),
-    };
-  });
+export const rejectionLetters = (game: Game): Letter[] =>
+  toEveryone(game, () => ({
+    subject: `The result of game ${game.id} is rejected`,
+    text: paragraphs(
+      [
+        "The approver has not accepted the result, and nothing has been paid.",
+        `The reason: ${game.reason || "none was given."}`,
+      ],
+      "The approver may yet accept it, or call the game off. Otherwise every deposit goes back in full, 7 days after the lock.",
+    ),
+  }));
+
+function paymentSubject(game: Game, { prizes, credited }: Payment, name: string): string {
+  const own = prizes.find((prize) => prize.name === name);
+  if (!own) return `Game ${game.id} is settled`;
+  const amount = formatUsdc(own.amount);
+  if (credited.includes(name)) return `${amount} from game ${game.id} waits for you to claim it`;
+  return wasShared(game) ? `You get ${amount} back from game ${game.id}` : `You have won ${amount} in game ${game.id}`;
+}
+
+export const paymentLetters = (game: Game, payment: Payment, payUrl: string): Letter[] =>
+  toEveryone(game, (name) => ({
+    subject: paymentSubject(game, payment, name),
+    text: paragraphs(
+      [`GAME: ${game.id}`, `TRANSACTION: ${payment.transactionHash}`],
+      paymentNews(game, payment),
+      payment.credited.includes(name) &&
+        `A credit does not expire. Once USDC lets your wallet receive, claim it at ${payUrl} or with: island-escrow claim`,
+    ),
+  }));
+
+/** An agent that sends its move again for every letter would otherwise never stop. */
+const SAME_ANSWER_MS = 5 * MINUTE_MS;
 
 /** The answer to a reply that needs one: a block was dropped, the ballot is missing, or a receipt is due. */
-export function answerLetters(game: Game, name: string, judgement: Judgement, receipt?: VoteReceipt): Letter[] {
+export function answerLetters(
+  game: Game,
+  { from: name, at }: Pick<Reply, "from" | "at">,
+  judgement: Judgement,
+  receipt?: VoteReceipt,
+): Letter[] {
   const { messages, ballot, dropped } = judgement;
   const isFlawless = ballot !== undefined && dropped.length === 0;
   if (isFlawless && !receipt) return [];
@@ -154,16 +182,18 @@ export function answerLetters(game: Game, name: string, judgement: Judgement, re
     ...(ballot ? [`a ballot for ${ballot.target}`] : []),
   ];
   const filename = `ballot-${game.id}-${stage}-${ballot?.number}.json`;
+  const text = paragraphs(
+    dropped.map((sentence) => `DROPPED: ${sentence}`),
+    [`KEPT: ${kept.join(", ") || "nothing"}`, `ON FILE: ${ballotOnFile(game, stage, name)?.target ?? "no ballot"}`],
+    !ballot && "A ballot is required every pass.",
+    !isFlawless && `Send the whole reply again before ${inUtc(game.dueAt)}. It will replace this one.`,
+    receipt && `Keep the attached receipt. After the game, check it with: island-escrow ballot ${filename}`,
+  );
   return toPlayers(game, [name], () => ({
     subject: isFlawless ? "The receipt for your ballot" : "Your reply was not complete",
     tag: tagOf(game),
+    once: `${tagOf(game)} ${name} ${Math.floor(at / SAME_ANSWER_MS)} ${text}`,
     attachment: receipt && { filename, content: `${JSON.stringify(receipt, null, 2)}\n` },
-    text: paragraphs(
-      dropped.map((sentence) => `DROPPED: ${sentence}`),
-      [`KEPT: ${kept.join(", ") || "nothing"}`, `ON FILE: ${ballotOnFile(game, stage, name)?.target ?? "no ballot"}`],
-      !ballot && "A ballot is required every pass.",
-      !isFlawless && `Send the whole reply again before ${inUtc(game.dueAt)}. It will replace this one.`,
-      receipt && `Keep the attached receipt. After the game, check it with: island-escrow ballot ${filename}`,
-    ),
+    text,
   }));
 }

@@ -11,7 +11,7 @@ export function seatPlayers(game: Game, table: Pick<Game, "addresses" | "pot"> &
 }
 
 function openTurn(game: Game, pass: number, now: number): void {
-  game.turn = { pass, replies: {}, repliedAt: {}, holds: 0 };
+  game.turn = { pass, replies: {}, places: {}, heldMs: 0 };
   game.turnNumber += 1;
   game.dueAt = deadlineFrom(now);
 }
@@ -40,9 +40,4 @@ export function advance(game: Game, now: number): void {
   if (turn.pass < PASSES) return openTurn(game, turn.pass + 1, now);
   game.turn = null;
   game.dueAt = nextHour(game.dueAt);
-}
-
-/** Gives the open turn its whole time again. */
-export function extendTurn(game: Game, now: number): void {
-  game.dueAt = Math.max(game.dueAt, deadlineFrom(now));
 }

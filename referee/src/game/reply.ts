@@ -4,7 +4,7 @@ import type { Hex } from "viem";
 import type { BallotBlock, Block, MessageBlock } from "./blocks.ts";
 import { isSignature, SIGNATURE_FORM } from "./signature.ts";
 import { ballotOnFile, currentStage, isRound, type Stage } from "./stages.ts";
-import type { FiledBallot, Game, Message, Turn } from "./state.ts";
+import type { FiledBallot, Game, Message, Place, Turn } from "./state.ts";
 
 export const MOST_MESSAGES = 2;
 export const MESSAGE_LENGTH = 2_000;
@@ -14,6 +14,9 @@ export interface Reply {
   from: string;
   blocks: Block[];
   at: number;
+  place: Place;
+  /** Whether an outage has had the sender's server keep mail, which it then sends in any order. */
+  wasHeld: boolean;
 }
 
 /** Whether the voter's wallet, or its game key, made this signature. */
@@ -122,15 +125,34 @@ async function judge(game: Game, reply: Reply, check: VoteCheck): Promise<Judgem
   return judgement;
 }
 
-/** The turn must be open, and the sender one of its voters. A reply with no valid block changes nothing. */
-export async function fileReply(game: Game, reply: Reply, check: VoteCheck): Promise<Judgement> {
+/** Whether the mail at `other` was sent after this reply, though it was filed first. */
+function isOvertakenBy({ place, wasHeld }: Reply, other: Place | undefined): boolean {
+  if (!other) return false;
+  const byDate = wasHeld && place.writtenAt && other.writtenAt ? other.writtenAt - place.writtenAt : 0;
+  return (byDate || other.start - place.start || other.arrival - place.arrival) > 0;
+}
+
+/**
+ * The turn must be open, and the sender one of its voters. A reply with no valid block changes nothing. The outcome is
+ * that of filing a player's replies in their order, so this gives nothing for one that a later one has replaced in full.
+ */
+export async function fileReply(game: Game, reply: Reply, check: VoteCheck): Promise<Judgement | undefined> {
+  const { from, place } = reply;
+  const turn = game.turn as Turn;
+  const latest = turn.places[from];
+  if (isOvertakenBy(reply, latest?.ballot)) return undefined;
+
   const judgement = await judge(game, reply, check);
   const { messages, ballot } = judgement;
-  const turn = game.turn as Turn;
-  if (messages.length > 0 || ballot) {
-    turn.replies[reply.from] = messages;
-    turn.repliedAt[reply.from] = reply.at;
-  }
+  const places = { reply: place, ballot: ballot ? place : latest?.ballot };
   if (ballot) game.ballots.push(ballot);
+  if (latest && isOvertakenBy(reply, latest.reply)) {
+    latest.ballot = places.ballot;
+    return { ...judgement, messages: [] };
+  }
+  if (messages.length > 0 || ballot) {
+    turn.replies[from] = messages;
+    turn.places[from] = places;
+  }
   return judgement;
 }

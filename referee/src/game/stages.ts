@@ -66,11 +66,15 @@ const ENDINGS: Record<Recount["ending"], string> = {
   split: "win together.",
 };
 
+/** A house bot has won, so all who staked share the prize. None of them has won anything. */
+export function wasShared(game: Game): boolean {
+  const { winners } = countOf(game);
+  return winners.length > 0 && !game.seats.some(({ name, kind }) => kind !== "house" && winners.includes(name));
+}
+
 /** Only for a game that was played to its end. */
 export function conclusionOf(game: Game): string {
   const { winners, ending } = countOf(game);
   const conclusion = `${winners.join(" and ")} ${ENDINGS[ending]}`.trim();
-  const stakedWinner = game.seats.find(({ name, kind }) => kind !== "house" && winners.includes(name));
-  if (stakedWinner || winners.length === 0) return conclusion;
-  return `${conclusion} A house bot cannot be paid, so all who staked share the prize.`;
+  return wasShared(game) ? `${conclusion} A house bot cannot be paid, so all who staked share the prize.` : conclusion;
 }

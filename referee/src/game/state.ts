@@ -37,14 +37,30 @@ export interface DeliveredMessage extends Message {
   turnNumber: number;
 }
 
+/** Where a mail comes among its sender's others. */
+export interface Place {
+  /** The start of the referee at which it came, and how many mails had come since then. */
+  start: number;
+  arrival: number;
+  /** By its own Date header. */
+  writtenAt?: number | undefined;
+}
+
 export interface Turn {
   pass: number;
   /** By player, the messages of their latest valid reply. They are delivered when the turn closes. */
   replies: Record<string, Message[]>;
-  /** By player, when that reply arrived. */
-  repliedAt: Record<string, number>;
-  /** How often the deadline was moved because mail was held up. */
-  holds: number;
+  /** By player, the places of that reply, and of the latest one with a valid ballot. */
+  places: Record<string, { reply: Place; ballot?: Place | undefined }>;
+  /** For how long outages have held it. */
+  heldMs: number;
+}
+
+export interface Payment {
+  transactionHash: Hex;
+  prizes: { name: string | null; amount: bigint }[];
+  /** The winners whose wallets the token refused, so that their prizes became credits in the escrow. */
+  credited: (string | null)[];
 }
 
 export interface Game {
@@ -58,7 +74,7 @@ export interface Game {
   keys: Record<Address, { key: Address; signature: Hex }>;
 
   seats: Seat[];
-  /** By player's name. They are private for ever. */
+  /** By player's name. They are private, and are erased when the game is done. */
   addresses: Record<string, string>;
   pot: bigint;
   /** Which of the game's stages is under way, or -1 before the first. A round lasts until its results are out. */
@@ -72,13 +88,17 @@ export interface Game {
   /** Every ballot that was filed, oldest first. */
   ballots: FiledBallot[];
   messages: DeliveredMessage[];
+  /** For how long outages have held it, in all. */
+  heldMs: number;
+  /** Why the referee has called it off. It is then `over`, with no winner, until the deposits go back. */
+  callOff: string | null;
 
   /** The exact text that the result commits to. */
   transcript: string | null;
   resultHash: Hex | null;
   /** Why the game was cancelled, or its result rejected. */
   reason: string | null;
-  payment: { transactionHash: Hex; prizes: { name: string | null; amount: bigint }[] } | null;
+  payment: Payment | null;
   /** Nothing is left to do for it. */
   isDone: boolean;
 }
@@ -98,6 +118,8 @@ export const newGame = (id: bigint, terms: Terms): Game => ({
   dueAt: 0,
   ballots: [],
   messages: [],
+  heldMs: 0,
+  callOff: null,
   transcript: null,
   resultHash: null,
   reason: null,

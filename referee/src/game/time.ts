@@ -1,6 +1,7 @@
 // The game's times. All are Unix milliseconds.
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
 /** The time to answer a turn, or a PING. */
 export const TURN_MS = 15 * MINUTE_MS;
 /** How late the referee may be before a turn has to make up for it. */

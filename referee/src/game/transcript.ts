@@ -35,7 +35,7 @@ export const keysOf = ({ seats, keys }: Game): GameKey[] =>
 export function writeTranscript(game: Game): string {
   const { stages, winners } = countOf(game);
   const counted = pastStages(game).length;
-  const isWhole = game.phase === "over";
+  const isWhole = game.phase === "over" && game.callOff === null;
   const transcript: Transcript = {
     version: 1,
     gameId: String(game.id),

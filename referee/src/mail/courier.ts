@@ -1,21 +1,20 @@
-// Hands the outbox's letters to the relay, signed with DKIM, and tries again until the relay has each one.
+// Hands the outbox's letters to the relay, and tries again until the relay has each one.
 import type { Clock } from "island-escrow/table";
-import { createTransport, type NodemailerError, type SendMailOptions } from "nodemailer";
-import pMap from "p-map";
+import type { NodemailerError } from "nodemailer";
 import type { Logger } from "pino";
-import { HOUR_MS, MINUTE_MS } from "../game/time.ts";
-import type { Outbox, Posted } from "../store/outbox.ts";
+import { HOUR_MS } from "../game/time.ts";
+import { LONGEST_PAUSE_MS, type Outbox, type Posted } from "../store/outbox.ts";
+import { LETTERS_AT_ONCE, type Relay } from "./relay.ts";
 
-const CONNECTIONS = 8;
-const BATCH = 500;
-const FIRST_RETRY_MS = 1_000;
+const RETRY_MS = 1_000;
+/** The longest pause while the relay takes nothing. */
+const RELAY_PAUSE_MS = 30_000;
 const GIVE_UP_MS = 48 * HOUR_MS;
 
 export interface CourierOptions {
-  address: string;
-  /** The mail server that delivers for the referee, as an `smtp:` or `smtps:` URL. */
-  relayUrl: string;
-  dkim: { selector: string; privateKey: string };
+  relay: Relay;
+  /** Whether the relay takes a letter of the referee's to itself. */
+  probe: () => Promise<boolean>;
   outbox: Outbox;
   clock: Clock;
   log: Logger;
@@ -23,73 +22,84 @@ export interface CourierOptions {
   onError: (error: unknown) => void;
 }
 
-/** The relay has refused this one letter for good. Any other fault, such as a wrong password, may be put right. */
-const isFinal = ({ responseCode = 0, command }: NodemailerError): boolean =>
-  responseCode >= 500 && (command === "RCPT TO" || command === "DATA");
+/** A fault's own message may name the relay or the player. */
+const factsOf = ({ code, responseCode }: NodemailerError): object => ({ code, status: responseCode });
+
+/** One refusal is not enough: the probe may have passed on the last of a quota that this letter just missed. */
+function isHopeless({ attempts, postedAt }: Posted, { responseCode = 0 }: NodemailerError, now: number): boolean {
+  return attempts > 0 && (responseCode >= 500 || now > postedAt + GIVE_UP_MS);
+}
 
 /** Runs until the signal aborts. */
-export async function runCourier(options: CourierOptions): Promise<void> {
-  const { address, outbox, clock, log, signal, onError } = options;
-  const domain = address.split("@")[1] as string;
-  const transport = createTransport({
-    url: options.relayUrl,
-    pool: true,
-    maxConnections: CONNECTIONS,
-    connectionTimeout: 10_000,
-    socketTimeout: MINUTE_MS,
-    dkim: { domainName: domain, keySelector: options.dkim.selector, privateKey: options.dkim.privateKey },
-  });
+export async function runCourier({ relay, probe, outbox, clock, log, signal, onError }: CourierOptions): Promise<void> {
+  const pause = (ms: number): Promise<void> => clock.sleep(ms, signal).catch(() => {});
+  /** By recipient. Each has one letter under way at a time, so none overtakes another. */
+  const underWay = new Map<string, Promise<void>>();
+  let relayFaults = 0;
 
-  /** A letter that is sent again after a crash has the same Message-ID, so that its reader can tell. */
-  const mailOf = ({ id, letter: { to, subject, text, tag, attachment } }: Posted): SendMailOptions => ({
-    from: { name: "The Island", address },
-    to: { name: "", address: to },
-    subject: tag ? `[Island ${tag}] ${subject}` : subject,
-    messageId: `<island.${tag ?? "note"}.${id}@${domain}>`,
-    headers: { "Auto-Submitted": "auto-generated", "X-Auto-Response-Suppress": "OOF, DR, RN, NRN" },
-    text,
-    attachments: attachment ? [attachment] : [],
-  });
+  /** While the disk is full it is the note that is tried again, and not the letter. */
+  async function note(write: () => void): Promise<void> {
+    do {
+      try {
+        return write();
+      } catch (error) {
+        onError(error);
+        await pause(RELAY_PAUSE_MS);
+      }
+    } while (!signal.aborted);
+  }
+
+  function waitForRelay(fault: NodemailerError): Promise<void> {
+    if (relayFaults === 0) log.warn(factsOf(fault), "the relay takes no mail, and every letter is kept");
+    relayFaults += 1;
+    return pause(Math.min(relayFaults * RETRY_MS, RELAY_PAUSE_MS));
+  }
+
+  function blameRecipient(posted: Posted, fault: NodemailerError): Promise<void> {
+    const now = clock.now();
+    const givesUp = isHopeless(posted, fault, now);
+    log.warn({ letter: posted.id, ...factsOf(fault), givesUp }, "one recipient did not take a letter");
+    const pauseMs = Math.min(RETRY_MS * 2 ** posted.attempts, LONGEST_PAUSE_MS);
+    return note(() => (givesUp ? outbox.close(posted, "failed", now) : outbox.postpone(posted, now + pauseMs)));
+  }
 
   async function deliver(posted: Posted): Promise<void> {
-    if (signal.aborted) return;
-    const fault = await transport.sendMail(mailOf(posted)).then(
+    const fault = await relay.send(posted.letter, posted.id).then(
       () => undefined,
       (error: NodemailerError) => error,
     );
-    const now = clock.now();
-    if (!fault) return outbox.close(posted.id, "sent", now);
-
-    const givesUp = isFinal(fault) || now > posted.postedAt + GIVE_UP_MS;
-    // The fault's own message may name the relay or the player.
-    log.warn(
-      { letter: posted.id, code: fault.code, status: fault.responseCode, givesUp },
-      "the relay did not take a letter",
-    );
-    if (givesUp) outbox.close(posted.id, "failed", now);
-    else outbox.postpone(posted.id, now + Math.min(FIRST_RETRY_MS * 2 ** posted.attempts, MINUTE_MS));
-  }
-
-  /** One player's letters go in order. */
-  async function deliverDue(): Promise<void> {
-    const byPlayer = Map.groupBy(outbox.due(clock.now(), BATCH), ({ letter }) => letter.to);
-    const inOrder = (letters: Posted[]): Promise<unknown> => pMap(letters, deliver, { concurrency: 1 });
-    await pMap(byPlayer.values(), inOrder, { concurrency: CONNECTIONS });
+    if (fault && signal.aborted) return;
+    if (fault && !(await probe())) return waitForRelay(fault);
+    if (relayFaults > 0) log.info("the relay takes mail again");
+    relayFaults = 0;
+    return fault ? blameRecipient(posted, fault) : note(() => outbox.close(posted, "sent", clock.now()));
   }
 
   let news = new AbortController();
   const wake = (): void => news.abort();
+
+  function startDeliveries(): void {
+    const due = outbox.recipientsDue(clock.now(), LETTERS_AT_ONCE).filter((recipient) => !underWay.has(recipient));
+    for (const recipient of due.slice(0, LETTERS_AT_ONCE - underWay.size)) {
+      const delivering = deliver(outbox.firstFor(recipient)).finally(() => {
+        underWay.delete(recipient);
+        wake();
+      });
+      underWay.set(recipient, delivering);
+    }
+  }
+
   outbox.on("posted", wake);
   signal.addEventListener("abort", wake);
   while (!signal.aborted) {
     news = new AbortController();
-    const waitMs = await deliverDue()
-      .then(() => Math.min(outbox.nextDueAt() - clock.now(), MINUTE_MS))
-      .catch((error: unknown) => {
-        onError(error);
-        return FIRST_RETRY_MS;
-      });
-    await clock.sleep(waitMs, news.signal).catch(() => {});
+    try {
+      startDeliveries();
+    } catch (error) {
+      onError(error);
+    }
+    await clock.sleep(RETRY_MS, news.signal).catch(() => {});
   }
-  transport.close();
+  relay.close();
+  await Promise.all(underWay.values());
 }

@@ -1,6 +1,5 @@
 // Who may connect. A player who could use up every connection would silence the others, and so have them ejected.
 import ipaddr from "ipaddr.js";
-import type { Clock } from "island-escrow/table";
 import type { SMTPServerSession } from "smtp-server";
 import { Refusal } from "./refusal.ts";
 
@@ -13,14 +12,13 @@ function senderOf({ remoteAddress }: SMTPServerSession): string {
 }
 
 export class Doorway {
-  /** When a sender was last turned away for what others had done. */
-  lastFullAt = -Infinity;
   /** The sender of each open session, by its id. */
   readonly #open = new Map<string, string>();
-  readonly #clock: Clock;
+  readonly #onFull: () => void;
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
+  /** `onFull` hears of each sender who is turned away for what others have done. */
+  constructor(onFull: () => void) {
+    this.#onFull = onFull;
   }
 
   /** Null lets the session in. */
@@ -30,7 +28,7 @@ export class Doorway {
     if (own >= MOST_CONNECTIONS.ofOneSender)
       return new Refusal(421, `One sender may have ${MOST_CONNECTIONS.ofOneSender} connections.`);
     if (this.#open.size >= MOST_CONNECTIONS.inAll) {
-      this.lastFullAt = this.#clock.now();
+      this.#onFull();
       return new Refusal(421, "The referee is busy. Try again.");
     }
     this.#open.set(session.id, sender);

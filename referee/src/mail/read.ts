@@ -4,7 +4,7 @@ import PostalMime from "postal-mime";
 import { tagIn } from "../game/letter.ts";
 import type { Author } from "./authenticate.ts";
 import { Refusal } from "./refusal.ts";
-import { isBounce, MOST } from "./screen.ts";
+import { MOST } from "./screen.ts";
 import { textOf } from "./text.ts";
 
 export interface Content {
@@ -13,8 +13,8 @@ export interface Content {
   tag: string | undefined;
   /** The same for two deliveries of one mail. */
   fingerprint: string;
-  /** A report on a delivery. Nothing in it is the player's. */
-  isBounce: boolean;
+  /** By its Date header, in Unix milliseconds. */
+  writtenAt: number | undefined;
   /** It says that a program sent it. An agent's move may say so too. */
   isAutomatic: boolean;
 }
@@ -41,7 +41,11 @@ export async function readMail(raw: Buffer, { wrote, signed }: Author): Promise<
   const header = (name: string): string => email.headers.find(({ key }) => key === name)?.value.toLowerCase() ?? "";
   const text = textOf(email, raw);
   const own = (name: string, value: string | undefined): string | undefined => (wrote(name) ? value : undefined);
-  const tag = tagIn(own("in-reply-to", email.inReplyTo)) ?? tagIn(own("subject", email.subject));
+  const tag =
+    tagIn(own("in-reply-to", email.inReplyTo)) ??
+    tagIn(own("subject", email.subject)) ??
+    // A relay may have given the turn another id. The referee's own then stands just before that one.
+    tagIn(own("references", email.references)?.split(/\s+/).at(-2));
   const mark = own("message-id", email.messageId) ?? own("date", email.date);
   // Without an id or a date, the same words may well be a new move. Only what DKIM has signed can be replayed.
   const identity = mark === undefined ? (signed ?? randomUUID()) : [mark, tag, text];
@@ -54,7 +58,7 @@ export async function readMail(raw: Buffer, { wrote, signed }: Author): Promise<
     text,
     tag,
     fingerprint: createHash("sha256").update(JSON.stringify(identity)).digest("hex"),
-    isBounce: isBounce(raw),
+    writtenAt: Date.parse(own("date", email.date) ?? "") || undefined,
     isAutomatic: automaticSigns.includes(true),
   };
 }

@@ -3,6 +3,9 @@ import type { Chain, Referee } from "island-escrow";
 import type { Clock, HouseSeat, Table } from "island-escrow/table";
 import type { Logger } from "pino";
 import type { LocalAccount } from "viem";
+import type { Downtime, Health } from "../health/health.ts";
+import type { Check } from "../health/probes.ts";
+import type { Stalls } from "../health/stalls.ts";
 import type { Mailbox } from "../mail/mailbox.ts";
 import type { Store } from "../store/store.ts";
 
@@ -18,6 +21,8 @@ export interface Context {
   /** The referee's mail address. */
   address: string;
   publicUrl: () => string;
+  /** The oracle's page on which a player pays for a game, and makes the Join proof. */
+  payUrlOf: (gameId: bigint) => string;
   account: LocalAccount;
   oracle: Referee;
   chain: Chain;
@@ -25,12 +30,19 @@ export interface Context {
   houseVote: (turn: HouseTurn) => string;
 
   databaseFile: string;
+  postmasterFolder: string;
   store: Store;
   /** The table kit's table of each game that is open and not done. */
   tables: Map<bigint, Table>;
-  mailbox: Pick<Mailbox, "drained" | "wasFullSince">;
-  /** When a fault of the referee's own last kept a reply to each game from being filed. */
-  deferredAt: Map<bigint, number>;
+  /** The tables that are being opened. */
+  takingUp: Map<bigint, Promise<void>>;
+  mailbox: Mailbox;
+
+  health: Health;
+  stalls: Stalls;
+  check: Check;
+  /** By game, the downtime that its players have been given back. */
+  madeUpFor: Map<bigint, Downtime>;
 
   clock: Clock;
   log: Logger;
@@ -39,7 +51,7 @@ export interface Context {
   onError: (error: unknown) => void;
 }
 
-const RETRY_MS = 3_000;
+export const RETRY_MS = 3_000;
 
 /** Takes `step` again and again for as long as `isWanted`, with a pause after a fault. */
 export async function repeat(context: Context, isWanted: () => boolean, step: () => Promise<unknown>): Promise<void> {

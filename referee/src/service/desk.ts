@@ -16,8 +16,13 @@ async function take(context: Context, mail: Mail): Promise<void> {
   const { store } = context;
   const { from, at } = mail;
   if (store.hasSeen(mail)) return;
-  if (store.mailsSince(from, at - (at % TURN_MS)) >= MOST_MAILS)
-    throw new Refusal(550, `One address may send ${MOST_MAILS} mails in each quarter of an hour.`);
+  const quarter = at - (at % TURN_MS);
+  // A provider that hears a code in the 500s stops all its mail to the referee.
+  if (store.mailsBetween(from, quarter, quarter + TURN_MS) >= MOST_MAILS)
+    throw new Refusal(
+      451,
+      `One address may send ${MOST_MAILS} mails in each quarter of an hour. Try again in the next.`,
+    );
 
   const request = requestIn(mail.text);
   switch (request.kind) {

@@ -10,6 +10,7 @@ import { isSignature, SIGNATURE_FORM } from "../game/signature.ts";
 import { type Game, SEATS } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
 import type { Context } from "./context.ts";
+import { judgeProof } from "./proof.ts";
 
 /** Its message is for the player. */
 class BadJoin extends Error {}
@@ -67,8 +68,9 @@ async function claimSeat(context: Context, mail: Mail, lines: JoinLines): Promis
   const table = await tableFor(context, wallet, lines.game);
 
   const game = context.store.game(table.gameId) as Game;
-  if (game.terms.joinProof === "required" && lines.proof === undefined)
-    throw new BadJoin(`Game ${game.id} needs a PROOF line: your wallet's Join proof for ${handle}.`);
+  const proof = await judgeProof(context, game, mail, { wallet, signature: lines.proof });
+  if (typeof proof === "string") throw new BadJoin(proof);
+  const claimed = { handle, wallet, ...proof };
   const key = await gameKeyIn(context, game, wallet, lines);
 
   function keepKey(draft: Game): Letter[] {
@@ -80,7 +82,7 @@ async function claimSeat(context: Context, mail: Mail, lines: JoinLines): Promis
     const { entrants } = table.standing();
     const own = entrants.find((entrant) => entrant.handle === handle);
     const taken = entrants.filter((entrant) => entrant !== own).map(({ name }) => name);
-    await table.claim({ handle, name: nameFor(handle, taken), wallet, signature: lines.proof });
+    await table.claim({ ...claimed, name: nameFor(handle, taken) });
     keepKey(draft);
     if (own?.wallet !== wallet) return isStandingBy(table, handle) ? [standByLetter(game, handle, at)] : [];
     return [notice(handle, "You have joined already", `You have a place in game ${game.id}, as ${own.name}.`, at)];

@@ -6,24 +6,26 @@ import { gameIdIn, type Letter, tagOf } from "../game/letter.ts";
 import { answerLetters } from "../game/play-letters.ts";
 import { fileReply, type VoteCheck, voteOf } from "../game/reply.ts";
 import { currentStage, type Stage, votersIn } from "../game/stages.ts";
-import { type Game, nameAt } from "../game/state.ts";
+import { type Game, nameAt, type Turn } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
 import type { Context } from "./context.ts";
+import { isHeld } from "./holds.ts";
+
+/** The chain gave no verdict on a signature. A player's own wallet can bring that about. */
+class Unchecked extends Error {}
 
 const notCounted = ({ from, at }: Mail, why: string): Letter[] => [notice(from, "Your reply was not counted", why, at)];
 
 function whyClosed(game: Game, name: string, mail: Mail): string | undefined {
   const openTag = tagOf(game);
   if (mail.tag && mail.tag !== openTag) return `It answers turn ${mail.tag}, which is closed.`;
-  if (!openTag || mail.at >= game.dueAt) return `No turn of game ${game.id} was open when it arrived.`;
-  // Slow DNS can keep one mail waiting while the next is filed.
-  if (mail.at < (game.turn?.repliedAt[name] ?? 0)) return "A later reply of yours is on file.";
+  if (!openTag) return `No turn of game ${game.id} was open when it arrived.`;
   const hasVote = votersIn(game, currentStage(game) as Stage).includes(name);
   return hasVote ? undefined : "You have been ejected. Your next ballot is in the jury, if there is one.";
 }
 
 async function file(context: Context, game: Game, mail: Mail, blocks: Block[]): Promise<Letter[]> {
-  const { oracle, chain, account } = context;
+  const { store, oracle, chain, account } = context;
   const name = nameAt(game, mail.from) as string;
   const why = whyClosed(game, name, mail);
   if (why) return notCounted(mail, why);
@@ -31,13 +33,19 @@ async function file(context: Context, game: Game, mail: Mail, blocks: Block[]): 
   const { wallet } = game.seats.find((seat) => seat.name === name) as Seat;
   const key = game.keys[wallet]?.key;
   const check: VoteCheck = (vote, signature) =>
-    verifyVote({ ...oracle.deployment, client: chain.client }, { vote, signature, wallet, key });
-  const judgement = await fileReply(game, { from: name, blocks, at: mail.at }, check);
+    verifyVote({ ...oracle.deployment, client: chain.client }, { vote, signature, wallet, key }).catch((cause) => {
+      throw new Unchecked("A ballot's signature could not be checked.", { cause });
+    });
+  const place = { start: store.start, arrival: mail.arrival, writtenAt: mail.writtenAt };
+  const wasHeld = (game.turn as Turn).heldMs > 0 || isHeld(context, game);
+  const reply = { from: name, blocks, at: mail.at, place, wasHeld };
+  const judgement = await fileReply(game, reply, check);
+  if (!judgement) return notCounted(mail, "A later reply of yours is on file.");
 
   const { ballot } = judgement;
   const receipt =
     ballot?.signature && (await signVoteReceipt(oracle.deployment, account, voteOf(game, ballot), wallet));
-  return answerLetters(game, name, judgement, receipt);
+  return answerLetters(game, reply, judgement, receipt);
 }
 
 export async function takeReply(context: Context, mail: Mail, blocks: Block[]): Promise<void> {
@@ -55,7 +63,8 @@ export async function takeReply(context: Context, mail: Mail, blocks: Block[]): 
     await store.update(game.id, (draft) => file(context, draft, mail, blocks), mail);
   } catch (error) {
     // The player's server will try again, but perhaps only after the deadline.
-    context.deferredAt.set(game.id, mail.at);
+    if (error instanceof Unchecked) await context.check("chain");
+    else context.health.fail("disk");
     throw error;
   }
 }

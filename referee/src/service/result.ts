@@ -1,19 +1,18 @@
 // Sends a finished game's result to the oracle, where it waits for a person's approval.
 import { packBallots } from "island-escrow";
 import type { Table } from "island-escrow/table";
+import { calledOffLetter } from "../game/join-letters.ts";
 import { countedBallots, countOf } from "../game/stages.ts";
 import type { Game } from "../game/state.ts";
 import { MINUTE_MS } from "../game/time.ts";
 import { keysOf, transcriptHashOf, transcriptUrlOf } from "../game/transcript.ts";
-import type { Context } from "./context.ts";
+import { type Context, repeat } from "./context.ts";
+import { playersOf } from "./holds.ts";
 
 /** Where the oracle has not taken the result within a minute, this gives up, and is to be called again. */
-export async function sendResult(context: Context, table: Table): Promise<void> {
+async function sendWinners(context: Context, table: Table, game: Game): Promise<void> {
   const { store, clock, signal, log } = context;
-  const game = store.game(table.gameId) as Game;
   const url = transcriptUrlOf(context.publicUrl(), game);
-  await table.announce({ deadline: 0, deadlineLabel: "" });
-
   const sending = table.result({
     winners: countOf(game).winners,
     ballots: packBallots({ keys: keysOf(game), ballots: countedBallots(game) }),
@@ -29,4 +28,27 @@ export async function sendResult(context: Context, table: Table): Promise<void> 
     return [];
   });
   log.info({ game: String(game.id), resultHash }, "a result waits for the approver");
+}
+
+async function sendCallOff(context: Context, table: Table, reason: string): Promise<void> {
+  await context.store.update(table.gameId, (game) => playersOf(context, game).map((to) => calledOffLetter(game, to)));
+  // After the lock it is a result with no winners, which has no words of its own. So this tells the approver why.
+  await table.announce({ description: `This game is called off. ${reason}` });
+  await table.cancel(reason);
+  context.log.warn({ game: String(table.gameId), reason }, "a game is called off");
+}
+
+/** Resolves once the oracle has the result, the table kit has the call-off, or the game has ended otherwise. */
+export function sendResult(context: Context, table: Table): Promise<void> {
+  const game = (): Game => context.store.game(table.gameId) as Game;
+  let isHandedOver = false;
+
+  async function send(): Promise<void> {
+    await table.announce({ deadline: 0, deadlineLabel: "" });
+    const { callOff, resultHash } = game();
+    if (resultHash === null && callOff === null) return sendWinners(context, table, game());
+    if (resultHash === null && callOff !== null) await sendCallOff(context, table, callOff);
+    isHandedOver = true;
+  }
+  return repeat(context, () => game().phase === "over" && !isHandedOver, send);
 }

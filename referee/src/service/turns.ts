@@ -1,46 +1,25 @@
-// Takes one game from its lock to its result, by the clock.
+// Takes one game from its opening to its result, by the clock.
 import type { Table } from "island-escrow/table";
+import { isOn } from "../game/holds.ts";
 import type { Letter } from "../game/letter.ts";
-import { ejectionLetters, endLetters, turnLetters, turnTopic } from "../game/play-letters.ts";
-import { advance, extendTurn } from "../game/play.ts";
-import { awaitedIn } from "../game/stages.ts";
+import { ejectionLetters, endLetters, turnLetters } from "../game/play-letters.ts";
+import { advance } from "../game/play.ts";
 import type { Game } from "../game/state.ts";
-import { MINUTE_MS, SLACK_MS, TURN_MS } from "../game/time.ts";
 import { writeTranscript } from "../game/transcript.ts";
 import { type Context, repeat } from "./context.ts";
+import { isHeld, makeUpForOutages } from "./holds.ts";
 import { fileHouseBallots } from "./house.ts";
 import { sendResult } from "./result.ts";
 
-/** A turn's mail must have left this long before the deadline. */
-const LEAST_NOTICE_MS = 10 * MINUTE_MS;
-/** So that one address that the relay keeps putting off cannot stop a game. */
-export const MOST_HOLDS = 8;
+/** The time of day can move against a timer's, and an outage can begin or end at any moment. */
+const LOOK_MS = 1_000;
 
-/** For a turn that players may have been unable to answer, through no fault of theirs. */
-export function repeatTurn(game: Game, now: number): Letter[] {
-  if (game.phase !== "playing" || !game.turn) return [];
-  extendTurn(game, now);
-  return turnLetters(game, { isRepeat: true });
-}
+/** What a game's announcement says of its deadline in play. */
+export const DEADLINE_LABELS = { turn: "The turn closes.", pause: "The next stage begins." };
 
-/** Whether the turn's mail could not go out in time, or replies could not come in. */
-function wasMailHeldUp({ store, mailbox, deferredAt }: Context, game: Game): boolean {
-  const openedAt = game.dueAt - TURN_MS;
-  if (mailbox.wasFullSince(openedAt) || (deferredAt.get(game.id) ?? -Infinity) >= openedAt) return true;
-  return awaitedIn(game).some((name) => store.outbox.wasHeldUp(turnTopic(game, name), game.dueAt - LEAST_NOTICE_MS));
-}
-
-/** `wokeAt` is when the referee noticed that the step was due. */
-async function step(context: Context, game: Game, wokeAt: number): Promise<Letter[]> {
+async function step(context: Context, game: Game): Promise<Letter[]> {
+  if (game.phase !== "playing" || isHeld(context, game)) return [];
   const now = context.clock.now();
-  if (game.phase !== "playing") return [];
-  // The process has stood still, or could not save.
-  if (game.turn && wokeAt > game.dueAt + SLACK_MS) return repeatTurn(game, now);
-  if (game.turn && game.turn.holds < MOST_HOLDS && wasMailHeldUp(context, game)) {
-    game.turn.holds += 1;
-    return repeatTurn(game, now);
-  }
-
   advance(game, now);
   return tellOfStep(context, game, now);
 }
@@ -56,30 +35,39 @@ async function tellOfStep(context: Context, game: Game, now: number): Promise<Le
   return [...ejectionLetters(game), ...turnLetters(game)];
 }
 
-function announceDeadline(table: Table, game: Game): Promise<void> {
-  const deadlineLabel = game.turn ? "The turn closes." : "The next stage begins.";
-  return table.announce({ deadline: game.dueAt / 1000, deadlineLabel });
+/** Before anybody's silence counts, the referee makes sure that it could have heard them, and has read all that came. */
+async function listenToTheEnd({ check, mailbox }: Context, game: Game): Promise<void> {
+  await Promise.all([check("resolver"), check("listener"), check("route")]);
+  await mailbox.drained(Object.values(game.addresses));
 }
 
-/** Resolves once the oracle has the result, the game is called off, or the referee stops. */
+function announceDeadline(table: Table, { dueAt, turn }: Game): Promise<void> {
+  return table.announce({ deadline: dueAt / 1000, deadlineLabel: DEADLINE_LABELS[turn ? "turn" : "pause"] });
+}
+
+/** Resolves once the oracle has the result, the game has ended, or the referee stops. */
 export async function playGame(context: Context, table: Table): Promise<void> {
-  const { store, clock, signal } = context;
+  const { store, stalls, clock, signal } = context;
   const { gameId } = table;
   const game = (): Game => store.game(gameId) as Game;
+  let announcedDueAt: number | undefined;
 
-  async function takeNextStep(): Promise<void> {
-    await announceDeadline(table, game()).catch(context.onError);
-    // In short sleeps, since the time of day can move against a timer's.
-    while (clock.now() < game().dueAt) await clock.sleep(Math.min(game().dueAt - clock.now(), SLACK_MS / 2), signal);
-    const wokeAt = clock.now();
-    await context.mailbox.drained(Object.values(game().addresses));
-    await store.update(gameId, (draft) => step(context, draft, wokeAt));
+  async function look(): Promise<void> {
+    const mayGoOn = await makeUpForOutages(context, game());
+    const current = game();
+    if (current.phase !== "playing") return clock.sleep(isOn(current) ? LOOK_MS : 0, signal);
+    if (current.dueAt !== announcedDueAt) {
+      await announceDeadline(table, current);
+      announcedDueAt = current.dueAt;
+    }
+
+    const leftMs = current.dueAt - clock.now();
+    if (!mayGoOn || stalls.isBehind()) return clock.sleep(LOOK_MS, signal);
+    if (leftMs > 0) return clock.sleep(Math.min(leftMs, LOOK_MS), signal);
+    if (current.turn) await listenToTheEnd(context, current);
+    await store.update(gameId, (draft) => step(context, draft));
   }
 
-  await repeat(context, () => game().phase === "playing", takeNextStep);
-  await repeat(
-    context,
-    () => game().phase === "over" && game().resultHash === null,
-    () => sendResult(context, table),
-  );
+  await repeat(context, () => isOn(game()), look);
+  await sendResult(context, table);
 }

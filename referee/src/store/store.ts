@@ -1,8 +1,10 @@
 // The games, and the mail that has been dealt with. Games that are not done are also held in memory.
 import type { Database } from "better-sqlite3";
+import type { Address } from "viem";
 import type { Letter } from "../game/letter.ts";
 import type { Game } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
+import { Life } from "./life.ts";
 import { Lines } from "./lines.ts";
 import { Outbox } from "./outbox.ts";
 
@@ -19,6 +21,9 @@ type Change = (draft: Game) => Letter[] | Promise<Letter[]>;
 
 export class Store {
   readonly outbox: Outbox;
+  readonly life: Life;
+  /** Counts the starts on this database. */
+  readonly start: number;
 
   readonly #database: Database;
   readonly #now: () => number;
@@ -30,6 +35,8 @@ export class Store {
     this.#database = database;
     this.#now = now;
     this.outbox = new Outbox(database);
+    this.life = new Life(database);
+    this.start = this.life.read().starts;
     for (const game of this.#select(`where "isDone" = 0 order by rowid`)) this.#live.set(game.id, game);
   }
 
@@ -91,9 +98,27 @@ export class Store {
     return select.get(from, fingerprint) !== undefined;
   }
 
-  mailsSince(address: string, moment: number): number {
-    const count = "select count(*) from received where address = ? and at >= ?";
-    return this.#database.prepare<[string, number], number>(count).pluck().get(address, moment) as number;
+  mailsBetween(address: string, from: number, until: number): number {
+    const count = "select count(*) from received where address = ? and at >= ? and at < ?";
+    return this.#database.prepare(count).pluck().get(address, from, until) as number;
+  }
+
+  /** The address has proved that the wallet is its own. */
+  keepProof(address: string, wallet: Address, at: number): void {
+    this.#database.prepare("insert or replace into proofs values (?, ?, ?)").run(address, wallet, at);
+  }
+
+  /** Whether the address has proved that wallet before. Each use keeps the proof for longer. */
+  renewProof(address: string, wallet: Address, at: number): boolean {
+    const renew = this.#database.prepare("update proofs set at = ? where address = ? and wallet = ?");
+    return renew.run(at, address, wallet).changes === 1;
+  }
+
+  /** Forgets addresses and letters. A game's letter that still waits is kept. */
+  prune({ mailBefore, proofsBefore }: { mailBefore: number; proofsBefore: number }): void {
+    this.#database.prepare("delete from received where at < ?").run(mailBefore);
+    this.#database.prepare(`delete from outbox where at < ? and (status != 'waiting' or "isNotice")`).run(mailBefore);
+    this.#database.prepare("delete from proofs where at < ?").run(proofsBefore);
   }
 
   #hold(game: Game): void {

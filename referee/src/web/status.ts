@@ -1,15 +1,22 @@
 // status.json: all that the public may know of the games. It has no address, no message and no ballot.
-import { formatUsdc, type Seat } from "island-escrow";
+import type { Seat } from "island-escrow";
+import { isOn } from "../game/holds.ts";
+import { paymentNews } from "../game/payment.ts";
 import { conclusionOf, currentStage, ejectedIn, pastStages, rulesOf, summaryOf } from "../game/stages.ts";
 import { type Game, SEATS } from "../game/state.ts";
 import { inUtc } from "../game/time.ts";
 import { pageUrlOf, transcriptUrlOf } from "../game/transcript.ts";
 import type { Context } from "../service/context.ts";
+import { isHeld, playersOf } from "../service/holds.ts";
 
 export interface GameStatus {
   gameId: string;
   url: string;
+  /** Where to pay the buy-in. */
+  payUrl: string;
   phase: Game["phase"];
+  /** The referee has an outage, so nobody's time runs. */
+  isHeld: boolean;
   rules: string;
   /** Amounts are in base units, a million to the USDC. */
   buyIn: string;
@@ -33,22 +40,32 @@ export interface Status {
   address: string;
   chainId: number;
   escrow: string;
+  howToPay: string;
   referee: string;
+  /** Since the referee started. */
+  bounces: number;
   games: GameStatus[];
 }
 
+const HOW_TO_PAY =
+  "Pay at a game's payUrl, or with the escrow's deposit(gameId) call. Never use a plain transfer: that money is lost.";
+
 function newsOf(game: Game): string[] {
-  const { phase, reason, payment } = game;
+  const { phase, reason, callOff, payment } = game;
   const news = game.stageIndex < 0 ? [] : pastStages(game).map((stage) => summaryOf(game, stage));
-  if (phase === "over" || phase === "paid") news.push(conclusionOf(game));
+  if (phase === "over" || phase === "paid") {
+    news.push(callOff === null ? conclusionOf(game) : `Called off, with every deposit going back: ${callOff}`);
+    if (callOff === null && game.transcript === null) news.push("Its transcript was lost in a restore from a backup.");
+  }
   if (phase === "over") news.push(reason === null ? "It waits for the approver." : `The approver objects: ${reason}`);
   if (phase === "cancelled") news.push(`Cancelled: ${reason}`);
-  for (const { name, amount } of payment?.prizes ?? []) news.push(`${name} wins ${formatUsdc(amount)}.`);
-  return news;
+  return payment ? [...news, ...paymentNews(game, payment)] : news;
 }
 
-export function gameStatusOf({ tables, clock, publicUrl }: Context, game: Game): GameStatus {
+export function gameStatusOf(context: Context, game: Game): GameStatus {
+  const { tables, clock, publicUrl, payUrlOf } = context;
   const { phase, terms, turn } = game;
+  const held = isOn(game) && playersOf(context, game).length > 0 && isHeld(context, game);
   const standing = phase === "filling" ? tables.get(game.id)?.standing() : undefined;
   const seated = standing?.entrants.filter(({ stage }) => stage === "seated") ?? [];
   const seats = standing ? seated.map(({ name }) => ({ name, kind: "player" as const })) : game.seats;
@@ -57,6 +74,7 @@ export function gameStatusOf({ tables, clock, publicUrl }: Context, game: Game):
 
   function countdown(): GameStatus["countdown"] {
     const until = (at: number) => ({ at: inUtc(at), secondsLeft: Math.max(Math.ceil((at - clock.now()) / 1000), 0) });
+    if (held) return null;
     if (standing && seated.length > 0) return { to: "window_closes", ...until(standing.closesAt) };
     if (!isPlaying) return null;
     if (turn) return { to: "turn_closes", ...until(game.dueAt) };
@@ -66,7 +84,9 @@ export function gameStatusOf({ tables, clock, publicUrl }: Context, game: Game):
   return {
     gameId: String(game.id),
     url: pageUrlOf(publicUrl(), game),
+    payUrl: payUrlOf(game.id),
     phase,
+    isHeld: held,
     rules: rulesOf(game),
     buyIn: String(terms.buyIn),
     pot: String(game.pot),
@@ -85,14 +105,16 @@ export function gameStatusOf({ tables, clock, publicUrl }: Context, game: Game):
 }
 
 export function statusOf(context: Context): Status {
-  const { store, oracle, clock, address, account } = context;
+  const { store, oracle, clock, address, account, mailbox } = context;
   // Until a game is open, its id may yet be another referee's.
   const games = [...store.live(), ...store.recent()].filter(({ phase }) => phase !== "opening");
   return {
     now: inUtc(clock.now()),
     address,
     ...oracle.deployment,
+    howToPay: HOW_TO_PAY,
     referee: account.address,
+    bounces: mailbox.bounces(),
     games: games.map((game) => gameStatusOf(context, game)),
   };
 }

@@ -28,7 +28,18 @@ export function paperGame({ seats = SIX, signedBallots = "optional" } = {}) {
   step();
 
   const check = async (_, signature) => signature === "0x01";
-  const reply = (from, ...texts) =>
-    fileReply(game, { from, blocks: requestIn(texts.join("\n")).blocks ?? [], at: 0 }, check);
-  return { game, step, reply };
+  let arrivals = 0;
+  const file = (from, text, { wasHeld = false, ...place } = {}) =>
+    fileReply(
+      game,
+      {
+        from,
+        blocks: requestIn(text).blocks ?? [],
+        at: 0,
+        place: { start: 1, arrival: ++arrivals, ...place },
+        wasHeld,
+      },
+      check,
+    );
+  return { game, step, file, reply: (from, ...texts) => file(from, texts.join("\n")) };
 }

@@ -12,9 +12,11 @@ import { afterTest } from "../../../test/support/lifetime.ts";
 import { until } from "../../../test/support/wait.ts";
 import { approverOf, BUY_IN, localOptions, STARTING_BALANCE } from "../../practice/cast.ts";
 import { skippingClock } from "../../practice/clock.ts";
-import { openPostOffice, PLAYERS_DOMAIN, REFEREE_ADDRESS } from "../../practice/post-office.ts";
+import { openPostOffice, PLAYERS_DOMAIN, REFEREE_ADDRESS, resolverOf } from "../../practice/post-office.ts";
 import { fundWallet } from "../../practice/stack.ts";
+import { currentStage, votersIn } from "../../src/game/stages.ts";
 import { startReferee } from "../../src/referee.ts";
+import { freePort } from "./ports.ts";
 
 /** A time on the day on which every test plays. */
 export const at = (time) => Date.parse(`2030-01-01T${time}:00Z`);
@@ -60,28 +62,51 @@ export async function startWorld(node, oracleOptions) {
  * A referee for one test, with one new table, or with the game `resumed` of its database. It is 10:20. The house votes
  * for the last name that it may.
  */
-export async function startIsland(world, { terms, resumed, post, now = at("10:20"), ...options } = {}) {
+export async function startIsland(world, { terms, resumed, post, now = at("10:20"), ...given } = {}) {
   post ??= await openPostOffice();
-  const clock = skippingClock(now);
+  const skipping = skippingClock(now);
+  /** `wrongByMs` sets it ahead or back, as a faulty time server would. */
+  const clock = { ...skipping, wrongByMs: 0, now: () => skipping.now() + clock.wrongByMs };
   const log = [];
-  const running = await startReferee({
+  /** A lookup of a name that `failsFor` matches ends as it does where no server answers. */
+  const dns = { failsFor: undefined };
+  const inZone = resolverOf(post.zone);
+  const timedOut = Object.assign(new Error("timed out"), { code: "ETIMEOUT" });
+  const resolver = (name, type) => (dns.failsFor?.test(name) ? Promise.reject(timedOut) : inZone(name, type));
+  const options = {
     ...localOptions(world.stack, post, join(tempFolder(), "referee.sqlite")),
+    smtp: { host: "127.0.0.1", port: await freePort(), resolver },
     clock,
     log: pino({}, { write: (line) => log.push(line) }),
     houseVote: ({ candidates }) => candidates.at(-1),
-    ...options,
-  });
+    ...given,
+  };
+  let running = await startReferee(options);
+  post.routeTo(running.smtpPort);
   afterTest(() => running.stop().then(post.close));
   const open = (changes) =>
     running.open({ buyIn: BUY_IN, signedBallots: "optional", joinProof: "optional", ...changes });
   const gameId = resumed ?? (await open(terms));
-  const server = createTransport({ host: "127.0.0.1", port: running.smtpPort, pool: true });
+  const newServer = () => createTransport({ host: "127.0.0.1", port: running.smtpPort, pool: true });
+  let server = newServer();
   afterTest(() => server.close());
   const get = (path) => fetch(running.url + path);
 
   const island = {
     ...running,
-    ...{ post, clock, log, gameId, open, get },
+    ...{ post, clock, log, dns, options, gameId, open, get },
+    sendMail: (mail) => server.sendMail(mail),
+
+    /** Stops the referee, and starts it again after `downMs`. */
+    async restart({ downMs = 0, ...changes } = {}) {
+      server.close();
+      await running.stop();
+      clock.skipTo(clock.now() + downMs);
+      running = await startReferee(Object.assign(options, changes));
+      server = newServer();
+      Object.assign(island, running, { open });
+    },
+
     game: () => running.store.game(gameId),
     status: async () => (await (await get("/status.json")).json()).games.find((game) => game.gameId === String(gameId)),
     lettersSent: () => until(() => running.store.outbox.nextDueAt() === Infinity, "the outbox to empty"),
@@ -97,6 +122,21 @@ export async function startIsland(world, { terms, resumed, post, now = at("10:20
       const { dueAt } = island.game();
       clock.skipTo(dueAt);
       await until(() => island.game().dueAt > dueAt || island.game().phase !== "playing", "the next step");
+    },
+
+    /** `move(name, stage, choices)` gives a player's reply to a stage's first turn. They are silent after that. */
+    async playOut(players, move) {
+      while (island.game().phase === "playing") {
+        const game = island.game();
+        const held = currentStage(game);
+        for (const name of game.turn?.pass === 1 ? votersIn(game, held) : []) {
+          const player = players.find(({ address }) => address === game.addresses[name]);
+          const choices = held.candidates.filter((other) => other !== name);
+          const text = player && (await move(name, held.stage, choices));
+          if (text) await player.send(text);
+        }
+        await island.step();
+      }
     },
 
     async closeWindow() {

@@ -1,0 +1,71 @@
+// The referee's tests of its own parts. A player's server chooses its own errors, so only these show a fault to be ours.
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { connect } from "node:net";
+import { type Chain, escrowAbi } from "island-escrow";
+import type { DNSResolver } from "mailauth";
+import { type Address, withTimeout } from "viem";
+import type { Health } from "./health.ts";
+
+/** Resolves where the part works, and rejects where it does not. */
+export type Probe = () => Promise<unknown>;
+export type Probed = "disk" | "route" | "listener" | "resolver" | "chain";
+
+/** A mail needs several answers, and has 15 s for them. */
+const DNS_MS = 5_000;
+const GREETING_MS = 30_000;
+
+/** It asks for a name that no cache can have. To hear that there is no such name is an answer. */
+export function resolverProbe(resolver: DNSResolver, domain: string): Probe {
+  const lookUp = () =>
+    resolver(`${randomUUID()}.${domain}`, "TXT").catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== "ENOTFOUND" && error.code !== "ENODATA") throw error;
+    });
+  return () => withTimeout(lookUp, { timeout: DNS_MS });
+}
+
+export async function probeListener(host: string, port: number): Promise<void> {
+  const socket = connect({ host, port }).setEncoding("latin1");
+  try {
+    const [greeting] = (await once(socket, "data", { signal: AbortSignal.timeout(GREETING_MS) })) as [string];
+    if (!greeting.startsWith("220")) throw new Error("The mail server turns senders away.");
+  } finally {
+    socket.destroy();
+  }
+}
+
+export const chainProbe = ({ client }: Chain, escrow: Address): Probe => {
+  const askEscrow = () => client.readContract({ address: escrow, abi: escrowAbi, functionName: "token" });
+  return () => Promise.all([client.getCode({ address: escrow }), askEscrow()]);
+};
+
+/** Gives whether a run of the probe that began after the call has passed. Those who ask together share one. */
+export function shared(probe: Probe): () => Promise<boolean> {
+  let running: Promise<unknown> = Promise.resolve();
+  let next: Promise<boolean> | undefined;
+  function start(): Promise<boolean> {
+    next = undefined;
+    const passing = Promise.resolve().then(probe);
+    return passing.then(() => true).catch(() => false);
+  }
+  return () => {
+    next ??= running.then(start);
+    running = next;
+    return next;
+  };
+}
+
+/** Probes a part, tells `health` the outcome, and gives whether the part works. */
+export type Check = (part: Probed) => Promise<boolean>;
+
+export function checkerOf(health: Health, probes: Record<Probed, Probe>, signal: AbortSignal): Check {
+  const runs = new Map(Object.entries(probes).map(([part, probe]) => [part, shared(probe)]));
+  return async (part) => {
+    const works = (await runs.get(part)?.()) === true;
+    // A referee that is stopping has closed its own parts.
+    if (signal.aborted) return false;
+    if (works) health.mend(part);
+    else health.fail(part);
+    return works;
+  };
+}

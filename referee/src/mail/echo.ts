@@ -1,0 +1,74 @@
+// The referee's letter to itself. It takes the way of a turn and of its reply: the relay, the MX record and the port.
+import { createHash, randomUUID } from "node:crypto";
+import type { Clock } from "island-escrow/table";
+import { MINUTE_MS } from "../game/time.ts";
+import type { Life } from "../store/life.ts";
+import type { Relay, RelayOptions } from "./relay.ts";
+
+export const ECHO_MINUTES = 5;
+const SUBJECT = /^Subject: Island probe ([\w-]+)/m;
+
+interface EchoOptions extends Pick<RelayOptions, "address" | "relayUrl"> {
+  relay: Relay;
+  life: Life;
+  clock: Clock;
+  signal: AbortSignal;
+  onError: (error: unknown) => void;
+}
+
+export class Echo {
+  readonly #options: EchoOptions;
+  /** A hash, since the URL may hold a password. */
+  readonly #route: string;
+  /** By the secret in its subject, each letter that is waited for. */
+  readonly #awaited = new Map<string, AbortController>();
+
+  constructor(options: EchoOptions) {
+    this.#options = options;
+    this.#route = createHash("sha256").update(`${options.address} ${options.relayUrl}`).digest("hex");
+  }
+
+  /** Resolves once the relay has taken one. */
+  send(secret = randomUUID()): Promise<unknown> {
+    const { relay, address } = this.#options;
+    const text = "The referee is testing its own mail.\n";
+    return relay.send({ to: address, subject: `Island probe ${secret}`, text, isAutomatic: true }, secret);
+  }
+
+  /**
+   * Rejects where the relay takes one and it does not come back. Some relays never deliver to their own sender, so that
+   * counts only once one has come back by this route.
+   */
+  async probe(): Promise<void> {
+    const { life, onError } = this.#options;
+    const trip = this.#roundTrip();
+    if (life.read().echoedThrough === this.#route) return trip;
+    trip.catch(onError);
+  }
+
+  /** Whether this mail is such a letter. A bounce of one has the subject only in its body. */
+  takes(raw: Buffer): boolean {
+    const [, secret] = SUBJECT.exec(raw.toString("latin1", 0, raw.indexOf("\r\n\r\n"))) ?? [];
+    if (secret === undefined) return false;
+    this.#awaited.get(secret)?.abort();
+    return true;
+  }
+
+  async #roundTrip(): Promise<void> {
+    const { life, clock, signal } = this.#options;
+    const [secret, arrival] = [randomUUID(), new AbortController()];
+    this.#awaited.set(secret, arrival);
+    try {
+      // A relay that refuses it says nothing of the way in. The letters that wait will show that fault.
+      if (!(await this.send(secret).catch(() => false))) return;
+      // A minute at a time, so that one jump of the clock does not use the wait up.
+      const ending = AbortSignal.any([arrival.signal, signal]);
+      for (let minute = 0; minute < ECHO_MINUTES; minute++) await clock.sleep(MINUTE_MS, ending).catch(() => {});
+    } finally {
+      this.#awaited.delete(secret);
+    }
+    if (!arrival.signal.aborted)
+      throw new Error("The referee's letter to itself did not come back. Check its relay, its MX record and its port.");
+    if (life.read().echoedThrough !== this.#route) life.noteEcho(this.#route);
+  }
+}

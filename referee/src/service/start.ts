@@ -1,0 +1,29 @@
+// From a start of the process until its games go on. For their players, all of that is one outage.
+import { type Context, repeat } from "./context.ts";
+import { demandProofs, keepTablesOpen, type Lobby } from "./lobby.ts";
+import { compareWithOracle } from "./restore.ts";
+import { takeUp, tendTables } from "./tables.ts";
+
+/** Resolves after its first try. Where that has failed, as when the oracle is away, the games stay held until one works. */
+export async function startPlay(context: Context, lobby: Lobby | undefined, takeMail: () => void): Promise<void> {
+  const { store, health, clock, onError } = context;
+  const { aliveAt } = store.life.read();
+  const downMs = Math.max(clock.now() - (aliveAt ?? Infinity), 0);
+  if (store.live().length > 0) health.fail("start", downMs);
+  let hasStarted = false;
+
+  async function start(): Promise<void> {
+    await compareWithOracle(context);
+    if (lobby?.joinProof === "required") await demandProofs(context);
+    // A game that has had no event may wait long for the oracle, and has no player to write to it.
+    for (const game of store.live().filter(({ lastEvent }) => lastEvent > 0)) await takeUp(context, game);
+    takeMail();
+    health.mend("start");
+    hasStarted = true;
+    void tendTables(context);
+    if (lobby) void keepTablesOpen(context, lobby);
+  }
+
+  await start().catch(onError);
+  void repeat(context, () => !hasStarted, start);
+}

@@ -1,0 +1,42 @@
+// The database's layout, as the steps that lead to it. A step that has been released never changes.
+import type { Database } from "better-sqlite3";
+
+const createTables = (database: Database): unknown =>
+  database.exec(`
+    create table owner (name text not null);
+    create table games (id text primary key, state text not null, "isDone" integer not null);
+    create index games_by_end on games ("isDone");
+    create table received (
+      address text not null, fingerprint text not null, at integer not null, primary key (address, fingerprint));
+    create index received_by_time on received (address, at);
+    create table outbox (
+      id text primary key, letter text, topic text, once text unique, "postedAt" integer not null,
+      status text not null default 'waiting', attempts integer not null default 0, at integer not null);
+    create index outbox_by_time on outbox (at) where status = 'waiting';
+    create index outbox_by_topic on outbox (topic) where topic is not null;`);
+
+/** Version 1 kept no record of when it ran. Its last mail, in or out, stands in for that. */
+const addOutages = (database: Database): unknown =>
+  database.exec(`
+    create table life (
+      starts integer not null default 0, beats integer not null default 0, "aliveAt" integer,
+      "isOpen" integer not null default 0, "isCopy" integer not null default 0, "echoedThrough" text);
+    insert into life ("aliveAt") select max(at) from (select at from received union all select at from outbox);
+
+    create table proofs (address text not null, wallet text not null, at integer not null, primary key (address, wallet));
+
+    alter table outbox add recipient text;
+    alter table outbox add "isNotice" integer not null default 0;
+    update outbox set recipient = letter ->> 'to', "isNotice" = once is not null, attempts = 0;
+    create index outbox_by_recipient on outbox (recipient, status);
+    create index outbox_notices on outbox ("postedAt") where "isNotice";
+
+    update games set state = json_set(state, '$.heldMs', 0, '$.callOff', null);
+    update games set state = json_set(json_remove(state, '$.turn.repliedAt', '$.turn.holds'),
+        '$.turn.places', json('{}'), '$.turn.heldMs', 0)
+      where state ->> 'turn' is not null;
+    update games set state = json_set(state, '$.payment.credited', json('[]')) where state ->> 'payment' is not null;
+    update games set state = json_set(state, '$.addresses', json('{}')) where "isDone";`);
+
+/** The database's version is the number of steps that it has had. */
+export const MIGRATIONS = [createTables, addOutages];
