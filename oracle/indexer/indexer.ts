@@ -7,7 +7,7 @@ import { LogWindow } from "../rpc/log-window.ts";
 import { type Cursor, START } from "../store/cursor.ts";
 import { updateStatuses } from "../store/feed-statuses.ts";
 import { mend } from "./mend.ts";
-import { type FinalBlocks, sync, type SyncContext } from "./sync.ts";
+import { Disputed, type FinalBlocks, sync, type SyncContext } from "./sync.ts";
 
 /** Off `local`, a head older than this has stopped, or comes from a node that has. */
 const STALLED_MS = 10_000;
@@ -23,6 +23,7 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   readonly #clock: Clock;
   #cursor = START;
   #startedAt = 0;
+  #disputedAt: number | undefined;
   #finalityReadAt = 0;
   #running: Promise<unknown> = Promise.resolve();
   #latest: { begunAt: number; pass: Promise<Cursor> } | undefined;
@@ -80,6 +81,11 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
     return this.#clock.now() - this.syncedAt;
   }
 
+  /** For how long the provider has lacked a call that the index has. Undefined once a pass succeeds. */
+  disputedMs(): number | undefined {
+    return this.#disputedAt === undefined ? undefined : this.#clock.now() - this.#disputedAt;
+  }
+
   /** For a caller who finds that the contract disagrees with the index. Returns whether the index had lacked a log. */
   mend(gameId?: bigint): Promise<boolean> {
     return mend(this.#context, gameId);
@@ -95,6 +101,7 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
       cursor = await sync(this.#context, await this.#readFinality());
     } catch (error) {
       if (chainErrorOf(error)?.fault === "behind") chain.failOver();
+      if (error instanceof Disputed) this.#disputedAt ??= startedAt;
       if (this.failure === null && !signal.aborted)
         log.warn({ reason: explain(error) }, "the index cannot follow the chain");
       this.failure = explain(error);
@@ -106,6 +113,7 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
 
     const changed = cursor.version !== this.#cursor.version;
     [this.#cursor, this.syncedAt, this.failure] = [cursor, startedAt, null];
+    this.#disputedAt = undefined;
     this.emit("synced", cursor, changed);
     return cursor;
   }

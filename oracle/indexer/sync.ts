@@ -38,6 +38,13 @@ class Forked extends ChainError {
   }
 }
 
+/** The provider's chain is shorter than the index's, and lacks a call of it. Its node lags, or a reorg has undone the call. */
+export class Disputed extends ChainError {
+  constructor(head: Block, tip: Cursor["tip"]) {
+    super("behind", `The node is at block ${head.number}, behind the index, and lacks its call in block ${tip.block}.`);
+  }
+}
+
 /** Resolves once the index is whole as of a head that was read after this call, or a later one. */
 export function sync(context: SyncContext, finality?: FinalBlocks): Promise<Cursor> {
   const headsRead: Block[] = [];
@@ -80,8 +87,9 @@ async function advance(
   finality: FinalBlocks | undefined,
 ): Promise<Cursor> {
   const { chain, escrow, store } = context;
-  // A lower block that is also newer cannot be an ancestor of the indexed head. That is a reorg; the rest is lag.
+  // A lower block that is also newer cannot be an ancestor of the indexed head. That is a reorg; the rest may be lag.
   if (head.number < seen.head.number && head.timestamp <= seen.head.timestamp) {
+    if (!(await isOnChain(context, seen.tip, head))) throw new Disputed(head, seen.tip);
     throw new ChainError("behind", `The node is at block ${head.number}, behind the index at ${seen.head.number}.`);
   }
   const marks = {

@@ -7,6 +7,8 @@ import type { Service } from "./context.ts";
 
 /** An index that has not reached the chain for this long is no longer ready. */
 const OUT_OF_TOUCH_MS = 60_000;
+/** Nor is one with a call that the provider has lacked for this long. A node that only lags has mostly caught up by then. */
+const LONGEST_DISPUTE_MS = 3_000;
 
 /** Answers even while the index is catching up, which is when an operator wants it most. */
 export function getStatus(service: Service): Promise<OracleStatus> {
@@ -25,7 +27,7 @@ export function getStatus(service: Service): Promise<OracleStatus> {
       ...limits,
       readOnly: service.key?.address !== operator,
       relay: service.relay !== undefined && service.key?.address === operator,
-      ready: cursor.whole && indexer.ageMs() < OUT_OF_TOUCH_MS,
+      ready: cursor.whole && indexer.ageMs() < OUT_OF_TOUCH_MS && (indexer.disputedMs() ?? 0) < LONGEST_DISPUTE_MS,
       index: {
         activityCount: cursor.tip.serial,
         block: cursor.head.number,

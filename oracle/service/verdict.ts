@@ -13,11 +13,14 @@ import type { Service } from "./context.ts";
 import { catchUpToNow, withIndex } from "./freshness.ts";
 import { WATCHED_MS } from "./games.ts";
 
-/** A "yes" comes straight from the index, since `lock` checks again. A "no" turns a player away, so it waits for a new head. */
+/**
+ * A "yes" comes straight from the index, since `lock` checks again. A "no" turns a player away, so it waits for a new
+ * head. So does a "yes" while the provider lacks a call of the index, since that may be this deposit.
+ */
 export async function giveVerdict(service: Service, query: DepositQuery): Promise<Verdict> {
   const askedAt = Date.now();
   const verdict = await fromIndex(service, query);
-  if (verdict.ok) {
+  if (verdict.ok && service.indexer.disputedMs() === undefined) {
     service.indexer.nudge(WATCHED_MS);
     return verdict;
   }

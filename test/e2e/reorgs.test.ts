@@ -8,7 +8,7 @@ import { rangeCap, seeded } from "../support/faults.ts";
 import { assertIndexIsWhole, playRandomGame } from "../support/history.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { sign } from "../support/messages.ts";
-import { newGameId } from "../support/oracle.ts";
+import { assertProblem, newGameId } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
 import { newSyncContext } from "../support/syncing.ts";
 import { until } from "../support/wait.ts";
@@ -186,6 +186,23 @@ onEachDatabase(({ newDatabase }) => {
     await chain.deposit(birch, gameId);
     expect((await oracle.verdict(birch, `?gameId=${gameId}`)).ok).to.equal(true);
     expect(await depositors(gameId)).to.deep.equal([birch.address]);
+  });
+
+  it("a deposit that a shorter and older chain lacks is no yes, and the oracle is not ready, until it can tell", async () => {
+    const gameId = await openGame();
+    await chain.deposit(ash, gameId);
+    const { timestamp } = await chain.provider.getBlock("latest");
+    expect((await oracle.verdict(ash, `?gameId=${gameId}`)).ok).to.equal(true);
+
+    await chain.rpc("anvil_rollback", 1);
+    await until(() => oracle.log.some((line) => line.includes("lacks its call")));
+    const asked = await oracle.get(`/v1/deposits/${ash.address}?gameId=${gameId}`);
+    for (const answer of [asked, await oracle.get("/readyz")])
+      assertProblem(answer, 503, "chain_unavailable", /lacks its call in block/);
+
+    await chain.rpc("evm_mine", timestamp + 1);
+    expect((await oracle.verdict(ash, `?gameId=${gameId}`)).ok).to.equal(false);
+    expect((await oracle.get("/readyz")).status).to.equal(200);
   });
 
   for (const [place, step] of ["rolls back", "stores its events", "projects them"].entries())
