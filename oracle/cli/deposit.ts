@@ -1,6 +1,7 @@
 import { readGame } from "../escrow/contract.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { seatRequestLines } from "../protocol/seat-request.ts";
+import { NO_SECOND_RELAY, RELAYED_STAY_MINUTES } from "../protocol/exits.ts";
 import { Advised, connectChain, type Flags, option, settingsOf } from "./command.ts";
 import { gameOperand } from "./next-steps.ts";
 import { noSuchGame, onGame } from "./one-game.ts";
@@ -30,6 +31,7 @@ export const deposit = onGame(depositing, async (gameId, flags: Flags<{ max: big
       ? `The referee is ${paid.referee}, one that you named.`
       : `The referee is ${paid.referee}. You named none in ISLAND_REFEREES, so check that this is the one you expect.`,
     `Until the game is locked, \`island-escrow refund ${gameOperand(gameId, flags)}${relay ? " --relay" : ""}\` takes the deposit back.`,
+    ...(relay ? [`The relay does so from ${RELAYED_STAY_MINUTES} minutes after the deposit. ${NO_SECOND_RELAY}`] : []),
     ...askForSeat(player.wallet, gameId, join),
   ]);
 });

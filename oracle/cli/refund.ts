@@ -2,21 +2,24 @@ import { UsageError } from "../app/files.ts";
 import type { Collection } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { formatTime } from "../protocol/dates.ts";
+import { NO_SECOND_RELAY } from "../protocol/exits.ts";
 import { Advised, type Flags, settingsOf } from "./command.ts";
 import { gameOperand } from "./next-steps.ts";
 import { chosenGame, withName } from "./one-game.ts";
 import { describeTransfer, isOwnRefusal, playerCommand, playerOf, relayOf } from "./player.ts";
-import { report } from "./terminal.ts";
+import { note, report } from "./terminal.ts";
 
 export const refund = withName(
   playerCommand("refund", "Take a deposit back, or all that you are owed. With ETH, this needs no oracle."),
 )
   .argument("[id]", "the game's id (default: every game, and your credit)")
   .option("--keep-open", "with no id, stay in the games that are still open")
+  .addHelpText("after", `\n${NO_SECOND_RELAY}`)
   .action(async (id: string | undefined, flags: Flags<{ keepOpen?: boolean }>) => {
     const gameId = chosenGame(id, flags);
     if (gameId !== undefined && flags.keepOpen) throw new UsageError("Give a game id or --keep-open, not both.");
     const settings = settingsOf(flags);
+    if (flags.relay) note(NO_SECOND_RELAY);
     const [player, relay] = [await playerOf(settings), relayOf(flags, settings)];
     if (gameId !== undefined) {
       const transfer = await player.refund(gameId, { relay }).catch((error: unknown) => {

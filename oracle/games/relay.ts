@@ -120,7 +120,7 @@ export function requireRoom(
   }
 }
 
-const hasTransaction = ({ state }: Relay): boolean => state === "sent" || state === "failed";
+export const hasTransaction = ({ state }: Relay): boolean => state === "sent" || state === "failed";
 
 export const capped = (cap: number, scope: string): Problem =>
   new Problem("relay_cap_reached", `The relay has reached its cap of ${cap} ${scope}.`);

@@ -1,17 +1,21 @@
 // Whether the operator takes on a player's signed request for a deposit back. It pays the gas, so the relay's caps hold.
+// A deposit that the relay itself brought is the exception: its owner may have no ETH, so it waits, and meets no cap.
 import { size } from "viem";
-import type { SignedWithdrawal } from "../protocol/exits.ts";
+import { formatTime } from "../protocol/dates.ts";
+import { RELAYED_STAY_MINUTES, type SignedWithdrawal } from "../protocol/exits.ts";
 import { Problem } from "../protocol/problems.ts";
 import { unknownGame } from "./admission.ts";
 import { depositOf, type GameFacts, standingOf, termsOf } from "./facts.ts";
 import {
   capOnGas,
   capped,
+  hasTransaction,
   RELAY_SIGNATURE_BYTES,
   type RelayCaps,
   type RelayFacts,
   RELAYS_PER_WALLET,
 } from "./relay.ts";
+import type { Deposit } from "./ledger.ts";
 import { statusOf } from "./status.ts";
 
 /** Whether there is nothing to do for it: this very request was taken on, or the deposit is going back already. */
@@ -22,8 +26,13 @@ export function isRepeatWithdrawal(game: GameFacts, { message, digest }: SignedW
   return ["released", "withdrawn", "refunded"].includes(standingOf(game, deposit));
 }
 
-/** Throws the problem that refuses a new request, if there is one. Its signature is checked elsewhere. */
-export function admitWithdrawal(facts: RelayFacts, { message, signature }: SignedWithdrawal, caps: RelayCaps): void {
+/** Throws the problem that refuses a new request, if there is one. Its signature is checked elsewhere. `now` is in seconds. */
+export function admitWithdrawal(
+  facts: RelayFacts,
+  { message, signature }: SignedWithdrawal,
+  caps: RelayCaps,
+  now: number,
+): void {
   const { game } = facts;
   const { gameId, wallet, depositTransaction } = message;
   if (!termsOf(game)) throw unknownGame(gameId);
@@ -45,8 +54,21 @@ export function admitWithdrawal(facts: RelayFacts, { message, signature }: Signe
   }
 
   const own = game.withdrawals.filter((held) => held.message.wallet === wallet).length;
+  // The caps counted that transaction. So with one withdrawal for it, they still bound what the operator spends.
+  const wasLetIn = facts.relays.some((relay) => relay.wallet === wallet && hasTransaction(relay));
+  if (wasLetIn && own === 0) return requireStayOver(deposit, now);
+
   const cap = own >= RELAYS_PER_WALLET ? capped(own, "withdrawals for one wallet in one game") : capOnGas(facts, caps);
   if (cap) throw new Problem(cap.code, cap.message, { hint: OWN_REFUND });
+}
+
+/** Without the wait, one buy-in that is passed round fresh wallets would spend the relay's day in minutes, for nothing. */
+function requireStayOver({ timestamp }: Deposit, now: number): void {
+  const notBefore = timestamp + RELAYED_STAY_MINUTES * 60;
+  if (now >= notBefore) return;
+  const minute = formatTime(Math.ceil(notBefore / 60) * 60);
+  const detail = `The relay takes a deposit back ${RELAYED_STAY_MINUTES} minutes after it brought it. Ask again at ${minute}.`;
+  throw new Problem("withdrawal_too_soon", detail, { notBefore: String(notBefore) });
 }
 
 export const OWN_REFUND =

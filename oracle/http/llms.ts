@@ -5,6 +5,7 @@ import { type Abi, erc20Abi } from "viem";
 import { escrowAbi } from "../escrow/contract.ts";
 import { AUTHORIZATION_TYPES } from "../escrow/usdc/authorization.ts";
 import { RELAY_GAS, RELAYS_PER_WALLET } from "../games/relay.ts";
+import { NO_SECOND_RELAY, RELAYED_STAY_MINUTES } from "../protocol/exits.ts";
 import { seatRequestLines } from "../protocol/seat-request.ts";
 import { type Domain, DOMAIN_FIELDS, domainOf, TYPES, type WalletTypedData } from "../protocol/typed-data.ts";
 import { tokenDomain } from "../service/authorization.ts";
@@ -149,7 +150,7 @@ A refusal is a JSON problem document. Switch on its \`code\`; \`detail\` names t
 
 function withdrawalGuide({ deployment, publicUrl }: Service): string {
   const message = { gameId: "<gameId>", wallet: "<wallet>", depositTransaction: "<depositTransaction>" };
-  return `To leave an open game with no ETH, sign this. <depositTransaction> is your deposit's \`transactionHash\` in step 3.
+  return `To leave an open game with no ETH, sign this. <depositTransaction> is your deposit's \`transactionHash\` in step 3. A relayed deposit must be ${RELAYED_STAY_MINUTES} minutes old. ${NO_SECOND_RELAY}
 
 ${template({ domain: domainOf(deployment), types: TYPES.Withdrawal, primaryType: "Withdrawal", message })}
 

@@ -32,6 +32,7 @@ const problemSchema = z.object({
   recovered: z.string().nullish(),
   domain: z.looseObject({}).optional(),
   gameStatus: z.string().optional(),
+  notBefore: z.string().optional().describe("The Unix time, in seconds, from which the same request will be taken."),
   reason: z.string().optional().describe("A cause that is finer than the code. More may be added."),
 } satisfies Record<keyof ProblemDocument, z.ZodType>);
 

@@ -1,7 +1,7 @@
 // The routes about one wallet: its games, and its ways out with no ETH.
 import { z } from "zod";
 import { claimAnswerSchema, gameSchema, walletGamesSchema } from "../protocol/documents.ts";
-import { claimSchema, withdrawalSchema } from "../protocol/exits.ts";
+import { claimSchema, NO_SECOND_RELAY, withdrawalSchema } from "../protocol/exits.ts";
 import { address } from "../protocol/fields.ts";
 import { takeClaim, takeWithdrawal } from "../service/take-exit.ts";
 import { listWalletGames } from "../service/wallets.ts";
@@ -28,12 +28,12 @@ export const WALLET_ROUTES = [
     name: "relayWithdrawal",
     method: "POST",
     path: "/v1/games/:id/withdrawals",
-    summary: "Have a deposit in an open game sent back, at the operator's cost.",
+    summary: `Have a deposit in an open game sent back, at the operator's cost. ${NO_SECOND_RELAY}`,
     params: gamePath,
     body: envelope(withdrawalSchema),
     answer: gameSchema,
     statuses: { ...STORED, 200: "The deposit is on its way back already, or has gone back." },
-    problems: [...RELAY_PROBLEMS, "not_a_depositor", "conflict"],
+    problems: [...RELAY_PROBLEMS, "not_a_depositor", "conflict", "withdrawal_too_soon"],
     async handle(service, { params, body: { message, signature }, arrivedAt }) {
       requireSameGame(params.id, message);
       const { repeat, game } = await takeWithdrawal(service, message, signature, arrivedAt);

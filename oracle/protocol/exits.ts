@@ -4,6 +4,13 @@ import type { z } from "zod";
 import { address, object, uint256 } from "./fields.ts";
 import * as v1 from "./v1/messages.ts";
 
+/** How long a deposit that the relay has brought must stay, before the relay takes it back. */
+export const RELAYED_STAY_MINUTES = 10;
+
+/** What a player should know before leaving an open game. USDC takes one signed deposit of a wallet in each game. */
+export const NO_SECOND_RELAY =
+  "Once you take a deposit back, the relay pays for no other from this wallet in this game. Joining again takes ETH.";
+
 /** A player's own Release. It names one deposit, so it cannot be used against a later one. */
 export const withdrawalSchema = v1.messageSchemas.Release;
 export type Withdrawal = z.output<typeof withdrawalSchema>;

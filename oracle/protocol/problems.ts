@@ -102,6 +102,11 @@ export const PROBLEMS = {
     title: "Relay failed",
     hint: "Sign again with another validBefore, or deposit with a transaction of your own.",
   },
+  withdrawal_too_soon: {
+    status: 409,
+    title: "Too soon to withdraw",
+    hint: "Ask again then, unless you have been seated. A refund of your own works at once, and needs a little ETH.",
+  },
   too_large: { status: 413, title: "Too large", hint: "Send less. A transcript travels as its hash and its address." },
   rate_limited: {
     status: 429,
@@ -139,6 +144,8 @@ export interface ProblemMembers {
   recovered?: string | null;
   domain?: object;
   gameStatus?: string;
+  /** The Unix time, in seconds, from which the same request will be taken. */
+  notBefore?: string;
   /** A cause that is finer than its code. The codes are a closed list, and this one may grow. */
   reason?:
     | "wallet_not_deployed"

@@ -10,6 +10,7 @@ import { digestOf } from "../protocol/typed-data.ts";
 import { provesOwner } from "../rpc/wallets.ts";
 import { insertWithdrawal } from "../store/facts.ts";
 import { readCredit } from "../store/takings.ts";
+import { timeOf } from "./authorization.ts";
 import { badSignature, type Refused } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
 import { catchUpSince, withIndex } from "./freshness.ts";
@@ -29,7 +30,7 @@ export async function takeWithdrawal(
   const signed = { message, signature, digest: digestOf(service.deployment, { type: "Withdrawal", message }) };
   function isWanted(facts: RelayFacts): boolean {
     if (isRepeatWithdrawal(facts.game, signed)) return false;
-    admitWithdrawal(facts, signed, caps);
+    admitWithdrawal(facts, signed, caps, timeOf(facts.game));
     return true;
   }
 

@@ -235,6 +235,10 @@ needsBrowser.describe("a game's page", () => {
     expect(await page.evaluate(() => navigator.clipboard.readText())).to.include(proof);
     expect(await handle.inputValue()).to.equal("ash@example.com");
 
+    await sees("Once you take a deposit back, the relay pays for no other");
+    await button("Take back 1.00 USDC with no ETH").click();
+    await sees("The relay takes a deposit back 10 minutes after it brought it.");
+    await chain.skip(600);
     await button("Take back 1.00 USDC with no ETH").click();
     await sees("You were refunded 1.00 USDC");
     // The token takes one signed deposit of a wallet in each game.

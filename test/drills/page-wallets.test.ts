@@ -45,6 +45,7 @@ needsBrowser.describe("a page, through MetaMask", () => {
     await connect();
     await button("Deposit 1.00 USDC with no ETH").click();
     await seesAtRest("You have deposited 1.00 USDC");
+    await chain.skip(600);
     await button("Take back 1.00 USDC with no ETH").click();
     await seesAtRest("You were refunded 1.00 USDC");
 
@@ -167,6 +168,7 @@ needsBrowser.describe("a second press while the wallet is asking", () => {
       await visitor.page.getByLabel("Your handle").fill("ash");
       await pressTwice(visitor, "Sign the join proof");
       await visitor.seesAtRest("PROOF: 0x");
+      await chain.skip(600);
       await pressTwice(visitor, `Take back 1.00 USDC${way}`);
       await visitor.seesAtRest("You were refunded 1.00 USDC");
     });

@@ -173,6 +173,7 @@ describe("/mcp", () => {
       const [own] = (await call("list_wallet_games", { wallet: agent.address })).games;
       expect(own).to.include({ gameId: ids.gameId, paid: "1000000", refundable: "1000000" });
       const message = { ...ids, depositTransaction: own.deposit.transactionHash };
+      await chain.skip(600);
       await call("relay_withdrawal", { ...message, signature: await sign(agent, chain.domain, "Withdrawal", message) });
       await until(async () => (await chain.balanceOf(agent)) === USDC);
     });

@@ -58,6 +58,7 @@ before(async () => {
   await postDeposit(oracle, 4n, await authorize(chain, agent, 4n));
   const { deposits } = await oracle.reach(4n, holds(agent));
   const depositTransaction = deposits.at(-1).transactionHash;
+  await chain.skip(600);
   await oracle.send(agent, "Withdrawal", { gameId: 4n, wallet: agent.address, depositTransaction });
   await oracle.reach(4n, ({ payouts }) => payouts.length === 1);
   await idle(oracle);

@@ -34,9 +34,13 @@ const withdrawalOf = (wallet, gameId, depositTransaction) => ({ gameId, wallet: 
 const refunded = (oracle, gameId, count = 1) => oracle.reach(gameId, ({ payouts }) => payouts.length === count);
 const freeze = (wallet, name = "blacklist") => chain.send(chain.admin, chain.usdc, name, wallet.address);
 
-async function enter(oracle, wallet, gameId) {
+const STAY_SECONDS = 600;
+
+/** Deposits through the relay, and lets `seconds` pass. */
+async function enter(oracle, wallet, gameId, seconds = STAY_SECONDS) {
   expect((await postDeposit(oracle, gameId, await authorize(chain, wallet, gameId))).status).to.equal(202);
   const { deposits } = await oracle.reach(gameId, holds(wallet));
+  await chain.skip(seconds);
   return withdrawalOf(wallet, gameId, deposits.find((one) => one.wallet === wallet.address).transactionHash);
 }
 
@@ -152,6 +156,35 @@ it("withdrawals count against the relay's caps, for one wallet and for the day",
   assertProblem(await postDeposit(oracle, gameId, deposit), 403, "relay_cap_reached", /4 in 24 hours/);
   await refunded(oracle, gameId, 4);
   expect(await faultsOf(oracle, gameId)).to.deep.equal([]);
+});
+
+it("whoever the relay let in, it lets out, though the day's cap is spent, but not within ten minutes", async () => {
+  const oracle = await run({ relay: { perDay: 2 } });
+  const [first, second, { gameId }] = [await newAgent(chain), await newAgent(chain), await oracle.openGame([])];
+  const withdrawals = [await enter(oracle, first, gameId, 0), await enter(oracle, second, gameId, 0)];
+  assertProblem(await postDeposit(oracle, gameId, await authorize(chain, ash, gameId)), 403, "relay_cap_reached");
+
+  const { blockNumber } = await chain.receiptOf(withdrawals[0].depositTransaction);
+  const notBefore = (await chain.provider.getBlock(blockNumber)).timestamp + STAY_SECONDS;
+  await chain.rpc("evm_mine", notBefore - 1);
+  const early = assertProblem(await oracle.send(first, "Withdrawal", withdrawals[0]), 409, "withdrawal_too_soon");
+  expect(early.notBefore).to.equal(String(notBefore));
+  const env = { ...chainSettings(chain), ISLAND_ORACLE_URL: oracle.url, ISLAND_PLAYER_KEY: first.privateKey };
+  expect((await cli(["refund", gameId, "--relay"], { env })).stderr).to.match(
+    /^Once you take a deposit back.*\nerror: .* 10 minutes after .* again at .* UTC\. \(withdrawal_too_soon\)/,
+  );
+
+  await chain.rpc("evm_mine", notBefore);
+  await oracle.accept(first, "Withdrawal", withdrawals[0]);
+  await chain.skip(STAY_SECONDS);
+  await oracle.accept(second, "Withdrawal", withdrawals[1]);
+  await refunded(oracle, gameId, 2);
+  expect([await chain.balanceOf(first), await chain.balanceOf(second)]).to.deep.equal([USDC, USDC]);
+
+  // That is once for each deposit that the relay brought.
+  await chain.fund(first);
+  const again = withdrawalOf(first, gameId, await chain.deposit(first, gameId));
+  assertProblem(await oracle.send(first, "Withdrawal", again), 403, "relay_cap_reached");
 });
 
 it("the audit fails an operator who forges a withdrawal, or uses one twice", async () => {

@@ -37,6 +37,9 @@ describe("a player with no ETH", () => {
     const { stdout, stderr } = await cli(["deposit", gameId, "--max", 1, "--relay"], { env });
     const hash = (await depositsIn(gameId))[agent.address];
     expect(stdout, stderr).to.match(new RegExp(`Deposited 1\\.00 USDC in transaction ${hash}`));
+    expect(stdout).to.match(
+      /from 10 minutes after the deposit\. Once you take a deposit back, the relay pays for no other/,
+    );
     expect(await chain.provider.getTransactionCount(agent.address)).to.equal(0);
   });
 

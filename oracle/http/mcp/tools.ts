@@ -7,7 +7,7 @@ import {
   verdictSchema,
   walletGamesSchema,
 } from "../../protocol/documents.ts";
-import { withdrawalSchema } from "../../protocol/exits.ts";
+import { NO_SECOND_RELAY, RELAYED_STAY_MINUTES, withdrawalSchema } from "../../protocol/exits.ts";
 import { address, signature, small, uint256 } from "../../protocol/fields.ts";
 import { receiptSchema } from "../../protocol/receipt.ts";
 import { prepareDeposit } from "../../service/authorization.ts";
@@ -126,8 +126,7 @@ export const TOOLS: Record<string, Tool> = {
     }),
   }),
   relay_withdrawal: tool({
-    description:
-      "Leave an open game, and get the deposit back with no ETH. Sign Withdrawal(uint256 gameId,address wallet,bytes32 depositTransaction) in the EIP-712 domain that /llms.txt gives. check_deposit gives the deposit's transactionHash. The operator pays the gas.",
+    description: `Leave an open game, and get the deposit back with no ETH. Sign Withdrawal(uint256 gameId,address wallet,bytes32 depositTransaction) in the EIP-712 domain that /llms.txt gives. check_deposit gives the deposit's transactionHash. The operator pays the gas. A relayed deposit must be ${RELAYED_STAY_MINUTES} minutes old. ${NO_SECOND_RELAY}`,
     input: filters({ ...withdrawalSchema.shape, signature }),
     output: takenGame,
     movesMoney: true,

@@ -4,6 +4,7 @@ import type { Offer } from "../../client/player/offer.ts";
 import { depositAuthorization, isUsed } from "../../escrow/usdc/authorization.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import type { Game } from "../../protocol/documents.ts";
+import { RELAYED_STAY_MINUTES } from "../../protocol/exits.ts";
 import { LIMITS } from "../../protocol/messages.ts";
 import { Facts, Hash, Muted, Notice } from "../components/basics.tsx";
 import { FailedCheck } from "../components/trouble.tsx";
@@ -54,6 +55,7 @@ function CheckedDeposit({ holder, game }: { holder: Stakeholder; game: Game }): 
         label={`Deposit ${formatUsdc(buyIn)}`}
         isMain
         ownHint="Your wallet asks you to approve exactly this amount, and then to deposit it."
+        relayHint={`You can leave the same way after ${RELAYED_STAY_MINUTES} minutes.`}
         send={(player, options) => player.deposit({ gameId, maxBuyIn: buyIn, ...options })}
       />
     </>

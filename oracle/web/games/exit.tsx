@@ -4,6 +4,7 @@ import { readSetup } from "../../escrow/contract.ts";
 import { readRestriction } from "../../escrow/usdc/transferable.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
 import type { Game } from "../../protocol/documents.ts";
+import { NO_SECOND_RELAY } from "../../protocol/exits.ts";
 import type { Problem } from "../../protocol/problems.ts";
 import { Muted, Notice } from "../components/basics.tsx";
 import { useLoad } from "../hooks/load.ts";
@@ -12,7 +13,7 @@ import { type Stakeholder, Ways } from "./ways.tsx";
 
 /** `game` is missing while the oracle is not answering. */
 export function Exit({ holder, game }: { holder: Stakeholder; game: Game | undefined }): VNode | null {
-  const { escrow } = useSite();
+  const { escrow, relay } = useSite();
   const { connection, gameId, position } = holder;
   const { stake, status, buyIn, credit } = position;
   const isOver = status === "cancelled" || status === "expired";
@@ -40,6 +41,7 @@ export function Exit({ holder, game }: { holder: Stakeholder; game: Game | undef
   const isOnItsWay = game !== undefined && status !== "open" && !position.hasGas;
   return (
     <>
+      {canRefund && relay && status === "open" && <Muted>{NO_SECOND_RELAY}</Muted>}
       {canRefund && !isOnItsWay && (
         <Ways
           holder={refunder}

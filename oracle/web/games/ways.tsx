@@ -27,11 +27,20 @@ interface WaysProps {
   isMain: boolean;
   /** What the wallet's own transaction will ask for. */
   ownHint?: string;
+  /** What else to know of the relay. */
+  relayHint?: string;
   send: Send;
 }
 
 /** Offers the way that will work, and folds the other away. */
-export function Ways({ holder, label, isMain, ownHint = "Your wallet pays the gas.", send }: WaysProps): VNode {
+export function Ways({
+  holder,
+  label,
+  isMain,
+  ownHint = "Your wallet pays the gas.",
+  relayHint = "",
+  send,
+}: WaysProps): VNode {
   const { position, canRelay, isPending, transfer } = holder;
   const labelOf = (isRelayed: boolean): string => (isRelayed ? `${label} with no ETH` : label);
   const way = (isRelayed: boolean, isFirst: boolean): VNode => (
@@ -39,7 +48,7 @@ export function Ways({ holder, label, isMain, ownHint = "Your wallet pays the ga
       <Button kind={isFirst && isMain ? "main" : "quiet"} onPress={() => transfer(send, isRelayed, labelOf(isRelayed))}>
         {labelOf(isRelayed)}
       </Button>
-      <Muted>{isRelayed ? "You sign once, and the operator pays the gas." : ownHint}</Muted>
+      <Muted>{isRelayed ? `You sign once, and the operator pays the gas. ${relayHint}` : ownHint}</Muted>
     </>
   );
   const folded = (summary: string, content: VNode): VNode => (
