@@ -6,7 +6,7 @@ export type Fault = "failing" | "down";
 /** All that differs between the two databases. */
 export interface Engine {
   dialect: Dialect;
-  /** For reads that go to the front, where there is a queue for a connection. */
+  /** For reads that must not queue behind others for a connection. */
   promptDialect?: Dialect;
   /** For long reads, where `dialect` would hold the thread. */
   lengthyDialect?: Dialect;

@@ -1,19 +1,23 @@
 import { PostgresDialect } from "kysely";
 import type { Engine } from "./engine.ts";
-import { isLocked } from "./postgres/connection.ts";
-import { faultOf, Pool } from "./postgres/pool.ts";
-import { readTarget } from "./postgres/target.ts";
+import { faultOf, isLocked } from "./postgres/faults.ts";
+import { createPool } from "./postgres/pool.ts";
+import { readUrl } from "./postgres/url.ts";
 
 export const isPostgres = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);
 
 /** No write pauses anything like this long. A replica that is frozen with the lock loses its connection after it. */
 const PATIENCE_MS = 15_000;
 
+export const MOST_CONNECTIONS = 8;
+/** Prompt reads have a pool of their own, so that they never wait behind long ones. */
+const PROMPT_CONNECTIONS = 3;
+
 export function postgres(url: string): Engine {
-  const pool = new Pool(readTarget(url));
+  const config = readUrl(url);
   return {
-    dialect: new PostgresDialect({ pool }),
-    promptDialect: new PostgresDialect({ pool: pool.front }),
+    dialect: new PostgresDialect({ pool: createPool(config, MOST_CONNECTIONS) }),
+    promptDialect: new PostgresDialect({ pool: createPool(config, PROMPT_CONNECTIONS) }),
     hasPool: true,
     faultOf,
     isLocked,

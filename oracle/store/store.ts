@@ -18,7 +18,7 @@ export { type Db, StoreError };
 export interface Store extends Pick<Engine, "collation"> {
   /** Runs queries against one snapshot, which is no older than the call. Other reads may be given the same `db`. */
   read: Transaction;
-  /** The same, for a few point queries. Where reads wait for a connection, it goes first. */
+  /** The same, for a few point queries. It does not wait behind other reads for a connection. */
   readPromptly: Transaction;
   /** The same, for queries that may take long. They never hold the thread, or the connection of other SQLite reads. */
   readAtLength: Transaction;

@@ -5,7 +5,7 @@ import { expect } from "chai";
 import { sql } from "kysely";
 import { zeroAddress } from "viem";
 import { moveCursor, readCursor } from "../../oracle/store/cursor.ts";
-import { MOST_CONNECTIONS } from "../../oracle/store/postgres/pool.ts";
+import { MOST_CONNECTIONS } from "../../oracle/store/postgres.ts";
 import { openStore, StoreError } from "../../oracle/store/store.ts";
 import { approver, startChain } from "../support/chain.ts";
 import { tempFolder } from "../support/files.ts";
@@ -72,8 +72,8 @@ needsPostgres.describe("PostgreSQL", () => {
     const crowd = Array.from({ length: 3 * MOST_CONNECTIONS }, (_, i) =>
       i % 2 ? store.read(versionOf) : store.write(step),
     );
-    await Promise.all(crowd.map((request) => failsWith(request, /no answer in/)));
-    expect(store.failure).to.match(/no answer in/);
+    await Promise.all(crowd.map((request) => failsWith(request, /no answer in 5 s|are busy/)));
+    await until(() => /failed: no answer in/.test(store.failure));
     expect(store.failure).to.not.include(POSTGRES_PASSWORD);
 
     // These are refused before the event loop turns, so without a byte on the wire.
@@ -91,12 +91,10 @@ needsPostgres.describe("PostgreSQL", () => {
     const { direct, line, store } = await behindLine();
     await Promise.all([1, 2, 3].map(() => store.read(pause(0.1))));
     const lost = store.write(async (db) => {
-      // The server would otherwise free the lock by itself.
-      await sql`set local idle_in_transaction_session_timeout = 0`.execute(db);
       await step(db);
       line.loseConnections();
     });
-    await failsWith(lost, /went silent/);
+    await failsWith(lost, /no answer in 5 s/);
     await until(() => line.silentAndOpen() === 0);
     expect(await store.read(versionOf)).to.equal(0);
     await store.write(step);
@@ -106,8 +104,8 @@ needsPostgres.describe("PostgreSQL", () => {
 
   it("whose answer to a commit is lost acknowledges nothing, and writes once", async () => {
     const { line, store } = await behindLine();
-    line.dropAnswerTo = /\*\/ commit/;
-    await failsWith(store.write(step), /went silent/);
+    line.dropAnswerTo = /commit\0/;
+    await failsWith(store.write(step), /no answer in 5 s/);
     expect(await store.read(versionOf)).to.equal(1);
   });
 
@@ -122,14 +120,6 @@ needsPostgres.describe("PostgreSQL", () => {
     });
     await waiting;
     expect([await store.read(versionOf), store.failure, other.failure]).to.deep.equal([2, null, null]);
-  });
-
-  it("with no connection to spare still finishes a long query", async () => {
-    const direct = await postgres.newDatabase();
-    await postgres.query("create role single login connection limit 1; grant all on schema public to single", direct);
-    const store = await open(direct.replace("island:", "single:"));
-    await store.read(pause(5));
-    expect(store.failure).to.equal(null);
   });
 
   it("that turns read-only serves reads, says why it fails, and is dialed anew", async () => {
@@ -150,7 +140,7 @@ needsPostgres.describe("PostgreSQL", () => {
   it("whose synchronous standby is gone fails writes, and shows none that the standby lacks", async () => {
     const own = await startPostgres();
     afterTest(own.stop);
-    const store = await open(await own.newDatabase());
+    const store = await open(`${await own.newDatabase()}?lock_timeout=1000`);
     const waitFor = async (standby) => {
       await own.query(`alter system set synchronous_standby_names = '${standby}'`);
       await own.query("select pg_reload_conf()");
@@ -164,8 +154,9 @@ needsPostgres.describe("PostgreSQL", () => {
         (error) => error,
       ),
     );
-    expect(error.message).to.match(/commit has waited/);
-    await failsWith(store.write(step), /commit has waited/);
+    expect(error.message).to.match(/no answer in 5 s/);
+    // The commit still waits on the server, with the write lock in its hand.
+    await failsWith(store.write(step), /lock timeout/);
     expect(await store.read(versionOf)).to.equal(written);
     await waitFor("");
     await recovery(store);

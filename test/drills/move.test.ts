@@ -214,7 +214,9 @@ needsPostgres.describe("move", () => {
     const [file, url] = [await newSource(failure(1, "'a'")), await postgres.newDatabase()];
     const line = await startLine(url);
     line.dropAnswerTo = /insert into "failures"/;
-    const refusal = expect(moveToPostgres(file, line.url)).to.be.rejectedWith(/went silent\. Nothing was moved/);
+    const refusal = expect(moveToPostgres(file, `${line.url}?query_timeout=5000`)).to.be.rejectedWith(
+      /no answer in 5 s\. Nothing was moved/,
+    );
     await until(() => !line.dropAnswerTo);
     const intruder = new Database(file, { timeout: 0 });
     expect(() => intruder.pragma("schema_version")).to.throw(/locked/);

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { sql } from "kysely";
 import { zeroAddress } from "viem";
 import { moveCursor, readCursor } from "../../oracle/store/cursor.ts";
-import { MOST_CONNECTIONS } from "../../oracle/store/postgres/pool.ts";
+import { MOST_CONNECTIONS } from "../../oracle/store/postgres.ts";
 import { MOST_SHARED } from "../../oracle/store/shared-reads.ts";
 import { openStore, StoreError } from "../../oracle/store/store.ts";
 import { onEachDatabase } from "../support/databases.ts";
@@ -112,7 +112,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
   });
 
   if (postgres) {
-    it("a prompt read goes ahead of those that wait for a connection", async () => {
+    it("a prompt read is answered while others wait for a connection", async () => {
       const store = await open();
       await store.readPromptly(versionOf);
       const ends = [];
@@ -120,7 +120,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
       await until(() => ends.length === MOST_CONNECTIONS);
       const order = [];
       const reads = ["read", "read", "readPromptly"].map((kind) => store[kind](async () => order.push(kind)));
-      await setImmediate();
+      await reads.at(-1);
       ends.pop()();
       await Promise.all(reads);
       for (const end of ends) end();

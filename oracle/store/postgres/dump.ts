@@ -1,69 +1,72 @@
-// A backup by pg_dump. It is given what the URL means and never the URL, so it reaches the database that `serve` does.
+// A backup by pg_dump. It is given what `pg` has parsed and never the URL, so it reaches the database that `serve` does.
 import { execFile } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { type ConnectionOptions, getCACertificates } from "node:tls";
 import { promisify } from "node:util";
-import { connectSeconds, dial, hangUp } from "./dial.ts";
-import { passwordOf, readTarget, type Server, type Target } from "./target.ts";
-import { systemRoots, triesOf } from "./tls.ts";
+import pg from "pg";
+import { createPool } from "./pool.ts";
+import { readUrl } from "./url.ts";
 
 type Variables = Record<string, string | undefined>;
 
-/** What libpq takes only from a file goes into `folder`, which no other user may read. */
-function tlsVariables(target: Target, folder: string): Variables {
-  const save = (name: string, content: string | Buffer): string => {
-    writeFileSync(join(folder, name), content, { mode: 0o600 });
+/** The same check of the certificate, in libpq's terms. It takes only files, so they go into the private `folder`. */
+function tlsVariables(ssl: boolean | ConnectionOptions, folder: string): Variables {
+  if (!ssl) return { PGSSLMODE: "disable" };
+  const { ca, cert, key, rejectUnauthorized = true, checkServerIdentity } = ssl === true ? {} : ssl;
+
+  /** With no content, the path is of no file. Given no path at all, libpq would look in ~/.postgresql. */
+  function fileOf(name: string, content: unknown): string {
+    if (typeof content === "string") writeFileSync(join(folder, name), content, { mode: 0o600 });
     return join(folder, name);
-  };
-  const { sslrootcert, sslcert, sslkey, sslpassword } = target;
-  // libpq refuses a key that others may read, which is how containers are often given one.
-  const isKeyExposed = sslcert && sslkey && statSync(sslkey).mode & 0o077;
+  }
+
+  const checkingMode = checkServerIdentity ? "verify-ca" : "verify-full";
   return {
-    // Before version 16, libpq does not know `system`. Given no file at all, it would look in ~/.postgresql.
-    PGSSLROOTCERT:
-      sslrootcert === "system" ? save("roots", systemRoots().join("\n")) : (sslrootcert ?? join(folder, "none")),
-    PGSSLCRL: target.sslcrl,
-    PGSSLCERT: sslcert,
-    PGSSLKEY: isKeyExposed ? save("key", readFileSync(sslkey)) : sslkey,
-    PGSSLNEGOTIATION: target.sslnegotiation,
-    PGSSLMINPROTOCOLVERSION: target.ssl_min_protocol_version,
-    PGSSLMAXPROTOCOLVERSION: target.ssl_max_protocol_version,
-    ...(sslpassword && { PGSERVICE: "key", PGSERVICEFILE: save("service", `[key]\nsslpassword=${sslpassword}\n`) }),
+    PGSSLMODE: rejectUnauthorized ? checkingMode : "require",
+    PGSSLROOTCERT: fileOf("roots", rejectUnauthorized && (ca ?? getCACertificates().join("\n"))),
+    PGSSLCERT: fileOf("certificate", cert),
+    PGSSLKEY: fileOf("key", key),
   };
 }
 
 /** Other users of a machine can read its command lines, so all of this travels in the environment. */
-function variablesOf(target: Target, server: Server, folder: string): Variables {
+function variablesOf(config: pg.ClientConfig, folder: string): Variables {
+  const { host, port, user, password, database, ssl } = new pg.Client(config);
   return {
-    PGHOST: server.host,
-    PGHOSTADDR: server.hostaddr,
-    PGPORT: String(server.port),
-    PGUSER: target.user,
-    PGPASSWORD: passwordOf(target, server),
-    PGDATABASE: target.dbname,
-    PGOPTIONS: target.options,
-    PGAPPNAME: target.application_name,
-    PGCONNECT_TIMEOUT: String(Math.ceil(connectSeconds(target))),
-    PGCHANNELBINDING: target.channel_binding,
+    PGHOST: host,
+    PGPORT: String(port),
+    PGUSER: user,
+    PGPASSWORD: password ?? undefined,
+    PGDATABASE: database,
+    PGOPTIONS: config.options ?? process.env.PGOPTIONS,
+    PGCONNECT_TIMEOUT: String(Number(config.connectionTimeoutMillis) / 1000),
     PGGSSENCMODE: "disable",
-    PGSSLMODE: target.sslmode,
-    ...(triesOf(target, server).includes(true) && tlsVariables(target, folder)),
+    ...tlsVariables(ssl, folder),
   };
+}
+
+/** libpq is more lenient with a certificate's names, and words its errors otherwise. So `pg` connects first. */
+async function requireReachable(config: pg.ClientConfig): Promise<void> {
+  const pool = createPool(config, 1);
+  try {
+    (await pool.connect()).release();
+  } catch (error) {
+    throw new Error(`The database cannot be read: ${(error as Error).message}`, { cause: error });
+  } finally {
+    await pool.end();
+  }
 }
 
 /** Copies a database as of one moment, for pg_restore to read. */
 export async function backUpPostgres(url: string, destination: string): Promise<void> {
-  const target = readTarget(url);
-  const { client, server } = await dial(target, new AbortController().signal).catch((error: Error) => {
-    throw new Error(`The database cannot be read: ${error.message}`, { cause: error });
-  });
-  hangUp(client);
+  const config = readUrl(url);
+  await requireReachable(config);
 
   const folder = mkdtempSync(join(tmpdir(), "island-escrow-"));
-  const inherited = Object.entries(process.env).filter(([name]) => !/^PG(?!CLUSTER)/.test(name));
   try {
-    const env = { ...Object.fromEntries(inherited), ...variablesOf(target, server, folder) };
+    const env = { ...process.env, ...variablesOf(config, folder) };
     await promisify(execFile)("pg_dump", ["--format=custom", "--no-password", `--file=${destination}`], { env });
   } catch (error) {
     const { code, stderr, message } = error as NodeJS.ErrnoException & { stderr?: string };
