@@ -5,7 +5,7 @@ const LAYERS = [
   ...["client", "table", "audit", "kms", "deployment", "web"],
   ...["store", "indexer", "sender"],
   ...["feed", "monitor", "reports", "service"],
-  ...["http", "app", "doctor", "demo", "cli"],
+  ...["http", "app", "settings", "doctor", "demo", "cli"],
 ];
 
 const PREACT = "node_modules/preact/";

@@ -2,14 +2,14 @@
 //
 // Runs `island-escrow deploy` after Hardhat has compiled. A Hardhat script takes no flags, so each comes from a variable.
 import { artifacts, globalOptions } from "hardhat";
-import { UsageError } from "../oracle/app/files.ts";
-import { complaintOf, type Need } from "../oracle/app/needs.ts";
-import { readEnvFile } from "../oracle/app/settings.ts";
 import { settingsOf } from "../oracle/cli/command.ts";
 import { deploy, DEPLOY_SETTINGS } from "../oracle/cli/deploy.ts";
 import { note } from "../oracle/cli/terminal.ts";
 import { escrowBytecode } from "../oracle/escrow/contract.ts";
 import { explain } from "../oracle/rpc/errors.ts";
+import { UsageError } from "../oracle/settings/files.ts";
+import { complaintOf, type Need } from "../oracle/settings/needs.ts";
+import { readEnvFile } from "../oracle/settings/settings.ts";
 
 const FLAGS = {
   ISLAND_FEE_RECIPIENT: "--fee-recipient",

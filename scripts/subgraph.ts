@@ -3,11 +3,11 @@ import { execFileSync, execSync } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, program } from "commander";
-import { readJson } from "../oracle/app/files.ts";
 import { type DeploymentRecord, deploymentRecordSchema } from "../oracle/protocol/deployment-record.ts";
 import { decode } from "../oracle/protocol/fields.ts";
 import { escrowAbi } from "../oracle/protocol/generated/escrow.ts";
 import { NETWORKS } from "../oracle/rpc/networks.ts";
+import { readJson } from "../oracle/settings/files.ts";
 
 /** The Graph calls them by the same names. */
 const GRAPH_NETWORKS = ["base", "base-sepolia"] as const;

@@ -33,7 +33,6 @@ const BUILD_ORACLE = "npm run --silent build:quick";
 await report(
   run("The contract's build", "hardhat build --no-tests && node scripts/artifacts.ts --check", true),
   run("The oracle's build", BUILD_ORACLE, false),
-  run("The tests' bundle of the command line", "node test/support/bundle.ts", true),
 );
 if (process.exitCode) process.exit();
 

@@ -1,6 +1,6 @@
 import { Argument } from "commander";
-import { keySettings, loadNearestAccount } from "../app/keys/load.ts";
-import { oneOf, parseAs, type Role, ROLES } from "../app/settings.ts";
+import { keySettings, loadNearestAccount } from "../settings/keys/load.ts";
+import { oneOf, parseAs, type Role, ROLES } from "../settings/settings.ts";
 import { command, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { report } from "./terminal.ts";
 

@@ -1,10 +1,5 @@
 // Many approvals in one sitting. Each is still the person's signature over one settlement.
 import { type Hex, zeroHash } from "viem";
-import { UsageError } from "../app/files.ts";
-import { parseHash } from "../app/hashes.ts";
-import { needKey } from "../app/keys/load.ts";
-import { CHAIN_NEEDS, need } from "../app/needs.ts";
-import { listOf, parseAs } from "../app/settings.ts";
 import { approve } from "../client/approver/decide.ts";
 import { awaitEnd, reviewQueue, type Waiting } from "../client/approver/queue.ts";
 import type { Pins, Review } from "../client/approver/review.ts";
@@ -12,7 +7,12 @@ import { explainBallots } from "../client/ballots.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { inWords } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
+import { UsageError } from "../settings/files.ts";
+import { needKey } from "../settings/keys/load.ts";
+import { CHAIN_NEEDS, need } from "../settings/needs.ts";
+import { listOf, parseAs } from "../settings/settings.ts";
 import { command, type Flags, jsonOption, parseGameId, settingsOf } from "./command.ts";
+import { parseHash } from "./hashes.ts";
 import { type CommandDesk, openDesk, readPins } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, report, requireYes, say, table } from "./terminal.ts";
 

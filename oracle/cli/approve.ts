@@ -1,14 +1,14 @@
-import { UsageError } from "../app/files.ts";
-import { hashIn } from "../app/hashes.ts";
-import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import * as decide from "../client/approver/decide.ts";
 import { awaitEnd } from "../client/approver/queue.ts";
 import { ProposalMismatch, type Review, reviewProposal } from "../client/approver/review.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
+import { UsageError } from "../settings/files.ts";
+import { CHAIN_NEEDS, need } from "../settings/needs.ts";
 import { Advised, command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { describeReview, reportGame } from "./describe.ts";
+import { hashIn } from "./hashes.ts";
 import { gameOperand, nextSteps } from "./next-steps.ts";
 import { onGame } from "./one-game.ts";
 import { APPROVER_NEEDS, externalOption, openDesk, signatureOption, type SigningFlags } from "./signing.ts";

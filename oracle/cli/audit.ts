@@ -1,8 +1,8 @@
-import { CHAIN_NEEDS } from "../app/needs.ts";
-import type { Settings } from "../app/settings.ts";
 import { auditEscrow, type AuditOptions, type AuditReport } from "../audit/audit.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
+import { CHAIN_NEEDS } from "../settings/needs.ts";
+import type { Settings } from "../settings/settings.ts";
 import { reportChecks } from "./checks.ts";
 import { command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { note, table } from "./terminal.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { existingDatabase } from "../app/database.ts";
-import { UsageError } from "../app/files.ts";
+import { existingDatabase } from "../settings/database.ts";
+import { UsageError } from "../settings/files.ts";
 import { backUp } from "../store/backup.ts";
 import { command, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { report } from "./terminal.ts";

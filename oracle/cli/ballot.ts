@@ -1,10 +1,10 @@
-import { readJson } from "../app/files.ts";
-import { CHAIN_NEEDS, need } from "../app/needs.ts";
 import { checkVoteReceipt } from "../client/ballots.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { verifyVoteReceipt } from "../client/votes.ts";
 import { decode } from "../protocol/fields.ts";
 import { voteReceiptSchema } from "../protocol/votes.ts";
+import { readJson } from "../settings/files.ts";
+import { CHAIN_NEEDS, need } from "../settings/needs.ts";
 import { command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { report, table } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { Argument } from "commander";
 import type { Address } from "viem";
-import { parseAddress, parseAs } from "../app/settings.ts";
+import { parseAddress, parseAs } from "../settings/settings.ts";
 import { Advised, type Flags, settingsOf } from "./command.ts";
 import { describeTransfer, isOwnRefusal, playerCommand, playerOf, relayOf } from "./player.ts";
 import { report } from "./terminal.ts";

@@ -1,12 +1,12 @@
 // What the commands share: their settings as flags, their arguments, and their connections.
 import { Command, Option } from "commander";
-import { complaintOf, namesOf, type Use } from "../app/needs.ts";
-import { flagOf, loadSettings, parseAs, SETTINGS, type Settings, variableOf, wholeUpTo } from "../app/settings.ts";
 import { createOracleClient, type OracleClientOptions } from "../client/oracle.ts";
 import { uint256 } from "../protocol/fields.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { type Chain, connect } from "../rpc/connection.ts";
 import { NETWORKS } from "../rpc/networks.ts";
+import { complaintOf, namesOf, type Use } from "../settings/needs.ts";
+import { flagOf, loadSettings, parseAs, SETTINGS, type Settings, variableOf, wholeUpTo } from "../settings/settings.ts";
 import { askSecret, hasTerminal, table } from "./terminal.ts";
 
 /** The flags of a command. Those that are settings are read through `settingsOf`. */

@@ -1,6 +1,6 @@
-import { canWait, CHAIN_NEEDS } from "../app/needs.ts";
-import { SERVE_SETTINGS } from "../app/serve-options.ts";
 import { diagnose } from "../doctor/diagnose.ts";
+import { canWait, CHAIN_NEEDS } from "../settings/needs.ts";
+import { SERVE_SETTINGS } from "../settings/serve-options.ts";
 import { reportChecks } from "./checks.ts";
 import { command, type Flags, jsonOption, settingsOf } from "./command.ts";
 

@@ -1,12 +1,12 @@
 import { Argument } from "commander";
 import { type Address, formatEther } from "viem";
-import { UsageError } from "../app/files.ts";
-import { CHAIN_NEEDS } from "../app/needs.ts";
-import { parseAddress, parseAs } from "../app/settings.ts";
 import { giveEth, giveUsdc } from "../demo/faucet.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
+import { UsageError } from "../settings/files.ts";
+import { CHAIN_NEEDS } from "../settings/needs.ts";
+import { parseAddress, parseAs } from "../settings/settings.ts";
 import { Advised, command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
 import { report } from "./terminal.ts";
 

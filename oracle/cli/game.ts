@@ -1,16 +1,15 @@
 // The referee's commands.
 import { type Command } from "commander";
 import { z } from "zod";
-import { loadAccount, needKey } from "../app/keys/load.ts";
-import { readMessageFile } from "../app/message-file.ts";
-import { need } from "../app/needs.ts";
-import { oneOf, parseAddress, parseAs, wholeUpTo } from "../app/settings.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { createReferee, type Referee, type ResultOptions } from "../client/referee/referee.ts";
 import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
 import { type Announcement, ANNOUNCEMENT_LIMITS, completeAnnouncement } from "../protocol/announcement.ts";
 import { formatTime } from "../protocol/dates.ts";
 import { type Game, GAME_STATUSES, gamePageSchema, type GameStatus } from "../protocol/documents.ts";
+import { loadAccount, needKey } from "../settings/keys/load.ts";
+import { need } from "../settings/needs.ts";
+import { oneOf, parseAddress, parseAs, wholeUpTo } from "../settings/settings.ts";
 import {
   Advised,
   afterOption,
@@ -23,6 +22,7 @@ import {
   settingsOf,
 } from "./command.ts";
 import { reportGame } from "./describe.ts";
+import { readMessageFile } from "./message-file.ts";
 import { gameOperand } from "./next-steps.ts";
 import { onGame } from "./one-game.ts";
 import { note, report, table } from "./terminal.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { databaseOf } from "../app/database.ts";
-import { UsageError } from "../app/files.ts";
 import { DEFAULTS } from "../app/oracle.ts";
+import { databaseOf } from "../settings/database.ts";
+import { UsageError } from "../settings/files.ts";
 import { moveToPostgres } from "../store/move/move.ts";
 import { isPostgres } from "../store/postgres.ts";
 import { command, type Flags, jsonOption, settingsOf } from "./command.ts";

@@ -1,10 +1,10 @@
 // The commands that work on one game: how it is chosen, and what is said when its status is in the way.
 import type { Command } from "commander";
-import { UsageError } from "../app/files.ts";
-import { parseAs } from "../app/settings.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { gameIdOf } from "../protocol/game-name.ts";
 import { Problem } from "../protocol/problems.ts";
+import { UsageError } from "../settings/files.ts";
+import { parseAs } from "../settings/settings.ts";
 import { Advised, type Flags, option, oracleOptions, parseGameId, settingsOf } from "./command.ts";
 import { nextSteps } from "./next-steps.ts";
 

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { UsageError } from "../app/files.ts";
-import { need } from "../app/needs.ts";
-import { parseAs, parseBaseUrl } from "../app/settings.ts";
 import { readAsset } from "../http/assets.ts";
 import { NETWORKS } from "../rpc/networks.ts";
+import { UsageError } from "../settings/files.ts";
+import { need } from "../settings/needs.ts";
+import { parseAs, parseBaseUrl } from "../settings/settings.ts";
 import type { PageConfig } from "../web/config.ts";
 import { assetsOf, shell } from "../web/shell.ts";
 import { command, type Flags, settingsOf } from "./command.ts";

@@ -1,14 +1,14 @@
 // What the player's commands share.
 import type { Command } from "commander";
 import type { Address } from "viem";
-import { loadAccount, needKey } from "../app/keys/load.ts";
-import { CHAIN_NEEDS, need, type Use, when } from "../app/needs.ts";
-import type { Settings } from "../app/settings.ts";
 import type { OracleClientOptions } from "../client/oracle.ts";
 import { createPlayer, type Player, type Transfer } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { Problem } from "../protocol/problems.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
+import { loadAccount, needKey } from "../settings/keys/load.ts";
+import { CHAIN_NEEDS, need, type Use, when } from "../settings/needs.ts";
+import type { Settings } from "../settings/settings.ts";
 import { command, connectChain, type Flags, jsonOption, oracleOptions } from "./command.ts";
 
 export const playerCommand = (name: string, description: string, uses: Use[] = []): Command =>

@@ -1,11 +1,11 @@
 // Where `receipt verify` gets its receipt. No source is believed: it only says what to look for on the chain.
 import { existsSync, statSync } from "node:fs";
-import { readJson, UsageError } from "../app/files.ts";
-import { notSet } from "../app/settings.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { parseJson } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
 import { parseReceipt, type Receipt } from "../protocol/receipt.ts";
+import { readJson, UsageError } from "../settings/files.ts";
+import { notSet } from "../settings/settings.ts";
 import { Advised, type Flags, oracleOptions, settingsOf } from "./command.ts";
 import { chosenGame, noSuchGame } from "./one-game.ts";
 

@@ -1,8 +1,8 @@
-import { readBytes } from "../app/files.ts";
-import { need } from "../app/needs.ts";
 import { verifyReceipt } from "../audit/receipt.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { Receipt } from "../protocol/receipt.ts";
+import { readBytes } from "../settings/files.ts";
+import { need } from "../settings/needs.ts";
 import { reportChecks } from "./checks.ts";
 import { command, connectChain, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { withName } from "./one-game.ts";

@@ -1,10 +1,10 @@
 // The --record flag of deploy and verify.
 import { existsSync } from "node:fs";
 import { Option } from "commander";
-import { jsonFile, type JsonFile } from "../app/json-file.ts";
 import { type RecordFile, requireSameNetwork } from "../deployment/record.ts";
 import { type FullRecord, fullRecordSchema } from "../protocol/deployment-record.ts";
 import type { Network } from "../rpc/networks.ts";
+import { jsonFile, type JsonFile } from "./json-file.ts";
 
 export const recordOption = (): Option =>
   new Option("--record <file>", "the deployment record (default: deployments/<network>.json)");

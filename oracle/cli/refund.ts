@@ -1,8 +1,8 @@
-import { UsageError } from "../app/files.ts";
 import type { Collection } from "../client/player/player.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { formatTime } from "../protocol/dates.ts";
 import { NO_SECOND_RELAY } from "../protocol/exits.ts";
+import { UsageError } from "../settings/files.ts";
 import { Advised, type Flags, settingsOf } from "./command.ts";
 import { gameOperand } from "./next-steps.ts";
 import { chosenGame, withName } from "./one-game.ts";

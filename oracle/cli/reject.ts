@@ -1,5 +1,5 @@
-import { need } from "../app/needs.ts";
 import * as decide from "../client/approver/decide.ts";
+import { need } from "../settings/needs.ts";
 import { Advised, command, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { reportGame } from "./describe.ts";
 import { nextSteps } from "./next-steps.ts";

@@ -1,11 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { setFlagsFromString } from "node:v8";
 import { Option } from "commander";
-import { existingDatabase } from "../app/database.ts";
-import { UsageError } from "../app/files.ts";
-import { CHAIN_NEEDS } from "../app/needs.ts";
-import { makeReceiptFolder, writeReceipts } from "../app/receipt-folder.ts";
-import { oneOf } from "../app/settings.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { parseSpan } from "../reports/calendar.ts";
 import { sheetToCsv, toCsv } from "../reports/csv.ts";
@@ -14,8 +9,13 @@ import { toJson } from "../reports/json.ts";
 import { readBooks } from "../reports/read-books.ts";
 import type { Report } from "../reports/report.ts";
 import { SHEET_NAMES, type SheetName, SHEETS } from "../reports/sheets.ts";
+import { existingDatabase } from "../settings/database.ts";
+import { UsageError } from "../settings/files.ts";
+import { CHAIN_NEEDS } from "../settings/needs.ts";
+import { oneOf } from "../settings/settings.ts";
 import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
 import { summaryOf, toText } from "./describe-books.ts";
+import { makeReceiptFolder, writeReceipts } from "./receipt-folder.ts";
 import { note } from "./terminal.ts";
 
 type ReportFlags = Flags<{ from?: Span; to?: Span; list?: SheetName; text?: boolean; receipts?: string }>;

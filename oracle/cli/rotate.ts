@@ -1,10 +1,5 @@
 import { Command, Option } from "commander";
 import type { Hex } from "viem";
-import { UsageError } from "../app/files.ts";
-import { jsonFile, type JsonFile } from "../app/json-file.ts";
-import { hasKey, loadAccount, loadNearestAccount, loadPayer, needKey, PAYER_NEED } from "../app/keys/load.ts";
-import { canWait, CHAIN_NEEDS, when } from "../app/needs.ts";
-import { oneOf, parseAddress, type Settings, wholeUpTo } from "../app/settings.ts";
 import { KEY_ROLES, type KeyRole, type Rotation, rotationSchema } from "../deployment/rotate/file.ts";
 import { checkProofs, proofRequest, signProof } from "../deployment/rotate/proofs.ts";
 import { requireSignable, rotationCall, rotationRequest, signRotation } from "../deployment/rotate/signatures.ts";
@@ -18,8 +13,13 @@ import {
   type Standing,
 } from "../deployment/rotate/standing.ts";
 import { requireGas, transact } from "../rpc/transact.ts";
+import { UsageError } from "../settings/files.ts";
+import { hasKey, loadAccount, loadNearestAccount, loadPayer, needKey, PAYER_NEED } from "../settings/keys/load.ts";
+import { canWait, CHAIN_NEEDS, when } from "../settings/needs.ts";
+import { oneOf, parseAddress, type Settings, wholeUpTo } from "../settings/settings.ts";
 import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
 import { demandProofs, describeRotation, reportProgress } from "./describe-rotation.ts";
+import { jsonFile, type JsonFile } from "./json-file.ts";
 import {
   collectSignature,
   ELSEWHERE,

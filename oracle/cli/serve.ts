@@ -1,8 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
-import { hasKey, loadAccount } from "../app/keys/load.ts";
 import { startOracle } from "../app/oracle.ts";
-import { checkedOptionsOf, SERVE_SETTINGS } from "../app/serve-options.ts";
+import { hasKey, loadAccount } from "../settings/keys/load.ts";
+import { checkedOptionsOf, SERVE_SETTINGS } from "../settings/serve-options.ts";
 import { command, type Flags, settingsOf } from "./command.ts";
 import { untilSignal } from "./terminal.ts";
 

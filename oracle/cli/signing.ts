@@ -1,9 +1,6 @@
 // How a command gets a person's signature: from a key here, or from a hardware wallet or a Safe.
 import { Option } from "commander";
 import type { Address, Hex } from "viem";
-import { loadAccount, needKey } from "../app/keys/load.ts";
-import { need, type Use, when } from "../app/needs.ts";
-import { parseAs, type Settings } from "../app/settings.ts";
 import type { Desk } from "../client/approver/decide.ts";
 import { createMemory } from "../client/approver/memory.ts";
 import {
@@ -18,6 +15,9 @@ import { readSetup } from "../escrow/contract.ts";
 import { signature } from "../protocol/fields.ts";
 import type { Typed } from "../protocol/messages.ts";
 import { type Deployment, typedData } from "../protocol/typed-data.ts";
+import { loadAccount, needKey } from "../settings/keys/load.ts";
+import { need, type Use, when } from "../settings/needs.ts";
+import { parseAs, type Settings } from "../settings/settings.ts";
 import { connectChain, deploymentOf, type Flags, oracleOptions } from "./command.ts";
 import { ask, hasTerminal, note, report, table } from "./terminal.ts";
 

@@ -1,10 +1,10 @@
 // The transcript, as the referee commits to it and as the approver checks it.
 import type { Command } from "commander";
 import { type Hex, sha256, zeroHash } from "viem";
-import { readBytes, UsageError } from "../app/files.ts";
-import { parseHash } from "../app/hashes.ts";
 import { hashMismatch, transcriptMismatch } from "../audit/transcript.ts";
+import { readBytes, UsageError } from "../settings/files.ts";
 import { option } from "./command.ts";
+import { parseHash } from "./hashes.ts";
 
 export interface TranscriptFlags {
   transcript?: string;

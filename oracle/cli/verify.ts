@@ -1,8 +1,8 @@
-import { UsageError } from "../app/files.ts";
-import { canWait, need, when } from "../app/needs.ts";
-import { oneOf, wholeUpTo } from "../app/settings.ts";
-import { servicesOf } from "../app/verify-services.ts";
 import { type Service, SERVICES, verifySource } from "../deployment/verify/verify.ts";
+import { UsageError } from "../settings/files.ts";
+import { canWait, need, when } from "../settings/needs.ts";
+import { oneOf, wholeUpTo } from "../settings/settings.ts";
+import { servicesOf } from "../settings/verify-services.ts";
 import { reportChecks } from "./checks.ts";
 import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
 import { openRecord, recordOption } from "./record.ts";

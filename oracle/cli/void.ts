@@ -1,8 +1,8 @@
 import { Option } from "commander";
-import { UsageError } from "../app/files.ts";
-import { need } from "../app/needs.ts";
 import { callOff } from "../client/approver/decide.ts";
 import { confirmEnd } from "../client/approver/review.ts";
+import { UsageError } from "../settings/files.ts";
+import { need } from "../settings/needs.ts";
 import { command, type Flags, jsonOption, settingsOf } from "./command.ts";
 import { describeGame, reportGame } from "./describe.ts";
 import { onGame } from "./one-game.ts";

@@ -1,12 +1,12 @@
 import { Argument } from "commander";
 import type { Address } from "viem";
 import { z } from "zod";
-import { loadAccount, needKey } from "../app/keys/load.ts";
-import { canWait, need } from "../app/needs.ts";
-import { parseAddress, parseAs } from "../app/settings.ts";
 import { createOracleClient } from "../client/oracle.ts";
 import { formatUsdc, usdcDecimal } from "../protocol/amounts.ts";
 import { type WalletGames, walletGamesSchema } from "../protocol/documents.ts";
+import { loadAccount, needKey } from "../settings/keys/load.ts";
+import { canWait, need } from "../settings/needs.ts";
+import { parseAddress, parseAs } from "../settings/settings.ts";
 import { afterOption, command, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { report, table } from "./terminal.ts";
 

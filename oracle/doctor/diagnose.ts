@@ -1,12 +1,12 @@
 // Runs every check in order. One that needs what an earlier one did not find is skipped.
 import type { Address } from "viem";
-import type { Settings } from "../app/settings.ts";
 import { type Check, check, failed, skipped } from "../audit/check.ts";
 import { identify } from "../audit/contract.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { type Chain, connect } from "../rpc/connection.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
 import { NETWORKS } from "../rpc/networks.ts";
+import type { Settings } from "../settings/settings.ts";
 import { checkDatabase, checkGas, checkKeys, checkSettings } from "./machine.ts";
 import { ANOTHER_PROVIDER, checkLogCap, checkLogs, checkTime } from "./provider.ts";
 

@@ -1,18 +1,18 @@
 // The checks of what this machine holds: its settings, its key, that key's gas, and its database.
 import { type Address, formatEther, formatGwei } from "viem";
-import { databaseOf } from "../app/database.ts";
-import { hasKey, loadAccount } from "../app/keys/load.ts";
-import { refuseApproverKey } from "../app/keys/refuse-approver.ts";
-import { missingOf } from "../app/needs.ts";
 import { DEFAULTS } from "../app/oracle.ts";
-import { optionsOf, SERVE_SETTINGS } from "../app/serve-options.ts";
-import { type SettingName, SETTINGS, type Settings } from "../app/settings.ts";
 import { type Check, check, count, skipped } from "../audit/check.ts";
 import type { EscrowSetup } from "../escrow/contract.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { explain } from "../rpc/errors.ts";
+import { databaseOf } from "../settings/database.ts";
+import { hasKey, loadAccount } from "../settings/keys/load.ts";
+import { refuseApproverKey } from "../settings/keys/refuse-approver.ts";
+import { missingOf } from "../settings/needs.ts";
+import { optionsOf, SERVE_SETTINGS } from "../settings/serve-options.ts";
+import { type SettingName, SETTINGS, type Settings } from "../settings/settings.ts";
 import { inspectDatabase } from "../store/inspect.ts";
 
 /** Names every setting that is missing or wrong, where `serve` stops at the first wrong one. */

@@ -186,7 +186,7 @@ needsPostgres.describe("PostgreSQL", () => {
     const chain = await startChain();
     afterTest(chain.stop);
     const line = await startLine(await postgres.newDatabase());
-    const oracle = await serve(chain, { ISLAND_DATABASE: line.url }, { ownProcess: true });
+    const oracle = await serve(chain, { ISLAND_DATABASE: line.url });
     afterTest(oracle.kill);
     const { gameId, settlement } = await oracle.proposedGame();
 

@@ -4,8 +4,7 @@ import { globSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "n
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { expect } from "chai";
-import { NODE_ARGS } from "../support/bundle.ts";
-import { cli, inTerminal, start } from "../support/cli.ts";
+import { BIN, cli, inTerminal, start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { blocksOf, createReader, stepsOf } from "../support/manual.ts";
 import { until } from "../support/wait.ts";
@@ -31,13 +30,9 @@ describe("the docs' commands", () => {
   /** Stands in for the two installs, which need a registry. A program imports the package from dist/, as built. */
   before(async () => {
     const bin = tempFolder();
-    writeFileSync(
-      join(bin, "island-escrow"),
-      `#!/bin/sh\nexec '${[process.execPath, ...NODE_ARGS].join("' '")}' "$@"\n`,
-      {
-        mode: 0o755,
-      },
-    );
+    writeFileSync(join(bin, "island-escrow"), `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n`, {
+      mode: 0o755,
+    });
     symlinkSync(process.execPath, join(bin, "node"));
 
     practice = tempFolder();

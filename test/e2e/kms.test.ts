@@ -1,16 +1,15 @@
-import { copyFileSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { expect } from "chai";
 import { id, N, recoverAddress, Transaction, verifyMessage } from "ethers";
-import { awsVariables } from "../../oracle/app/keys/aws-variables.ts";
-import { loadAccount } from "../../oracle/app/keys/load.ts";
-import { refuseApproverKey } from "../../oracle/app/keys/refuse-approver.ts";
-import { loadSettings } from "../../oracle/app/settings.ts";
 import { address } from "../../oracle/cli/address.ts";
 import { checkKeys } from "../../oracle/doctor/machine.ts";
 import { kmsAccount } from "../../oracle/kms/index.ts";
-import { EXTERNAL, MAIN } from "../support/bundle.ts";
+import { awsVariables } from "../../oracle/settings/keys/aws-variables.ts";
+import { loadAccount } from "../../oracle/settings/keys/load.ts";
+import { refuseApproverKey } from "../../oracle/settings/keys/refuse-approver.ts";
+import { loadSettings } from "../../oracle/settings/settings.ts";
 import { approver, operator, referee, startChain, stranger } from "../support/chain.ts";
 import { cli, start } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
@@ -252,10 +251,11 @@ describe("the commands", () => {
   it("say what to install where the SDK is not", async () => {
     const app = tempFolder();
     mkdirSync(join(app, "node_modules"));
-    for (const name of EXTERNAL)
+    for (const name of ["better-sqlite3", "tiny-secp256k1"])
       symlinkSync(realpathSync(join(ROOT, "node_modules", name)), join(app, "node_modules", name));
-    copyFileSync(MAIN, join(app, "main.mjs"));
-    const { code, stderr } = await start(process.execPath, [join(app, "main.mjs"), "claim"], { env }).done;
+    for (const path of ["package.json", "bin", "dist/cli"])
+      cpSync(join(ROOT, path), join(app, path), { recursive: true });
+    const { code, stderr } = await start(process.execPath, [join(app, "bin/island-escrow.js"), "claim"], { env }).done;
     expect(stderr).to.match(/run: npm install @aws-sdk\/client-kms/);
     expect(code).to.equal(1);
   });

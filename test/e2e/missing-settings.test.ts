@@ -1,6 +1,6 @@
 import { expect } from "chai";
-import { loadSettings } from "../../oracle/app/settings.ts";
 import { checkSettings } from "../../oracle/doctor/machine.ts";
+import { loadSettings } from "../../oracle/settings/settings.ts";
 import { cli } from "../support/cli.ts";
 
 const ADDRESS = `0x${"11".repeat(20)}`;

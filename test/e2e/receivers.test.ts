@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "chai";
 import { Webhook } from "standardwebhooks";
-import { parseReceivers } from "../../oracle/app/webhooks.ts";
+import { parseReceivers } from "../../oracle/settings/webhooks.ts";
 import { createStore } from "../../oracle/store/store.ts";
 import { countPendingDeliveries } from "../../oracle/store/watch.ts";
 import { otherReferee, players, referee, startChain } from "../support/chain.ts";

@@ -70,7 +70,7 @@ describe("an oracle that is killed", () => {
 
 describe("serve", () => {
   it("reports its deployment, and on SIGTERM closes its database and exits with 0", async () => {
-    const oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url, ISLAND_LOG_LEVEL: "debug" }, { ownProcess: true });
+    const oracle = await serve(chain, { ISLAND_RPC_URL: proxy.url, ISLAND_LOG_LEVEL: "debug" });
     await oracle.settledGame();
     const { index, ...status } = (await oracle.get("/v1/status")).body;
     expect(status).to.deep.include({

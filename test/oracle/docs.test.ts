@@ -1,7 +1,7 @@
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
-import { SETTINGS, variableOf } from "../../oracle/app/settings.ts";
+import { SETTINGS, variableOf } from "../../oracle/settings/settings.ts";
 import { ROOT } from "../support/files.ts";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");

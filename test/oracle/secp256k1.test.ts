@@ -4,9 +4,9 @@ import { SigningKey } from "ethers";
 import * as fc from "fast-check";
 import { concat, toHex } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
-import { localAccount } from "../../oracle/app/keys/local.ts";
 import { recoverSigner } from "../../oracle/protocol/signatures.ts";
 import { recoverQuickly } from "../../oracle/service/recover.ts";
+import { localAccount } from "../../oracle/settings/keys/local.ts";
 import { RUNS } from "../support/model/properties.ts";
 
 const N = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { expect } from "chai";
 import { id, ZeroHash } from "ethers";
-import { hashIn } from "../../oracle/app/hashes.ts";
 import { transcriptMismatch } from "../../oracle/audit/transcript.ts";
+import { hashIn } from "../../oracle/cli/hashes.ts";
 import { gameIdOf } from "../../oracle/client/index.ts";
 
 const digitsOf = (text) => createHash("sha256").update(text).digest("hex");

@@ -1,8 +1,8 @@
 import { expect } from "chai";
-import { UsageError } from "../../oracle/app/files.ts";
-import { loadSettings } from "../../oracle/app/settings.ts";
-import { servicesOf } from "../../oracle/app/verify-services.ts";
 import { NETWORKS } from "../../oracle/rpc/networks.ts";
+import { UsageError } from "../../oracle/settings/files.ts";
+import { loadSettings } from "../../oracle/settings/settings.ts";
+import { servicesOf } from "../../oracle/settings/verify-services.ts";
 
 describe("the services that verify chooses", () => {
   const choose = (network, given, only) => servicesOf(loadSettings(given), NETWORKS[network], only);

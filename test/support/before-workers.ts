@@ -3,7 +3,6 @@
 
 /** Each of these modules does its work as it loads. */
 export async function mochaGlobalSetup() {
-  await import("./bundle.ts");
   await import("./chromium.ts");
   await import("./postgres.ts");
   await import("../../scripts/pages.js");

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import { approver, operator, otherReferee, players, referee, USDC } from "./chain.ts";
-import { launch } from "./cli.ts";
+import { startCli } from "./cli.ts";
 import { tempFolder } from "./files.ts";
 import { requestJson } from "./http.ts";
 import { afterEveryFile } from "./lifetime.ts";
@@ -38,9 +38,9 @@ export const serveSettings = (chain) => ({
 });
 
 /** Starts an oracle and waits until it is ready. Pass an earlier one's `env` to restart on the same database. */
-export async function serve(chain, settings = {}, { ready = true, ownProcess = false } = {}) {
+export async function serve(chain, settings = {}, { ready = true } = {}) {
   const env = { ...serveSettings(chain), ...settings };
-  const running = launch(["serve"], { env, ownProcess });
+  const running = startCli(["serve"], { env });
   const [, url] = await running.printed(/"url":"([^"]+)"/);
   const oracle = {
     env,

@@ -13,26 +13,23 @@ afterEveryFile(killAll);
 process.on("exit", killAll);
 
 /** This process's environment without its own ISLAND_ settings, and with `env`. */
-export function environmentWith(env) {
+function environmentWith(env) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(ISLAND_|npm_(?!config))/.test(name));
   return { ...Object.fromEntries(inherited), NODE_COMPILE_CACHE: join(ROOT, "cache/node"), ...env };
 }
 
-/** Resolves with a process's exit code, or with the signal that ended it. */
-export const endOf = (child) => once(child, "close").then(([code, signal]) => code ?? signal);
-
-/** What a test holds of a run in `child`. The caller adds to its `stdout` and `stderr`. `ended` gives its code. */
-export function track(child, ended) {
+/** Starts a program, in an empty folder unless `cwd` is given. */
+export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
+  const child = spawn(program, args, { cwd, env: environmentWith(env) });
   const running = {
     child,
     stdout: "",
     stderr: "",
     code: undefined,
-    signals: [],
-    /** Resolves with this same object once the run has ended. */
-    done: ended.then((code) => {
+    /** Resolves with this same object once the program has ended. `code` is its exit code, or the signal. */
+    done: once(child, "close").then(([code, signal]) => {
       underWay.delete(running);
-      return Object.assign(running, { code });
+      return Object.assign(running, { code: code ?? signal });
     }),
     /** Waits for `pattern` in its output, and returns the match. */
     printed: (pattern) =>
@@ -48,22 +45,12 @@ export function track(child, ended) {
         () => `${pattern} in:\n${running.stdout}${running.stderr}`,
       ),
     signal(signal) {
-      if (underWay.has(running)) {
-        running.signals.push(signal);
-        child.kill(signal);
-      }
+      child.kill(signal);
       return running.done;
     },
   };
-  underWay.add(running);
-  return running;
-}
-
-/** Starts a program, in an empty folder unless `cwd` is given. */
-export function start(program, args, { env = {}, cwd = tempFolder() } = {}) {
-  const child = spawn(program, args, { cwd, env: environmentWith(env) });
-  const running = track(child, endOf(child));
   for (const name of ["stdout", "stderr"])
     child[name].setEncoding("utf8").on("data", (text) => (running[name] += text));
+  underWay.add(running);
   return running;
 }

@@ -66,7 +66,7 @@ export async function verifySource(chain: Chain, options: VerifyOptions): Promis
 
 /** The source of the release that is deployed, which need not be the newest. */
 function submissionOf({ chain, escrow, release }: Subject, record?: FullRecord): Submission {
-  const folder = new URL(`../../../contracts/releases/${release.version}/`, import.meta.url);
+  const folder = new URL(`contracts/releases/${release.version}/`, import.meta.resolve("island-escrow/package.json"));
   const read = (name: string): object => JSON.parse(readFileSync(new URL(name, folder), "utf8")) as object;
   const { compiler, contract } = read("bytecode.json") as Pick<Submission, "compiler" | "contract">;
   const creation = record && {

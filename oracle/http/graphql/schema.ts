@@ -187,4 +187,6 @@ function deriveSchema(source: string): GraphQLSchema {
   return new GraphQLSchema({ query: new GraphQLObjectType({ name: "Query", fields: roots }) });
 }
 
-export const SCHEMA = deriveSchema(readFileSync(new URL("../../../subgraph/schema.graphql", import.meta.url), "utf8"));
+export const SCHEMA = deriveSchema(
+  readFileSync(new URL("subgraph/schema.graphql", import.meta.resolve("island-escrow/package.json")), "utf8"),
+);

@@ -40,8 +40,7 @@ export class Replicas {
   async #startOne(room) {
     const { chain, fail, note } = this.#world;
     // A start can meet so many faults in a row that it gives up, and a supervisor would then start it again.
-    const tryToStart = () =>
-      serve(chain, this.#env, { ready: false, ownProcess: true }).catch(({ message }) => void note(message));
+    const tryToStart = () => serve(chain, this.#env, { ready: false }).catch(({ message }) => void note(message));
     const oracle = await until(tryToStart, "an oracle to start");
     this.#listening.add(Object.assign(oracle, { room, underWay: 0 }));
     this.#moveLine();

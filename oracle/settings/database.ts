@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
+import { DEFAULTS } from "../app/oracle.ts";
 import { isPostgres } from "../store/postgres.ts";
 import { UsageError } from "./files.ts";
-import { DEFAULTS } from "./oracle.ts";
 import type { Settings } from "./settings.ts";
 
 export const databaseOf = (settings: Settings): string => settings.optional("database") ?? DEFAULTS.database;

@@ -1,4 +1,5 @@
 // From the settings to the options of an oracle.
+import { DEFAULTS, type OracleOptions } from "../app/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatOf } from "../feed/formats.ts";
 import type { WebhookOptions } from "../feed/post.ts";
@@ -7,7 +8,6 @@ import { UsageError } from "./files.ts";
 import { hasKey, needKey } from "./keys/load.ts";
 import { refuseApproverKey } from "./keys/refuse-approver.ts";
 import { CHAIN_NEEDS, need, type Use, when } from "./needs.ts";
-import { DEFAULTS, type OracleOptions } from "./oracle.ts";
 import { ROLES, type Settings } from "./settings.ts";
 
 function webhookFormatOf(settings: Settings): WebhookOptions["format"] {

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { decode, uint256 } from "../protocol/fields.ts";
 import { messageSchemas } from "../protocol/messages.ts";
-import { readJson, UsageError } from "./files.ts";
+import { readJson, UsageError } from "../settings/files.ts";
 import { hashIn } from "./hashes.ts";
 
 export interface MessageFile {

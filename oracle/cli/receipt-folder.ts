@@ -5,7 +5,7 @@ import { z } from "zod";
 import { isFinished } from "../protocol/documents.ts";
 import { type Receipt, receiptSchema } from "../protocol/receipt.ts";
 import { printableJson } from "../protocol/text.ts";
-import { UsageError } from "./files.ts";
+import { UsageError } from "../settings/files.ts";
 
 /** An earlier export may hold messages that a restored database has lost, so none is ever written over. */
 export function makeReceiptFolder(folder: string): void {

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import { decode } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
-import { readJsonFile, UsageError } from "./files.ts";
+import { readJsonFile, UsageError } from "../settings/files.ts";
 
 export interface JsonFile<Value> {
   read(): Value;
