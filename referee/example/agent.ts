@@ -1,6 +1,6 @@
 // An agent for The Island, to copy. It needs no model: it proposes a target, and then follows the crowd.
 // `choose` is its whole strategy. It keeps no state, since each turn's mail says all that it needs.
-import { type Chain, createPlayer, signGameKey, signVote } from "island-escrow";
+import { type Chain, createPlayer, escrowAbi, signGameKey, signVote } from "island-escrow";
 import type { Address, LocalAccount } from "viem";
 
 export interface AgentOptions {
@@ -17,6 +17,7 @@ export interface AgentOptions {
 }
 
 export interface Agent {
+  /** It is safe to call again after a restart: it does only what is left to do. */
   join(gameId: bigint, maxBuyIn: bigint): Promise<void>;
   /** Give it each mail from the referee. */
   hear(mail: {
@@ -35,6 +36,9 @@ interface Turn {
   messages: string[];
 }
 
+/** What the escrow has of a wallet in a game. A deposit is held until the table is locked. */
+const STAKE = { none: 0, held: 1, seated: 2 };
+
 const anyOf = (names: string[]): string => names[Math.floor(Math.random() * names.length)] as string;
 
 /** In a round, the ballot is for whom to eject. In the finale and the jury, it is for who should win. */
@@ -50,7 +54,11 @@ export function createAgent({ address, chain, escrow, wallet, gameKey, send }: A
   const player = createPlayer({ chain, escrow, account: wallet });
 
   async function join(gameId: bigint, maxBuyIn: bigint): Promise<void> {
-    await player.deposit({ gameId, maxBuyIn });
+    const args = [gameId, wallet.address] as const;
+    const stake = await chain.client.readContract({ address: escrow, abi: escrowAbi, functionName: "stakeOf", args });
+    if (stake === STAKE.seated) return;
+    if (stake === STAKE.none) await player.deposit({ gameId, maxBuyIn });
+
     const proof = await player.signJoin({ gameId, handle: address.toLowerCase() });
     const lines = ["JOIN", `WALLET: ${wallet.address}`, `GAME: ${gameId}`, `PROOF: ${proof}`];
     if (gameKey) {

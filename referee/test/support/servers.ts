@@ -24,6 +24,15 @@ function installPostfix() {
 }
 const POSTFIX = process.getuid?.() === 0 && (find("postfix") ?? installPostfix());
 
+function installDovecot() {
+  if (!installPackage("dovecot-imapd")) return undefined;
+  // The package sets up a server for the machine, and cannot be told not to.
+  spawnSync("invoke-rc.d", ["dovecot", "stop"]);
+  spawnSync("update-rc.d", ["dovecot", "disable"]);
+  return find("dovecot");
+}
+export const DOVECOT = process.getuid?.() === 0 && (find("dovecot") ?? installDovecot());
+
 export const needsResolver = needs(DNSMASQ && find("prlimit"), "it needs Linux, and `apt-get install dnsmasq-base`");
 export const needsPostfix = needs(DNSMASQ && POSTFIX, "it needs root, and Debian's postfix and dnsmasq-base");
 
