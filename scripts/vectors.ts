@@ -3,8 +3,9 @@ import { writeFileSync } from "node:fs";
 import { type Address, hashTypedData, sha256, stringify, toHex, zeroAddress, zeroHash } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { authorizationIn } from "../oracle/escrow/usdc/authorization.ts";
+import { DOMAIN_FIELDS } from "../oracle/protocol/eip712.ts";
 import type { Result } from "../oracle/protocol/messages.ts";
-import { digestOf, DOMAIN_FIELDS, type Signable, type Signables, typedData } from "../oracle/protocol/typed-data.ts";
+import { digestOf, type Signable, type Signables, typedData } from "../oracle/protocol/typed-data.ts";
 import { NETWORKS } from "../oracle/rpc/networks.ts";
 
 const key = toHex(1, { size: 32 });

@@ -138,8 +138,6 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     events,
     clock,
     log,
-    onExpected: async (calls, head) => (await sender?.expect(calls, head)) ?? [],
-    onSimulating: (calls, gasUsed) => sender?.adopt(calls, gasUsed),
     onAsked: (call) => sender?.hurry(call),
     onMessage() {
       sender?.wake();

@@ -2,7 +2,7 @@
 import { type Address, zeroHash } from "viem";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { GameStatus } from "../protocol/documents.ts";
-import { encodeMessage, ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
+import { encodeMessage, ROUTES, type Signed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { sameMembers, sameSeats, stakedWallets } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
@@ -124,24 +124,8 @@ function admitRoster(facts: GameFacts, roster: Signed<"Roster">): void {
 }
 
 function admitResult(facts: GameFacts, result: Signed<"Result">): void {
-  if (result.digest !== facts.chain?.resultHash) admitNewResult(facts, result);
-}
+  if (result.digest === facts.chain?.resultHash) return;
 
-/** The problem that refuses a Result which is not held, whatever its digest and whoever signed it. */
-export function refusalOfUnsigned(facts: GameFacts, result: Typed<"Result">): Problem | undefined {
-  if (!termsOf(facts)) return unknownGame(facts.gameId);
-  // It may be the settled Result that a restored database lacks, and only its digest can tell.
-  if (facts.chain?.resultHash && !resultOf(facts)) return undefined;
-  try {
-    admitNewResult(facts, result);
-    return undefined;
-  } catch (error) {
-    if (error instanceof Problem) return error;
-    throw error;
-  }
-}
-
-function admitNewResult(facts: GameFacts, result: Typed<"Result">): void {
   requireRevisable(facts, result, ["locked", "awaiting_approval", "rejected"]);
   requireSeatedWallets(facts, result);
   const roster = rosterOf(facts)?.message;
@@ -208,7 +192,7 @@ const WAYS_ON: Record<GameStatus, string> = {
   expired: `${OVER} The oracle refunds every deposit by itself.`,
 };
 
-function requireStatus(facts: GameFacts, { type }: Typed, allowed: GameStatus[]): void {
+function requireStatus(facts: GameFacts, { type }: Signed, allowed: GameStatus[]): void {
   const status = statusOf(facts);
   if (allowed.includes(status)) return;
   const choice = new Intl.ListFormat("en", { type: "disjunction" }).format(allowed);
@@ -219,10 +203,10 @@ function requireStatus(facts: GameFacts, { type }: Typed, allowed: GameStatus[])
 }
 
 /** A Roster or a Result needs a higher revision than those that are held, and one of the statuses `allowed`. */
-function requireRevisable(facts: GameFacts, typed: Typed<"Roster" | "Result">, allowed: GameStatus[]): void {
-  const { type, message } = typed;
+function requireRevisable(facts: GameFacts, signed: Signed<"Roster" | "Result">, allowed: GameStatus[]): void {
+  const { type, message } = signed;
   const highest = Math.max(0, ...messagesOf(facts, type).map((held) => held.message.revision));
-  if (message.revision > highest) return requireStatus(facts, typed, allowed);
+  if (message.revision > highest) return requireStatus(facts, signed, allowed);
   const status = statusOf(facts);
   throw new Problem(
     "conflict",
@@ -231,7 +215,7 @@ function requireRevisable(facts: GameFacts, typed: Typed<"Roster" | "Result">, a
   );
 }
 
-function requireSeatedWallets(facts: GameFacts, signed: Typed<"Roster" | "Result">): void {
+function requireSeatedWallets(facts: GameFacts, signed: Signed<"Roster" | "Result">): void {
   if (fitsChain(facts, signed)) return;
   const wallets = facts.chain?.seated ?? [];
   throw new Problem("roster_mismatch", `The staked seats must be exactly those seated on chain: ${inWords(wallets)}.`, {

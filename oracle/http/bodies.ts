@@ -2,17 +2,9 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { parseJson } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
-import { noteArrival } from "../service/arrivals.ts";
 import { takeTurn } from "../service/turns.ts";
 import { clientOf } from "./client-of.ts";
 import { inLaneOf } from "./costly.ts";
-
-declare module "fastify" {
-  interface FastifyRequest {
-    /** When its body was here whole, by `performance.now()`. */
-    arrivedAt: number;
-  }
-}
 
 /** No deposit is this large, even with the longest signature. */
 const LARGE_BYTES = 32 * 1024;
@@ -40,10 +32,8 @@ export function addBodyParser(server: FastifyInstance): void {
 
   // A signature is the only credential, so there is nothing for a content type to guard: every body is JSON.
   const utf8 = new TextDecoder();
-  server.decorateRequest("arrivedAt", Infinity);
   server.removeAllContentTypeParsers();
   server.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, body: Buffer) => {
-    request.arrivedAt = noteArrival();
     const parse = (): unknown => parseJson(utf8.decode(body), "body");
     if (body.length <= LARGE_BYTES) return takeTurn().then(parse);
     hold(request);

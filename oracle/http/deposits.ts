@@ -65,8 +65,8 @@ export const DEPOSIT_ROUTES = [
       "token_paused",
       "relay_failed",
     ],
-    async handle(service, { params, body, arrivedAt }) {
-      const { repeat, game } = await takeDeposit(service, { gameId: params.id, ...body }, arrivedAt);
+    async handle(service, { params, body }) {
+      const { repeat, game } = await takeDeposit(service, { gameId: params.id, ...body });
       return { status: repeat ? 200 : 202, document: game };
     },
   }),

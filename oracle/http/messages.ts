@@ -35,11 +35,11 @@ function messageRoute(
     answer: gameSchema,
     statuses: STORED,
     problems: ["bad_signature", "read_only", ...problems],
-    async handle(service, { params, body, arrivedAt }) {
+    async handle(service, { params, body }) {
       const { message, signature } = body as { message: Typed["message"]; signature: `0x${string}` };
       if (params.id !== undefined) requireSameGame(params.id, message);
       const typed = { type: type === "Settlement" && !("winners" in message) ? "Void" : type, message } as Typed;
-      const { repeat, game } = await takeMessage(service, typed, signature, arrivedAt);
+      const { repeat, game } = await takeMessage(service, typed, signature);
       return { status: repeat ? 200 : 202, document: game };
     },
   });

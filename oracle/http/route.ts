@@ -52,7 +52,7 @@ export interface Route<
   pace?: "prompt" | "costly";
   handle(
     service: Service,
-    request: { params: z.output<Params>; query: z.output<Query>; body: z.output<Body>; arrivedAt: number },
+    request: { params: z.output<Params>; query: z.output<Query>; body: z.output<Body> },
   ): Promise<{ status?: number; document: z.output<Answer> }>;
 }
 
@@ -79,7 +79,6 @@ export function addRoute(server: FastifyInstance, service: Service, definition: 
         params: params ? decode(params, request.params, "path") : {},
         query: query ? decode(query, request.query, "query") : {},
         body: body && decode(body, request.body),
-        arrivedAt: request.arrivedAt,
       };
       if (pace === "costly") {
         return answerCostly(service, request, async () => {

@@ -34,9 +34,9 @@ export const WALLET_ROUTES = [
     answer: gameSchema,
     statuses: { ...STORED, 200: "The deposit is on its way back already, or has gone back." },
     problems: [...RELAY_PROBLEMS, "not_a_depositor", "conflict", "withdrawal_too_soon"],
-    async handle(service, { params, body: { message, signature }, arrivedAt }) {
+    async handle(service, { params, body: { message, signature } }) {
       requireSameGame(params.id, message);
-      const { repeat, game } = await takeWithdrawal(service, message, signature, arrivedAt);
+      const { repeat, game } = await takeWithdrawal(service, message, signature);
       return { status: repeat ? 200 : 202, document: game };
     },
   }),

@@ -26,7 +26,6 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   #disputedAt: number | undefined;
   #finalityReadAt = 0;
   #running: Promise<unknown> = Promise.resolve();
-  #latest: { begunAt: number; pass: Promise<Cursor> } | undefined;
   #next: Promise<Cursor> | undefined;
 
   constructor(context: Omit<SyncContext, "window">, clock = SYSTEM_CLOCK) {
@@ -54,17 +53,14 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   /**
    * Resolves once the index is whole as of a head that was read after this call. All who ask meanwhile share one
    * pass, and passes begin at least a block apart, so a flood of askers costs the provider no more than one does.
-   * With `since`, a moment by `performance.now()`, a pass that has begun after that will do.
    */
-  refresh(since = Infinity): Promise<Cursor> {
-    if (this.#latest && this.#latest.begunAt > since) return this.#latest.pass;
+  refresh(): Promise<Cursor> {
     if (!this.#next) {
       this.#next = this.#running.then(async () => {
         const wait = this.#startedAt + this.#context.chain.network.blockMs - this.#clock.now();
         if (wait > 0) await this.#clock.sleep(wait);
         this.#next = undefined;
-        this.#latest = { begunAt: performance.now(), pass: this.#pass() };
-        return this.#latest.pass;
+        return this.#pass();
       });
       this.#running = this.#next.catch(() => {});
     }

@@ -1,8 +1,9 @@
 // What a new key signs before a rotation, to show that someone holds that address. Its domain has another name and no
 // contract, so no escrow and no oracle can take it for a message of theirs.
 import type { Address } from "viem";
+import { struct } from "./eip712.ts";
 import type { TestMessage } from "./test-signature.ts";
-import { type Deployment, struct } from "./typed-data.ts";
+import type { Deployment } from "./typed-data.ts";
 
 export interface NewKey {
   /** That of the rotation. */

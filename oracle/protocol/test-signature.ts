@@ -1,7 +1,8 @@
 // What an approver signs before a deployment, to show that someone holds that address. Its domain has another name and
 // no contract, so no escrow and no oracle can take it for a message of theirs.
 import type { Address } from "viem";
-import { struct, type WalletTypedData } from "./typed-data.ts";
+import { struct } from "./eip712.ts";
+import type { WalletTypedData } from "./typed-data.ts";
 
 export type TestMessage = Omit<WalletTypedData, "domain"> & {
   domain: { name: string; version: string; chainId: number };

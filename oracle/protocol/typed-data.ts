@@ -1,5 +1,6 @@
-import { type Address, hashTypedData, type Hex, stringify, type TypedDataDefinition } from "viem";
+import { type Address, type Hex, stringify, type TypedDataDefinition } from "viem";
 import type { Announcement } from "./announcement.ts";
+import { type Domain, DOMAIN_FIELDS, type Field, hashTypedData, struct } from "./eip712.ts";
 import type { Claim, Withdrawal } from "./exits.ts";
 import type { Messages } from "./messages.ts";
 import type { GameKey, Vote } from "./votes.ts";
@@ -8,13 +9,6 @@ import type { GameKey, Vote } from "./votes.ts";
 export interface Deployment {
   chainId: number;
   escrow: Address;
-}
-
-export interface Domain {
-  name: string;
-  version: string;
-  chainId: number;
-  verifyingContract: Address;
 }
 
 /** Everything that is signed in the escrow's domain: the messages of a game's receipt, and those that are in none. */
@@ -31,17 +25,6 @@ export interface Signables extends Messages {
 
 export type Signable = { [Type in keyof Signables]: { type: Type; message: Signables[Type] } }[keyof Signables];
 
-type Field = { name: string; type: string };
-
-/** Reads a struct's fields from the way that EIP-712 itself spells them. */
-export function struct(fields: string): Field[] {
-  return fields.split(",").map((field) => {
-    const [type = "", name = ""] = field.split(" ");
-    return { name, type };
-  });
-}
-
-export const DOMAIN_FIELDS = struct("string name,string version,uint256 chainId,address verifyingContract");
 const Seat = struct("string name,string kind,address wallet");
 const Ballot = struct("string stage,string voter,string target");
 
@@ -88,8 +71,8 @@ export function typedData(
 }
 
 /** The EIP-712 digest. For a Result, this is the `resultHash`. */
-export function digestOf(deployment: Deployment, signable: Signable): Hex {
-  return hashTypedData(typedData(deployment, signable));
+export function digestOf(deployment: Deployment, { type, message }: Signable): Hex {
+  return hashTypedData({ domain: domainOf(deployment), types: TYPES[type], primaryType: type, message });
 }
 
 /** Typed data in plain JSON, as `eth_signTypedData_v4` takes it. */

@@ -19,11 +19,11 @@ export interface Trial {
 export type GasUsed = (bigint | undefined)[];
 
 /** A lone call is better tried alone, and some providers lack `eth_simulateV1`. */
-export const canTryTogether = (chain: Chain, calls: unknown[]): boolean =>
+const canTryTogether = (chain: Chain, calls: unknown[]): boolean =>
   calls.length > 1 && Date.now() >= (restingUntil.get(chain) ?? 0);
 
 /** Where this does not show that a call succeeds, the caller tries it alone, which also says why it fails. */
-export async function tryTogether(chain: Chain, calls: Trial[], block: Hex | "latest"): Promise<GasUsed> {
+export async function tryTogether(chain: Chain, calls: Trial[], block: Hex): Promise<GasUsed> {
   const unknown = calls.map(() => undefined);
   if (!canTryTogether(chain, calls)) return unknown;
   try {

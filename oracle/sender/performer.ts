@@ -13,7 +13,7 @@ import { Lookout } from "./look.ts";
 import { isSameCause, Pacing } from "./pacing.ts";
 import type { Action } from "./plan.ts";
 import { type HoldUp, holdUpOf, providerFailed, reportHoldUp, SIGNER_FAILED } from "./problems.ts";
-import { Quoter } from "./quote.ts";
+import { Quoter } from "./quoter.ts";
 import { Quotes } from "./quotes.ts";
 import { fill, reopen, replace } from "./repair.ts";
 import { resolve } from "./resolve.ts";
@@ -51,10 +51,10 @@ export class Performer {
   readonly pacing: Pacing;
   readonly flights: Flights;
   readonly quotes = new Quotes();
-  readonly quoter: Quoter;
 
   readonly #context: SenderContext;
   readonly #jobs: Jobs<Job>;
+  readonly #quoter: Quoter;
   readonly #lookout: Lookout;
   /** Since when every look at the chain has failed. */
   #blindSince: number | undefined;
@@ -65,7 +65,7 @@ export class Performer {
     this.flights = new Flights(maxInFlight, clock.now());
     this.#context = context;
     this.#jobs = jobs;
-    this.quoter = new Quoter(context, indexer, this.pacing, this.quotes);
+    this.#quoter = new Quoter(context, indexer, this.pacing, this.quotes);
     this.#lookout = new Lookout(context, indexer);
   }
 
@@ -103,7 +103,7 @@ export class Performer {
         return 0;
       }
       case "quote": {
-        const silence = await this.quoter.quote(action.calls, stored);
+        const silence = await this.#quoter.quote(action.calls, stored);
         if (silence) this.#jobs.complain(silence);
         return 0;
       }

@@ -59,7 +59,7 @@ function commit(calls: Call[], situation: Situation): StartAction | undefined {
 
 /** One wallet's deposits are simulated together, so a lane is asked about as a whole. */
 function quote(calls: Call[], { quotes, syncedAt, now }: Situation): StartAction | undefined {
-  const missing = calls.filter((call) => !quotes.estimateOf(call, now) && !quotes.isAwaited(call));
+  const missing = calls.filter((call) => !quotes.estimateOf(call, now));
   if (missing.length === 0) return undefined;
   if (now - syncedAt >= RECENT_MS) return { kind: "look" };
   const lanes = new Set(missing.map(laneOf));
@@ -147,7 +147,7 @@ function estimatesFor(calls: Call[], { quotes, now }: Situation, maxAgeMs: numbe
  */
 function commitToAffordable(wanted: Estimate[], purse: Purse, situation: Situation): Commitment | undefined {
   const { stored, maxFeePerGas } = situation;
-  const baseFee = purse.baseFee ?? BigInt(stored.cursor.head.baseFee);
+  const baseFee = BigInt(stored.cursor.head.baseFee);
   const fees = marketFees(baseFee, purse.tip, maxFeePerGas);
   const unpaid = stored.inFlight.filter(({ nonce }) => nonce >= purse.noncesSpent);
   let pledged = unpaid.reduce((sum, transaction) => sum + mostCostOf(transaction), 0n);

@@ -8,8 +8,6 @@ export interface Purse {
   noncesSpent: number;
   balance: bigint;
   tip: bigint;
-  /** Read only where the index's head may be old. */
-  baseFee?: bigint;
 }
 
 export interface Estimate {
@@ -20,9 +18,7 @@ export interface Estimate {
 
 /** Calls that are simulated together. */
 export interface Quote {
-  /** While the answer is awaited, all that were asked about. */
-  awaited: Call[];
-  /** Those that have succeeded. */
+  /** Those that have succeeded. There are none until the answer has come. */
   estimates: Estimate[];
   at: number;
 }
@@ -41,29 +37,14 @@ export class Quotes {
 
   /** Notes that calls are being simulated. Their lanes' earlier quotes no longer count. */
   ask(calls: Call[], now: number): Quote {
-    const quote = { awaited: calls, estimates: [], at: now };
+    const quote = { estimates: [], at: now };
     for (const call of calls) this.#byLane.set(laneOf(call), quote);
     return quote;
   }
 
   answer(quote: Quote, estimates: Estimate[], purse: Purse, now: number): void {
-    Object.assign(quote, { awaited: [], estimates, at: now });
+    Object.assign(quote, { estimates, at: now });
     this.purse = purse;
-  }
-
-  /** No answer will come. */
-  giveUp(quote: Quote): void {
-    quote.awaited = [];
-  }
-
-  /** Whether the call's lane has a quote that is recent or on its way. */
-  isTaken(call: Call, now: number): boolean {
-    const quote = this.#byLane.get(laneOf(call));
-    return quote !== undefined && (quote.awaited.length > 0 || now - quote.at < RECENT_MS);
-  }
-
-  isAwaited(call: Call): boolean {
-    return this.#byLane.get(laneOf(call))?.awaited.some((one) => isSameCall(one, call)) ?? false;
   }
 
   /** The call's estimate, unless that is `maxAgeMs` old. */
@@ -78,7 +59,7 @@ export class Quotes {
     for (const transaction of transactions) this.#byLane.delete(laneOf(transaction));
   }
 
-  /** A call whose message was refused is never sent. */
+  /** A call that reverts, or that another replica sends, leaves its quote behind. */
   forgetOld(now: number): void {
     for (const [lane, { at }] of this.#byLane) if (now - at >= KEPT_MS) this.#byLane.delete(lane);
   }

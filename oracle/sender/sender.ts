@@ -2,9 +2,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
-import type { Block } from "../rpc/blocks.ts";
-import { chainErrorOf } from "../rpc/errors.ts";
-import type { GasUsed } from "../rpc/simulate.ts";
 import { readCursor } from "../store/cursor.ts";
 import { nextNonceOf, type Queue, readQueue } from "../store/transactions.ts";
 import type { SenderContext } from "./context.ts";
@@ -13,7 +10,6 @@ import { Jobs } from "./jobs.ts";
 import { type Job, Performer } from "./performer.ts";
 import { IDLE_MS, plan } from "./plan.ts";
 import { roomIn } from "./plan-starting.ts";
-import { estimatesByUse } from "./simulate.ts";
 import type { Stored } from "./situation.ts";
 
 export class Sender {
@@ -49,39 +45,6 @@ export class Sender {
   hurry(call: Call): void {
     this.#performer.pacing.resume(call);
     this.wake();
-  }
-
-  /**
-   * Messages are being checked. Their calls are simulated meanwhile, so that they can leave as soon as those are stored.
-   * Returns the calls that would succeed on the chain as it is now, if that still holds `head`.
-   */
-  async expect(calls: Call[], head: Block): Promise<Call[]> {
-    if (calls.length === 0 || this.#epoch === undefined) return [];
-    const passed = this.#performer.quoter.quoteAhead(calls, head);
-    this.#inPassing(passed);
-    return passed.catch(() => []);
-  }
-
-  /** Calls are being simulated together, and those that pass will be due in a moment. That spares them another time. */
-  adopt(calls: Call[], gasUsed: Promise<GasUsed>): void {
-    // Whoever began the simulation hears of its failure.
-    const passing = gasUsed.then(
-      (used) => estimatesByUse(calls, used),
-      () => [],
-    );
-    this.#inPassing(this.#performer.quoter.adopt(calls, passing, this.#queue.inFlight.length > 0));
-  }
-
-  /** Where a provider fails such work, the plan asks again in its own time. */
-  #inPassing(work: Promise<unknown>): void {
-    this.#jobs.add(
-      work.then(
-        () => {},
-        (error: unknown) => {
-          if (!chainErrorOf(error)) throw error;
-        },
-      ),
-    );
   }
 
   /** Runs until the signal aborts. */

@@ -27,7 +27,7 @@ const estimateOf = (call: Call, needed: bigint): Estimate => ({
 const neededFor = ({ kind }: Call, used: bigint): bigint => (kind === "refund" ? (used * 5n) / 4n : used);
 
 /** For those of the calls that passed when they were tried together. */
-export const estimatesByUse = (calls: Call[], used: GasUsed): Estimate[] =>
+const estimatesByUse = (calls: Call[], used: GasUsed): Estimate[] =>
   calls.flatMap((call, i) => (used[i] ? estimateOf(call, neededFor(call, used[i])) : []));
 
 function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
@@ -39,7 +39,7 @@ function trialOf({ escrow, operator }: SenderContext, call: Call): Trial {
  * Tries the calls together, and then alone those that did not pass. Alone, a call would not see what an earlier one in
  * its lane has spent, so such a call is left out.
  */
-export async function simulate(context: SenderContext, calls: Call[], block: Hex | "latest"): Promise<Simulated[]> {
+export async function simulate(context: SenderContext, calls: Call[], block: Hex): Promise<Simulated[]> {
   const trials = calls.map((call) => trialOf(context, call));
   const used = await tryTogether(context.chain, trials, block);
   const passed = estimatesByUse(calls, used);
@@ -53,9 +53,9 @@ export async function simulate(context: SenderContext, calls: Call[], block: Hex
   return [...passed.filter(({ call }) => !spoiled.has(laneOf(call))), ...alone];
 }
 
-async function simulateAlone(context: SenderContext, call: Call, block: Hex | "latest"): Promise<Simulated> {
+async function simulateAlone(context: SenderContext, call: Call, block: Hex): Promise<Simulated> {
   try {
-    const params: [Trial, Hex | "latest"] = [trialOf(context, call), block];
+    const params: [Trial, Hex] = [trialOf(context, call), block];
     return estimateOf(call, BigInt(await context.chain.client.request({ method: "eth_estimateGas", params })));
   } catch (error) {
     if (isContractsFault(error)) return { call, revert: error };

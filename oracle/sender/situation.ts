@@ -21,7 +21,7 @@ export interface Situation {
   stored: Stored;
   /** The latest look, which may be old. Undefined before the first, and after a reorg. */
   view: ChainView | undefined;
-  quotes: Pick<Quotes, "purse" | "estimateOf" | "isAwaited">;
+  quotes: Pick<Quotes, "purse" | "estimateOf">;
   flights: Pick<
     Flights,
     "broadcastOf" | "mostTaken" | "doubtedAt" | "progressAt" | "lastLook" | "lastCount" | "spentAsOf" | "windowAt"

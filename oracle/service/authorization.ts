@@ -4,8 +4,9 @@ import { authorizationIn, type DepositAuthorization, readTokenDomain } from "../
 import { unknownGame } from "../games/admission.ts";
 import { type GameFacts, termsOf } from "../games/facts.ts";
 import { requireRoom } from "../games/relay.ts";
+import { type Domain, DOMAIN_FIELDS } from "../protocol/eip712.ts";
 import { Problem } from "../protocol/problems.ts";
-import { type Domain, DOMAIN_FIELDS, type WalletTypedData } from "../protocol/typed-data.ts";
+import type { WalletTypedData } from "../protocol/typed-data.ts";
 import { isContractsFault } from "../rpc/errors.ts";
 import { escrowState } from "../store/cursor.ts";
 import { readFacts } from "../store/facts.ts";
@@ -52,7 +53,7 @@ export async function prepareDeposit(
   service: Service,
   { gameId, wallet, ...given }: { gameId: bigint; wallet: Address; validBefore?: bigint | undefined },
 ): Promise<{ validBefore: bigint; typedData: WalletTypedData }> {
-  await catchUp(service, Date.now());
+  await catchUp(service);
   const game = await withIndex(service, "read", (db, cursor) => readFacts(db, gameId, escrowState(cursor)));
   const validBefore = given.validBefore ?? BigInt(timeOf(game) + DEFAULT_LIFE_SECONDS);
   const { types, message, ...rest } = await authorizationFor(service, game, { wallet, validBefore });

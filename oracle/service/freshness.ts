@@ -2,11 +2,9 @@
 import { BaseError } from "viem";
 import { Problem } from "../protocol/problems.ts";
 import { sleep } from "../protocol/time.ts";
-import type { Block } from "../rpc/blocks.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
 import { type Cursor, readCursor } from "../store/cursor.ts";
 import { type Db, StoreError } from "../store/store.ts";
-import { awaitLull } from "./arrivals.ts";
 import type { Service } from "./context.ts";
 import { takeTurn } from "./turns.ts";
 
@@ -24,14 +22,8 @@ function causeOfDelay({ store, indexer }: Service, failed: unknown, why: string)
   return (isChains ? undefined : (failed ?? store.holdUp)) ?? unavailable(indexer.failure ?? why);
 }
 
-interface Wanted {
-  /** A moment, by `performance.now()`, after which the head must have been read. By default it is that of the call. */
-  since?: number;
-  isGood?: (cursor: Cursor) => boolean;
-}
-
 /** Waits for a head, and gives up five seconds after `askedAt`. */
-async function awaitHead(service: Service, askedAt: number, { since, isGood = () => true }: Wanted): Promise<Block> {
+async function awaitHead(service: Service, askedAt: number, isGood: (cursor: Cursor) => boolean): Promise<void> {
   const done = new AbortController();
   const timeUp = sleep(askedAt + PATIENCE_MS - Date.now(), done.signal).then(
     () => "late" as const,
@@ -40,15 +32,15 @@ async function awaitHead(service: Service, askedAt: number, { since, isGood = ()
   let why = "It is still catching up.";
   let failed: unknown;
   try {
-    for (let after = since; ; after = undefined) {
-      const pass = service.indexer.refresh(after).catch((error: unknown) => {
+    for (;;) {
+      const pass = service.indexer.refresh().catch((error: unknown) => {
         if (error instanceof StoreError) throw error;
         failed = error;
       });
       const cursor = await Promise.race([pass, timeUp]);
       if (cursor === "late") throw causeOfDelay(service, failed, why);
       if (!cursor) continue;
-      if (isGood(cursor)) return cursor.head;
+      if (isGood(cursor)) return;
       failed = undefined;
       why = `The latest block that it can get, ${cursor.head.number}, is too old.`;
     }
@@ -58,16 +50,10 @@ async function awaitHead(service: Service, askedAt: number, { since, isGood = ()
 }
 
 /** Brings the index to a head that was read after this call. */
-export async function catchUp(service: Service, askedAt: number): Promise<void> {
-  await awaitHead(service, askedAt, {});
+export async function catchUp(service: Service, askedAt = Date.now()): Promise<void> {
+  await awaitHead(service, askedAt, () => true);
   // All who shared the pass wake together.
   await takeTurn();
-}
-
-/** Brings the index to a head that was read after a request arrived, and returns it. The request goes on in a group. */
-export async function catchUpSince(service: Service, arrivedAt: number): Promise<Block> {
-  await awaitLull(arrivedAt);
-  return awaitHead(service, Date.now(), { since: arrivedAt });
 }
 
 /** As `catchUp`, and off `local` the head must be recent: a node that has stopped would otherwise pass for a quiet chain. */
@@ -78,7 +64,7 @@ export async function catchUpToNow(service: Service, askedAt: number): Promise<v
     if (!recent) chain.failOver();
     return recent;
   }
-  await awaitHead(service, askedAt, { isGood: isRecent });
+  await awaitHead(service, askedAt, isRecent);
 }
 
 /**

@@ -11,15 +11,14 @@ const MOST_IN_A_GROUP = 64;
 /** Returns an answer for each item, in order. A `Problem` refuses that item alone. */
 type GroupWork<Item, Answer> = (service: Service, items: Item[]) => Promise<(Answer | Problem)[]>;
 
-/** Turns work on a group into a function for one item. The first caller waits for `gather`, and all who call meanwhile join. */
+/** Turns work on a group into a function for one item. The first caller waits for its turn, and all who call meanwhile join. */
 export function inGroups<Item, Answer>(
   work: GroupWork<Item, Answer>,
-  gather: () => Promise<void> = takeTurn,
 ): (service: Service, item: Item) => Promise<Answer> {
   const loaders = new WeakMap<Service, DataLoader<Item, Answer>>();
 
   function newLoader(service: Service): DataLoader<Item, Answer> {
-    const batchScheduleFn = (run: () => void): void => void gather().then(run);
+    const batchScheduleFn = (run: () => void): void => void takeTurn().then(run);
     const options = { cache: false, maxBatchSize: MOST_IN_A_GROUP, batchScheduleFn };
     return new DataLoader<Item, Answer>((items) => work(service, [...items]), options);
   }
@@ -41,15 +40,4 @@ export function inGroups<Item, Answer>(
 export function asRefusal(error: unknown): Problem {
   if (error instanceof Problem) return error;
   throw error;
-}
-
-/** Whether a check throws a refusal. */
-export function isRefused(check: () => void): boolean {
-  try {
-    check();
-    return false;
-  } catch (error) {
-    asRefusal(error);
-    return true;
-  }
 }

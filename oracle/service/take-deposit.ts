@@ -1,5 +1,5 @@
 // Taking on a deposit that the operator will send.
-import { hashTypedData, type Hex } from "viem";
+import type { Hex } from "viem";
 import type { DepositAuthorization } from "../escrow/usdc/authorization.ts";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import {
@@ -11,42 +11,32 @@ import {
   type RelayRequest,
   screenRelay,
 } from "../games/relay.ts";
+import { hashTypedData } from "../protocol/eip712.ts";
 import { Problem } from "../protocol/problems.ts";
 import { isCanonical, unwrapSignature } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { authorizationFor, timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
-import { catchUpSince } from "./freshness.ts";
+import { catchUp } from "./freshness.ts";
 import { getGame, type Taken } from "./games.ts";
 import { recoverQuickly } from "./recover.ts";
 import { recallRelays, storeDeposit, type Tried } from "./store-deposits.ts";
 import { requireOperator } from "./store-messages.ts";
 import { tryDeposit } from "./try-deposit.ts";
-import { passesInGroup, tryAhead } from "./try-together.ts";
+import { passesInGroup } from "./try-together.ts";
 
 /** The most balances that one request has read again. */
 const RECHECKS = 64;
 
-/** A block may come between a burst's simulation and the index's pass. More may mean that the simulating node lags. */
-const BLOCKS_MEANWHILE = 1;
-
 /** Simulates a deposit and stores it. When this resolves, it is on disk; when it throws, it is not taken on. */
-export async function takeDeposit(
-  service: Service,
-  given: RelayRequest,
-  arrivedAt = performance.now(),
-): Promise<Taken> {
+export async function takeDeposit(service: Service, given: RelayRequest): Promise<Taken> {
   const { relay: caps } = service;
   const { gameId, wallet } = given;
   if (!caps) throw new Problem("relay_off", "This oracle does not relay deposits.");
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it cannot relay.");
 
-  const [passedAt, head] = await Promise.all([
-    tryAhead(service, { request: given, caps }),
-    catchUpSince(service, arrivedAt),
-  ]);
-  const hasPassed = passedAt !== null && head.number - passedAt <= BLOCKS_MEANWHILE;
-  const tried = hasPassed ? { request: given, caps, emptied: [] } : await tryAtHead(service, given, caps);
+  await catchUp(service);
+  const tried = await tryAtHead(service, given, caps);
   if (tried === "repeat") return { repeat: true, game: await getGame(service, gameId) };
 
   const taken = await storeDeposit(service, tried);

@@ -13,18 +13,13 @@ import { readCredit } from "../store/takings.ts";
 import { timeOf } from "./authorization.ts";
 import { badSignature, type Refused } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
-import { catchUpSince, withIndex } from "./freshness.ts";
+import { catchUp, withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken } from "./games.ts";
 import { readRelayFacts, recallRelays } from "./store-deposits.ts";
 import { requireOperator } from "./store-messages.ts";
 
 /** Stores the request. From then on the deposit cannot be seated, and the sender refunds it. */
-export async function takeWithdrawal(
-  service: Service,
-  message: Withdrawal,
-  signature: Hex,
-  arrivedAt = performance.now(),
-): Promise<Taken> {
+export async function takeWithdrawal(service: Service, message: Withdrawal, signature: Hex): Promise<Taken> {
   const { gameId, wallet } = message;
   const caps = requireRelay(service);
   const signed = { message, signature, digest: digestOf(service.deployment, { type: "Withdrawal", message }) };
@@ -34,7 +29,7 @@ export async function takeWithdrawal(
     return true;
   }
 
-  await catchUpSince(service, arrivedAt);
+  await catchUp(service);
   // The game is asked first, since a smart wallet's signature costs calls to the chain.
   const mayBeNew = isWanted((await recallRelays(service, gameId)).facts);
   await requireOwner(service, wallet, { type: "Withdrawal", ...signed });
@@ -66,7 +61,7 @@ export async function takeClaim(service: Service, message: Claim, signature: Hex
   if (validBefore <= now)
     throw new Problem("authorization_expired", `validBefore is ${validBefore} and the time is ${now}.`);
 
-  await catchUpSince(service, performance.now());
+  await catchUp(service);
   const credit = await withIndex(service, "read", (db, cursor) => {
     requireOperator(service, cursor);
     return readCredit(db, wallet);

@@ -4,45 +4,40 @@ import { isRepeat } from "../games/admission.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { unwrapSignature } from "../protocol/signatures.ts";
-import { domainOf } from "../protocol/typed-data.ts";
+import { digestOf, domainOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
+import { escrowState } from "../store/cursor.ts";
+import { readFacts } from "../store/facts.ts";
 import { badSignature, type Unchecked } from "./bad-signature.ts";
 import { requireGenuineBallots } from "./ballots.ts";
 import type { Service } from "./context.ts";
-import { catchUpSince, withIndex } from "./freshness.ts";
+import { catchUp, withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken } from "./games.ts";
-import { digestOfPosted } from "./posted-digest.ts";
-import { preview } from "./preview.ts";
 import { recoverQuickly } from "./recover.ts";
 import { storeMessage } from "./store-messages.ts";
 
-/** Checks a signed message and stores it. When this resolves, it is on disk; when it throws, nothing has changed. */
-export async function takeMessage(service: Service, typed: Typed, signature: Hex, arrivedAt: number): Promise<Taken> {
+/**
+ * Checks a signed message against a fresh pass of the index, and stores it. When this resolves, it is on disk; when it
+ * throws, nothing has changed.
+ */
+export async function takeMessage(service: Service, typed: Typed, signature: Hex): Promise<Taken> {
   const { gameId } = typed.message;
   if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
 
-  const unchecked = { ...typed, digest: await digestOfPosted(service, typed), signature: unwrapSignature(signature) };
-  const recovered = await recoverQuickly(unchecked.digest, unchecked.signature);
-  const byKey = recovered && { ...unchecked, ...recovered };
+  const unchecked = { ...typed, digest: digestOf(service.deployment, typed), signature: unwrapSignature(signature) };
   let signed: Signed;
   if (ROUTES[typed.type].role === "referee") {
     // Who the referees are does not depend on the chain, so a stranger costs no RPC call.
-    if (!byKey || !service.referees.includes(byKey.signer))
-      throw await badSignature(service, unchecked, "one of this oracle's referees");
-    signed = byKey;
-    const catchingUp = startCatchingUp(service, arrivedAt);
-    const { facts, isProven } = await preview(service, signed);
+    signed = await fromReferee(service, unchecked);
     // A repeat is answered even while the chain is out of reach.
-    if (isRepeat(facts, signed)) return { repeat: true, game: await readGameDocument(service, gameId) };
-    await caughtUpOrProven(catchingUp, isProven);
+    if (await isHeld(service, signed)) return { repeat: true, game: await readGameDocument(service, gameId) };
     if (typed.type === "Result") await requireGenuineBallots(service, typed.message);
+    await catchUp(service);
   } else {
-    const catchingUp = startCatchingUp(service, arrivedAt);
-    const seen = byKey && (await preview(service, byKey));
-    await caughtUpOrProven(catchingUp, seen?.isProven);
-    const isApproversKey = byKey && byKey.signer === seen?.facts.escrow.approver;
-    signed = isApproversKey ? byKey : await fromApprover(service, unchecked, signature);
+    // The approver may have been replaced a moment ago.
+    await catchUp(service);
+    signed = await fromApprover(service, unchecked, signature);
   }
 
   const taken = await storeMessage(service, signed);
@@ -54,21 +49,24 @@ export async function takeMessage(service: Service, typed: Typed, signature: Hex
   return taken;
 }
 
-/** Nobody may be left to wait for it. */
-function startCatchingUp(service: Service, arrivedAt: number): Promise<unknown> {
-  const catchingUp = catchUpSince(service, arrivedAt);
-  catchingUp.catch(() => {});
-  return catchingUp;
+async function isHeld(service: Service, signed: Signed): Promise<boolean> {
+  const { gameId } = signed.message;
+  const facts = await withIndex(service, "read", (db, cursor) => readFacts(db, gameId, escrowState(cursor)));
+  return isRepeat(facts, signed);
 }
 
-/** A simulation takes one round trip, and a pass of the index two or more. */
-async function caughtUpOrProven(catchingUp: Promise<unknown>, isProven = Promise.resolve(false)): Promise<void> {
-  await Promise.race([catchingUp, isProven.then((proven) => (proven ? undefined : catchingUp))]);
+async function fromReferee(service: Service, unchecked: Unchecked): Promise<Signed> {
+  const recovered = await recoverQuickly(unchecked.digest, unchecked.signature);
+  if (recovered && service.referees.includes(recovered.signer)) return { ...unchecked, ...recovered };
+  throw await badSignature(service, unchecked, "one of this oracle's referees");
 }
 
-/** For a Safe, or a key that has only just become the approver. `posted` is the signature with any wrapper. */
+/** The approver is a key or a contract, such as a Safe. `posted` is the signature with any wrapper. */
 async function fromApprover(service: Service, unchecked: Unchecked, posted: Hex): Promise<Signed> {
   const signer = await withIndex(service, "read", (_, cursor) => Promise.resolve(cursor.approver));
+  const recovered = await recoverQuickly(unchecked.digest, unchecked.signature);
+  if (recovered?.signer === signer) return { ...unchecked, ...recovered };
+
   const escrow = { client: service.chain.client, address: service.deployment.escrow };
   const signature = await checkSignature(escrow, signer, unchecked.digest, unchecked.signature).catch(
     (error: unknown) => {

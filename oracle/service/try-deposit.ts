@@ -1,11 +1,12 @@
 // Whether a signed deposit would succeed on chain and, where it would not, the reason in the player's terms.
-import { type Address, hashTypedData, type Hex, toHex } from "viem";
+import { type Address, type Hex, toHex } from "viem";
 import { calldata } from "../escrow/contract.ts";
 import { type DepositAuthorization, isUsed } from "../escrow/usdc/authorization.ts";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { readRestriction } from "../escrow/usdc/transferable.ts";
 import { authorizationUsed, RELAY_GAS, relayCall, type RelayRequest } from "../games/relay.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
+import { hashTypedData } from "../protocol/eip712.ts";
 import { Problem } from "../protocol/problems.ts";
 import { isWrapped } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";

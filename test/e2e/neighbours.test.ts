@@ -62,20 +62,6 @@ async function expectVerdict() {
 
 describe("a large Result", () => {
   const largest = () => resultOf(locked.gameId, locked.seats, { ballots: ballotsOf(2_048) });
-  // Its body is small enough to be parsed outside the slow lane, which it then needs only for its digest.
-  const large = (gameId, changes) => resultOf(gameId, locked.seats, { ballots: ballotsOf(65), ...changes });
-
-  it("is refused with no digest where no signature could save it", async () => {
-    await blockLane();
-    const renamed = locked.seats.map((seat, i) => (i > 0 ? { ...seat, name: "OTHER" } : seat));
-    assertProblem(await oracle.send(referee, "Result", large(open.gameId)), 409, "wrong_status");
-    assertProblem(await oracle.send(stranger, "Result", large(999n)), 404, "unknown_game");
-    assertProblem(
-      await oracle.send(referee, "Result", large(locked.gameId, { seats: renamed })),
-      409,
-      "roster_mismatch",
-    );
-  });
 
   it("is taken under its digest, is known again, and needs its referee's signature each time", async () => {
     const [path, message] = [pathOf("Result", locked.gameId), largest()];
@@ -88,7 +74,7 @@ describe("a large Result", () => {
     expect(answers[0].body.proposal.resultHash).to.equal(digestOf(chain.domain, "Result", message));
     expect((await oracle.post(path, { message, signature })).status).to.equal(200);
     assertProblem(await oracle.post(path, { message, signature: forged }), 401, "bad_signature");
-    assertProblem(await oracle.post(path, { message: { ...message, rules: "other" }, signature }), 409, "conflict");
+    assertProblem(await oracle.send(referee, "Result", { ...message, rules: "other" }), 409, "conflict");
   });
 
   it("ends a page of games early, and the next page has the rest", async () => {

@@ -1,251 +1,54 @@
-// Which simulations the sender signs by, and what a message's own may stand in for.
+// Which simulations the sender signs by.
 import { expect } from "chai";
-import { parseUnits, toQuantity } from "ethers";
-import { hold, inOneMoment, setUpBursts, together } from "../support/bursts.ts";
-import { approver, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
-import { rateLimit, stoppedAt } from "../support/faults.ts";
-import { digestOf, resultOf } from "../support/messages.ts";
-import { withdrawAhead } from "../support/outbidding.ts";
+import { RELAY_GAS } from "../../oracle/games/relay.ts";
+import { hold, setUpBursts } from "../support/bursts.ts";
+import { approver, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
+import { lacks } from "../support/faults.ts";
 import { on } from "../support/proxy.ts";
 import { authorize, idle, newAgent, postDeposit } from "../support/relay.ts";
-import { sleep, until } from "../support/wait.ts";
+import { until } from "../support/wait.ts";
 
 let chain;
 before(async () => (chain = await startChain()));
 after(() => chain.stop());
 
+const INTERNAL_ERROR = { error: { code: -32603, message: "internal error" } };
 const setUp = (options) => setUpBursts(chain, options);
 const simulationsAt = (proxy) => proxy.calls.filter(({ method }) => /estimateGas|simulateV1/.test(method));
 
-/** Leaves the index stuck in a pass, until the function that it returns is called. */
-async function holdIndex(proxy) {
-  // The watch makes calls too, but only a pass asks for the escrow's activity.
-  const activity = chain.escrow.interface.encodeFunctionData("activity");
-  const passes = () => proxy.callsTo("eth_call").filter(({ params }) => params[0].data === activity).length;
-  const release = hold(proxy, "eth_call");
-  const before = passes();
-  await chain.rpc("evm_mine");
-  await until(() => passes() > before);
-  return release;
-}
+it("a simulation is not signed by once another replica has spent the wallet's money", async () => {
+  const slow = await setUp();
+  const quick = await setUp({ database: slow.oracle.settings.database });
+  const [first, second] = [await quick.oracle.openGame([]), await quick.oracle.openGame([])];
+  const agent = await newAgent(chain);
+  const [spending, late] = [await authorize(chain, agent, first.gameId), await authorize(chain, agent, second.gameId)];
+  await idle(quick.oracle);
 
-describe("a request's own simulation", () => {
-  it("lets an approval be stored and sent ahead of the index, and is not made for a stranger's", async () => {
-    const { proxy, oracle, halt, pending, finish } = await setUp();
-    const { settlement } = await oracle.proposedGame(players.slice(0, 2));
-    await halt();
-    await oracle.send(stranger, "Settlement", settlement);
-    expect(simulationsAt(proxy)).to.deep.equal([]);
+  // The simulation that admits a deposit has more gas than the sender's quote.
+  const isQuoteOfLate = ({ method, params: [trial] = [] }) =>
+    method === "eth_estimateGas" && Number(trial.gas) === RELAY_GAS && trial.data.includes(late.signature.slice(2));
+  const [quoted, spent] = [Promise.withResolvers(), Promise.withResolvers()];
+  // The quick replica cannot quote the late deposit, so it sends the other.
+  quick.proxy.faults = [lacks("eth_simulateV1"), (call, next) => (isQuoteOfLate(call) ? INTERNAL_ERROR : next(call))];
+  slow.proxy.faults = [
+    async (call, next) => {
+      const answer = await next(call);
+      if (!isQuoteOfLate(call)) return answer;
+      quoted.resolve();
+      return spent.promise.then(() => answer);
+    },
+  ];
+  await postDeposit(slow.oracle, second.gameId, late);
+  await quoted.promise;
+  const release = hold(slow.proxy, "eth_getBlockByNumber");
+  await postDeposit(quick.oracle, first.gameId, spending);
+  await quick.oracle.reach(first.gameId, ({ deposits }) => deposits.length === 1);
+  await idle(quick.oracle);
+  spent.resolve();
+  release();
 
-    const release = await holdIndex(proxy);
-    await oracle.accept(approver, "Settlement", settlement);
-    await pending(1);
-    expect(simulationsAt(proxy)).to.have.length(1);
-    release();
-    await finish(1);
-  });
-
-  it("leaves a roster that fails it to the index, which knows of the withdrawal and says so", async () => {
-    const { proxy, oracle, halt } = await setUp();
-    const { gameId, seats } = await oracle.openGame(players.slice(0, 2));
-    await oracle.reach(gameId, ({ deposits }) => deposits.length === 2);
-    await halt();
-    const release = await holdIndex(proxy);
-    await withdrawAhead(chain, players[0], gameId);
-    await chain.rpc("evm_mine");
-    const answer = oracle.send(referee, "Roster", { gameId, revision: 1, seats });
-    await until(() => simulationsAt(proxy).length > 0);
-    release();
-    expect((await answer).body.code).to.equal("not_a_depositor");
-  });
-
-  it("serves deposits that came together as their quote", async () => {
-    const stack = await setUp();
-    const { gameId } = await stack.oracle.openGame([]);
-    const agents = [await newAgent(chain), await newAgent(chain), await newAgent(chain)];
-    const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, gameId)));
-    await stack.halt();
-    await together(stack, `/v1/games/${gameId}/deposits`, bodies);
-    await stack.pending(3);
-    expect(simulationsAt(stack.proxy)).to.have.length(1);
-    await stack.finish(3);
-  });
-
-  it("does not stand in for the index where the escrow checks less, as for a Cancel", async () => {
-    const { proxy, oracle, halt, clock, finish } = await setUp();
-    const { gameId } = await oracle.openGame([]);
-    await halt();
-    const release = await holdIndex(proxy);
-    const answer = oracle.accept(referee, "Cancel", { gameId, reason: "" });
-    await until(() => simulationsAt(proxy).length > 0);
-    await clock.pass(1_000);
-    expect((await oracle.game(gameId)).status).to.equal("open");
-    release();
-    await answer;
-    await finish(1);
-  });
-
-  it("proves no approval after a reorg that has seated another loser", async () => {
-    const { proxy, oracle } = await setUp();
-    const [winner, loser, other] = players;
-    const { gameId, seats } = await oracle.openGame([winner, loser, other]);
-    await idle(oracle);
-    const fork = await chain.rpc("evm_snapshot");
-    const result = resultOf(gameId, seats.slice(0, 2));
-    await oracle.accept(referee, "Roster", { gameId, revision: 1, seats: result.seats });
-    await oracle.reach(gameId, ({ payouts }) => payouts.length > 0);
-    await oracle.accept(referee, "Result", result);
-    await idle(oracle);
-
-    const release = await holdIndex(proxy);
-    await chain.rpc("evm_revert", fork);
-    await chain.send(operator, chain.escrow, "lock", gameId, [winner.address, other.address]);
-    await chain.send(operator, chain.escrow, "refundFor", gameId, [loser.address]);
-    await chain.rpc("anvil_mine", 2);
-    const before = simulationsAt(proxy).length;
-    const resultHash = digestOf(chain.domain, "Result", result);
-    const approval = { gameId, winners: [winner.address], prize: 1_800_000n, fee: 200_000n, resultHash };
-    const answer = oracle.send(approver, "Settlement", approval);
-    await until(() => simulationsAt(proxy).length > before);
-    await sleep(250);
-    release();
-    expect((await answer).body.code).to.equal("wrong_status");
-  });
-
-  it("bids by the base fee of now, and not by the index's", async () => {
-    const { proxy, halt, open, pending, sent, finish } = await setUp();
-    await halt();
-    const release = await holdIndex(proxy);
-    await chain.rpc("anvil_setNextBlockBaseFeePerGas", toQuantity(parseUnits("5", "gwei")));
-    await chain.rpc("evm_mine");
-    await open(1);
-    await pending(1);
-    expect(sent()[0].maxFeePerGas >= parseUnits("10", "gwei")).to.equal(true);
-    release();
-    await finish(1);
-  });
-
-  it("is not gone by once another replica has spent the wallet's money", async () => {
-    const slow = await setUp();
-    const quick = await setUp({ database: slow.oracle.settings.database });
-    const [first, second] = [await quick.oracle.openGame([]), await quick.oracle.openGame([])];
-    const agents = [await newAgent(chain), await newAgent(chain)];
-    const spending = await authorize(chain, agents[0], first.gameId);
-    const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, second.gameId)));
-    await idle(quick.oracle);
-
-    const [simulated, spent] = [Promise.withResolvers(), Promise.withResolvers()];
-    slow.proxy.faults = [
-      on("eth_simulateV1", async (call, next) => {
-        const answer = await next(call);
-        simulated.resolve();
-        return spent.promise.then(() => answer);
-      }),
-    ];
-    const answers = together(slow, `/v1/games/${second.gameId}/deposits`, bodies);
-    await simulated.promise;
-    const release = hold(slow.proxy, "eth_getBlockByNumber");
-    await postDeposit(quick.oracle, first.gameId, spending);
-    await quick.oracle.reach(first.gameId, ({ deposits }) => deposits.length === 1);
-    await idle(quick.oracle);
-    spent.resolve();
-    release();
-    await answers;
-
-    await quick.oracle.reach(second.gameId, ({ deposits }) => deposits.length === 1);
-    const log = () => [...slow.oracle.log, ...quick.oracle.log].join();
-    await until(() => /relay_failed|transaction reverted/.test(log()));
-    expect(log()).to.not.include("transaction reverted");
-  });
-});
-
-describe("a burst of deposits", () => {
-  /** An open game, and the bodies of ten deposits for it. */
-  async function setUpTen() {
-    const stack = await setUp();
-    const { gameId } = await stack.oracle.openGame([]);
-    const agents = [];
-    while (agents.length < 10) agents.push(await newAgent(chain));
-    await chain.giveEth(agents[0]);
-    const bodies = await Promise.all(agents.map((agent) => authorize(chain, agent, gameId)));
-    await idle(stack.oracle);
-    const post = () => inOneMoment(stack.oracle, `/v1/games/${gameId}/deposits`, bodies);
-    return { ...stack, gameId, bodies, first: agents[0].connect(chain.provider), post };
-  }
-  const NINE_TAKEN = Array(9).fill(202);
-
-  it("is simulated while the index catches up, and one that would fail is told why", async () => {
-    const { proxy, first, halt, post, finish } = await setUpTen();
-    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
-    await halt();
-    const release = await holdIndex(proxy);
-    const answers = post();
-    await until(() => simulationsAt(proxy).length > 0);
-    const [{ blockStateCalls }, block] = simulationsAt(proxy)[0].params;
-    expect([blockStateCalls[0].calls.length, block]).to.deep.equal([10, await chain.rpc("eth_blockNumber")]);
-    release();
-    expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
-    await finish(9);
-  });
-
-  it("undoes no refund that the index has yet to see, though the escrow would allow that", async () => {
-    const { proxy, gameId, first, post } = await setUpTen();
-    await chain.send(first, chain.usdc, "approve", chain.address, USDC);
-    const release = await holdIndex(proxy);
-    await chain.deposit(first, gameId);
-    await chain.send(first, chain.escrow, "refund", gameId);
-    const before = simulationsAt(proxy).length;
-    const answers = post();
-    await until(() => simulationsAt(proxy).length > before);
-    await sleep(250);
-    release();
-    expect(await answers).to.deep.equal(["deposit_refunded", ...NINE_TAKEN]);
-  });
-
-  it("is not passed by a node that is behind the index", async () => {
-    const { proxy, oracle, first, post } = await setUpTen();
-    const old = Number(await chain.rpc("eth_blockNumber"));
-    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
-    await oracle.verdict(stranger);
-
-    proxy.faults = [stoppedAt(old)];
-    const answers = post();
-    await sleep(500);
-    proxy.faults = [];
-    expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
-  });
-
-  it("is not passed by a node that is level with an old index, once a pass has shown that it lags", async () => {
-    const { proxy, first, post } = await setUpTen();
-    const release = await holdIndex(proxy);
-    const old = Number(await chain.rpc("eth_blockNumber"));
-    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
-    await chain.rpc("evm_mine");
-
-    const before = simulationsAt(proxy).length;
-    proxy.faults.push(on("eth_getBlockByNumber", stoppedAt(old)));
-    const answers = post();
-    await until(() => simulationsAt(proxy).length > before);
-    proxy.faults.pop();
-    release();
-    expect(await answers).to.deep.equal(["insufficient_balance", ...NINE_TAKEN]);
-  });
-
-  it("is not passed where only the node that simulates is behind", async () => {
-    const { proxy, first, post } = await setUpTen();
-    const old = Number(await chain.rpc("eth_blockNumber"));
-    await chain.send(first, chain.usdc, "transfer", stranger.address, USDC);
-    proxy.faults = [on("eth_simulateV1", stoppedAt(old))];
-    expect((await post())[0]).to.be.oneOf(["insufficient_balance", "chain_unavailable"]);
-  });
-
-  it("has a repeat answered, though the provider refuses to simulate the others", async () => {
-    const { proxy, oracle, gameId, bodies, post } = await setUpTen();
-    await postDeposit(oracle, gameId, bodies[0]);
-    await oracle.reach(gameId, ({ deposits }) => deposits.length === 1);
-    proxy.faults = [on("eth_simulateV1", rateLimit(429))];
-    expect((await post())[0]).to.equal(200);
-  });
+  await until(() => slow.oracle.log.join().includes("relay_failed"));
+  expect(slow.sent().filter(({ data }) => data.includes(late.signature.slice(2)))).to.deep.equal([]);
 });
 
 it("a simulation from before a reorg is not signed by", async () => {

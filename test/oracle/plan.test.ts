@@ -1,7 +1,7 @@
 // The sender's decisions, with no chain, no database and no waiting.
 import { expect } from "chai";
 import { plan } from "../../oracle/sender/plan.ts";
-import { awaiting, callOf, flightOf, GAS, kindsOf, NOW, quotesOf, situation, viewOf } from "../support/situations.ts";
+import { callOf, flightOf, GAS, kindsOf, NOW, quotesOf, situation, viewOf } from "../support/situations.ts";
 
 const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const actionOf = (kind, given) => plan(situation(given)).actions.find((action) => action.kind === kind);
@@ -25,7 +25,6 @@ describe("the sender's plan", () => {
     ["does so without waiting for the index", { ...ready, syncedAt: 0 }, ["commit"]],
     ["does not go by an old quote", { due, quotes: quotesOf(due, { at: NOW - 1_000 }) }, ["quote"]],
     ["nor by one for other arguments", { due, quotes: quotesOf([{ ...due[0], args: [] }]) }, ["quote"]],
-    ["waits for a quote that is on its way", { due, quotes: awaiting(due) }, []],
     ["signs one call while it simulates another", { ...ready, due: [...due, callOf(2)] }, ["commit", "quote"]],
     ["lets a key that has failed rest", { ...ready, keyRetryAt: NOW + 1 }, []],
     ["asks that key again once it has rested", { ...ready, keyRetryAt: NOW }, ["commit"]],

@@ -21,6 +21,7 @@ describe("the sender's quotes", () => {
   for (const [cause, happen, left] of [
     ["its lane has sent something", (quotes) => quotes.forgetLanesOf([refund]), [other]],
     ["its lane was asked about again", (quotes) => quotes.ask([lock], NOW), [other]],
+    ["a minute", (quotes) => quotes.forgetOld(NOW + 60_000), []],
     ["a reorg", (quotes) => quotes.forgetAll(), []],
   ]) {
     it(`drop an answer that comes after ${cause}`, () => {
@@ -32,16 +33,4 @@ describe("the sender's quotes", () => {
       expect(usable(quotes)).to.deep.equal(left);
     });
   }
-
-  it("wait for no answer that has been given up, or that is a minute late", () => {
-    const quotes = new Quotes();
-    const awaited = () => [lock, refund, other].filter((call) => quotes.isAwaited(call));
-    const first = quotes.ask([lock], NOW);
-    quotes.ask([other], NOW);
-    expect(awaited()).to.deep.equal([lock, other]);
-    quotes.giveUp(first);
-    expect(awaited()).to.deep.equal([other]);
-    quotes.forgetOld(NOW + 60_000);
-    expect(awaited()).to.deep.equal([]);
-  });
 });

@@ -1,7 +1,4 @@
 // An oracle behind a proxy, on a node that mines only when a test says so.
-import { once } from "node:events";
-import { request } from "node:http";
-import { json } from "node:stream/consumers";
 import { expect } from "chai";
 import { Transaction } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
@@ -81,13 +78,4 @@ export async function together({ proxy, oracle }, path, bodies) {
   await Promise.all(bodies.map(() => oracle.get("/healthz")));
   release();
   return (await answers).map(({ status, body }) => body.code ?? status);
-}
-
-/** Sends no body until the oracle has the head of every request, so that all arrive in one turn of its event loop. */
-export async function inOneMoment({ url }, path, bodies) {
-  const headers = { "content-type": "application/json", expect: "100-continue" };
-  const requests = bodies.map(() => request(url + path, { method: "POST", headers, agent: false }));
-  await Promise.all(requests.map((one) => once(one, "continue")));
-  const responses = await Promise.all(requests.map((one, i) => once(one.end(JSON.stringify(bodies[i])), "response")));
-  return Promise.all(responses.map(async ([response]) => (await json(response)).code ?? response.statusCode));
 }

@@ -28,13 +28,6 @@ export function quotesOf(calls, { noncesSpent = 5, balance = 10n ** 18n, at = NO
   return quotes;
 }
 
-/** With a simulation of `calls` on its way. */
-export function awaiting(calls) {
-  const quotes = new Quotes();
-  quotes.ask(calls, NOW);
-  return quotes;
-}
-
 /** Signed at block 100. */
 export function flightOf(nonce, { call = callOf(1000 + nonce), ageMs = 0, gas = GAS } = {}) {
   const signedAt = NOW - ageMs;

@@ -3,13 +3,8 @@ import { type Address, type Client, concat, hashStruct, type Hex, keccak256, par
 import { readContract } from "viem/actions";
 import { checkSignature } from "../../escrow/contract.ts";
 import { recoverSigner, unwrapSignature } from "../../protocol/signatures.ts";
-import {
-  type Deployment,
-  type Signable,
-  struct,
-  type WalletTypedData,
-  walletTypedData,
-} from "../../protocol/typed-data.ts";
+import { struct } from "../../protocol/eip712.ts";
+import { type Deployment, type Signable, type WalletTypedData, walletTypedData } from "../../protocol/typed-data.ts";
 import { isContractsFault } from "../../rpc/errors.ts";
 import { awaitsDeployment } from "../../rpc/wallets.ts";
 

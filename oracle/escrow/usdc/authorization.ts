@@ -1,7 +1,7 @@
 // A deposit by signature: the EIP-3009 authorization that a player signs, so that someone else can pay the gas.
 import { type Address, type Client, encodeAbiParameters, type Hex, keccak256, parseAbi } from "viem";
 import { readContract } from "viem/actions";
-import { type Domain, struct } from "../../protocol/typed-data.ts";
+import { type Domain, struct } from "../../protocol/eip712.ts";
 import { absentView } from "./transferable.ts";
 
 /** A `Chain` will do, and so will a browser wallet's client with the network that it is on. */

@@ -1,6 +1,6 @@
 import { type Hex, stringify } from "viem";
 import type { Signer } from "../../client/signer.ts";
-import { DOMAIN_FIELDS } from "../../protocol/typed-data.ts";
+import { DOMAIN_FIELDS } from "../../protocol/eip712.ts";
 import type { Connection } from "./connection.ts";
 import type { Errand } from "./prompt.tsx";
 

@@ -16,7 +16,7 @@ const COUNTS = { games: 50, phases: 4, samples: 100 };
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 const mean = (values: number[]): number => sum(values) / values.length;
 
-/** The goals in blocks are for 2 s blocks. One of 200 ms is only two round trips. */
+/** The goals in blocks and in time are for 2 s blocks. One of 200 ms is only two round trips. */
 const goalAt = (beat: Beat): typeof target =>
   beat === "2s" ? target : (name, value, unit): void => figure(name, value, unit);
 
@@ -41,7 +41,7 @@ function printBursts(beat: Beat, ours: Burst[], plain: Burst[]): void {
   figure("until the last is answered", meanOf(ours, "answeredMs"), "ms");
   figure("until the last reaches the node", meanOf(ours, "sentMs"), beside(meanOf(plain, "sentMs"), "ms"));
   figure("until the last is mined", meanOf(ours, "minedMs"), beside(meanOf(plain, "minedMs"), "ms"));
-  target("  against plain viem", meanOf(ours, "minedMs") / meanOf(plain, "minedMs"), "×", "at most", 1.2);
+  goalAt(beat)("  against plain viem", meanOf(ours, "minedMs") / meanOf(plain, "minedMs"), "×", "at most", 1.2);
   target("RPC calls for each transaction", callsEach(ours), "", "at most", 3);
   const byMethod = Map.groupBy(
     ours.flatMap(({ methods }) => methods),
@@ -71,11 +71,7 @@ async function benchBursts(beat: Beat, databases: SenderName[], stages: Stage[],
   }
 }
 
-/** Of moments spread evenly over the block interval, the percentage that leave `ms` before the block is sealed. */
-const shareInTime = (delays: number[], beat: Beat): number =>
-  100 * mean(delays.map((ms) => 1 - Math.min(Math.max(ms / BEATS[beat], 0), 1)));
-
-async function benchLoneApprovals(beats: Beat[], databases: SenderName[], count: number): Promise<void> {
+async function benchLoneApprovals(databases: SenderName[], count: number): Promise<void> {
   const names: SenderName[] = ["viem", ...databases];
   const runs = await measureLoneApprovals(names, count);
   for (const [i, name] of names.entries()) {
@@ -86,14 +82,6 @@ async function benchLoneApprovals(beats: Beat[], databases: SenderName[], count:
     figure("until it reaches the node, the median", median(fromRequest), "ms");
     figure("until it reaches the node, the 95th percentile", percentile(fromRequest, 0.95), "ms");
     if (name !== "viem") figure("from the answer to the node, the median", median(fromAnswer), "ms");
-    for (const beat of beats) {
-      const [title, share] = [`in the next ${beat} block, from the`, shareInTime(fromRequest, beat)];
-      if (name === "viem") figure(`${title} request`, share, "%");
-      else {
-        goalAt(beat)(`${title} request`, share, "%", "at least", 95);
-        goalAt(beat)(`${title} answer`, shareInTime(fromAnswer, beat), "%", "at least", 95);
-      }
-    }
   }
 }
 
@@ -126,6 +114,6 @@ export async function benchBusy(choices = process.argv.slice(3)): Promise<void> 
 
   console.log(`\nA busy hour, ${ROUND_TRIP_MS} ms from the node. A burst's times are means of ${counts.phases}.`);
   if (stages.length > 0) for (const beat of beats) await benchBursts(beat, databases, stages, counts);
-  if (rows.includes("lone")) await benchLoneApprovals(beats, databases, counts.samples);
+  if (rows.includes("lone")) await benchLoneApprovals(databases, counts.samples);
   if (rows.includes("idle")) await benchIdle(beats, databases);
 }
