@@ -2,20 +2,20 @@
 import { KEY_ROLES, type Rotation, rotationSchema } from "../deployment/rotate/file.ts";
 import type { Unproven } from "../deployment/rotate/proofs.ts";
 import { missingSigners } from "../deployment/rotate/signatures.ts";
-import type { Standing } from "../deployment/rotate/standing.ts";
+import type { CurrentKeys } from "../deployment/rotate/current-keys.ts";
 import { formatTime } from "../protocol/dates.ts";
 import { inWords } from "../protocol/text.ts";
 import type { Flags } from "./command.ts";
 import { note, report, table } from "./terminal.ts";
 
-export function describeRotation({ escrow, message }: Rotation, standing: Standing): string[] {
+export function describeRotation({ escrow, message }: Rotation, current: CurrentKeys): string[] {
   return [
-    `A rotation of ${escrow} on ${standing.chain.network.name}, good until ${formatTime(message.deadline)}:`,
+    `A rotation of ${escrow} on ${current.chain.network.name}, good until ${formatTime(message.deadline)}:`,
     ...table(
       KEY_ROLES.map((role) => [
         role,
-        standing[role],
-        message[role] === standing[role] ? "stays" : `becomes ${message[role]}`,
+        current[role],
+        message[role] === current[role] ? "stays" : `becomes ${message[role]}`,
       ]),
     ),
   ];

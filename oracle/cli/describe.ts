@@ -38,7 +38,7 @@ function announcementRows(said: Announcement): string[][] {
 const signedHash = (transcriptHash: Hex): string => (transcriptHash === zeroHash ? "none was signed" : transcriptHash);
 
 /** The contract's word for it, and what becomes of the money where that word would mislead. */
-function standingOf({ status }: DepositDocument, game: Game): string {
+function describeDeposit({ status }: DepositDocument, game: Game): string {
   if (status === "refunded") return status;
   if (isCalledOff(game.status)) return `${status}, and its refund follows`;
   if (status === "seated") return game.status === "settled" ? "seated, and paid out in the pot" : status;
@@ -74,7 +74,7 @@ export function describeGame(game: Game): string[] {
     ...section("The referee's announcement", game.announcement ? announcementRows(game.announcement) : []),
     ...section(
       "Deposits",
-      game.deposits.map((one) => [one.wallet, formatUsdc(one.amount), standingOf(one, game), nameOf(one.wallet)]),
+      game.deposits.map((one) => [one.wallet, formatUsdc(one.amount), describeDeposit(one, game), nameOf(one.wallet)]),
     ),
     ...section("Seats", game.seats.map(seatRow)),
     ...section("Proposed payouts", proposedRows(game)),

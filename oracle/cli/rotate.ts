@@ -8,10 +8,10 @@ import {
   isDone,
   newRoles,
   proposeRotation,
-  readStanding,
+  readCurrentKeys,
   requireLive,
-  type Standing,
-} from "../deployment/rotate/standing.ts";
+  type CurrentKeys,
+} from "../deployment/rotate/current-keys.ts";
 import { requireGas, transact } from "../rpc/transact.ts";
 import { UsageError } from "../settings/files.ts";
 import { hasKey, loadAccount, loadNearestAccount, loadPayer, needKey, PAYER_NEED } from "../settings/keys/load.ts";
@@ -49,9 +49,9 @@ const requireProofOption = (): Option =>
 
 const rotationFile = (path: string): JsonFile<Rotation> => jsonFile(path, "The rotation file", rotationSchema);
 
-async function standingOf(settings: Settings): Promise<Standing> {
+async function currentKeysOf(settings: Settings): Promise<CurrentKeys> {
   const escrow = settings.required("escrow");
-  return readStanding(await connectChain(settings), escrow);
+  return readCurrentKeys(await connectChain(settings), escrow);
 }
 
 /** The role that signs where --as names none: the only one of `roles`, or else the only one whose key is here. */
@@ -70,11 +70,11 @@ const propose = command("propose", "Write a rotation to a new file. It needs no 
   .action(async (path: string, flags: Flags<Changes>) => {
     if (!flags.operator && !flags.approver) throw new UsageError("Give --operator, --approver, or both.");
     if (flags.hours === 0) throw new UsageError("--hours must be at least 1.");
-    const standing = await standingOf(settingsOf(flags));
-    const rotation = proposeRotation(standing, flags);
+    const current = await currentKeysOf(settingsOf(flags));
+    const rotation = proposeRotation(current, flags);
     rotationFile(path).create(rotation);
-    note(...describeRotation(rotation, standing));
-    reportProgress(flags, path, rotation, await checkProofs(path, rotation, standing));
+    note(...describeRotation(rotation, current));
+    reportProgress(flags, path, rotation, await checkProofs(path, rotation, current));
   });
 
 const prove = signing(
@@ -87,17 +87,17 @@ const prove = signing(
     const settings = settingsOf(flags);
     const file = rotationFile(path);
     const rotation = file.read();
-    const standing = await standingOf(settings);
-    requireLive(rotation, standing);
-    const changing = newRoles(rotation, standing);
+    const current = await currentKeysOf(settings);
+    requireLive(rotation, current);
+    const changing = newRoles(rotation, current);
     const role = flags.as ?? likelyRole(settings, flags, changing);
     if (!role) throw new UsageError("Both keys are new. Say which one signs, with --as operator or --as approver.");
     if (!changing.includes(role))
       throw new UsageError(`This rotation keeps the ${role}, so that key has nothing to prove.`);
-    note(...describeRotation(rotation, standing));
+    note(...describeRotation(rotation, current));
 
     const proof = isElsewhere(flags)
-      ? await collectSignature(standing.pins, flags, await proofRequest(rotation, standing, role), `new ${role}`)
+      ? await collectSignature(current.pins, flags, await proofRequest(rotation, current, role), `new ${role}`)
       : await signProof(rotation, role, await loadNearestAccount(settings, role));
     if (!proof) return;
 
@@ -105,7 +105,7 @@ const prove = signing(
     // Saved before the other key's proof is checked, so that two wrong proofs can be replaced one after the other.
     file.replace(proven);
     note(`The proof of the new ${role} is in ${path}.`);
-    reportProgress(flags, path, proven, await checkProofs(path, proven, standing));
+    reportProgress(flags, path, proven, await checkProofs(path, proven, current));
   });
 
 /** Whether this run will ask a person. A script that was started from a terminal has one too, but gives its answers as flags. */
@@ -135,20 +135,20 @@ const sign = signing(
     const role = flags.as ?? likelyRole(settings, flags, KEY_ROLES);
     if (!role) throw new UsageError("Say who signs, with --as operator or --as approver.");
 
-    const standing = await standingOf(settings);
-    await requireSignable(rotation, standing, role);
-    const unproven = await checkProofs(path, rotation, standing);
-    note(...describeRotation(rotation, standing));
+    const current = await currentKeysOf(settings);
+    await requireSignable(rotation, current, role);
+    const unproven = await checkProofs(path, rotation, current);
+    note(...describeRotation(rotation, current));
     demandProofs(unproven, flags.requireProof || isAttended(flags));
 
     let signature: Hex | undefined;
     if (isElsewhere(flags)) {
       // --json prints all of this object.
-      const request = { ...(await rotationRequest(rotation, standing, role)), unproven };
-      signature = await collectSignature(standing.pins, flags, request, role);
+      const request = { ...(await rotationRequest(rotation, current, role)), unproven };
+      signature = await collectSignature(current.pins, flags, request, role);
     } else {
       const account = await loadAccount(settings, role);
-      signature = await signRotation(rotation, standing, { role, account, confirm: () => confirmNewKeys(flags) });
+      signature = await signRotation(rotation, current, { role, account, confirm: () => confirmNewKeys(flags) });
     }
     if (!signature) return;
 
@@ -168,28 +168,28 @@ const send = command("send", "Send a rotation that both have signed, with the de
   .action(async (path: string, flags: Flags<{ requireProof?: boolean }>) => {
     const settings = settingsOf(flags);
     const rotation = rotationFile(path).read();
-    const standing = await standingOf(settings);
+    const current = await currentKeysOf(settings);
     const { operator, approver } = rotation.message;
-    if (isDone(rotation, standing))
+    if (isDone(rotation, current))
       return report(flags, { operator, approver, transactionHash: null, unproven: [] }, [
         "It is done already. Nothing was sent.",
       ]);
 
-    const call = await rotationCall(rotation, standing);
-    const unproven = await checkProofs(path, rotation, standing);
-    note(...describeRotation(rotation, standing));
+    const call = await rotationCall(rotation, current);
+    const unproven = await checkProofs(path, rotation, current);
+    note(...describeRotation(rotation, current));
     // A terminal does not make this strict: send asks nothing, so it cannot tell a person from a script. sign can.
     demandProofs(unproven, flags.requireProof ?? false);
     const payer = await loadPayer(settings);
-    await requireGas(standing.chain, payer.address, call);
-    const { transactionHash } = await transact(standing.chain, payer, call);
+    await requireGas(current.chain, payer.address, call);
+    const { transactionHash } = await transact(current.chain, payer, call);
     const effects = {
       operator: `The oracle is read-only until it restarts with the key of ${operator}, which needs ETH for gas.`,
       approver: `Games that the old approver approved, and that are not settled yet, now wait for ${approver}.`,
     };
     report(flags, { operator, approver, transactionHash, unproven }, [
       `Rotated in ${transactionHash}.`,
-      ...newRoles(rotation, standing).map((role) => effects[role]),
+      ...newRoles(rotation, current).map((role) => effects[role]),
     ]);
   });
 

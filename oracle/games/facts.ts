@@ -122,10 +122,10 @@ export const depositOf = ({ deposits }: GameFacts, wallet: Address): Deposit | u
  * A deposit's status on chain. Until its refund is mined, it is `released` after the referee's Release, and `withdrawn`
  * after the player's Withdrawal. Only `held` can be seated.
  */
-export type Standing = Deposit["status"] | "released" | "withdrawn";
+export type DepositState = Deposit["status"] | "released" | "withdrawn";
 
 /** The verdict, the Roster's admission and the relay all go by this, so that they agree. */
-export function standingOf(facts: GameFacts, deposit: Deposit): Standing {
+export function depositStateOf(facts: GameFacts, deposit: Deposit): DepositState {
   if (deposit.status !== "held") return deposit.status;
   if (isReleased(facts, deposit)) return "released";
   return withdrawalOf(facts, deposit) ? "withdrawn" : "held";
@@ -133,6 +133,6 @@ export function standingOf(facts: GameFacts, deposit: Deposit): Standing {
 
 /** Those of `wallets` that cannot be seated, because they hold no deposit or it is on its way back. */
 export function withoutDeposit(facts: GameFacts, wallets: Address[]): Address[] {
-  const seatable = facts.deposits.filter((deposit) => standingOf(facts, deposit) === "held");
+  const seatable = facts.deposits.filter((deposit) => depositStateOf(facts, deposit) === "held");
   return wallets.filter((wallet) => !seatable.some((deposit) => deposit.wallet === wallet));
 }

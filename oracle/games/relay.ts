@@ -3,7 +3,7 @@
 import { type Address, type Hex, size } from "viem";
 import { Problem } from "../protocol/problems.ts";
 import { unwrapSignature } from "../protocol/signatures.ts";
-import { depositOf, type EscrowState, type Failure, type GameFacts, standingOf } from "./facts.ts";
+import { depositOf, type EscrowState, type Failure, type GameFacts, depositStateOf } from "./facts.ts";
 import { statusOf } from "./status.ts";
 import type { Call } from "./work.ts";
 
@@ -102,14 +102,13 @@ export function requireRoom(
     throw new Problem("wrong_status", detail, { gameStatus });
   }
   const deposit = depositOf(game, wallet);
-  const standing = deposit && standingOf(game, deposit);
-  if (standing === "released") {
+  const state = deposit && depositStateOf(game, deposit);
+  if (state === "released") {
     const detail = `The referee has released the deposit of ${wallet} in game ${game.gameId}, and it is on its way back.`;
     throw new Problem("deposit_refunded", detail, { reason: "deposit_released" });
   }
-  if (standing === "withdrawn")
-    throw new Problem("deposit_refunded", `${wallet} has withdrawn from game ${game.gameId}.`);
-  if (standing === "held") {
+  if (state === "withdrawn") throw new Problem("deposit_refunded", `${wallet} has withdrawn from game ${game.gameId}.`);
+  if (state === "held") {
     throw new Problem("already_deposited", `${wallet} already holds a deposit in game ${game.gameId}.`);
   }
   if (validBefore <= now + SECONDS_TO_QUEUE) {

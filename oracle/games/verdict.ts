@@ -2,7 +2,7 @@ import type { Address } from "viem";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { type DepositDocument, type GameStatus, isFinished, type Verdict } from "../protocol/documents.ts";
 import { inWords } from "../protocol/text.ts";
-import type { EscrowState, Standing } from "./facts.ts";
+import type { EscrowState, DepositState } from "./facts.ts";
 import type { Deposit } from "./ledger.ts";
 import { finalityOf } from "./status.ts";
 
@@ -16,7 +16,7 @@ export interface DepositQuery {
 /** One of the wallet's deposits, with what matters about its game. */
 export interface Holding {
   deposit: Deposit;
-  standing: Standing;
+  state: DepositState;
   referee: Address;
   gameStatus: GameStatus;
 }
@@ -55,7 +55,7 @@ export function verdictOf(
   prospects?: Prospects,
 ): Verdict {
   const { wallet } = query;
-  const isGivenBack = ({ standing }: Holding): boolean => standing !== "held" && standing !== "seated";
+  const isGivenBack = ({ state }: Holding): boolean => state !== "held" && state !== "seated";
   const counted = holdings.filter(
     ({ deposit, gameStatus }) => !isFinished(gameStatus) || deposit.gameId === query.gameId,
   );
@@ -69,15 +69,15 @@ export function verdictOf(
     asOfBlock: escrow.block,
   });
 
-  const good = asked.filter(({ gameStatus, standing }) => gameStatus === "open" && standing === "held");
+  const good = asked.filter(({ gameStatus, state }) => gameStatus === "open" && state === "held");
   if (good.length > 0) {
     const amounts = inWords(good.map(({ deposit }) => `${formatUsdc(deposit.amount)} for game ${deposit.gameId}`));
     return answer(null, good, `${wallet} has deposited ${amounts}.`);
   }
   const givenBack = asked.filter(isGivenBack);
   if (givenBack.length > 0) {
-    const say = (standing: Standing, fate: string): string[] => {
-      const found = givenBack.filter((holding) => holding.standing === standing);
+    const say = (state: DepositState, fate: string): string[] => {
+      const found = givenBack.filter((holding) => holding.state === state);
       return found.length > 0 ? [`The deposit of ${wallet} for ${games(found)} ${fate}.`] : [];
     };
     const sentences = [

@@ -5,7 +5,7 @@ import { formatTime } from "../protocol/dates.ts";
 import { RELAYED_STAY_MINUTES, type SignedWithdrawal } from "../protocol/exits.ts";
 import { Problem } from "../protocol/problems.ts";
 import { unknownGame } from "./admission.ts";
-import { depositOf, type GameFacts, standingOf, termsOf } from "./facts.ts";
+import { depositOf, type GameFacts, depositStateOf, termsOf } from "./facts.ts";
 import {
   capOnGas,
   capped,
@@ -23,7 +23,7 @@ export function isRepeatWithdrawal(game: GameFacts, { message, digest }: SignedW
   if (game.withdrawals.some((held) => held.digest === digest)) return true;
   const deposit = depositOf(game, message.wallet);
   if (deposit?.transactionHash !== message.depositTransaction) return false;
-  return ["released", "withdrawn", "refunded"].includes(standingOf(game, deposit));
+  return ["released", "withdrawn", "refunded"].includes(depositStateOf(game, deposit));
 }
 
 /** Throws the problem that refuses a new request, if there is one. Its signature is checked elsewhere. `now` is in seconds. */

@@ -14,7 +14,7 @@ import {
   messagesOf,
   resultOf,
   rosterOf,
-  standingOf,
+  depositStateOf,
   termsOf,
   withdrawalOf,
   failureEnding,
@@ -129,7 +129,7 @@ function refunds(facts: GameFacts): Call | undefined {
 /** Each is a call of its own, which carries the player's signature. Once the game is not open, `refunds` has them all. */
 function withdrawal(facts: GameFacts): Call | undefined {
   const { gameId, deposits } = facts;
-  const deposit = deposits.find((one) => standingOf(facts, one) === "withdrawn");
+  const deposit = deposits.find((one) => depositStateOf(facts, one) === "withdrawn");
   const signed = deposit && withdrawalOf(facts, deposit);
   if (!signed) return undefined;
   const cause = `withdrawal:${deposit.serial}`;

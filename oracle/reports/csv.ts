@@ -34,14 +34,14 @@ function placeOf(entry: Rows[keyof Rows][number]): Record<string, unknown> & { b
 
 /** Only entries fill the `usdc` and `eth` columns, so either can be summed as it stands. */
 export async function* toCsv({ period, opening, closing, readRows, reconciliation }: Report): AsyncGenerator<string> {
-  const standing = (kind: string, amount: bigint, time: number | null, block?: number): object => ({
+  const balanceRow = (kind: string, amount: bigint, time: number | null, block?: number): object => ({
     time_utc: time === null ? null : timeCell(time),
     kind,
     balance_usdc: usdcDecimal(amount),
     block,
   });
   // Without the mark, Excel does not read the names as UTF-8.
-  yield stringify([standing("opening", opening.total, period.start)], { header: true, columns: COLUMNS, bom: true });
+  yield stringify([balanceRow("opening", opening.total, period.start)], { header: true, columns: COLUMNS, bom: true });
 
   let balance = opening.total;
   for await (const { entries, gas } of readRows({ withEntries: true })) {
@@ -65,9 +65,9 @@ export async function* toCsv({ period, opening, closing, readRows, reconciliatio
   const { timestamp, block } = reconciliation;
   const closedAt = Math.max(period.start ?? 0, Math.min(period.end ?? timestamp, timestamp));
   const last = [
-    standing("closing", closing.total, closedAt),
+    balanceRow("closing", closing.total, closedAt),
     ...(["later", "owed", "balance", "surplus"] as const).map((kind) =>
-      standing(kind, reconciliation[kind], timestamp, block),
+      balanceRow(kind, reconciliation[kind], timestamp, block),
     ),
   ];
   yield stringify(last, { columns: COLUMNS });

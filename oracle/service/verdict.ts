@@ -1,4 +1,4 @@
-import { type EscrowState, type GameFacts, standingOf, termsOf } from "../games/facts.ts";
+import { type EscrowState, type GameFacts, depositStateOf, termsOf } from "../games/facts.ts";
 import { isUnderWay } from "../games/relay.ts";
 import { statusOf } from "../games/status.ts";
 import { type DepositQuery, type Holding, type Prospects, verdictOf } from "../games/verdict.ts";
@@ -49,7 +49,7 @@ export async function readHoldings(db: Db, escrow: EscrowState, query: DepositQu
     const { gameId, referee } = game;
     const ofChain = { gameId, escrow, chain: game, deposits: [], messages: [], withdrawals: [], failures: [] };
     const facts = factsOf.get(gameId) ?? ofChain;
-    return { deposit, standing: standingOf(facts, deposit), referee, gameStatus: statusOf(facts) };
+    return { deposit, state: depositStateOf(facts, deposit), referee, gameStatus: statusOf(facts) };
   });
 }
 

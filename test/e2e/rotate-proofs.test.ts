@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { rotationSchema } from "../../oracle/deployment/rotate/file.ts";
 import { checkProofs } from "../../oracle/deployment/rotate/proofs.ts";
-import { readStanding } from "../../oracle/deployment/rotate/standing.ts";
+import { readCurrentKeys } from "../../oracle/deployment/rotate/current-keys.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, startChain, stranger } from "../support/chain.ts";
@@ -37,9 +37,9 @@ function proofBy(wallet, role, { chainId = 31337, ...changes } = {}) {
 
 describe("a new key's proof", () => {
   it("counts only for its own key, chain, escrow, nonce and role", async () => {
-    const standing = await readStanding(await connect({ rpcUrls: [chain.url] }), chain.address);
+    const current = await readCurrentKeys(await connect({ rpcUrls: [chain.url] }), chain.address);
     const check = async (proof) =>
-      checkProofs(FILE, rotationSchema.parse({ ...rotation, proofs: { approver: await proof } }), standing);
+      checkProofs(FILE, rotationSchema.parse({ ...rotation, proofs: { approver: await proof } }), current);
     expect(await check(proofBy(nextApprover, "approver"))).to.deep.equal([
       { role: "operator", address: nextOperator.address, command: `island-escrow rotate prove ${FILE} --as operator` },
     ]);

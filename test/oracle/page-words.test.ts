@@ -3,7 +3,7 @@ import { mailtoWith } from "../../oracle/protocol/seat-request.ts";
 import { pathOfSearch } from "../../oracle/web/games/search.ts";
 import { explainFailure, fromPrompt } from "../../oracle/web/wallet/errors.ts";
 import { changesBetween } from "../../oracle/web/words/changes.ts";
-import { standingOf } from "../../oracle/web/words/standing.ts";
+import { describeStake } from "../../oracle/web/words/stake.ts";
 import { spanOf } from "../../oracle/web/words/time.ts";
 import { players } from "../support/chain.ts";
 import { resultOf, seatsOf } from "../support/messages.ts";
@@ -54,7 +54,7 @@ describe("the changes of a revised result", () => {
   });
 });
 
-describe("a wallet's standing, with no word from the oracle", () => {
+describe("a wallet's words, with no word from the oracle", () => {
   for (const [stake, status, sentence] of [
     ["none", "open", "You have no deposit in this game."],
     ["held", "open", "You have deposited 2.50 USDC, and have no seat yet."],
@@ -67,12 +67,12 @@ describe("a wallet's standing, with no word from the oracle", () => {
   ]) {
     it(`is told for a stake that is ${stake} in a game that is ${status}`, () => {
       const position = { stake, status, buyIn: 2_500_000n, seats: 3, deadline: 0, credit: 0n };
-      expect(standingOf(address, position, undefined).sentence).to.equal(sentence);
+      expect(describeStake(address, position, undefined).sentence).to.equal(sentence);
     });
   }
 });
 
-describe("a wallet's standing, once its money has left the game", () => {
+describe("a wallet's words, once its money has left the game", () => {
   const payment = { kind: "refund", wallet: address, amount: 1n, transactionHash: "0xa", isConfirmed: true };
   const position = { stake: "none", status: "locked", buyIn: 1n, seats: 32, credit: 0n, payment };
   const [lock, refund] = [
@@ -80,26 +80,26 @@ describe("a wallet's standing, once its money has left the game", () => {
     { kind: "refund", hash: "0xa" },
   ];
   const game = { seats: seatsOf(players.slice(1)), payouts: [], transactions: [lock, refund] };
-  const standing = (changes, told) => standingOf(address, { ...position, ...changes }, told);
+  const words = (changes, told) => describeStake(address, { ...position, ...changes }, told);
 
   it("says that it was left out only of a refund that came after the lock", () => {
-    expect(standing({}, game).sentence).to.match(/^You were left out/);
-    expect(standing({}, { ...game, transactions: [refund, lock] }).sentence).to.match(/^You were refunded/);
-    expect(standing({}, undefined).sentence).to.match(/^You were refunded/);
+    expect(words({}, game).sentence).to.match(/^You were left out/);
+    expect(words({}, { ...game, transactions: [refund, lock] }).sentence).to.match(/^You were refunded/);
+    expect(words({}, undefined).sentence).to.match(/^You were refunded/);
   });
 
   it("is not changed by a credit from another game", () => {
     const spent = { stake: "seated", status: "settled", credit: 5n };
-    expect(standing({ ...spent, payment: "lost" }, game).sentence).to.match(/^You did not win/);
+    expect(words({ ...spent, payment: "lost" }, game).sentence).to.match(/^You did not win/);
     const prize = { ...payment, kind: "prize", wasCredited: true };
     const claimed = { ...game, payouts: [{ ...prize, delivered: true }] };
-    expect(standing({ ...spent, payment: prize }, claimed).sentence).to.match(/has since been paid/);
+    expect(words({ ...spent, payment: prize }, claimed).sentence).to.match(/has since been paid/);
   });
 
   it("is never green on the oracle's word alone", () => {
     for (const wasCredited of [true, false]) {
       const told = { ...payment, kind: "prize", wasCredited, isConfirmed: false };
-      const { tone, next } = standing({ stake: "seated", status: "settled", payment: told }, game);
+      const { tone, next } = words({ stake: "seated", status: "settled", payment: told }, game);
       expect([tone, next.startsWith("This is the oracle's word.")]).to.deep.equal(["plain", true]);
     }
   });

@@ -1,11 +1,11 @@
 import { expect } from "chai";
 import { zeroAddress } from "viem";
 import { missingSigners } from "../../oracle/deployment/rotate/signatures.ts";
-import { isDone, proposeRotation, requireLive } from "../../oracle/deployment/rotate/standing.ts";
+import { isDone, proposeRotation, requireLive } from "../../oracle/deployment/rotate/current-keys.ts";
 
 const [escrow, operator, approver, next] = ["1", "2", "3", "4"].map((digit) => `0x${digit.repeat(40)}`);
-const standing = { pins: { chainId: 8453, escrow }, operator, approver, nonce: 3n, now: 60 };
-const rotation = proposeRotation(standing, { operator: next, hours: 2 });
+const current = { pins: { chainId: 8453, escrow }, operator, approver, nonce: 3n, now: 60 };
+const rotation = proposeRotation(current, { operator: next, hours: 2 });
 
 describe("a rotation", () => {
   it("keeps the key that is left out, and takes its nonce and its time from the chain", () => {
@@ -19,7 +19,7 @@ describe("a rotation", () => {
   });
 
   it("is not proposed where it would be refused", () =>
-    expect(() => proposeRotation(standing, { operator, hours: 2 })).to.throw(/keys already/));
+    expect(() => proposeRotation(current, { operator, hours: 2 })).to.throw(/keys already/));
 
   it("names those who have yet to sign", () => {
     const states = [{}, { operator: "0x01" }, { operator: "0x01", approver: "0x02" }];
@@ -28,7 +28,7 @@ describe("a rotation", () => {
   });
 
   it("is done only once its own escrow has its keys, and its nonce is used", () => {
-    const after = { ...standing, operator: next, nonce: 4n };
+    const after = { ...current, operator: next, nonce: 4n };
     expect(isDone(rotation, after)).to.equal(true);
     for (const other of [{ nonce: 3n }, { operator }, { pins: { chainId: 84532, escrow } }])
       expect(isDone(rotation, { ...after, ...other }), Object.keys(other)[0]).to.equal(false);
@@ -37,7 +37,7 @@ describe("a rotation", () => {
 
 describe("a rotation is refused", () => {
   const check = (changes, other) =>
-    requireLive({ ...rotation, message: { ...rotation.message, ...changes }, ...other }, standing);
+    requireLive({ ...rotation, message: { ...rotation.message, ...changes }, ...other }, current);
 
   it("only past its deadline", () => {
     check({ deadline: 60 });

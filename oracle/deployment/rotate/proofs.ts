@@ -6,7 +6,7 @@ import { keyProofMessage } from "../../protocol/key-proof.ts";
 import type { TestMessage } from "../../protocol/test-signature.ts";
 import { chainErrorOf, explain } from "../../rpc/errors.ts";
 import { KEY_ROLES, type KeyRole, type Rotation } from "./file.ts";
-import { newRoles, type Standing } from "./standing.ts";
+import { newRoles, type CurrentKeys } from "./current-keys.ts";
 
 export interface Unproven {
   role: KeyRole;
@@ -18,7 +18,7 @@ export interface Unproven {
 const proofMessage = ({ chainId, escrow, message }: Rotation, role: KeyRole): TestMessage =>
   keyProofMessage({ chainId, escrow }, { nonce: message.nonce, role, account: message[role] });
 
-export const proofRequest = (rotation: Rotation, { pins }: Standing, role: KeyRole): Promise<SigningRequest> =>
+export const proofRequest = (rotation: Rotation, { pins }: CurrentKeys, role: KeyRole): Promise<SigningRequest> =>
   typedDataRequest(pins, rotation.message[role], proofMessage(rotation, role));
 
 export async function signProof(rotation: Rotation, role: KeyRole, account: LocalAccount): Promise<Hex> {
@@ -33,19 +33,19 @@ export async function signProof(rotation: Rotation, role: KeyRole, account: Loca
 const commandFor = (path: string, role: KeyRole): string => `island-escrow rotate prove ${path} --as ${role}`;
 
 /** The new keys that have no proof in the file. Throws where a proof is there, and wrong. */
-export async function checkProofs(path: string, rotation: Rotation, standing: Standing): Promise<Unproven[]> {
+export async function checkProofs(path: string, rotation: Rotation, current: CurrentKeys): Promise<Unproven[]> {
   for (const role of KEY_ROLES) {
     const proof = rotation.proofs?.[role];
     if (!proof) continue;
-    const request = await proofRequest(rotation, standing, role);
-    await checkSignatures(standing.pins, request, [proof], `new ${role}`).catch((error: unknown) => {
+    const request = await proofRequest(rotation, current, role);
+    await checkSignatures(current.pins, request, [proof], `new ${role}`).catch((error: unknown) => {
       if (chainErrorOf(error)) throw error;
       throw new Error(
         `The proof of the new ${role} is wrong, so the file may have been changed. ${explain(error)} If the address is right, its holder can run: ${commandFor(path, role)}`,
       );
     });
   }
-  return newRoles(rotation, standing)
+  return newRoles(rotation, current)
     .filter((role) => !rotation.proofs?.[role])
     .map((role) => ({ role, address: rotation.message[role], command: commandFor(path, role) }));
 }

@@ -19,7 +19,7 @@ import { type Errand, useAct } from "../wallet/prompt.tsx";
 import { counted, titleOfGame } from "../words/names.ts";
 import { ResultHash } from "./approval.tsx";
 import { deskOf, memoryOf, reviewLatest } from "./checks.ts";
-import { Standing } from "./progress.tsx";
+import { StatusNotice } from "./progress.tsx";
 
 /** A review takes about ten calls, and a wallet's provider limits their rate. */
 const REVIEWS_AT_ONCE = 2;
@@ -176,7 +176,7 @@ function Fate({ gameId, isApproved }: { gameId: bigint; isApproved: boolean }): 
     <>
       <p>{isApproved ? "You approved it." : "It has changed since this review."}</p>
       <OracleTrouble of={live} />
-      {live.value && <Standing gameId={gameId} game={live.value} />}
+      {live.value && <StatusNotice gameId={gameId} game={live.value} />}
     </>
   );
 }

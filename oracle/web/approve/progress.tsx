@@ -22,7 +22,7 @@ const endingHashOf = ({ transactions }: Game): Hex | null | undefined =>
   transactions.findLast(({ kind }) => kind === "settle" || kind === "cancel")?.hash;
 
 /** How the game stands, and whose word that is. */
-export function Standing({ gameId, game }: ProgressProps): VNode {
+export function StatusNotice({ gameId, game }: ProgressProps): VNode {
   const site = useSite();
   const { onChain } = useSession();
   const { status, proposal } = game;
@@ -43,7 +43,7 @@ export function Progress({ gameId, game }: ProgressProps): VNode {
   const hash = endingHashOf(game);
   return (
     <>
-      <Standing gameId={gameId} game={game} />
+      <StatusNotice gameId={gameId} game={game} />
       {status === "locked" && deadline !== null && (
         <Muted>With no approved result by {dateOf(deadline)}, it expires and everyone is refunded.</Muted>
       )}

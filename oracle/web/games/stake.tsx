@@ -12,7 +12,7 @@ import { useSite } from "../site.ts";
 import type { Connection } from "../wallet/connection.ts";
 import { browserPlayer } from "../wallet/player.ts";
 import { useAct } from "../wallet/prompt.tsx";
-import { standingOf } from "../words/standing.ts";
+import { describeStake } from "../words/stake.ts";
 import { Deposit } from "./deposit.tsx";
 import { Exit } from "./exit.tsx";
 import { useIsRelaying, useIsReleased } from "./hearsay.ts";
@@ -63,12 +63,12 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
   const canRelay = site.relay === true && current !== undefined;
   const isPending = position.isSending || isRelaying;
   const holder: Stakeholder = { connection, gameId, position, canRelay, isPending, transfer };
-  const { tone, sentence, next, why, paidIn } = standingOf(account, position, game, { isRelaying, isReleased });
+  const { tone, sentence, next, why, paidIn } = describeStake(account, position, game, { isRelaying, isReleased });
   const isOpen = position.status === "open";
 
   return (
     <>
-      <div class="standing">
+      <div class="words">
         <Notice tone={tone} title={sentence}>
           {paidIn && <Transaction hash={paidIn} />}
           {why && <p>{why}</p>}

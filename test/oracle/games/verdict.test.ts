@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { standingOf } from "../../../oracle/games/facts.ts";
+import { depositStateOf } from "../../../oracle/games/facts.ts";
 import { statusOf } from "../../../oracle/games/status.ts";
 import { verdictOf } from "../../../oracle/games/verdict.ts";
 import { address, hash, REFEREE, WALLETS } from "../../support/model/contract.ts";
@@ -18,7 +18,7 @@ describe("a verdict", () => {
           .filter((deposit) => deposit.wallet === wallet)
           .map((deposit) => ({
             deposit,
-            standing: standingOf(facts, deposit),
+            state: depositStateOf(facts, deposit),
             referee: REFEREE,
             gameStatus: statusOf(facts),
           }));
@@ -29,9 +29,9 @@ describe("a verdict", () => {
     }
   });
 
-  const holding = (gameId, standing, gameStatus = "open", referee = REFEREE) => ({
-    deposit: { gameId, wallet: A, amount: 1_000_000n, status: standing, transactionHash: hash(1), blockNumber: 1 },
-    ...{ standing, gameStatus, referee },
+  const holding = (gameId, state, gameStatus = "open", referee = REFEREE) => ({
+    deposit: { gameId, wallet: A, amount: 1_000_000n, status: state, transactionHash: hash(1), blockNumber: 1 },
+    ...{ state, gameStatus, referee },
   });
   for (const [name, filters, holdings, reason, games, detail] of [
     [

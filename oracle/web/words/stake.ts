@@ -8,7 +8,7 @@ import type { Payment, Position } from "../games/position.ts";
 import { isBotsWin } from "./game.ts";
 import { dateOf } from "./time.ts";
 
-export interface Standing {
+export interface StakeWords {
   tone: "plain" | "good" | "warn";
   sentence: string;
   /** What follows from it. */
@@ -26,12 +26,12 @@ const RELEASED =
 const UNCONFIRMED = "This is the oracle's word. Your wallet's node does not have that transaction.";
 
 /** `position` is from the wallet's own node, and outranks `game`. That is the oracle's word, and may be missing. */
-export function standingOf(
+export function describeStake(
   account: Address,
   position: Position,
   game: Game | undefined,
   { isRelaying, isReleased }: Hearsay = {},
-): Standing {
+): StakeWords {
   const { stake, status, credit, payment, isSending } = position;
   const isSpent = stake === "seated" && status === "settled";
   if (stake !== "none" && !isSpent) return ofDeposit(account, position, game);
@@ -39,8 +39,8 @@ export function standingOf(
   if (isSending && status === "open")
     return { tone: "plain", sentence: "Your wallet is sending a transaction, which may be your deposit.", next: WAIT };
   if (payment && payment !== "lost") {
-    const standing = ofPayment(position, payment, game);
-    return isReleased ? { ...standing, why: RELEASED } : standing;
+    const words = ofPayment(position, payment, game);
+    return isReleased ? { ...words, why: RELEASED } : words;
   }
   const stakeOf = `your ${formatUsdc(position.buyIn)}`;
   if (payment === "lost") return { tone: "plain", sentence: `You did not win, and ${stakeOf} went into the pot.` };
@@ -55,9 +55,9 @@ export function standingOf(
 }
 
 /** The escrow still holds the wallet's buy-in. */
-function ofDeposit(account: Address, { stake, status, buyIn, seats, deadline }: Position, game?: Game): Standing {
+function ofDeposit(account: Address, { stake, status, buyIn, seats, deadline }: Position, game?: Game): StakeWords {
   const amount = formatUsdc(buyIn);
-  const owed = (why: string): Standing => ({
+  const owed = (why: string): StakeWords => ({
     tone: "warn",
     sentence: `${why}, and your ${amount} is waiting to go back to you.`,
     next: "The oracle sends it by itself. With a little ETH, you can take it at once.",
@@ -104,7 +104,7 @@ function newsOf({ seats }: Position, payment: Payment, game: Game | undefined, i
 }
 
 /** The escrow has let go of the wallet's money, or has tried to. */
-function ofPayment(position: Position, payment: Payment, game: Game | undefined): Standing {
+function ofPayment(position: Position, payment: Payment, game: Game | undefined): StakeWords {
   const { kind, wallet, wasCredited, transactionHash: paidIn, isConfirmed } = payment;
   // The chain has one credit for all of a wallet's games. Only the oracle knows which of them it is from.
   const isClaimed = game?.payouts.findLast((payout) => payout.kind === kind && payout.wallet === wallet)?.delivered;
