@@ -34,11 +34,11 @@ export const ballot = command("ballot", "Check that a ballot that you signed is 
       return report(flags, { outcome: "filed", detail, referee }, ["The referee has signed this receipt.", detail]);
     }
 
-    const verdict = await checkVoteReceipt(pins, receipt, proposal.result);
+    const finding = await checkVoteReceipt(pins, receipt, proposal.result);
     const signers = [
-      ["Referee", verdict.referee],
-      ["Result hash", verdict.resultHash],
+      ["Referee", finding.referee],
+      ["Result hash", finding.resultHash],
     ];
-    report(flags, verdict, [HEADLINES[verdict.outcome], verdict.detail, ...table(signers)]);
-    if (verdict.outcome === "contradicted" || verdict.outcome === "disputed") process.exitCode = 1;
+    report(flags, finding, [HEADLINES[finding.outcome], finding.detail, ...table(signers)]);
+    if (finding.outcome === "contradicted" || finding.outcome === "disputed") process.exitCode = 1;
   });

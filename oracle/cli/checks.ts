@@ -8,7 +8,7 @@ const MARKS = { passed: "ok", failed: "FAILED", skipped: "skipped" };
 export function reportChecks(flags: { json?: boolean }, data: { checks: Check[] }, heading: string[]): void {
   const rows = data.checks.flatMap(({ name, status, details }) => details.map((line) => [MARKS[status], name, line]));
   const failed = data.checks.filter(({ status }) => status === "failed").map(({ name }) => name);
-  const verdict = failed.length > 0 ? `Failed: ${inWords(failed)}.` : "Passed.";
-  report(flags, data, [...heading, "", ...table(rows), "", verdict]);
+  const summary = failed.length > 0 ? `Failed: ${inWords(failed)}.` : "Passed.";
+  report(flags, data, [...heading, "", ...table(rows), "", summary]);
   if (failed.length > 0) process.exitCode = 1;
 }

@@ -88,7 +88,7 @@ export function explainBallots({ turnout, ballots }: { turnout: Turnout | null; 
   return sentences.filter(Boolean).join(" ");
 }
 
-export interface ReceiptVerdict {
+export interface VoteReceiptCheck {
   /**
    * "replaced" is by a later ballot that the player signed, and "disputed" by one that their smart wallet does not own
    * to. "contradicted" is proof against the referee.
@@ -105,7 +105,7 @@ export async function checkVoteReceipt(
   pins: VotePins,
   receipt: unknown,
   { message: result, signature }: { message: Result; signature: Hex },
-): Promise<ReceiptVerdict> {
+): Promise<VoteReceiptCheck> {
   const resultHash = digestOf(pins, { type: "Result", message: result });
   const referee = (await recoverSigner(resultHash, signature))?.signer;
   if (!referee) throw new Error("The result has no valid signature.");
@@ -116,20 +116,20 @@ export async function checkVoteReceipt(
   const isOwn = ({ stage, voter }: SignedBallot): boolean =>
     stage === round && seat !== undefined && nameKey(voter) === nameKey(seat.name);
   const counted = recountSigned(result).counted.find(isOwn);
-  const verdict = (outcome: ReceiptVerdict["outcome"], found: string): ReceiptVerdict => {
+  const finding = (outcome: VoteReceiptCheck["outcome"], found: string): VoteReceiptCheck => {
     const detail = `The referee acknowledged ballot ${number}, for ${choice} in stage ${round}. ${found}`;
     return { outcome, detail, referee, resultHash };
   };
 
-  if (!counted) return verdict("contradicted", "Its result counts no ballot of that wallet there.");
-  if (nameKey(counted.target) === nameKey(choice)) return verdict("counted", "Its result counts that choice.");
+  if (!counted) return finding("contradicted", "Its result counts no ballot of that wallet there.");
+  if (nameKey(counted.target) === nameKey(choice)) return finding("counted", "Its result counts that choice.");
 
   const later = `ballot ${counted.number}, for ${counted.target}`;
   if ((counted.number ?? 0) > number) {
     const { genuine, unconfirmed } = await examine(pins, result);
-    if (genuine.has(identify(counted))) return verdict("replaced", `The player then signed ${later}, which counts.`);
+    if (genuine.has(identify(counted))) return finding("replaced", `The player then signed ${later}, which counts.`);
     if (unconfirmed.includes(spell(counted)))
-      return verdict("disputed", `Its result counts ${later}, whose signature a smart wallet has not confirmed.`);
+      return finding("disputed", `Its result counts ${later}, whose signature a smart wallet has not confirmed.`);
   }
-  return verdict("contradicted", `Its result counts one for ${counted.target}, which is not a later signed ballot.`);
+  return finding("contradicted", `Its result counts one for ${counted.target}, which is not a later signed ballot.`);
 }

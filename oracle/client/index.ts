@@ -35,7 +35,7 @@ export {
   type IndexedPayout,
 } from "./graphql.ts";
 export type { HeldDeposit, Holdings } from "./player/holdings.ts";
-export { checkJoin, type Join, type JoinClaim, type JoinVerdict, signJoin } from "./join.ts";
+export { checkJoin, type Join, type JoinClaim, type JoinCheck, signJoin } from "./join.ts";
 export { checkOffer, type Offer, type OfferPins, type Terms } from "./player/offer.ts";
 export type { EventQuery } from "./events.ts";
 export { createOracleClient, type OracleClient, type OracleClientOptions } from "./oracle.ts";
@@ -64,7 +64,7 @@ export {
 export { SIGNED_RULES } from "../rules/sets/island-v1.ts";
 export type { Tally } from "../rules/rule-set.ts";
 export type { Turnout } from "../rules/turnout.ts";
-export { type BallotCheck, checkBallots, checkVoteReceipt, type ReceiptVerdict } from "./ballots.ts";
+export { type BallotCheck, checkBallots, checkVoteReceipt, type VoteReceiptCheck } from "./ballots.ts";
 export {
   signGameKey,
   signVote,

@@ -15,7 +15,7 @@ export interface JoinClaim extends Join {
   signature: string;
 }
 
-export interface JoinVerdict {
+export interface JoinCheck {
   ok: boolean;
   /** A sentence to pass on to the player. */
   detail: string;
@@ -39,7 +39,7 @@ export async function signJoin(deployment: Deployment, signer: Signer, { gameId,
 export async function checkJoin(
   { chain, ...deployment }: Deployment & { chain?: Chain },
   claim: JoinClaim,
-): Promise<JoinVerdict> {
+): Promise<JoinCheck> {
   const parsed = claimSchema.safeParse({ ...claim, gameId: String(claim.gameId) });
   if (!parsed.success) {
     const [issue] = parsed.error.issues;

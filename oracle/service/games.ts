@@ -41,19 +41,24 @@ export interface Taken {
   game: Game;
 }
 
+/** Whether one of a group was let in, and to which game. */
+export type Admission = { gameId: bigint; repeat: boolean } | Problem;
+
 /** The answers to a group of requests. Each that was not refused gets its game, as the whole group has left it. */
 export async function withGames(
   service: Service,
   db: Db,
   cursor: Cursor,
-  verdicts: ({ gameId: bigint; repeat: boolean } | Problem)[],
+  admissions: Admission[],
 ): Promise<(Taken | Problem)[]> {
-  const gameIds = [...new Set(verdicts.flatMap((verdict) => (verdict instanceof Problem ? [] : verdict.gameId)))];
+  const gameIds = [
+    ...new Set(admissions.flatMap((admission) => (admission instanceof Problem ? [] : admission.gameId))),
+  ];
   const games = await readGameDocuments(service, db, cursor, gameIds);
-  return verdicts.map((verdict) =>
-    verdict instanceof Problem
-      ? verdict
-      : { repeat: verdict.repeat, game: games[gameIds.indexOf(verdict.gameId)] as Game },
+  return admissions.map((admission) =>
+    admission instanceof Problem
+      ? admission
+      : { repeat: admission.repeat, game: games[gameIds.indexOf(admission.gameId)] as Game },
   );
 }
 

@@ -55,16 +55,18 @@ export const storeDeposit = inGroups<Tried, Taken>((service, group) =>
     const gameIds = group.map(({ request }) => request.gameId);
     const facts = await readRelayFacts(db, cursor, gameIds);
 
-    const verdicts = group.map((tried, i) => {
+    const admissions = group.map((tried, i) => {
       try {
         return judge(service, cursor, facts[i] as RelayFacts, tried);
       } catch (error) {
         return asRefusal(error);
       }
     });
-    const admitted = verdicts.flatMap((verdict) => (verdict instanceof Problem || verdict.repeat ? [] : verdict));
+    const admitted = admissions.flatMap((admission) =>
+      admission instanceof Problem || admission.repeat ? [] : admission,
+    );
     await insertRelays(db, admitted);
-    return withGames(service, db, cursor, verdicts);
+    return withGames(service, db, cursor, admissions);
   }),
 );
 

@@ -11,17 +11,15 @@ import { findCancelsInFlight } from "../store/transactions.ts";
 import { badSignature } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
 import { withIndex } from "./freshness.ts";
-import { type Taken, withGames } from "./games.ts";
+import { type Admission, type Taken, withGames } from "./games.ts";
 import { asRefusal, inGroups } from "./groups.ts";
-
-type Verdict = { gameId: bigint; repeat: boolean } | Problem;
 
 export const storeMessage = inGroups<Signed, Taken>((service, messages) =>
   withIndex(service, "write", async (db, cursor) => {
-    const verdicts: Verdict[] = [];
-    for (const run of runsOf(messages)) verdicts.push(...(await storeRun(service, db, cursor, run)));
+    const admissions: Admission[] = [];
+    for (const run of runsOf(messages)) admissions.push(...(await storeRun(service, db, cursor, run)));
     await updateStatuses(db);
-    return withGames(service, db, cursor, verdicts);
+    return withGames(service, db, cursor, admissions);
   }),
 );
 
@@ -36,7 +34,7 @@ function runsOf(messages: Signed[]): Signed[][] {
   return runs;
 }
 
-async function storeRun(service: Service, db: Db, cursor: Cursor, run: Signed[]): Promise<Verdict[]> {
+async function storeRun(service: Service, db: Db, cursor: Cursor, run: Signed[]): Promise<Admission[]> {
   const gameIds = run.map(({ message }) => message.gameId);
   const games = await readFactsOfAll(db, gameIds, escrowState(cursor));
   const approved = run.flatMap(({ type, message }) => (type === "Settlement" ? message.gameId : []));
@@ -44,7 +42,7 @@ async function storeRun(service: Service, db: Db, cursor: Cursor, run: Signed[])
   const added: Signed[] = [];
 
   /** Every refusal comes before the first write, since the rest of the group is stored all the same. */
-  async function take(signed: Signed, facts: GameFacts): Promise<Verdict> {
+  async function take(signed: Signed, facts: GameFacts): Promise<Admission> {
     const { gameId } = facts;
     const renewal = isRenewal(facts, signed);
     if (!renewal && isRepeat(facts, signed)) return { gameId, repeat: true };
@@ -59,10 +57,10 @@ async function storeRun(service: Service, db: Db, cursor: Cursor, run: Signed[])
     return { gameId, repeat: false };
   }
 
-  const verdicts: Verdict[] = [];
-  for (const [i, signed] of run.entries()) verdicts.push(await take(signed, games[i] as GameFacts).catch(asRefusal));
+  const admissions: Admission[] = [];
+  for (const [i, signed] of run.entries()) admissions.push(await take(signed, games[i] as GameFacts).catch(asRefusal));
   await insertMessages(db, added);
-  return verdicts;
+  return admissions;
 }
 
 /** An oracle that cannot send must not promise to. */

@@ -38,8 +38,8 @@ async function inspectSqlite(file: string, deployment: Deployment): Promise<Insp
     Promise.resolve(new Database(file, { readonly: existsSync(`${file}-wal`) }));
   const advice = "Point ISLAND_DATABASE at the oracle's file, or restore a backup.";
   return reading(new SqliteDialect({ database: open }), "begin", advice, async (db) => {
-    const [verdict] = (await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db)).rows;
-    if (verdict?.quick_check !== "ok") throw new Error("The database is damaged. Restore a backup.");
+    const [check] = (await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db)).rows;
+    if (check?.quick_check !== "ok") throw new Error("The database is damaged. Restore a backup.");
     const { rows } = await sql`select 1 from sqlite_schema where name = 'migrations'`.execute(db);
     return rows.length > 0 ? { engine, ...(await readContents(db, deployment)) } : { engine, unused: true };
   });

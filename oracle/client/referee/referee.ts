@@ -6,7 +6,7 @@ import type { Ballot, Messages, MessageType } from "../../protocol/messages.ts";
 import type { Seat } from "../../protocol/seats.ts";
 import { type Deployment, typedData } from "../../protocol/typed-data.ts";
 import type { Chain } from "../../rpc/connection.ts";
-import { checkJoin, type JoinClaim, type JoinVerdict } from "../join.ts";
+import { checkJoin, type JoinClaim, type JoinCheck } from "../join.ts";
 import { createOracleClient, type OracleClient, type OracleClientOptions } from "../oracle.ts";
 import { request } from "../request.ts";
 import { asOtherDeployment, signAndSubmit, type Signer } from "../signer.ts";
@@ -43,7 +43,7 @@ export interface Referee extends OracleClient {
   /** Tells the public what the game is and how to join it. It replaces the whole of the last announcement. */
   announce(message: AnnouncementOptions): Promise<Game>;
   /** Whether `wallet` signed `Join` for this handle. Pass the handle that you heard from, not one that the JOIN states. */
-  checkJoin(claim: JoinClaim): Promise<JoinVerdict>;
+  checkJoin(claim: JoinClaim): Promise<JoinCheck>;
   /** Gives one deposit back while the game is open. `depositTransaction` is the `transactionHash` in its verdict. */
   release(message: { gameId: bigint; wallet: Address; depositTransaction: Hex }): Promise<Game>;
   /** Sends the Roster, revision 1 by default. Start play once the game is `locked`. */

@@ -28,11 +28,11 @@ interface ApprovalProps {
   /** Missing until the approver's wallet has read the chain. Until then there is only something to look at. */
   review: Review | undefined;
   signer: GameSigner | undefined;
-  transcript: Transcript["verdict"];
+  transcript: Transcript["finding"];
 }
 
 /** Why nothing can be approved beside the chosen transcript. */
-const OBSTACLES: Partial<Record<Transcript["verdict"], string>> = {
+const OBSTACLES: Partial<Record<Transcript["finding"], string>> = {
   reading: "Your copy of the transcript is being checked.",
   differs: "Your copy of the transcript is not the one that the referee signed.",
   unreadable: "Your copy of the transcript could not be checked.",

@@ -90,7 +90,7 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
           <Figures game={{ ...game, deadline: review.value?.deadline ?? game.deadline }} />
           {shown && <PayoutCard status={status} preview={shown} />}
           <PaymentsCard game={game} />
-          {isUndecided && (transcriptHash !== zeroHash || transcript.verdict !== "none") && (
+          {isUndecided && (transcriptHash !== zeroHash || transcript.finding !== "none") && (
             <TranscriptCheck transcript={transcript} />
           )}
         </div>
@@ -104,7 +104,7 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
                 preview={shown}
                 review={review.value && withObjections(memory, game, review.value)}
                 signer={signer}
-                transcript={transcript.verdict}
+                transcript={transcript.finding}
               />
             )}
             {signer && isExamined && proposal && isUndecided && (

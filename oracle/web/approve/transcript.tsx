@@ -16,7 +16,7 @@ async function hashOf(file: File): Promise<Hex> {
 /** The approver's own copy of a transcript. */
 export interface Transcript {
   /** Nothing is approved beside a copy that is chosen and does not match. */
-  verdict: "none" | "reading" | "matches" | "differs" | "unreadable";
+  finding: "none" | "reading" | "matches" | "differs" | "unreadable";
   hash: Hex | undefined;
   error: unknown;
   choose: (file: File | undefined) => void;
@@ -26,17 +26,17 @@ export function useTranscript(signed: Hex): Transcript {
   const [{ file, count }, setChosen] = useState<{ file?: File; count: number }>({ count: 0 });
   const { value: hash, error } = useLoad(file && (() => hashOf(file)), String(count));
 
-  function judge(): Transcript["verdict"] {
+  function judge(): Transcript["finding"] {
     if (!file) return "none";
     if (error !== undefined) return "unreadable";
     if (!hash) return "reading";
     return hash === signed ? "matches" : "differs";
   }
-  return { verdict: judge(), hash, error, choose: (next) => setChosen({ file: next, count: count + 1 }) };
+  return { finding: judge(), hash, error, choose: (next) => setChosen({ file: next, count: count + 1 }) };
 }
 
 export function TranscriptCheck({ transcript }: { transcript: Transcript }): VNode {
-  const { verdict, hash, error, choose } = transcript;
+  const { finding, hash, error, choose } = transcript;
   const input = useRef<HTMLInputElement>(null);
   function remove(): void {
     if (input.current) input.current.value = "";
@@ -49,17 +49,17 @@ export function TranscriptCheck({ transcript }: { transcript: Transcript }): VNo
         The file that you have read
         <input ref={input} type="file" onChange={({ currentTarget }) => choose(currentTarget.files?.[0])} />
       </label>
-      {verdict === "none" && (
+      {finding === "none" && (
         <Muted>It stays in your browser. Only its hash is compared with the one that the referee signed.</Muted>
       )}
       {error instanceof Error && <Notice tone="warn" title={`The file was not checked. ${error.message}`} />}
-      {verdict === "matches" && <Notice title="This is the transcript that the referee signed" />}
-      {verdict === "differs" && (
+      {finding === "matches" && <Notice title="This is the transcript that the referee signed" />}
+      {finding === "differs" && (
         <Notice tone="bad" title="This is not the transcript that the referee signed">
           Its SHA-256 is {hash}. Every byte counts, line endings too, so save the file exactly as it was published.
         </Notice>
       )}
-      {(verdict === "differs" || verdict === "unreadable") && <Button onPress={remove}>Remove this file</Button>}
+      {(finding === "differs" || finding === "unreadable") && <Button onPress={remove}>Remove this file</Button>}
     </Card>
   );
 }
