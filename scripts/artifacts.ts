@@ -50,9 +50,9 @@ if (process.argv.includes("--release") && !releases.some(({ creationCode }) => c
 }
 
 await generate("oracle/protocol/generated/releases.ts", RELEASES, [
-  `import type { Release } from "../release.ts";`,
+  `import type { ContractRelease } from "../release.ts";`,
   ``,
-  `export const RELEASES: Release[] = [`,
+  `export const RELEASES: ContractRelease[] = [`,
   ...releases.map(
     ({ version, immutables, creationCode, runtimeCode }) =>
       `  ${JSON.stringify({ version, immutables, creationCode, runtimeCode })},`,

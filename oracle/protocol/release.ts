@@ -1,7 +1,7 @@
 import type { Hex } from "viem";
 
 /** A released version of the contract, as contracts/releases records it. */
-export interface Release {
+export interface ContractRelease {
   version: number;
   /** The constructor, without its arguments. */
   creationCode: Hex;

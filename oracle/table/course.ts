@@ -8,7 +8,7 @@ import type { Messages } from "../protocol/messages.ts";
 import { setResult } from "./commands.ts";
 import { depositIn, fill, type Look } from "./filling.ts";
 import { turnAway } from "./seats.ts";
-import { hasHeardRoster, isFilling, type Release, seatedIn, type State } from "./state.ts";
+import { hasHeardRoster, isFilling, type ReleasedDeposit, seatedIn, type State } from "./state.ts";
 import type { Terms } from "./terms.ts";
 
 export const TAKES_A_RESULT: GameStatus[] = ["locked", "awaiting_approval", "rejected"];
@@ -46,7 +46,7 @@ export function advance(state: State, terms: Terms, look: Look): void {
 }
 
 /** A deposit that a reorg has hidden has not gone back, and may come again. */
-function hasGoneBack(game: Game, { wallet, depositTransaction }: Release): boolean {
+function hasGoneBack(game: Game, { wallet, depositTransaction }: ReleasedDeposit): boolean {
   const deposit = depositIn(game, wallet);
   return deposit !== undefined && (deposit.status === "refunded" || deposit.transactionHash !== depositTransaction);
 }
@@ -109,7 +109,7 @@ export function nextStep(
   state: State,
   { gameId }: Terms,
   game: Game,
-  isSent: (release: Release) => boolean,
+  isSent: (release: ReleasedDeposit) => boolean,
 ): Step | undefined {
   const { cancelReason: reason, roster: seats, revision, result } = state;
   const { status, proposal } = game;

@@ -11,7 +11,7 @@ import { advance, dropRoster, nextAnnouncement, nextStep, type Step } from "./co
 import { catchUp } from "./downtime.ts";
 import { hostsWanted, type Look, nextDueAt, walletsToCheck } from "./filling.ts";
 import type { Keeper } from "./keeper.ts";
-import type { Release, State } from "./state.ts";
+import type { ReleasedDeposit, State } from "./state.ts";
 import type { Host, Terms } from "./terms.ts";
 
 /** The pause after a fault, and between two tries at a host's deposit. */
@@ -91,7 +91,7 @@ export class Driver {
 
     const { state } = keeper;
     for (const host of hostsWanted(state, terms, game)) void this.#deposit(host);
-    const isSent = (release: Release): boolean =>
+    const isSent = (release: ReleasedDeposit): boolean =>
       look.now < (this.#released.get(keyOfRelease(release)) ?? 0) + RESEND_MS;
     const step = nextStep(state, terms, game, isSent);
     if (step) return this.#send(step);
@@ -181,4 +181,4 @@ export class Driver {
   }
 }
 
-const keyOfRelease = ({ wallet, depositTransaction }: Release): string => wallet + depositTransaction;
+const keyOfRelease = ({ wallet, depositTransaction }: ReleasedDeposit): string => wallet + depositTransaction;

@@ -98,7 +98,7 @@ export const stateSchema = z.object({
   told: z.number(),
 });
 export type State = z.output<typeof stateSchema>;
-export type Release = State["releases"][number];
+export type ReleasedDeposit = State["releases"][number];
 
 export const newState = ({ buyIn, seats, openMs }: Terms, now: number): State => ({
   version: 3,

@@ -1,11 +1,11 @@
 // The released versions of the contract: one numbered folder each under contracts/releases, never changed once written.
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { format, resolveConfig } from "prettier";
-import type { Release } from "../../oracle/protocol/release.ts";
+import type { ContractRelease } from "../../oracle/protocol/release.ts";
 
 export const RELEASES = "contracts/releases";
 
-export interface Build extends Omit<Release, "version"> {
+export interface Build extends Omit<ContractRelease, "version"> {
   compiler: string;
   /** As explorers want it named: `source:contract`. */
   contract: string;

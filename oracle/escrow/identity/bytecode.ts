@@ -14,7 +14,7 @@ import {
 } from "viem";
 import { getCode } from "viem/actions";
 import { RELEASES } from "../../protocol/generated/releases.ts";
-import type { Release } from "../../protocol/release.ts";
+import type { ContractRelease } from "../../protocol/release.ts";
 import { domainOf } from "../../protocol/typed-data.ts";
 import type { Chain } from "../../rpc/connection.ts";
 import type { Escrow } from "../contract.ts";
@@ -29,7 +29,7 @@ export class BytecodeMismatch extends Error {
 }
 
 export interface Identity {
-  release: Release;
+  release: ContractRelease;
   token: Address;
   feeRecipient: Address;
 }
@@ -54,7 +54,7 @@ export async function checkBytecode({ client, address }: Escrow, chainId: number
   throw new BytecodeMismatch(`The bytecode at ${address} is no released IslandEscrow: ${differences.join("; ")}.`);
 }
 
-function differenceFrom({ runtimeCode, immutables }: Release, code: Hex): string | undefined {
+function differenceFrom({ runtimeCode, immutables }: ContractRelease, code: Hex): string | undefined {
   if (size(code) !== size(runtimeCode)) return `it has ${size(code)} bytes and not ${size(runtimeCode)}`;
   const [deployed, released] = [hexToBytes(code), hexToBytes(runtimeCode)];
   for (const offset of Object.values(immutables).flat()) deployed.fill(0, offset, offset + WORD);
@@ -67,7 +67,7 @@ function differenceFrom({ runtimeCode, immutables }: Release, code: Hex): string
 const shortString = (text: string): Hex => concat([toHex(text, { size: WORD - 1 }), toHex(text.length, { size: 1 })]);
 
 /** Every copy counts: `token()` could answer USDC while a transfer goes to another token. */
-function checkImmutables(release: Release, code: Hex, escrow: Address, chainId: number): Identity {
+function checkImmutables(release: ContractRelease, code: Hex, escrow: Address, chainId: number): Identity {
   const copiesOf = (name: string): Hex[] => (release.immutables[name] ?? []).map((at) => slice(code, at, at + WORD));
   const addressOf = (name: string): Address => getAddress(slice(copiesOf(name)[0] as Hex, WORD - 20));
   const [token, feeRecipient] = [addressOf("token"), addressOf("feeRecipient")];

@@ -19,7 +19,7 @@ import {
   toEventSelector,
   zeroAddress,
 } from "viem";
-import type { Release } from "../../protocol/release.ts";
+import type { ContractRelease } from "../../protocol/release.ts";
 import { type MinedTransaction, readOldReceipt, readTransaction } from "../../rpc/mined.ts";
 import { eventNameOf } from "../logs.ts";
 import { ARGUMENTS_SIZE, BytecodeMismatch, type Identity, type Subject } from "./bytecode.ts";
@@ -61,7 +61,7 @@ export async function proveCreation(subject: Subject, hash: Hex, block?: number)
  * Proves from the escrow's address that `transaction` made it with the release's own constructor: directly, or by
  * CREATE2. Throws `BytecodeMismatch` otherwise.
  */
-export function checkCreation(escrow: Address, release: Release, transaction: MinedTransaction): void {
+export function checkCreation(escrow: Address, release: ContractRelease, transaction: MinedTransaction): void {
   if (!followsFromCode(escrow, release, transaction)) throw notCreated(escrow, release, transaction.hash);
 }
 
@@ -75,12 +75,12 @@ export function argumentsOf({ token, feeRecipient }: Identity, { topics }: { top
   return concat([immutables, ...topics.slice(1)]);
 }
 
-const notCreated = (escrow: Address, { version }: Release, hash: Hex): BytecodeMismatch =>
+const notCreated = (escrow: Address, { version }: ContractRelease, hash: Hex): BytecodeMismatch =>
   new BytecodeMismatch(
     `Transaction ${hash} did not create ${escrow} with the constructor of release ${version}, so its storage may have been prepared.`,
   );
 
-function followsFromCode(escrow: Address, { creationCode }: Release, transaction: MinedTransaction): boolean {
+function followsFromCode(escrow: Address, { creationCode }: ContractRelease, transaction: MinedTransaction): boolean {
   const { from, to, nonce, input } = transaction;
   const length = size(creationCode) + ARGUMENTS_SIZE;
   if (!to) {
