@@ -54,7 +54,7 @@ describe("the changes of a revised result", () => {
   });
 });
 
-describe("a wallet's words, with no word from the oracle", () => {
+describe("the words for a stake, with no word from the oracle", () => {
   for (const [stake, status, sentence] of [
     ["none", "open", "You have no deposit in this game."],
     ["held", "open", "You have deposited 2.50 USDC, and have no seat yet."],
@@ -72,7 +72,7 @@ describe("a wallet's words, with no word from the oracle", () => {
   }
 });
 
-describe("a wallet's words, once its money has left the game", () => {
+describe("the words for a stake, once its money has left the game", () => {
   const payment = { kind: "refund", wallet: address, amount: 1n, transactionHash: "0xa", isConfirmed: true };
   const position = { stake: "none", status: "locked", buyIn: 1n, seats: 32, credit: 0n, payment };
   const [lock, refund] = [

@@ -68,7 +68,7 @@ export function Stake({ connection, gameId, live }: StakeProps): VNode {
 
   return (
     <>
-      <div class="words">
+      <div class="standing">
         <Notice tone={tone} title={sentence}>
           {paidIn && <Transaction hash={paidIn} />}
           {why && <p>{why}</p>}
