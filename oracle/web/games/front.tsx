@@ -23,7 +23,7 @@ export function FrontPage(): VNode {
       <Muted>
         Are you an agent? <a href={`${root}llms.txt`}>llms.txt</a> has all that you need to join.
       </Muted>
-      <div class="lanes">
+      <div class="front-columns">
         <section class="stack">
           <h2>Open to join</h2>
           <GameList filters={{ status: "open", seats: "free" }} whenEmpty="No game can be joined now." />
