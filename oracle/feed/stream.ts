@@ -18,7 +18,7 @@ import type { Db, Store } from "../store/store.ts";
 import { BEGINNING, entryFrame, type Filter, heartbeatFrame, isWanted, openingFrame, type Place } from "./frames.ts";
 
 /** A subscriber that leaves more than this unread, beyond what the system holds for it, is dropped. It can resume. */
-export const MOST_UNREAD_BYTES = 64 * 1024;
+export const MOST_BACKLOG_BYTES = 64 * 1024;
 
 /** One that is catching up is dropped if it takes longer than this to read a page. */
 const PAGE_MS = 30_000;
@@ -51,8 +51,8 @@ interface Page {
   members: Members;
 }
 
-/** Runs work that a client can multiply, when its turn comes. */
-export type InTurn = <Value>(work: () => Promise<Value>) => Promise<Value>;
+/** Runs costly work once the server has room for it. */
+export type Admit = <Value>(work: () => Promise<Value>) => Promise<Value>;
 
 async function readPage(db: Db, stretch: Stretch): Promise<Page> {
   const entries = await readFeedPage(db, stretch);
@@ -86,7 +86,7 @@ export class EventStream {
   }
 
   /** Writes events to `output` for as long as that is open. */
-  async serve(output: Writable, filter: Filter, { place, opening }: Start, inTurn: InTurn): Promise<void> {
+  async serve(output: Writable, filter: Filter, { place, opening }: Start, admit: Admit): Promise<void> {
     const subscriber = { filter, output, seen: place.id };
     output.write(opening ? openingFrame(opening, place) : heartbeatFrame(place));
     let end: Place;
@@ -95,7 +95,7 @@ export class EventStream {
       // Nothing is awaited between this and the joining, so no entry can fall between the two readers.
       end = this.#isFollowing ? this.#end : latest;
       if (subscriber.seen >= end.id) break;
-      await this.#replayPage(subscriber, end.id, inTurn);
+      await this.#replayPage(subscriber, end.id, admit);
     } while (!output.destroyed);
     if (output.destroyed) return;
     this.#live.add(subscriber);
@@ -107,10 +107,10 @@ export class EventStream {
     return (await this.#context.store.read(readEntryAt)) ?? BEGINNING;
   }
 
-  async #replayPage(subscriber: Subscriber, through: number, inTurn: InTurn): Promise<void> {
+  async #replayPage(subscriber: Subscriber, through: number, admit: Admit): Promise<void> {
     const { filter, output, seen: after } = subscriber;
     const stretch = { after, through, gameId: filter.gameId };
-    const { entries, members } = await inTurn(() => this.#context.store.read((db) => readPage(db, stretch)));
+    const { entries, members } = await admit(() => this.#context.store.read((db) => readPage(db, stretch)));
     const lastOfFull = entries[ENTRIES_IN_A_PAGE - 1];
     subscriber.seen = lastOfFull?.id ?? through;
     const frames = entries.filter((entry) => isWanted(filter, entry, members)).map(entryFrame);
@@ -175,6 +175,6 @@ export class EventStream {
 }
 
 function send({ output }: Subscriber, bytes: Buffer | string): void {
-  if (output.writableLength > MOST_UNREAD_BYTES) output.destroy();
+  if (output.writableLength > MOST_BACKLOG_BYTES) output.destroy();
   else output.write(bytes);
 }

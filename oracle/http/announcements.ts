@@ -30,7 +30,7 @@ export const ANNOUNCEMENT_ROUTES = [
     summary: "The announced games that are on, each with its open seats and its countdown.",
     query: depositFilters,
     answer: boardSchema,
-    pace: "costly",
+    isCostly: true,
     handle: async (service, { query }) => ({ document: await getBoard(service, query) }),
   }),
 ];

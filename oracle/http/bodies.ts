@@ -2,9 +2,8 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { parseJson } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
-import { takeTurn } from "../service/turns.ts";
 import { clientOf } from "./client-of.ts";
-import { inLaneOf } from "./costly.ts";
+import { passGate } from "./costly.ts";
 
 /** No deposit is this large, even with the longest signature. */
 const LARGE_BYTES = 32 * 1024;
@@ -35,9 +34,9 @@ export function addBodyParser(server: FastifyInstance): void {
   server.removeAllContentTypeParsers();
   server.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, body: Buffer) => {
     const parse = (): unknown => parseJson(utf8.decode(body), "body");
-    if (body.length <= LARGE_BYTES) return takeTurn().then(parse);
+    if (body.length <= LARGE_BYTES) return parse();
     hold(request);
-    return inLaneOf(request, parse);
+    return passGate(request, parse);
   });
   server.addHook("onSend", (request, _reply, payload, done) => {
     held.delete(request);

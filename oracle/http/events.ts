@@ -7,7 +7,6 @@ import { address, decode, uint256 } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
 import { explain } from "../rpc/errors.ts";
 import type { Service } from "../service/context.ts";
-import { inSlowLane, takeTurn } from "../service/turns.ts";
 import { clientOf } from "./client-of.ts";
 import { filter, filters } from "./queries.ts";
 import { described } from "./route.ts";
@@ -53,7 +52,6 @@ export function addEvents(server: FastifyInstance, service: Service, limitsClien
   }
 
   server.get("/v1/events", OPTIONS, async (request, reply) => {
-    await takeTurn();
     const { after, ...wanted } = decode(eventFilters, request.query, "query");
     // A browser that reconnects repeats its URL, and adds the header.
     const lastId = decode(filter(eventId), request.headers["last-event-id"], "Last-Event-ID") ?? after;
@@ -67,7 +65,7 @@ export function addEvents(server: FastifyInstance, service: Service, limitsClien
     open.set(output, client);
     output.once("close", () => open.delete(output));
     await service.events
-      .serve(output, wanted, start, (work) => inSlowLane(client, work))
+      .serve(output, wanted, start, (work) => server.gate.admit(client, work))
       .catch((error: unknown) => {
         request.log.warn({ reason: explain(error) }, "a subscriber could not catch up");
         output.destroy();

@@ -60,7 +60,7 @@ export const QUERY_ROUTES = [
     summary: "List games, newest first.",
     query: gameFilters,
     answer: gamePageSchema,
-    pace: "costly",
+    isCostly: true,
     handle: async (service, { query }) => ({
       document: await listGames(service, { ...query, limit: query.limit ?? USUAL_PAGE }),
     }),
@@ -82,7 +82,7 @@ export const QUERY_ROUTES = [
     summary: "Get every signed message and transaction of a game, for anyone to check against the chain.",
     params: gamePath,
     answer: receiptSchema,
-    pace: "costly",
+    isCostly: true,
     problems: ["unknown_game"],
     handle: async (service, { params }) => ({ document: await getReceipt(service, params.id) }),
   }),
@@ -94,7 +94,6 @@ export const QUERY_ROUTES = [
     params: z.object({ wallet: address }),
     query: depositFilters,
     answer: verdictSchema,
-    pace: "prompt",
     handle: async (service, { params, query }) => ({ document: await giveVerdict(service, { ...params, ...query }) }),
   }),
   route({
@@ -111,7 +110,6 @@ export const QUERY_ROUTES = [
     path: "/healthz",
     summary: "200 while the process runs.",
     answer: health,
-    pace: "prompt",
     handle: () => Promise.resolve({ document: { ok: true as const } }),
   }),
   route({

@@ -1,10 +1,10 @@
 // A REST route is data: the schemas here validate its requests, encode its answers, and describe it.
 import type { FastifyInstance, RouteShorthandOptions } from "fastify";
 import { z } from "zod";
+import { gameSchema } from "../protocol/documents.ts";
 import { decode } from "../protocol/fields.ts";
 import type { ProblemCode } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
-import { takeTurn } from "../service/turns.ts";
 import { answerCostly, encodeInSteps } from "./costly.ts";
 
 /** What /openapi.json says of a route. Each one carries its own, in its `config`. */
@@ -48,8 +48,8 @@ export interface Route<
   query?: Query;
   body?: Body;
   answer: Answer;
-  /** A `prompt` route goes ahead of other work, and a `costly` one takes the slow lane. The rest take turns. */
-  pace?: "prompt" | "costly";
+  /** Its answer can be large, so it passes the gate. */
+  isCostly?: true;
   handle(
     service: Service,
     request: { params: z.output<Params>; query: z.output<Query>; body: z.output<Body> },
@@ -67,27 +67,27 @@ export function route<
 }
 
 export function addRoute(server: FastifyInstance, service: Service, definition: Route): void {
-  const { method, path, params, query, body, answer, pace } = definition;
+  const { method, path, params, query, body, answer, isCostly } = definition;
   server.route({
     method,
     url: path,
     config: { description: definition },
     async handler(request, reply) {
-      // A request with a body has had its turn, before that was parsed.
-      if (!body && !pace) await takeTurn();
       const given = {
         params: params ? decode(params, request.params, "path") : {},
         query: query ? decode(query, request.query, "query") : {},
         body: body && decode(body, request.body),
       };
-      if (pace === "costly") {
+      if (isCostly) {
         return answerCostly(service, request, async () => {
           const { status = 200, document } = await definition.handle(service, given);
           reply.status(status);
-          return encodeInSteps(answer, document);
+          return encodeInSteps(server.gate, answer, document);
         });
       }
       const { status = 200, document } = await definition.handle(service, given);
+      // A game is small, unless it holds a large Result.
+      if (answer === gameSchema) await server.gate.nextStep();
       return reply.status(status).send(z.encode(answer, document));
     },
   });

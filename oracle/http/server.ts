@@ -8,6 +8,7 @@ import { addBodyParser } from "./bodies.ts";
 import { DEPOSIT_ROUTES } from "./deposits.ts";
 import { drainOnClose } from "./drain.ts";
 import { addEvents } from "./events.ts";
+import { Gate } from "./gate.ts";
 import { addGraphql } from "./graphql/route.ts";
 import { addLlmsTxt } from "./llms.ts";
 import { addMcp } from "./mcp/route.ts";
@@ -62,6 +63,7 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
     schemaController: { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } },
   });
 
+  server.decorate("gate", new Gate());
   addBodyParser(server);
   server.setErrorHandler(sendProblem);
 

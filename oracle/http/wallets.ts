@@ -19,7 +19,7 @@ export const WALLET_ROUTES = [
     params: z.object({ wallet: address }),
     query: filters(pageFilters),
     answer: walletGamesSchema,
-    pace: "costly",
+    isCostly: true,
     handle: async (service, { params, query }) => ({
       document: await listWalletGames(service, { ...params, ...query, limit: query.limit ?? USUAL_PAGE }),
     }),

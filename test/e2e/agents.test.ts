@@ -115,9 +115,22 @@ it("the MCP SDK is not loaded until /mcp is asked, which takes one message and h
   expect(stdout.trim(), stderr).to.equal("[[200,false],[405,true]]");
 
   const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
-  assertProblem(await oracle.post("/mcp", [ping, ping]), 400, "invalid_message", /one JSON-RPC message/);
-  assertProblem(await oracle.post("/mcp", "{"), 400, "invalid_message", /not valid JSON/);
+  for (const [sent, code, message] of [
+    [[ping, ping], -32600, /one JSON-RPC message/],
+    ["{", -32700, /not valid JSON/],
+  ]) {
+    const { status, body } = await oracle.post("/mcp", sent);
+    expect([status, body.jsonrpc, body.id, body.error.code]).to.deep.equal([400, "2.0", null, code]);
+    expect(body.error.message).to.match(message);
+  }
   assertProblem(await oracle.post("/mcp", { ...ping, pad: "x".repeat(300_000) }), 413, "too_large");
+});
+
+it("/mcp has no session to end", async () => {
+  for (const headers of [{}, { "content-type": "application/json", "mcp-session-id": "1" }]) {
+    const response = await fetch(`${oracle.url}/mcp`, { method: "DELETE", headers });
+    expect([response.status, (await response.json()).jsonrpc]).to.deep.equal([405, "2.0"]);
+  }
 });
 
 /** The SDK's own client, which holds each result to the schema that its tool is listed with. */
@@ -300,7 +313,8 @@ describe("/mcp, called from a site", () => {
     afterTest(() => named.stop().then(open.stop));
 
     for (const origin of ["https://agent.example", "null", `${oracle.url}.example`])
-      for (const method of ["POST", "GET"]) expect(await statusFor(oracle, origin, method), origin).to.equal(403);
+      for (const method of ["POST", "GET", "DELETE"])
+        expect(await statusFor(oracle, origin, method), origin).to.equal(403);
     expect(await statusFor(named, "http://agent.example")).to.equal(403);
     expect(await statusFor(named, "https://agent.example")).to.equal(200);
     expect(await statusFor(named, "https://oracle.example")).to.equal(200);

@@ -4,6 +4,7 @@ import Database from "better-sqlite3";
 import { expect } from "chai";
 import { getAddress } from "ethers";
 import { buildClientSchema, getIntrospectionQuery, graphqlSync } from "graphql";
+import { auditServer } from "graphql-http";
 import { pino } from "pino";
 import { startOracle } from "../../oracle/app/oracle.ts";
 import { createGraphClient } from "../../oracle/client/index.ts";
@@ -22,7 +23,14 @@ before(async () => {
   await playRandomHistory(chain, "graphql", 100);
   file = `${tempFolder()}/oracle.sqlite`;
   const log = pino({ level: "silent" });
-  running = await startOracle({ rpcUrls: [chain.url], escrow: chain.address, database: file, port: 0, log });
+  running = await startOracle({
+    rpcUrls: [chain.url],
+    escrow: chain.address,
+    database: file,
+    port: 0,
+    rateLimit: 0,
+    log,
+  });
   oracle = talkTo(chain, running.url);
   await oracle.ready();
   all = await readEntities(oracle);
@@ -155,11 +163,47 @@ describe("an answer", () => {
     }
   });
 
-  it("is refused past 8 MiB, though it is all introspection", async () => {
+  it("that is too large is refused, though it is all introspection", async () => {
     const names = repeat(390, (i) => `${`a${i}`.padEnd(64, "x")}: name`);
     const query = `{ __schema { types { fields { args { type { inputFields { ${names} } } } } } } }`;
     const { errors } = (await oracle.post("/graphql", { query })).body;
     expect(errors.map(({ extensions }) => extensions.code)).to.deep.equal(["too_large"]);
+  });
+});
+
+describe("over HTTP", () => {
+  it("every MUST and SHOULD of graphql-http's audit holds", async () => {
+    const results = await auditServer({ url: `${oracle.url}/graphql` });
+    const binding = results.filter(({ name }) => /^(MUST|SHOULD) /.test(name));
+    expect(binding.length).to.be.at.least(36);
+    expect(binding.filter(({ status }) => status !== "ok").map(({ name }) => name)).to.deep.equal([]);
+  });
+
+  it("a POST of no type is refused, unless it asks for JSON", async () => {
+    const body = JSON.stringify({ query: "{ __typename }" });
+    const post = (headers) => fetch(`${oracle.url}/graphql`, { method: "POST", headers, body });
+    expect((await (await post({})).json()).detail).to.match(/needs the header Content-Type/);
+    expect((await post({ accept: "application/json" })).status).to.equal(200);
+    // As `curl -d` sends it.
+    expect((await post({ "content-type": "application/x-www-form-urlencoded" })).status).to.equal(200);
+  });
+
+  it("a refusal is a 400 only for a client that asks for the newer media type", async () => {
+    const TYPES = {
+      "application/json": [200, "application/json"],
+      "*/*": [200, "application/json"],
+      "application/graphql-response+json, application/json": [400, "application/graphql-response+json"],
+    };
+    for (const [accept, [status, type]] of Object.entries(TYPES)) {
+      const body = JSON.stringify({ query: "{ games(first: 1001) { id } }" });
+      const response = await fetch(`${oracle.url}/graphql`, {
+        method: "POST",
+        headers: { accept, "content-type": "application/json" },
+        body,
+      });
+      expect([response.status, response.headers.get("content-type")]).to.deep.equal([status, `${type}; charset=utf-8`]);
+      expect((await response.json()).errors[0].extensions.code).to.equal("too_many_rows");
+    }
   });
 });
 

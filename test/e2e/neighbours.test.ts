@@ -5,19 +5,20 @@ import Database from "better-sqlite3";
 import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import { LARGE_BODIES } from "../../oracle/http/bodies.ts";
+import { Gate, GATE_WIDTH } from "../../oracle/http/gate.ts";
 import { MOST_UNREAD_BYTES } from "../../oracle/http/unread-answers.ts";
 import { BALLOTS_IN_A_PAGE } from "../../oracle/service/games.ts";
-import { inSlowLane, LANE_WIDTH } from "../../oracle/service/turns.ts";
 import { operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, pathOf, resultOf, sign, toJson } from "../support/messages.ts";
 import { assertProblem, newGameId } from "../support/oracle.ts";
+import { spyOn } from "../support/spies.ts";
 import { until } from "../support/wait.ts";
 
 const numbers = (count) => Array.from({ length: count }, (_, i) => i);
 const ballotsOf = (count) => numbers(count).map((i) => ({ stage: "1", voter: `Voter ${i}`, target: "ASH" }));
-const from = (client) => ({ "x-forwarded-for": `192.0.2.${client}` });
+const from = (client) => ({ "content-type": "application/json", "x-forwarded-for": `192.0.2.${client}` });
 
 let chain, oracle, open, locked;
 before(async () => {
@@ -46,12 +47,17 @@ function copyRow(table, where, changes) {
   for (const change of changes) insert.run({ ...row, ...change });
 }
 
-/** Fills the slow lane until the function that it returns is called. */
-async function blockLane() {
+/** Fills the oracle's gate until the function that it returns is called. */
+async function blockGate() {
+  const admit = spyOn(Gate.prototype, "admit");
+  await oracle.get("/v1/games?limit=1");
+  admit.restore();
+  const gate = admit.calls[0].this;
+
   const { promise, resolve } = Promise.withResolvers();
   afterTest(resolve);
   await Promise.all(
-    numbers(LANE_WIDTH).map(() => new Promise((begun) => inSlowLane("test", () => (begun(), promise)))),
+    numbers(GATE_WIDTH).map(() => new Promise((begun) => gate.admit("test", () => (begun(), promise)))),
   );
   return resolve;
 }
@@ -94,7 +100,7 @@ describe("a large Result", () => {
   });
 });
 
-describe("while the slow lane is full", () => {
+describe("while the gate is full", () => {
   const mcp = (name, args) =>
     fetch(`${oracle.url}/mcp`, {
       method: "POST",
@@ -104,7 +110,7 @@ describe("while the slow lane is full", () => {
 
   it("costly requests wait, and all others are answered", async () => {
     const { gameId } = open;
-    const release = await blockLane();
+    const release = await blockGate();
     const answered = [];
     const costly = [
       oracle.get("/v1/games"),
@@ -133,7 +139,7 @@ describe("while the slow lane is full", () => {
   it("one client's large bodies past the limit are refused, and its places come back though it hangs up", async () => {
     const padded = `{ "query": "{ __typename }" }${" ".repeat(40_000)}`;
     async function overfill(signal) {
-      const release = await blockLane();
+      const release = await blockGate();
       const post = (client) =>
         fetch(`${oracle.url}/graphql`, { method: "POST", headers: from(client), body: padded, signal });
       const posts = numbers(LARGE_BODIES.ofOneClient + 1).map(() => post(1));

@@ -1,118 +1,77 @@
-// Writes the answer to a query as JSON. The library's own execution cannot pause, and cannot stop at a size.
+// A query's way to its answer: it is checked, planned, loaded, measured and executed.
+import type { FastifyRequest } from "fastify";
 import {
-  assertObjectType,
-  type FieldNode,
-  getArgumentValues,
-  getNamedType,
-  type GraphQLLeafType,
-  type GraphQLObjectType,
-  type GraphQLResolveInfo,
-  isLeafType,
-  isNonNullType,
-  type OperationDefinitionNode,
-  SchemaMetaFieldDef,
-  TypeMetaFieldDef,
-  TypeNameMetaFieldDef,
+  type ExecutionArgs,
+  type ExecutionResult,
+  getOperationAST,
+  getVariableValues,
+  GraphQLError,
+  OperationTypeNode,
 } from "graphql";
-import { takeTurnIfDue } from "../../service/turns.ts";
-import { QUERY_LIMITS, refusal } from "./limits.ts";
-import type { Loaded } from "./load.ts";
+import type { RequestParams } from "graphql-http";
+import type { Service } from "../../service/context.ts";
+import { withIndex } from "../../service/freshness.ts";
+import { WATCHED_MS } from "../../service/games.ts";
+import { answerCostly } from "../costly.ts";
+import type { Gate } from "../gate.ts";
+import { isQuickToRead, readDocument } from "./document.ts";
+import { executeLoaded } from "./execute.ts";
+import { refusal } from "./limits.ts";
+import { load } from "./load.ts";
+import { type Plan, planReads } from "./plan.ts";
 import { SCHEMA } from "./schema.ts";
-import { type Scope, selectedBelow } from "./selections.ts";
+import { requireSmallAnswer } from "./size.ts";
 
-/** A field that is asked for, with all about it that is the same for each of its parents. */
-interface Slot {
-  key: string;
-  isRequired: boolean;
-  valueIn: (source: Loaded) => unknown;
-  /** How to write a value that is a leaf, or else the fields of one that is an object. */
-  form: GraphQLLeafType | Slot[];
+/** A query that is valid and within every limit that can be checked beforehand. */
+interface Prepared extends Plan {
+  args: ExecutionArgs;
 }
 
-const META_FIELDS = new Map(
-  [SchemaMetaFieldDef, TypeMetaFieldDef, TypeNameMetaFieldDef].map((field) => [field.name, field]),
-);
+/** What validation found. */
+class Invalid extends AggregateError {}
 
-/** So many characters are written between two chances to give way. */
-const STEP = 64 * 1024;
-
-function slotsOf(parentType: GraphQLObjectType, parents: Parameters<typeof selectedBelow>[0], scope: Scope): Slot[] {
-  return [...selectedBelow(parents, scope)].map(([key, nodes]) => {
-    const node = nodes[0] as FieldNode;
-    const field = META_FIELDS.get(node.name.value) ?? parentType.getFields()[node.name.value];
-    if (!field) throw new Error(`${parentType.name} has no field ${node.name.value}.`);
-    const { name, resolve, type } = field;
-
-    let valueIn = (source: Loaded): unknown => (field.extensions.relation ? source.related?.get(key) : source[name]);
-    if (resolve) {
-      // Only introspection has resolvers, and this is all that they read.
-      const info = { schema: SCHEMA, parentType } as GraphQLResolveInfo;
-      const args = getArgumentValues(field, node, scope.variables);
-      valueIn = (source) => resolve(source, args, undefined, info);
-    }
-    const named = getNamedType(type);
-    const form = isLeafType(named) ? named : slotsOf(assertObjectType(named), nodes, scope);
-    return { key, isRequired: isNonNullType(type), valueIn, form };
-  });
-}
-
-/** `operation` must be valid. Throws a refusal as soon as the answer is too large. */
-export async function writeAnswer(
-  operation: OperationDefinitionNode,
-  scope: Scope,
-  root: Loaded,
-): Promise<Buffer | string> {
-  let text = '{"data":';
-
-  /** Pauses whenever `text` holds a step's worth. */
-  function* write(form: Slot["form"], value: unknown): Generator<void> {
-    if (value === null || value === undefined) text += "null";
-    else if (Array.isArray(value)) {
-      text += "[";
-      for (const [i, item] of value.entries()) {
-        if (i > 0) text += ",";
-        yield* write(form, item);
-      }
-      text += "]";
-    } else if (Array.isArray(form)) {
-      text += "{";
-      for (const slot of form) {
-        const inner = slot.valueIn(value as Loaded) ?? null;
-        if (inner === null && slot.isRequired) throw new Error(`The index has no value for ${slot.key}.`);
-        // A key is a GraphQL name, which needs no escaping.
-        text += `${slot === form[0] ? "" : ","}"${slot.key}":`;
-        yield* write(slot.form, inner);
-      }
-      text += "}";
-      if (text.length >= STEP) yield;
-    } else text += JSON.stringify(form.serialize(value));
-  }
-
-  const steps = write(slotsOf(assertObjectType(SCHEMA.getQueryType()), [operation], scope), root);
-  if (steps.next().done) return `${text}}`;
-
-  const bytes = new ArrayBuffer(0, { maxByteLength: QUERY_LIMITS.answerBytes });
+/** Returns the result, or why the query is refused. */
+export async function answerQuery(
+  service: Service,
+  request: FastifyRequest,
+  params: RequestParams,
+): Promise<ExecutionResult | GraphQLError[]> {
+  const { gate } = request.server;
   try {
-    do {
-      append(bytes, text);
-      text = "";
-      await takeTurnIfDue();
-    } while (!steps.next().done);
-    append(bytes, `${text}}`);
-    return Buffer.copyBytesFrom(new Uint8Array(bytes));
-  } finally {
-    // This frees its memory now. Ordinary buffers wait for a collection, and a flood of large answers leaves many.
-    bytes.resize(0);
+    // A long query waits as text, which takes far less memory than its document.
+    const prepared = isQuickToRead(params.query) ? prepare(params) : undefined;
+    if (prepared?.isQuick) return await run(service, gate, prepared);
+    return await answerCostly(service, request, () => run(service, gate, prepared ?? prepare(params)));
+  } catch (error) {
+    if (error instanceof GraphQLError) return [error];
+    if (error instanceof Invalid) return error.errors as GraphQLError[];
+    throw error;
   }
 }
 
-function append(bytes: ArrayBuffer, text: string): void {
-  const start = bytes.byteLength;
-  const end = start + Buffer.byteLength(text);
-  if (end > bytes.maxByteLength) {
-    const most = `${bytes.maxByteLength / 2 ** 20} MiB`;
-    throw refusal("too_large", `The answer would be larger than ${most}. Lower a \`first\`, or ask for fewer fields.`);
+function prepare({ query, variables, operationName }: RequestParams): Prepared {
+  const { document, fragments, errors } = readDocument(query);
+  if (errors.length > 0) throw new Invalid(errors);
+
+  const operation = getOperationAST(document, operationName);
+  if (!operation) throw refusal("invalid_query", "`operationName` must name one of the document's operations.");
+  if (operation.operation !== OperationTypeNode.QUERY) {
+    throw refusal("invalid_query", `Only queries are served, and this is a ${operation.operation}.`);
   }
-  bytes.resize(end);
-  Buffer.from(bytes, start, end - start).write(text);
+  const given = getVariableValues(SCHEMA, operation.variableDefinitions ?? [], variables ?? {}, { maxErrors: 10 });
+  if (given.errors) throw new Invalid(given.errors);
+
+  const plan = planReads(operation, { fragments, variables: given.coerced });
+  return { ...plan, args: { schema: SCHEMA, document, operationName, variableValues: variables } };
+}
+
+async function run(service: Service, gate: Gate, { shape, isQuick, args }: Prepared): Promise<ExecutionResult> {
+  service.indexer.nudge(WATCHED_MS);
+  const { escrow } = service.deployment;
+  const { collation } = service.store;
+  const rootValue = await withIndex(service, isQuick ? "readPromptly" : "readAtLength", (db, cursor) =>
+    load({ db, cursor, escrow, collation }, shape.below),
+  );
+  requireSmallAnswer(rootValue, shape);
+  return executeLoaded(gate, { ...args, rootValue });
 }

@@ -18,10 +18,12 @@ export const QUERY_LIMITS = {
   rows: 25_000,
   /** Those rows, times the fields asked of each. */
   values: 250_000,
+  /** Values about the schema itself. A whole introspection has a few thousand. */
+  introspectedValues: 20_000,
   answerBytes: 8 * 2 ** 20,
 };
 
-/** A query within these is answered in about a millisecond. Any other takes the slow lane. */
+/** A query within these is answered in about a millisecond. Any other is costly. */
 export const QUICK_LIMITS = { reads: 5, scans: 0, filterValues: 20, rows: 210, values: 2_100 };
 
 export type RefusalCode = "too_deep" | "too_wide" | "too_many_rows" | "too_large" | "invalid_query";

@@ -1,4 +1,4 @@
-// Runs a plan against one snapshot, a level at a time, into a tree that only has to be written out.
+// Runs a plan against one snapshot, a level at a time, into a tree from which the query is answered.
 import { findEntities, findEntitiesBy, type Snapshot, withTakings } from "../../store/entities.ts";
 import type { Read } from "./plan.ts";
 

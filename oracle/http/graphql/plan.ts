@@ -9,20 +9,26 @@ import {
 } from "graphql";
 import { type EntityQuery, scans } from "../../store/entities.ts";
 import { queryOf } from "./arguments.ts";
-import type { Checked } from "./document.ts";
 import { QUERY_LIMITS, QUICK_LIMITS, refusal } from "./limits.ts";
 import { type Relation, SCHEMA } from "./schema.ts";
-import { type Selected, selectedBelow } from "./selections.ts";
+import { type Scope, type Selected, selectedBelow } from "./selections.ts";
+import { countIntrospection } from "./introspection.ts";
+
+/** What a query asks of an object. */
+export interface Shape {
+  selected: Selected;
+  /** Those of the selected fields that read entities. */
+  below: Read[];
+}
 
 /** A field that reads entities. It is read once, for all of its parents together. */
-export interface Read {
+export interface Read extends Shape {
   /** Its alias, or else its name. */
   key: string;
   relation: Relation;
   query: EntityQuery;
   /** Whether it asks for a total of a deposit's wallet, which takes further queries. */
   wantsTakings: boolean;
-  below: Read[];
 }
 
 const EXCESSES = {
@@ -34,16 +40,11 @@ const EXCESSES = {
 } as const;
 
 export interface Plan {
-  reads: Read[];
+  shape: Shape;
   isQuick: boolean;
 }
 
-export function planReads(
-  { fragments }: Checked,
-  operation: OperationDefinitionNode,
-  variables: Record<string, unknown>,
-): Plan {
-  const scope = { fragments, variables };
+export function planReads(operation: OperationDefinitionNode, scope: Scope): Plan {
   const spent = { reads: 0, scans: 0, filterValues: 0, rows: 0, values: 0 };
 
   function spend(what: keyof typeof spent, amount: number): void {
@@ -61,7 +62,7 @@ export function planReads(
       const relation = field?.extensions.relation as Relation | undefined;
       if (!field || !relation) return [];
 
-      const query = queryOf(field, relation, getArgumentValues(field, node, variables));
+      const query = queryOf(field, relation, getArgumentValues(field, node, scope.variables));
       const rows = parents * query.first;
       spend("reads", 1);
       if (!relation.join && scans(query)) spend("scans", 1);
@@ -75,15 +76,14 @@ export function planReads(
       );
       // Each of those rows has its game and that game's payouts read too.
       if (wantsTakings) spend("rows", 2 * rows);
-      return [{ key, relation, query, wantsTakings, below: plan(entity, inner, rows) }];
+      return [{ key, relation, query, wantsTakings, selected: inner, below: plan(entity, inner, rows) }];
     });
   }
 
   const root = assertObjectType(SCHEMA.getQueryType());
   const selected = selectedBelow([operation], scope);
-  const reads = plan(root, selected, 1);
-  // Nothing here bounds what the schema has to say of itself.
-  const introspects = [...selected.values()].some(([node]) => /^__(schema|type)$/.test(node?.name.value ?? ""));
+  const shape = { selected, below: plan(root, selected, 1) };
+  const introspects = countIntrospection(selected, scope) > 0;
   const isSmall = (Object.keys(spent) as (keyof typeof spent)[]).every((what) => spent[what] <= QUICK_LIMITS[what]);
-  return { reads, isQuick: isSmall && !introspects };
+  return { shape, isQuick: isSmall && !introspects };
 }

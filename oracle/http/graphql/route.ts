@@ -1,28 +1,13 @@
-// /graphql, by POST or GET. A faulty query is answered as graph-node answers it, with 200 and `errors`. Whatever else goes wrong
-// is a problem document, as on every other route.
+// /graphql, by POST or GET. graphql-http chooses the media type and the status of an answer to a query. Whatever else
+// goes wrong is a problem document, as on every other route.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import {
-  getOperationAST,
-  getVariableValues,
-  GraphQLError,
-  type OperationDefinitionNode,
-  OperationTypeNode,
-} from "graphql";
+import { createHandler, type RequestParams } from "graphql-http";
 import { z } from "zod";
 import { decode, object, parseJson } from "../../protocol/fields.ts";
+import { Problem } from "../../protocol/problems.ts";
 import type { Service } from "../../service/context.ts";
-import { withIndex } from "../../service/freshness.ts";
-import { WATCHED_MS } from "../../service/games.ts";
-import { takeTurn } from "../../service/turns.ts";
-import { answerCostly } from "../costly.ts";
 import { described } from "../route.ts";
-import { writeAnswer } from "./answer.ts";
-import { isQuickToRead, readDocument } from "./document.ts";
-import { refusal } from "./limits.ts";
-import { load } from "./load.ts";
-import { type Plan, planReads } from "./plan.ts";
-import { SCHEMA } from "./schema.ts";
-import type { Scope } from "./selections.ts";
+import { answerQuery } from "./answer.ts";
 
 const requestSchema = object({
   query: z.string("must be a GraphQL query, as a string"),
@@ -34,82 +19,51 @@ const requestSchema = object({
 const inUrlSchema = requestSchema.extend({ variables: z.string("must be a JSON object").optional() });
 
 const DESCRIPTION = {
-  summary: "Query the index in GraphQL, with the subgraph's schema. A faulty query is answered 200, with `errors`.",
+  summary: "Query the index in GraphQL, with the subgraph's schema. A faulty query is answered with `errors`.",
   answer: z.object({
     data: z.record(z.string(), z.unknown()).nullish(),
     errors: z.array(z.looseObject({ message: z.string() })).optional(),
   }),
 };
 
-type Request = z.output<typeof requestSchema>;
-
-/** A query that is valid and within every limit that can be checked beforehand. */
-interface Prepared extends Plan {
-  operation: OperationDefinitionNode;
-  scope: Scope;
+/** GraphQL over HTTP has a server refuse a POST of no type. `fetch` calls such a body text/plain. */
+function requireJsonNamed({ headers: { accept = "", "content-type": type = "text/plain" } }: FastifyRequest): void {
+  if (!type.startsWith("text/plain") || accept.includes("application/json")) return;
+  throw new Problem("invalid_message", "A POST to /graphql needs the header Content-Type: application/json.");
 }
 
 export function addGraphql(server: FastifyInstance, service: Service): void {
-  async function respond(request: FastifyRequest, reply: FastifyReply, given: Request): Promise<unknown> {
-    try {
-      const json = await answer(service, request, given);
-      reply.type("application/json; charset=utf-8");
-      return json;
-    } catch (error) {
-      if (error instanceof GraphQLError) return { errors: [error] };
-      if (error instanceof Invalid) return { errors: error.errors };
-      throw error;
-    }
+  const handle = createHandler<FastifyRequest, RequestParams>({
+    // Read by our schemas, so that a malformed request is a problem document that names its field.
+    parseRequestParams: ({ context }) => context,
+    onSubscribe: ({ raw }, params) => answerQuery(service, raw, params),
+  });
+
+  async function respond(request: FastifyRequest, reply: FastifyReply, given: unknown): Promise<FastifyReply> {
+    const { method, url, headers } = request;
+    const context = decode(requestSchema, given);
+    const [body, init] = await handle({ method, url, headers, body: null, raw: request, context });
+    // An unread string would be held twice: by Node, and as the bytes on their way.
+    return reply
+      .status(init.status)
+      .headers(init.headers ?? {})
+      .send(Buffer.from(body ?? ""));
   }
 
   const byPost = described({ ...DESCRIPTION, name: "queryIndex", body: requestSchema });
-  server.post("/graphql", byPost, (request, reply) => respond(request, reply, decode(requestSchema, request.body)));
+  server.post("/graphql", byPost, (request, reply) => {
+    requireJsonNamed(request);
+    return respond(request, reply, request.body);
+  });
 
   const byGet = described({ ...DESCRIPTION, name: "queryIndexByGet", query: inUrlSchema });
-  server.get("/graphql", byGet, async (request, reply) => {
-    await takeTurn();
+  server.get("/graphql", byGet, (request, reply) => {
     const { variables, query, operationName } = decode(inUrlSchema, request.query, "query");
     const given = {
       query,
       operationName: operationName || null,
       variables: variables ? parseJson(variables, "variables") : null,
     };
-    // A cache on the way would otherwise be free to keep an answer to a GET.
-    return respond(request, reply.header("cache-control", "no-store"), decode(requestSchema, given));
+    return respond(request, reply, given);
   });
-}
-
-async function answer(service: Service, request: FastifyRequest, given: Request): Promise<Buffer | string> {
-  // A long query waits as text, which takes far less memory than its document.
-  const prepared = isQuickToRead(given.query) ? prepare(given) : undefined;
-  if (prepared?.isQuick) return run(service, prepared);
-  return answerCostly(service, request, () => run(service, prepared ?? prepare(given)));
-}
-
-/** What validation found. */
-class Invalid extends AggregateError {}
-
-function prepare({ query, variables, operationName }: Request): Prepared {
-  const checked = readDocument(query);
-  const { document, fragments, errors } = checked;
-  if (errors.length > 0) throw new Invalid(errors);
-
-  const operation = getOperationAST(document, operationName);
-  if (!operation) throw refusal("invalid_query", "`operationName` must name one of the document's operations.");
-  if (operation.operation !== OperationTypeNode.QUERY) {
-    throw refusal("invalid_query", `Only queries are served, and this is a ${operation.operation}.`);
-  }
-  const given = getVariableValues(SCHEMA, operation.variableDefinitions ?? [], variables ?? {}, { maxErrors: 10 });
-  if (given.errors) throw new Invalid(given.errors);
-  return { ...planReads(checked, operation, given.coerced), operation, scope: { fragments, variables: given.coerced } };
-}
-
-async function run(service: Service, { reads, isQuick, operation, scope }: Prepared): Promise<Buffer | string> {
-  service.indexer.nudge(WATCHED_MS);
-  const { escrow } = service.deployment;
-  const { collation } = service.store;
-  const root = await withIndex(service, isQuick ? "readPromptly" : "readAtLength", (db, cursor) =>
-    load({ db, cursor, escrow, collation }, reads),
-  );
-  return writeAnswer(operation, scope, root);
 }

@@ -11,6 +11,7 @@ import { decode } from "../../protocol/fields.ts";
 import { printableJson } from "../../protocol/text.ts";
 import type { Service } from "../../service/context.ts";
 import { encodeInSteps } from "../costly.ts";
+import type { Gate } from "../gate.ts";
 import { toProblem } from "../problems.ts";
 import { version } from "../manifest.ts";
 import { type Tool, TOOLS } from "./tools.ts";
@@ -33,12 +34,11 @@ const LISTINGS = Object.entries(TOOLS).map(([name, tool]) => ({
   },
 }));
 
-async function call(service: Service, tool: Tool, input: unknown): Promise<CallToolResult> {
+async function call(service: Service, gate: Gate, tool: Tool, input: unknown): Promise<CallToolResult> {
   try {
     const output = await tool.run(service, decode(tool.input, input, "The tool"));
-    const document = tool.isCostly
-      ? ((await encodeInSteps(tool.output, output)) as Record<string, unknown>)
-      : z.encode(tool.output, output);
+    await gate.nextStep();
+    const document = (await encodeInSteps(gate, tool.output, output)) as Record<string, unknown>;
     return { content: [{ type: "text", text: printableJson(document) }], structuredContent: document };
   } catch (error) {
     // As text alone, since some clients hold even an error's structured content to the tool's schema.
@@ -58,13 +58,13 @@ function instructionsFor({ deployment, chain, setup, relay, publicUrl }: Service
   ].join("\n");
 }
 
-export function createHandler(service: Service): McpHttpHandler {
+export function createHandler(service: Service, gate: Gate): McpHttpHandler {
   const options = { instructions: instructionsFor(service), capabilities: { tools: { listChanged: false } } };
   return createMcpHandler(
     () => {
       const server = new McpServer({ name: "island-escrow", version }, options);
       for (const { name, tool, listing } of LISTINGS) {
-        server.registerTool(name, listing, (input) => call(service, tool, input));
+        server.registerTool(name, listing, (input) => call(service, gate, tool, input));
       }
       return server;
     },

@@ -27,7 +27,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   input: Input;
   output: Output;
   movesMoney?: true;
-  /** Its answer can be large, so it takes the slow lane. */
+  /** Its answer can be large, so it passes the gate. */
   isCostly?: true;
   run(service: Service, input: z.output<Input>): Promise<z.output<Output>>;
 }

@@ -8,10 +8,11 @@ export interface Answer {
 }
 
 const KEPT = 1_000;
+const POST = { method: "POST", headers: { "content-type": "application/json" } };
 
 /** Sends a request, and resolves once the head of its answer has come. With a body, it is a POST. */
 export async function begin(url: string, body?: Buffer): Promise<IncomingMessage> {
-  const sent = request(url, { method: body ? "POST" : "GET" }).end(body);
+  const sent = request(url, body ? POST : {}).end(body);
   return ((await once(sent, "response")) as [IncomingMessage])[0];
 }
 
