@@ -1,5 +1,6 @@
 // The pages, served by the oracle itself. They are the same for every game: the browser reads the rest from the API.
 import { extname } from "node:path";
+import compress from "@fastify/compress";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
@@ -46,6 +47,18 @@ const rootFrom = (path: string): string => "../".repeat(Math.max(path.split("/")
 const sendHtml = (reply: FastifyReply, html: string): FastifyReply =>
   reply.headers(HEADERS).type("text/html; charset=utf-8").send(html);
 
+/** A plugin, so that only these routes are compressed. */
+async function addAssets(server: FastifyInstance): Promise<void> {
+  await server.register(compress);
+  for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {
+    const type = CONTENT_TYPES[extname(name)] as string;
+    server.get(`/assets/${name}`, described({ summary: "A file of the pages.", answer: type }), async (_, reply) => {
+      const content = await readAsset(name);
+      return reply.headers({ ...HEADERS, "content-type": type }).send(content);
+    });
+  }
+}
+
 export function addPages(server: FastifyInstance, { deployment, referees, relay }: Service): void {
   const site = { ...deployment, referees, relay: relay !== undefined, oracleUrl: null };
   for (const [route, page] of Object.entries(PAGES) as [PageRoute, PageName][]) {
@@ -55,13 +68,7 @@ export function addPages(server: FastifyInstance, { deployment, referees, relay 
     if (route !== "/")
       server.get(`${route}/`, REDIRECT, ({ url }, reply) => reply.redirect(withoutLastSlash(url), 308));
   }
-  for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {
-    const type = CONTENT_TYPES[extname(name)] as string;
-    server.get(`/assets/${name}`, described({ summary: "A file of the pages.", answer: type }), async (_, reply) => {
-      const content = await readAsset(name);
-      return reply.headers({ ...HEADERS, "content-type": type }).send(content);
-    });
-  }
+  void server.register(addAssets);
 
   server.setNotFoundHandler(({ method, url, headers }, reply) => {
     const [path = ""] = url.split("?");

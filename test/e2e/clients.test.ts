@@ -4,6 +4,7 @@ import { connect } from "node:net";
 import { expect } from "chai";
 import { privateKeyToAccount } from "viem/accounts";
 import { createOracleClient } from "../../oracle/client/oracle.ts";
+import { readAsset } from "../../oracle/http/assets.ts";
 import { operator, startChain, stranger } from "../support/chain.ts";
 import { embed } from "../support/embedded.ts";
 import { afterTest } from "../support/lifetime.ts";
@@ -96,6 +97,18 @@ describe("clients", () => {
     const behindTwo = await start({ rateLimit: 1, trustProxy: 2 });
     const two = ["192.0.2.1, 10.0.0.1", "192.0.2.9, 192.0.2.1, 10.0.0.2", "192.0.2.2, 10.0.0.1"];
     expect(await statusesFor(behindTwo, two)).to.deep.equal([200, 429, 200]);
+  });
+
+  it("get the pages' files compressed, if they can read that", async () => {
+    const { url } = await start();
+    for (const name of ["games.js", "approve.js", "style.css"]) {
+      const original = await readAsset(name);
+      for (const encoding of ["br", "gzip", "identity"]) {
+        const response = await fetch(`${url}/assets/${name}`, { headers: { "accept-encoding": encoding } });
+        expect(response.headers.get("content-encoding") ?? "identity").to.equal(encoding);
+        expect(original.equals(await response.bytes())).to.equal(true);
+      }
+    }
   });
 
   it("are not counted with the limit off", async () => {
