@@ -1,5 +1,5 @@
 // The loop that takes the readings behind the metrics and the alerts. A round makes one RPC call, so the three readings
-// of the chain take turns, and rounds are two of the index's beats apart: on Base, that is at most two calls a minute.
+// of the chain go one a round, and rounds are two of the index's beats apart: on Base, that is at most two calls a minute.
 import { once } from "node:events";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { alertsAbout, DAY_SECONDS } from "../feed/notices.ts";
@@ -45,16 +45,16 @@ export class Watch {
   async run(signal: AbortSignal): Promise<void> {
     const pauseMs = 2 * this.#oracle.chain.network.pollMs;
     const ofChain = [() => this.#checkFunds(), (at: Cursor) => this.#readGas(at), (at: Cursor) => this.#readNonce(at)];
-    for (let turn = -1; !signal.aborted;) {
+    for (let next = -1; !signal.aborted;) {
       // Nodes soon prune a block's state, so the chain is read just after a pass, while the index's head is new.
       const cursor = await this.#nextPass(pauseMs, signal);
       await this.#attempt(() => this.#readDatabase(), signal);
       if (cursor) {
         await this.#attempt(() => this.#readCalls(cursor), signal);
         // The first round takes them all, so that no metric is missing for long.
-        const due = ofChain.filter((_, i) => turn < 0 || i === turn);
+        const due = ofChain.filter((_, i) => next < 0 || i === next);
         for (const read of due) await this.#attempt(() => read(cursor), signal);
-        turn = (turn + 1) % ofChain.length;
+        next = (next + 1) % ofChain.length;
       }
       await this.#raise();
       await this.#oracle.clock.sleep(pauseMs, signal).catch(() => {});

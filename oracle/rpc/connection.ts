@@ -128,8 +128,8 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
 
   /** Begins with the URL that answered last. */
   function read(body: RpcRequest): Promise<unknown> {
-    const inTurn = rpcUrls.map((_, step) => (current + step) % rpcUrls.length);
-    return insist(body, inTurn, (i, _, timeoutMs) => {
+    const fromCurrent = rpcUrls.map((_, step) => (current + step) % rpcUrls.length);
+    return insist(body, fromCurrent, (i, _, timeoutMs) => {
       asked = i;
       return ask(i, body, timeoutMs).catch((error: unknown) => {
         if (current === i && !isContractsFault(error)) current = (i + 1) % rpcUrls.length;

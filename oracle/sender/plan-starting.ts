@@ -137,8 +137,8 @@ function roomForRelays(situation: Situation): number {
 function estimatesFor(calls: Call[], { quotes, now }: Situation, maxAgeMs: number): Estimate[] {
   const estimateOf = (call: Call): Estimate | undefined => quotes.estimateOf(call, now, maxAgeMs);
   const missing = calls.find((call) => !estimateOf(call));
-  const inTurn = calls.filter((call) => !missing || urgencyOf(call) <= urgencyOf(missing));
-  return inTurn.flatMap((call) => estimateOf(call) ?? []);
+  const urgentEnough = calls.filter((call) => !missing || urgencyOf(call) <= urgencyOf(missing));
+  return urgentEnough.flatMap((call) => estimateOf(call) ?? []);
 }
 
 /**

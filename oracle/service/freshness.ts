@@ -6,7 +6,6 @@ import { chainErrorOf } from "../rpc/errors.ts";
 import { type Cursor, readCursor } from "../store/cursor.ts";
 import { type Db, StoreError } from "../store/store.ts";
 import type { Service } from "./context.ts";
-import { takeTurn } from "./turns.ts";
 
 const PATIENCE_MS = 5_000;
 export const OLDEST_HEAD_MS = 3_000;
@@ -52,8 +51,6 @@ async function awaitHead(service: Service, askedAt: number, isGood: (cursor: Cur
 /** Brings the index to a head that was read after this call. */
 export async function catchUp(service: Service, askedAt = Date.now()): Promise<void> {
   await awaitHead(service, askedAt, () => true);
-  // All who shared the pass wake together.
-  await takeTurn();
 }
 
 /** As `catchUp`, and off `local` the head must be recent: a node that has stopped would otherwise pass for a quiet chain. */
@@ -67,10 +64,7 @@ export async function catchUpToNow(service: Service, askedAt: number): Promise<v
   await awaitHead(service, askedAt, isRecent);
 }
 
-/**
- * Runs queries on a whole index. During a first sync, or between a rollback and its repair, it waits for one.
- * What the caller does next is done in turn with other clients' work, except after `readPromptly`.
- */
+/** Runs queries on a whole index. During a first sync, or between a rollback and its repair, it waits for one. */
 export async function withIndex<Value>(
   service: Service,
   mode: "read" | "readPromptly" | "readAtLength" | "write",
@@ -82,7 +76,6 @@ export async function withIndex<Value>(
       const cursor = await readCursor(db);
       return cursor.whole && service.indexer.syncedAt > 0 ? { value: await queries(db, cursor) } : undefined;
     });
-    if (answer && mode !== "readPromptly") await takeTurn();
     if (answer) return answer.value;
     await catchUp(service, askedAt);
   }

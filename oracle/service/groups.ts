@@ -3,7 +3,6 @@ import DataLoader from "dataloader";
 import { Problem } from "../protocol/problems.ts";
 import { DamagedMessage } from "../store/facts.ts";
 import type { Service } from "./context.ts";
-import { takeTurn } from "./turns.ts";
 
 /** A group holds the write lock and the thread until it is done. */
 const MOST_IN_A_GROUP = 64;
@@ -11,14 +10,14 @@ const MOST_IN_A_GROUP = 64;
 /** Returns an answer for each item, in order. A `Problem` refuses that item alone. */
 type GroupWork<Item, Answer> = (service: Service, items: Item[]) => Promise<(Answer | Problem)[]>;
 
-/** Turns work on a group into a function for one item. The first caller waits for its turn, and all who call meanwhile join. */
+/** Lets work on a group be asked for one item. All who call in one turn of the event loop are a group. */
 export function inGroups<Item, Answer>(
   work: GroupWork<Item, Answer>,
 ): (service: Service, item: Item) => Promise<Answer> {
   const loaders = new WeakMap<Service, DataLoader<Item, Answer>>();
 
   function newLoader(service: Service): DataLoader<Item, Answer> {
-    const batchScheduleFn = (run: () => void): void => void takeTurn().then(run);
+    const batchScheduleFn = (run: () => void): void => void setImmediate(run);
     const options = { cache: false, maxBatchSize: MOST_IN_A_GROUP, batchScheduleFn };
     return new DataLoader<Item, Answer>((items) => work(service, [...items]), options);
   }

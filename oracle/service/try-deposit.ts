@@ -14,7 +14,6 @@ import { explain, isContractsFault } from "../rpc/errors.ts";
 import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../rpc/wallets.ts";
 import type { Service } from "./context.ts";
 import { recoverQuickly } from "./recover.ts";
-import { takeTurn } from "./turns.ts";
 
 /** Well over the cap, so that a costly signature can be told from a wrong one. */
 const SIMULATION_GAS = toHex(4 * RELAY_GAS);
@@ -37,8 +36,6 @@ interface Candidate extends Posted {
 
 /** Throws the reason why the deposit would fail at `head`, if it would. */
 export async function tryDeposit(service: Service, posted: Posted, head: Block): Promise<void> {
-  // Recovering a key takes time, and a whole group may have come here at once.
-  await takeTurn();
   const digest = hashTypedData(posted.authorization);
   const recovered = await recoverQuickly(digest, posted.request.signature);
   const candidate = { ...posted, digest, signer: recovered?.signer ?? null };

@@ -73,5 +73,5 @@ async function run(service: Service, gate: Gate, { shape, isQuick, args }: Prepa
     load({ db, cursor, escrow, collation }, shape.below),
   );
   requireSmallAnswer(rootValue, shape);
-  return executeLoaded(gate, { ...args, rootValue });
+  return executeLoaded({ ...args, rootValue }, isQuick ? undefined : () => gate.nextStepIfDue());
 }

@@ -1,14 +1,14 @@
 // Has graphql-js execute a query over entities that are loaded already.
 import { execute, type ExecutionArgs, type ExecutionResult, type GraphQLResolveInfo } from "graphql";
-import type { Gate } from "../gate.ts";
 import type { Loaded } from "./load.ts";
 
-export async function executeLoaded(gate: Gate, args: ExecutionArgs): Promise<ExecutionResult> {
+/** `pause` is awaited before each item of a list. */
+export async function executeLoaded(args: ExecutionArgs, pause?: () => Promise<void>): Promise<ExecutionResult> {
   let lastItem: Promise<unknown> = Promise.resolve();
 
   /** graphql-js pauses only for a promise. So it gets the items of all lists as promises, which resolve one by one. */
   function handOver(item: Loaded): Promise<unknown> {
-    lastItem = lastItem.then(() => gate.nextStepIfDue()).then(() => item);
+    lastItem = lastItem.then(pause).then(() => item);
     return lastItem;
   }
 
