@@ -1,4 +1,5 @@
 // When to look at a game again: at once when the event stream has news of it, and on a timer where there is no stream.
+import { Alarm } from "../protocol/alarm.ts";
 import { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 import type { EventQuery } from "./events.ts";
 
@@ -15,7 +16,7 @@ export class GameWatch {
   readonly #gameId: bigint;
   readonly #clock: Clock;
   readonly #closed = new AbortController();
-  #news = new AbortController();
+  readonly #alarm: Alarm;
   #startedAt: number | undefined;
   #isStreaming = false;
 
@@ -23,11 +24,12 @@ export class GameWatch {
     this.#subscribe = subscribe;
     this.#gameId = gameId;
     this.#clock = clock;
+    this.#alarm = new Alarm(clock, this.#closed.signal);
   }
 
   /** Ends the pause under way, or else the next one. */
   wake(): void {
-    this.#news.abort();
+    this.#alarm.ring();
   }
 
   /** Resolves when the game may have changed since the last pause ended, or after `mostMs`. */
@@ -36,13 +38,11 @@ export class GameWatch {
     this.#startedAt ??= Date.now();
     const pollMs = Math.min(100 + (Date.now() - this.#startedAt) / 10, LONGEST_POLL_MS);
     const ms = Math.min(this.#isStreaming ? STREAMED_PAUSE_MS : pollMs, mostMs);
-    await this.#clock.sleep(ms, this.#news.signal).catch(() => {});
-    this.#news = new AbortController();
+    await this.#alarm.sleep(ms);
   }
 
   close(): void {
     this.#closed.abort();
-    this.wake();
   }
 
   /** A stream's first event says that it is ready. That is news too, since the game may have changed just before. */

@@ -1,6 +1,7 @@
 // Delivers what is queued for one receiver: several games side by side, and one delivery of each game at a time.
 import type { Logger } from "pino";
-import { sleep } from "../protocol/time.ts";
+import { Alarm } from "../protocol/alarm.ts";
+import { SYSTEM_CLOCK } from "../protocol/time.ts";
 import { explain } from "../rpc/errors.ts";
 import { type Delivery, findDueDeliveries, updateDelivery } from "../store/deliveries.ts";
 import type { Db, Store } from "../store/store.ts";
@@ -27,17 +28,17 @@ export class Courier {
   readonly #pace = new Pace();
   /** The tries under way, by game. The alerts that are about no game count as one game's. */
   readonly #inFlight = new Map<Delivery["gameId"], Promise<void>>();
-  #wake = new AbortController();
+  readonly #alarm: Alarm;
 
   constructor(context: CourierContext, signal: AbortSignal) {
     this.#context = context;
     this.#signal = signal;
+    this.#alarm = new Alarm(SYSTEM_CLOCK, signal);
   }
 
   /** Begins the tries that are due and have room. */
   async dispatch(): Promise<void> {
     const { store, log } = this.#context;
-    this.#wake = new AbortController();
     const hasWork = this.#room() > 0 && (await store.read((db) => this.#findDue(db))).length > 0;
     if (!hasWork) return;
     for (const delivery of await store.write((db) => this.#lease(db))) {
@@ -46,7 +47,7 @@ export class Courier {
         .catch((error: unknown) => log.error({ reason: explain(error) }, "a webhook's answer was not stored"))
         .finally(() => {
           this.#inFlight.delete(delivery.gameId);
-          this.#wake.abort();
+          this.#alarm.ring();
         });
       this.#inFlight.set(delivery.gameId, trying);
     }
@@ -56,11 +57,7 @@ export class Courier {
   async rest(): Promise<void> {
     const pauseMs = this.#pace.nextAt - Date.now();
     const { beatMs } = this.#context;
-    const stop = (): void => this.#wake.abort();
-    if (this.#signal.aborted) return;
-    this.#signal.addEventListener("abort", stop);
-    await sleep(pauseMs > 0 ? Math.min(pauseMs, beatMs) : beatMs, this.#wake.signal).catch(() => {});
-    this.#signal.removeEventListener("abort", stop);
+    await this.#alarm.sleep(pauseMs > 0 ? Math.min(pauseMs, beatMs) : beatMs);
   }
 
   /** Resolves once the tries under way have ended, and their answers are stored. */

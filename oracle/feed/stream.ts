@@ -3,7 +3,7 @@
 import type { Writable } from "node:stream";
 import type { Logger } from "pino";
 import { HEARTBEAT_MS } from "../protocol/events.ts";
-import { sleep } from "../protocol/time.ts";
+import { Alarm } from "../protocol/alarm.ts";
 import { explain } from "../rpc/errors.ts";
 import {
   ENTRIES_IN_A_PAGE,
@@ -65,7 +65,7 @@ export class EventStream {
   /** How far the live subscribers have been served. It means nothing while there are none. */
   #end = BEGINNING;
   #isFollowing = false;
-  #alarm = new AbortController();
+  readonly #alarm = new Alarm();
 
   constructor(context: StreamContext) {
     this.#context = context;
@@ -73,7 +73,7 @@ export class EventStream {
 
   /** The feed may have grown. */
   wake(): void {
-    if (this.#isFollowing) this.#alarm.abort();
+    this.#alarm.ring();
   }
 
   /** Where a subscriber begins who has had everything up to `after`, or nothing yet. */
@@ -129,7 +129,6 @@ export class EventStream {
     let beatAt = Date.now();
     let isFailing = false;
     while (this.#live.size > 0) {
-      this.#alarm = new AbortController();
       onWatched();
       try {
         const page = await store.read((db) => readPage(db, { after: this.#end.id }));
@@ -144,7 +143,9 @@ export class EventStream {
         beatAt = Date.now();
         this.#beat();
       }
-      await sleep(POLL_MS, this.#alarm.signal).catch(() => new Promise(setImmediate));
+      // A long feed must not keep the thread from sockets and timers.
+      await new Promise(setImmediate);
+      await this.#alarm.sleep(POLL_MS);
     }
     this.#isFollowing = false;
   }

@@ -1,4 +1,5 @@
 // What one wallet has put into one game, and what it has had out of it.
+import { isCalledOff } from "../protocol/documents.ts";
 import type { ChainGame, Deposit, Payout } from "./ledger.ts";
 import { chainStatusAt } from "./status.ts";
 
@@ -20,8 +21,8 @@ const total = (payouts: Payout[]): bigint => payouts.reduce((sum, { amount }) =>
 /** `deposit` is the wallet's latest in the game, and `payouts` are all that it had from it. `now` is the chain's time. */
 export function takingsOf(game: ChainGame, deposit: Stake, payouts: Payout[], now: number): Takings {
   const refunded = total(payouts.filter(({ kind }) => kind === "refund"));
-  const isCalledOff = ["cancelled", "expired"].includes(chainStatusAt(game, now));
-  const isRefundable = deposit.status === "held" || (deposit.status === "seated" && isCalledOff);
+  const isRefundable =
+    deposit.status === "held" || (deposit.status === "seated" && isCalledOff(chainStatusAt(game, now)));
   return {
     paid: refunded + (deposit.status === "refunded" ? 0n : deposit.amount),
     won: total(payouts.filter(({ kind }) => kind === "prize")),

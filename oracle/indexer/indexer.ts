@@ -1,5 +1,6 @@
 // When to sync: on a slow beat while idle, and at once for whoever needs the index to be current.
 import { EventEmitter } from "node:events";
+import PQueue from "p-queue";
 import { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 import { findBlock } from "../rpc/blocks.ts";
 import { chainErrorOf, explain } from "../rpc/errors.ts";
@@ -25,7 +26,8 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   #startedAt = 0;
   #disputedAt: number | undefined;
   #finalityReadAt = 0;
-  #running: Promise<unknown> = Promise.resolve();
+  readonly #passes = new PQueue({ concurrency: 1 });
+  /** The pass that has yet to begin. */
   #next: Promise<Cursor> | undefined;
 
   constructor(context: Omit<SyncContext, "window">, clock = SYSTEM_CLOCK) {
@@ -47,7 +49,7 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
           () => failures + 1,
         );
     }
-    await this.#running;
+    await this.#passes.onIdle();
   }
 
   /**
@@ -55,15 +57,11 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
    * pass, and passes begin at least a block apart, so a flood of askers costs the provider no more than one does.
    */
   refresh(): Promise<Cursor> {
-    if (!this.#next) {
-      this.#next = this.#running.then(async () => {
-        const wait = this.#startedAt + this.#context.chain.network.blockMs - this.#clock.now();
-        if (wait > 0) await this.#clock.sleep(wait);
-        this.#next = undefined;
-        return this.#pass();
-      });
-      this.#running = this.#next.catch(() => {});
-    }
+    this.#next ??= this.#passes.add(async () => {
+      await this.#awaitNextBlock();
+      this.#next = undefined;
+      return this.#pass();
+    });
     return this.#next;
   }
 
@@ -85,6 +83,11 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   /** For a caller who finds that the contract disagrees with the index. Returns whether the index had lacked a log. */
   mend(gameId?: bigint): Promise<boolean> {
     return mend(this.#context, gameId);
+  }
+
+  async #awaitNextBlock(): Promise<void> {
+    const wait = this.#startedAt + this.#context.chain.network.blockMs - this.#clock.now();
+    if (wait > 0) await this.#clock.sleep(wait);
   }
 
   async #pass(): Promise<Cursor> {

@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Call } from "../games/work.ts";
 import type { Indexer } from "../indexer/indexer.ts";
+import { Alarm } from "../protocol/alarm.ts";
 import { readCursor } from "../store/cursor.ts";
 import { nextNonceOf, type Queue, readQueue } from "../store/transactions.ts";
 import type { SenderContext } from "./context.ts";
@@ -15,6 +16,7 @@ import type { Stored } from "./situation.ts";
 export class Sender {
   readonly #context: SenderContext;
   readonly #signal: AbortSignal;
+  readonly #alarm: Alarm;
   readonly #jobs: Jobs<Job>;
   readonly #performer: Performer;
   /** The index's epoch, as of the last plan. */
@@ -22,14 +24,13 @@ export class Sender {
   #syncedAt = 0;
   /** As of the last plan. */
   #queue: Queue = { inFlight: [], lastOutcome: undefined };
-  #alarm = new AbortController();
 
   constructor(context: SenderContext, indexer: Indexer, signal: AbortSignal) {
     this.#context = context;
     this.#signal = signal;
+    this.#alarm = new Alarm(context.clock, signal);
     this.#jobs = new Jobs(context, signal, () => this.wake());
     this.#performer = new Performer(context, indexer, this.#jobs);
-    signal.addEventListener("abort", () => this.wake());
     indexer.on("synced", (_, changed) => {
       this.#syncedAt = context.clock.now();
       if (changed) this.wake();
@@ -38,7 +39,7 @@ export class Sender {
 
   /** There may be new work. */
   wake(): void {
-    this.#alarm.abort();
+    this.#alarm.ring();
   }
 
   /** Tries a call now, though it failed in its last simulation. */
@@ -50,12 +51,13 @@ export class Sender {
   /** Runs until the signal aborts. */
   async run(): Promise<void> {
     while (!this.#signal.aborted) {
-      this.#alarm = new AbortController();
       const waitMs = await this.#step().catch((error: unknown) => {
         this.#jobs.complain(error);
         return IDLE_MS;
       });
-      await this.#context.clock.sleep(waitMs, this.#alarm.signal).catch(() => setImmediate());
+      // An alarm that keeps ringing must not keep the thread from sockets and timers.
+      await setImmediate();
+      await this.#alarm.sleep(waitMs);
     }
     await this.#jobs.finish();
   }

@@ -3,7 +3,7 @@
 import { type Hex, zeroHash } from "viem";
 import { settlementHash } from "../client/referee/referee.ts";
 import { type Announcement, ANNOUNCEMENT_LIMITS, completeAnnouncement } from "../protocol/announcement.ts";
-import { type Game, type GameStatus, isFinished } from "../protocol/documents.ts";
+import { type Game, type GameStatus, isCalledOff, isFinished } from "../protocol/documents.ts";
 import type { Messages } from "../protocol/messages.ts";
 import { setResult } from "./commands.ts";
 import { depositIn, fill, type Look } from "./filling.ts";
@@ -32,8 +32,7 @@ export function advance(state: State, terms: Terms, look: Look): void {
   if (status === "open" && isFilling(state)) fill(state, terms, look);
   if (!hasHeardRoster(state) && look.now >= (state.lockAfter?.since ?? Infinity) + UNHEARD_MS)
     state.cancelReason ??= "The referee has a fault, and could not start the game.";
-  const isCalledOff = status === "cancelling" || status === "cancelled" || status === "expired";
-  if (state.phase === "filling" && game.pot > 0n && !isCalledOff) noteLock(state, game);
+  if (state.phase === "filling" && game.pot > 0n && !isCalledOff(status)) noteLock(state, game);
 
   // A locked game takes no Cancel. A Result with no winners refunds everyone, once the approver agrees.
   if (state.cancelReason !== null && TAKES_A_RESULT.includes(status))

@@ -1,5 +1,6 @@
 // One table's state in its store. Every change is made on a fresh draft, and counts only once it is saved.
 import { EventEmitter, once } from "node:events";
+import PQueue from "p-queue";
 import { z } from "zod";
 import { isDone, type State, stateSchema } from "./state.ts";
 import type { TableStore } from "./store.ts";
@@ -12,7 +13,7 @@ export class Keeper extends EventEmitter<{ changed: [] }> {
   readonly #key: string;
   readonly #signal: AbortSignal;
   readonly #first: State;
-  #line: Promise<unknown> = Promise.resolve();
+  readonly #updates = new PQueue({ concurrency: 1 });
 
   /** `first` is the state of a table that the store does not have. */
   constructor(store: TableStore, key: string, first: State, signal: AbortSignal) {
@@ -24,9 +25,7 @@ export class Keeper extends EventEmitter<{ changed: [] }> {
 
   /** Changes are made in the order of these calls. `change` runs again where another process has saved first. */
   update<Value>(change: (draft: State) => Value): Promise<Value> {
-    const updating = this.#line.then(() => this.#save(change));
-    this.#line = updating.catch(() => {});
-    return updating;
+    return this.#updates.add(() => this.#save(change));
   }
 
   /** Resolves once `find` gives something, which it is asked for after each update. */

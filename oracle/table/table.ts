@@ -1,4 +1,5 @@
 // A table as its referee holds it.
+import PQueue from "p-queue";
 import { type Hex, zeroHash } from "viem";
 import { z } from "zod";
 import type { ResultOptions } from "../client/referee/referee.ts";
@@ -83,7 +84,7 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
   }
 
   /** Proofs are checked side by side, and the claims are then taken in the order of the calls. */
-  let line: Promise<unknown> = Promise.resolve();
+  const claims = new PQueue({ concurrency: 1 });
   function claim({ handle, name, wallet, signature, signedAs }: Claim): Promise<void> {
     const spelling = typeof signedAs === "string" && signedAs.toLowerCase() === handle ? signedAs : handle;
     const isProven = signature !== undefined || terms.joinProof !== "optional";
@@ -91,7 +92,7 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
       ? referee.checkJoin({ gameId, handle: spelling, wallet, signature: signature as string })
       : Promise.resolve({ ok: true, detail: "" });
     checking.catch(() => {});
-    const taking = line.then(async () => {
+    return claims.add(async () => {
       const proof = await checking;
       const { data, error } = entrantSchema.safeParse({ handle, name, wallet });
       if (proof.ok && data)
@@ -101,8 +102,6 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
       const claimant = { handle: String(handle), name: String(name) };
       return keeper.update((draft) => refuse(draft, claimant, { reason: "bad_claim", detail }));
     });
-    line = taking.catch(() => {});
-    return taking;
   }
 
   async function result({

@@ -1,9 +1,9 @@
 // A game's money, as the oracle reports it.
 import type { VNode } from "preact";
 import type { Hex } from "viem";
-import { type Game, isFinished } from "../../protocol/documents.ts";
+import { type Game, isCalledOff, isFinished } from "../../protocol/documents.ts";
 import { useSite } from "../site.ts";
-import { BOTS_WIN, isBotsWin, isCalledOff, sumsOf } from "../words/game.ts";
+import { BOTS_WIN, isBotsWin, sumsOf } from "../words/game.ts";
 import { Badge, Card, type Fact, Facts, Hash, Lines, Muted, Name, Notice, OutLink, Row, Usdc } from "./basics.tsx";
 import { TimeLeft } from "./time.tsx";
 

@@ -2,9 +2,9 @@
 import type { VNode } from "preact";
 import { zeroHash } from "viem";
 import type { Preview } from "../../client/approver/review.ts";
-import type { Game, GameStatus } from "../../protocol/documents.ts";
+import { type Game, type GameStatus, isCalledOff } from "../../protocol/documents.ts";
 import { isStaked, type Seat, seatsNamed } from "../../protocol/seats.ts";
-import { BOTS_WIN, isBotsWin, isCalledOff } from "../words/game.ts";
+import { BOTS_WIN, isBotsWin } from "../words/game.ts";
 import { Badge, Card, Facts, Hash, Muted, Name, OutLink, Row, Usdc } from "./basics.tsx";
 import { VotesCard } from "./votes.tsx";
 

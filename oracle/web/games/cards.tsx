@@ -1,12 +1,12 @@
 // The rest of a game's page: what its referee says of it, who has deposited, and its record.
 import type { VNode } from "preact";
-import { type Game, isFinished } from "../../protocol/documents.ts";
+import { type Game, isCalledOff, isFinished } from "../../protocol/documents.ts";
 import { Card, type Fact, Facts, Hash, Lines, Muted, Name, OutLink, Row } from "../components/basics.tsx";
 import { Transaction } from "../components/money.tsx";
 import { TimeLeft } from "../components/time.tsx";
 import { useNow } from "../hooks/clock.ts";
 import { useSite } from "../site.ts";
-import { heldDeposits, isCalledOff } from "../words/game.ts";
+import { heldDeposits } from "../words/game.ts";
 import { dateOf } from "../words/time.ts";
 
 /** A referee's https: or mailto: address. It is its own label, so that one link cannot pass for another. */

@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { Address } from "viem";
 import { queryString } from "../../client/request.ts";
 import { formatUsdc } from "../../protocol/amounts.ts";
-import { type Game, type GameFilters, isFinished, type WalletGames } from "../../protocol/documents.ts";
+import { type Game, type GameFilters, isCalledOff, isFinished, type WalletGames } from "../../protocol/documents.ts";
 import { Badge, Button, Muted, Name, Names, StatusBadge } from "../components/basics.tsx";
 import { Entry } from "../components/entry.tsx";
 import { TimeLeft } from "../components/time.tsx";
@@ -13,7 +13,7 @@ import type { Loaded } from "../hooks/load.ts";
 import { type Page, useLivePages } from "../hooks/pages.ts";
 import { usePlace } from "../hooks/place.ts";
 import { useSite } from "../site.ts";
-import { heldDeposits, isBotsWin, isCalledOff, unpaidOf } from "../words/game.ts";
+import { heldDeposits, isBotsWin, unpaidOf } from "../words/game.ts";
 import { counted } from "../words/names.ts";
 
 const limit = 20;

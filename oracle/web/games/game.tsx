@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { stringify } from "viem";
 import { previewProposal } from "../../client/approver/review.ts";
-import type { Game } from "../../protocol/documents.ts";
+import { type Game, isCalledOff } from "../../protocol/documents.ts";
 import { Card, Muted, Name, Notice, StatusBadge } from "../components/basics.tsx";
 import { Figures, PaymentsCard, Reasons } from "../components/money.tsx";
 import { Evidence, PayoutCard } from "../components/result.tsx";
@@ -14,7 +14,7 @@ import { useSite } from "../site.ts";
 import { explainFailure } from "../wallet/errors.ts";
 import { WalletGate } from "../wallet/gate.tsx";
 import { useSession } from "../wallet/session.tsx";
-import { isCalledOff, meaningOf } from "../words/game.ts";
+import { meaningOf } from "../words/game.ts";
 import { titleOfGame } from "../words/names.ts";
 import { headlineOf } from "../words/warnings.ts";
 import { AnnouncementCard, DepositsCard, RecordCard } from "./cards.tsx";

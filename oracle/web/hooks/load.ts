@@ -1,4 +1,5 @@
 // Something that takes a while to read, and is read again when it may have changed.
+import PQueue from "p-queue";
 import { useEffect, useMemo, useState } from "preact/hooks";
 
 export interface Loaded<Value> {
@@ -18,23 +19,21 @@ class Reader<Value> implements Loaded<Value> {
   isBusy = false;
   read: (() => Promise<Value>) | undefined;
   readonly #onChange: () => void;
-  #latest = Promise.resolve();
-  #isQueued = false;
+  readonly #readings = new PQueue({ concurrency: 1 });
+  #latest: Promise<void> | undefined;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
   }
 
-  readonly reload = (): Promise<void> => {
-    if (this.read && !this.#isQueued) {
-      this.#isQueued = true;
-      this.#latest = this.#latest.then(() => this.#readOnce());
-    }
-    return this.#latest;
+  readonly reload = async (): Promise<void> => {
+    if (!this.read) return;
+    // All who ask share a reading that has yet to begin.
+    if (this.#readings.size === 0) this.#latest = this.#readings.add(() => this.#readOnce());
+    await this.#latest;
   };
 
   async #readOnce(): Promise<void> {
-    this.#isQueued = false;
     this.isBusy = true;
     this.#onChange();
     try {

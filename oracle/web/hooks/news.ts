@@ -3,7 +3,8 @@
 import { createContext } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { OracleClient } from "../../client/oracle.ts";
-import { sleep } from "../../protocol/time.ts";
+import { Alarm } from "../../protocol/alarm.ts";
+import { sleep, SYSTEM_CLOCK } from "../../protocol/time.ts";
 import { useSite } from "../site.ts";
 import { useIsVisible } from "./clock.ts";
 
@@ -48,18 +49,17 @@ async function follow(
   onNews: () => void,
   signal: AbortSignal,
 ): Promise<never> {
-  let heard = new AbortController();
+  const alarm = new Alarm(SYSTEM_CLOCK, signal);
   const tabs = new BroadcastChannel(name);
   signal.addEventListener("abort", () => tabs.close());
   tabs.onmessage = ({ data }: MessageEvent<News>): void => {
-    if (gameId === undefined || data === null || data === gameId) heard.abort();
+    if (gameId === undefined || data === null || data === gameId) alarm.ring();
   };
 
   for (;;) {
-    heard = new AbortController();
     onNews();
     await sleep(gameId === undefined ? GAP_MS.list : GAP_MS.game, signal);
-    await sleep(STREAMED_MS, heard.signal).catch(() => {});
+    await alarm.sleep(STREAMED_MS);
     signal.throwIfAborted();
   }
 }

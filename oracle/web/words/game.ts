@@ -3,8 +3,6 @@ import { type Game, type GameStatus, isCalledOff } from "../../protocol/document
 import type { Result } from "../../protocol/messages.ts";
 import { isStaked, seatsNamed } from "../../protocol/seats.ts";
 
-export { isCalledOff };
-
 /** Whether only house bots won. What the players are then paid is a share of their own stakes, and no prize. */
 export const isBotsWin = ({ seats, winners }: Pick<Result, "seats" | "winners">): boolean =>
   winners.length > 0 && !seatsNamed(seats, winners).some(isStaked);
