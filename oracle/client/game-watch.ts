@@ -6,7 +6,7 @@ import type { EventQuery } from "./events.ts";
 /** Even a stream is not trusted for longer than this without a look. */
 const STREAMED_PAUSE_MS = 10_000;
 const LONGEST_POLL_MS = 2_000;
-/** An oracle of an earlier release has no stream, and a busy one may have no room. */
+/** A busy oracle may have no room for a stream, and a proxy may not pass one on. */
 const RESUBSCRIBE_MS = 30_000;
 
 type Subscribe = (query: EventQuery) => AsyncIterable<unknown>;

@@ -105,7 +105,7 @@ export function requireRoom(
   const state = deposit && depositStateOf(game, deposit);
   if (state === "released") {
     const detail = `The referee has released the deposit of ${wallet} in game ${game.gameId}, and it is on its way back.`;
-    throw new Problem("deposit_refunded", detail, { reason: "deposit_released" });
+    throw new Problem("deposit_released", detail);
   }
   if (state === "withdrawn") throw new Problem("deposit_refunded", `${wallet} has withdrawn from game ${game.gameId}.`);
   if (state === "held") {

@@ -24,7 +24,7 @@ export function addBodyParser(server: FastifyInstance): void {
     const own = [...held.values()].filter((holder) => holder === client).length;
     if (own >= LARGE_BODIES.ofOneClient || held.size >= (own > 0 ? LARGE_BODIES.shared : LARGE_BODIES.most)) {
       const detail = `The oracle holds ${held.size} bodies of over ${LARGE_BYTES / 1024} KiB already, and ${own} are this client's.`;
-      throw new Problem("rate_limited", detail, { reason: "too_many_at_once" });
+      throw new Problem("too_many_at_once", detail);
     }
     held.set(request, client);
   }

@@ -48,7 +48,7 @@ export function addEvents(server: FastifyInstance, service: Service, limitsClien
     const own = limitsClients ? [...open.values()].filter((holder) => holder === client).length : 0;
     if (open.size < MOST_STREAMS.inAll && own < MOST_STREAMS.ofOneClient) return;
     const detail = `The oracle serves ${MOST_STREAMS.inAll} streams at once, and ${MOST_STREAMS.ofOneClient} to one client.`;
-    throw new Problem("rate_limited", detail, { reason: "too_many_at_once" });
+    throw new Problem("too_many_at_once", detail);
   }
 
   server.get("/v1/events", OPTIONS, async (request, reply) => {

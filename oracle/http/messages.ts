@@ -34,7 +34,7 @@ function messageRoute(
     body,
     answer: gameSchema,
     statuses: STORED,
-    problems: ["bad_signature", "read_only", ...problems],
+    problems: ["bad_signature", "wallet_not_deployed", "read_only", ...problems],
     async handle(service, { params, body }) {
       const { message, signature } = body as { message: Typed["message"]; signature: `0x${string}` };
       if (params.id !== undefined) requireSameGame(params.id, message);

@@ -33,7 +33,6 @@ const problemSchema = z.object({
   domain: z.looseObject({}).optional(),
   gameStatus: z.string().optional(),
   notBefore: z.string().optional().describe("The Unix time, in seconds, from which the same request will be taken."),
-  reason: z.string().optional().describe("A cause that is finer than the code. More may be added."),
 } satisfies Record<keyof ProblemDocument, z.ZodType>);
 
 /** The schemas that are known by name. The rest are named after their routes. */
@@ -153,6 +152,13 @@ function refusalsOf({ params, query, body, problems = [] }: Operation): object {
   const byStatus = Map.groupBy(codes, (code) => PROBLEMS[code].status);
   return {
     ...Object.fromEntries([...byStatus].map(([status, codes]) => [status, refusal(codes)])),
-    default: refusal(["rate_limited", "internal", "chain_unavailable", "store_unavailable"]),
+    default: refusal([
+      "rate_limited",
+      "too_many_at_once",
+      "internal",
+      "chain_unavailable",
+      "store_unavailable",
+      "database_locked",
+    ]),
   };
 }

@@ -24,7 +24,6 @@ export function toProblem(error: unknown, log: FastifyRequest["log"]): Problem {
 
 export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const { document } = toProblem(error, request.log);
-  if (document.status === 503 || document.reason === "too_many_at_once")
-    reply.header("retry-after", RETRY_AFTER_SECONDS);
+  if (document.status === 503 || document.code === "too_many_at_once") reply.header("retry-after", RETRY_AFTER_SECONDS);
   void reply.status(document.status).type("application/problem+json").send(document);
 }

@@ -118,7 +118,7 @@ export const QUERY_ROUTES = [
     path: "/readyz",
     summary: "200 while the index follows the chain, the database answers and the operator's key signs.",
     answer: health,
-    problems: ["chain_unavailable", "store_unavailable", "signer_unavailable"],
+    problems: ["chain_unavailable", "store_unavailable", "database_locked", "signer_unavailable"],
     async handle(service) {
       await requireReady(service);
       return { document: { ok: true as const } };

@@ -83,11 +83,11 @@ const proposal = z.object({
   warnings: z.array(warning),
   turnout: z
     .object({ player: share, host: share, house: share })
-    .nullish()
+    .nullable()
     .describe("Ballots cast and due, by kind of seat. Null under rules that this oracle cannot recount."),
   ballots: z
     .object({ ofPlayers: small, signed: small, ofBots: small })
-    .nullish()
+    .nullable()
     .describe("How many count, and how many of the players' are signed. Null under rules with no signatures."),
   rejection: z.object({ reason: z.string() }).nullable(),
   result: z.object({ message: messageSchemas.Result, signature }),
@@ -117,14 +117,14 @@ export const gameSchema = z.object({
   ),
   problem: z.object({ code: z.string(), detail: z.string(), wallets: z.array(address) }).nullable(),
   transactions: z.array(transaction),
-  waitingSince: small.nullish().describe("When the result came, in Unix seconds. Null unless it awaits approval."),
+  waitingSince: small.nullable().describe("When the result came, in Unix seconds. Null unless it awaits approval."),
   cancellation: z
     .object({ by: oneOfSoFar(["referee", "approver"]), reason: z.string() })
-    .nullish()
+    .nullable()
     .describe("Who has called the game off, and why. Null unless it is cancelling or cancelled."),
   announcement: announcementSchema
     .extend({ signature })
-    .nullish()
+    .nullable()
     .describe("What the referee says of the game, or null. It decides nothing about money."),
 });
 export type Game = z.output<typeof gameSchema>;

@@ -1,4 +1,4 @@
-/** Every way that the oracle refuses a request. The codes are stable: programs switch on them. */
+/** Every way that the oracle refuses a request. Programs switch on the codes, and a later release may add more. */
 export const PROBLEMS = {
   invalid_message: {
     status: 400,
@@ -72,6 +72,11 @@ export const PROBLEMS = {
     title: "Refunded before",
     hint: "To join this game again, deposit with a transaction of your own, or from another wallet.",
   },
+  deposit_released: {
+    status: 409,
+    title: "Released",
+    hint: "To join this game again, wait for the refund, and deposit with a transaction of your own.",
+  },
   authorization_expired: {
     status: 409,
     title: "Authorization expired",
@@ -97,6 +102,21 @@ export const PROBLEMS = {
     title: "USDC is paused",
     hint: "Try again once USDC's issuer has lifted the pause.",
   },
+  wallet_not_deployed: {
+    status: 409,
+    title: "Wallet not deployed",
+    hint: "Send any transaction from the wallet, which deploys it. Then post this again.",
+  },
+  wallet_not_updated: {
+    status: 409,
+    title: "Wallet not updated",
+    hint: "Send any transaction from the wallet, which updates it. Then post this again.",
+  },
+  delegate_refuses: {
+    status: 409,
+    title: "Delegate refuses",
+    hint: "Deposit with a transaction of your own, which needs a little ETH.",
+  },
   relay_failed: {
     status: 409,
     title: "Relay failed",
@@ -112,6 +132,11 @@ export const PROBLEMS = {
     status: 429,
     title: "Too many requests",
     hint: "Wait for the seconds in Retry-After, and try again.",
+  },
+  too_many_at_once: {
+    status: 429,
+    title: "Too many at once",
+    hint: "Let one of your other requests end, or wait for the seconds in Retry-After. Then try again.",
   },
   internal: {
     status: 500,
@@ -133,6 +158,11 @@ export const PROBLEMS = {
     title: "Database unavailable",
     hint: "Nothing was acknowledged. Wait for the seconds in Retry-After, and send it again.",
   },
+  database_locked: {
+    status: 503,
+    title: "Database locked",
+    hint: "Nothing was acknowledged. Wait for the seconds in Retry-After, and send it again.",
+  },
 } as const;
 
 export type ProblemCode = keyof typeof PROBLEMS;
@@ -146,14 +176,6 @@ export interface ProblemMembers {
   gameStatus?: string;
   /** The Unix time, in seconds, from which the same request will be taken. */
   notBefore?: string;
-  /** A cause that is finer than its code. The codes are a closed list, and this one may grow. */
-  reason?:
-    | "wallet_not_deployed"
-    | "wallet_not_updated"
-    | "delegate_refuses"
-    | "deposit_released"
-    | "database_locked"
-    | "too_many_at_once";
   hint?: string;
 }
 

@@ -44,7 +44,7 @@ export function getStatus(service: Service): Promise<OracleStatus> {
 export function storeUnavailable(error: StoreError | undefined): Problem {
   if (!error?.isLocked) return new Problem("store_unavailable", "The oracle cannot use its database.");
   const detail = "Another connection holds a lock on the oracle's database.";
-  return new Problem("store_unavailable", detail, { reason: "database_locked" });
+  return new Problem("database_locked", detail);
 }
 
 /** Throws the reason why this oracle cannot do all of its work now. */

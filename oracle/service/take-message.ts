@@ -4,7 +4,7 @@ import { isRepeat } from "../games/admission.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
 import { unwrapSignature } from "../protocol/signatures.ts";
-import { digestOf, domainOf } from "../protocol/typed-data.ts";
+import { digestOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
 import { awaitsDeployment } from "../rpc/wallets.ts";
 import { escrowState } from "../store/cursor.ts";
@@ -76,12 +76,7 @@ async function fromApprover(service: Service, unchecked: Unchecked, posted: Hex)
   if (signature) return { ...unchecked, signer, signature };
   if (await awaitsDeployment(escrow.client, { wallet: signer, signature: posted })) {
     const detail = `The approver ${signer} is not deployed, so the escrow cannot check a smart wallet's signature for it.`;
-    throw new Problem("bad_signature", detail, {
-      reason: "wallet_not_deployed",
-      recovered: null,
-      domain: domainOf(service.deployment),
-      hint: "Send any transaction from the wallet, which deploys it. Then post this again.",
-    });
+    throw new Problem("wallet_not_deployed", detail);
   }
   throw await badSignature(service, unchecked, `the approver ${signer}`);
 }

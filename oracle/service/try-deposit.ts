@@ -104,21 +104,21 @@ async function signatureProblem({ chain, setup }: Service, candidate: Candidate)
 
 function delegateRefuses(wallet: Address): Problem {
   return new Problem(
-    "relay_failed",
+    "delegate_refuses",
     `${wallet} is an EIP-7702 account, so USDC asks its delegate about a signature, and the delegate's isValidSignature is missing or refuses the key's. Deposit with a transaction of your own, which needs a little ETH.`,
-    { reason: "delegate_refuses", hint: `${OWN_TRANSACTION} Or remove the delegation, and post this again.` },
+    { hint: `${OWN_TRANSACTION} Or remove the delegation, and post this again.` },
   );
 }
 
 function notSetUp(wallet: Address, kind: WalletKind): Problem {
-  const [reason, state] =
+  const [code, state] =
     kind === "codeless"
       ? (["wallet_not_deployed", "is not deployed yet"] as const)
       : (["wallet_not_updated", "accepts this signer only after an update that is not on chain yet"] as const);
   return new Problem(
-    "relay_failed",
+    code,
     `The smart wallet ${wallet} ${state}, so USDC cannot check its signature. Deposit with a transaction of your own: the wallet sets itself up with it.`,
-    { reason, hint: `${OWN_TRANSACTION} Or send any transaction from it, and post this again.` },
+    { hint: `${OWN_TRANSACTION} Or send any transaction from it, and post this again.` },
   );
 }
 

@@ -220,7 +220,7 @@ it("the wire is what a browser takes, bad input is named, and one client's strea
   assertProblem(await oracle.get("/v1/events?after=7"), 400, "invalid_message", /^after must be the id of an event/);
   assertProblem(await oracle.get("/v1/events?game=7"), 400, "invalid_message", /takes only/);
   const streams = await Promise.all(Array.from({ length: MOST_STREAMS.ofOneClient - 2 }, () => openRaw(url)));
-  expect(assertProblem(await oracle.get("/v1/events"), 429, "rate_limited").reason).to.equal("too_many_at_once");
+  assertProblem(await oracle.get("/v1/events"), 429, "too_many_at_once");
   streams[0].destroy();
   await until(async () => (await openRaw(url)).statusCode === 200);
 });

@@ -145,7 +145,7 @@ describe("while the gate is full", () => {
       const posts = numbers(LARGE_BODIES.ofOneClient + 1).map(() => post(1));
       const refusal = await Promise.race(posts);
       expect([refusal.status, refusal.headers.has("retry-after")]).to.deep.equal([429, true]);
-      expect(await refusal.json()).to.include({ code: "rate_limited", reason: "too_many_at_once" });
+      expect(await refusal.json()).to.include({ code: "too_many_at_once" });
       return { release, answers: Promise.allSettled([...posts, post(2)]) };
     }
 
@@ -213,7 +213,7 @@ describe("while another connection holds SQLite's write lock", () => {
 
     const unready = () => oracle.get("/readyz").then((answer) => answer.status === 503 && answer);
     for (const answer of [...(await Promise.all(held)), await until(unready)])
-      expect(assertProblem(answer, 503, "store_unavailable").reason).to.equal("database_locked");
+      assertProblem(answer, 503, "database_locked");
     other.exec("rollback");
     await oracle.ready();
     await oracle.accept(referee, "Open", message);

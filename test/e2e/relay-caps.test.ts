@@ -166,7 +166,7 @@ describe("the caps", () => {
     ]);
     const prepared = await oracle.get(`/v1/games/${gameId}/authorization?wallet=${released.address}`);
     for (const answer of [prepared, await relay(oracle, released, gameId)])
-      expect(assertProblem(answer, 409, "deposit_refunded").reason).to.equal("deposit_released");
+      assertProblem(answer, 409, "deposit_released");
 
     // The Release names one deposit, so the wallet's next one is good again.
     await chain.send(released, chain.escrow, "refund", gameId);

@@ -90,7 +90,7 @@ describe("a relayed deposit", () => {
     for (const deployed of [true, false]) {
       const { address } = await newContractWallet(chain, { deployed });
       for (const sign of [other.sign, () => ERC6492_SUFFIX, () => concat([pastTheEnd, ZeroHash, ERC6492_SUFFIX])])
-        expect(assertProblem(await relay({ address, sign }, gameId), 401, "bad_signature").reason).to.equal(undefined);
+        assertProblem(await relay({ address, sign }, gameId), 401, "bad_signature");
     }
   });
 
@@ -98,13 +98,12 @@ describe("a relayed deposit", () => {
     const gameId = await newGame();
     const patient = await newContractWallet(chain, { deployed: false });
     const body = await authorize(chain, patient, gameId);
-    const { reason, hint } = assertProblem(
+    const { hint } = assertProblem(
       await postDeposit(oracle, gameId, body),
       409,
-      "relay_failed",
+      "wallet_not_deployed",
       /not deployed yet/,
     );
-    expect(reason).to.equal("wallet_not_deployed");
     expect(hint).to.match(/approve.*deposit.*post this again/);
     await patient.deploy();
     expect((await postDeposit(oracle, gameId, body)).status).to.equal(202);
@@ -116,13 +115,12 @@ describe("a relayed deposit", () => {
 
   it("tells a deployed wallet that its signer is not on chain yet", async () => {
     const answer = await relay(await withPendingOwner(), await newGame());
-    expect(assertProblem(answer, 409, "relay_failed", /update/).reason).to.equal("wallet_not_updated");
+    assertProblem(answer, 409, "wallet_not_updated", /update/);
   });
 
   it("tells an EIP-7702 account that its delegate is the cause, and of the way that works", async () => {
     const [gameId, key] = [await newGame(), await withMuteDelegate()];
-    const refusal = assertProblem(await relay(key, gameId), 409, "relay_failed", /EIP-7702.*isValidSignature/);
-    expect(refusal.reason).to.equal("delegate_refuses");
+    assertProblem(await relay(key, gameId), 409, "delegate_refuses", /EIP-7702.*isValidSignature/);
     const forged = { address: key.address, signingKey: stranger.signingKey };
     assertProblem(await relay(forged, gameId), 401, "bad_signature", /EIP-7702 delegate/);
 
@@ -265,12 +263,7 @@ describe("refusals and wrapped signatures", () => {
     const signature = await sign(approver, other.domain, "Void", message);
     const env = { ...chainSettings(other), ISLAND_ORACLE_URL: served.url };
     const voidIt = () => cli(["void", gameId, "--yes", "--signature", signature], { env });
-    const refusal = assertProblem(
-      await served.post(pathOf("Void", gameId), { message, signature }),
-      401,
-      "bad_signature",
-    );
-    expect(refusal.reason).to.equal("wallet_not_deployed");
+    assertProblem(await served.post(pathOf("Void", gameId), { message, signature }), 409, "wallet_not_deployed");
     expect((await voidIt()).stderr).to.match(/is not deployed.*Nothing was sent/);
     await approver.deploy();
     expect((await voidIt()).code).to.equal(0);

@@ -27,17 +27,20 @@ const proposal = {
   },
 };
 const BLANK = { referee: ZeroAddress, buyIn: "1", deadline: "1", pot: "0", proposal: null, problem: null };
+const UNSAID = { waitingSince: null, cancellation: null, announcement: null };
 const LISTS = { deposits: [], seats: [], payouts: [], transactions: [] };
 
 /** By game id: what each look shows in turn. The last stays. */
 const stories = [];
 const server = createServer((request, response) => {
-  // Like an oracle of the first release, it has no stream.
+  // It has no stream, as behind a proxy that passes none on.
   if (request.url.startsWith("/v1/events")) return response.writeHead(404).end();
   const [, , , gameId, part] = request.url.split("/");
   const story = stories[gameId];
   if (part === "receipt") return response.end(JSON.stringify(receipt));
-  response.end(JSON.stringify({ gameId, ...BLANK, ...LISTS, ...(story.length > 1 ? story.shift() : story[0]) }));
+  response.end(
+    JSON.stringify({ gameId, ...BLANK, ...UNSAID, ...LISTS, ...(story.length > 1 ? story.shift() : story[0]) }),
+  );
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
 after(() => server.close());

@@ -91,7 +91,7 @@ describe("the relay", () => {
     ["one byte more", "relay_too_costly", relayFacts(open(), []), request(D, 60, bytes(2_049))],
     ["a game that is locking", "wrong_status", relayFacts(open(ROSTER), []), request(D)],
     ["a wallet that deposited by itself", "already_deposited", relayFacts(open(), []), request(A)],
-    ["a wallet that was released", "deposit_refunded", relayFacts(open(release(C, hash(5))), []), request(C)],
+    ["a wallet that was released", "deposit_released", relayFacts(open(release(C, hash(5))), []), request(C)],
     ["an authorization that failed before", "relay_failed", relayFacts(open(), [relay("failed", D)]), request(D)],
     ["a new one, after one ran out in the queue", "taken", relayFacts(open(), [relay("waiting", D, 2)]), request(D)],
     ["a day that other games have used up", "relay_cap_reached", relayFacts(open(), [], 1_000), request(D)],
