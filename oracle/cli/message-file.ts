@@ -25,6 +25,8 @@ export async function readMessageFile(type: "Roster" | "Result", path: string, g
     : decode(z.looseObject({ gameId: uint256.optional() }, "must hold a JSON object"), json, "The file");
   if ("gameId" in fields && fields.gameId !== gameId)
     throw new UsageError(`The file is for game ${fields.gameId}, not game ${gameId}.`);
-  const unknown = Object.keys(fields).filter((key) => !Object.hasOwn(messageSchemas[type].shape, key));
+  // The referee's client puts a Result's game keys among its ballots.
+  const known = [...Object.keys(messageSchemas[type].shape), ...(type === "Result" ? ["keys"] : [])];
+  const unknown = Object.keys(fields).filter((key) => !known.includes(key));
   return { fields: { ...fields, gameId }, unknown };
 }

@@ -1,10 +1,10 @@
 // The check of a Result's signed ballots. The oracle, the approver's tools, the audit and a player all make this one.
 import type { Address, Hex } from "viem";
+import { type SignedBallot, unpackBallots } from "../protocol/ballot-box.ts";
 import type { Result } from "../protocol/messages.ts";
 import { isStaked, nameKey, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { recoverSigner } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
-import { type SignedBallot, unpackBallots } from "../protocol/votes.ts";
 import { readWalletKind } from "../rpc/wallets.ts";
 import {
   type BallotCount,

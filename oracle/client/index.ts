@@ -53,14 +53,8 @@ export {
 export { type Pins, ProposalMismatch, type Review } from "./approver/review.ts";
 export type { Signer } from "./signer.ts";
 export type { PlayerWallet } from "./player/wallet.ts";
-export {
-  type BallotBox,
-  type GameKey,
-  packBallots,
-  unpackBallots,
-  type Vote,
-  type VoteReceipt,
-} from "../protocol/votes.ts";
+export { type BallotBox, packBallots, unpackBallots } from "../protocol/ballot-box.ts";
+export type { GameKey, Vote, VoteReceipt } from "../protocol/votes.ts";
 export { SIGNED_RULES } from "../rules/sets/island-v1.ts";
 export type { Tally } from "../rules/rule-set.ts";
 export type { Turnout } from "../rules/turnout.ts";

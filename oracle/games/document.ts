@@ -3,7 +3,7 @@ import type { Game, ProposalDocument, TransactionDocument } from "../protocol/do
 import { type Deployment, walletTypedData } from "../protocol/typed-data.ts";
 import { approvalOf, derivePayout } from "../rules/payout.ts";
 import { tallyOf } from "../rules/registry.ts";
-import { countBallots } from "../rules/sets/island-v1.ts";
+import { ballotBoxOf, countBallots } from "../rules/sets/island-v1.ts";
 import { turnoutOf } from "../rules/turnout.ts";
 import { warningsOf } from "../rules/warnings.ts";
 import { unknownGame } from "./admission.ts";
@@ -94,6 +94,7 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
     turnout: tally && turnoutOf(message.seats, tally.stages),
     // A Result with a forged signature was refused. Only the chain can show one that a smart wallet disowns.
     ballots: countBallots(message, () => true),
+    ballotBox: ballotBoxOf(message),
     rejection: rejection ? { reason: rejection.message.reason } : null,
     result: { message, signature },
     typedData: walletTypedData(deployment, approvalOf(facts.gameId, digest, payout)),

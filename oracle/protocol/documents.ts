@@ -1,6 +1,7 @@
 // What the oracle answers. The server encodes with these schemas and the client decodes with them.
 import { z } from "zod";
 import { announcementSchema } from "./announcement.ts";
+import { ballotBoxSchema } from "./ballot-box.ts";
 import { address, big, bytes32, oneOfSoFar, signature, small } from "./fields.ts";
 import { messageSchemas, seatSchema } from "./messages.ts";
 
@@ -89,6 +90,9 @@ const proposal = z.object({
     .object({ ofPlayers: small, signed: small, ofBots: small })
     .nullable()
     .describe("How many count, and how many of the players' are signed. Null under rules with no signatures."),
+  ballotBox: ballotBoxSchema
+    .nullable()
+    .describe("The ballots with their signatures, and the game keys. Null under rules with no signatures."),
   rejection: z.object({ reason: z.string() }).nullable(),
   result: z.object({ message: messageSchemas.Result, signature }),
   typedData: typedData.describe("The approval for eth_signTypedData_v4. A careful approver builds their own."),

@@ -9,6 +9,7 @@ import { address, decode, object, text } from "../protocol/fields.ts";
 import { LIMITS, messageSchemas } from "../protocol/messages.ts";
 import type { Seat } from "../protocol/seats.ts";
 import { digestOf } from "../protocol/typed-data.ts";
+import { ballotsToSign } from "../rules/sets/island-v1.ts";
 import { addClaim, type Claim, noteAnswer, noteSilence, setResult } from "./commands.ts";
 import { TAKES_A_RESULT } from "./course.ts";
 import { catchUp } from "./downtime.ts";
@@ -17,7 +18,7 @@ import { refuse } from "./seats.ts";
 import { type Entrant, isDone, isFilling, type State } from "./state.ts";
 import type { Said } from "./terms.ts";
 
-export type TableResult = Pick<ResultOptions, "winners" | "ballots" | "transcriptHash" | "transcriptUri">;
+export type TableResult = Pick<ResultOptions, "winners" | "ballots" | "keys" | "transcriptHash" | "transcriptUri">;
 
 /** How a table stands, as it was last saved. It holds handles, so it is not for the public. */
 export interface Standing {
@@ -106,11 +107,13 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
 
   async function result({
     winners,
-    ballots = [],
+    ballots,
+    keys,
     transcriptHash = zeroHash,
     transcriptUri = "",
   }: TableResult): Promise<Hex> {
-    const outcome = { winners: [...winners], ballots: [...ballots], transcriptHash, transcriptUri };
+    const entries = ballotsToSign(terms.rules, { ballots, keys });
+    const outcome = { winners: [...winners], ballots: [...entries], transcriptHash, transcriptUri };
     const { message, before } = await command((draft) => {
       if (!draft.roster || draft.phase === "filling")
         throw new Error(`Game ${gameId} is not locked, so it takes no result.`);

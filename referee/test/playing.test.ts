@@ -1,6 +1,6 @@
 // From the start of a game to its payment, by real mail on a real chain.
 import { expect } from "chai";
-import { checkVoteReceipt, signGameKey, signVote, unpackBallots } from "island-escrow";
+import { checkVoteReceipt, signGameKey, signVote } from "island-escrow";
 import { sha256 } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { unwrapSignature } from "../../oracle/protocol/signatures.ts";
@@ -204,7 +204,7 @@ it("a smart wallet that disowns its ballot does not stop the result", async () =
   await world.node.rpc("anvil_setCode", safe.address, `0x5f5ffd${"00".repeat(30)}`);
   await island.playOut([ash], () => undefined);
   const { proposal } = await world.oracle.waitFor(gameId, "awaiting_approval");
-  expect(unpackBallots(proposal.result.message.ballots).ballots).to.deep.include({
+  expect(proposal.ballotBox.ballots).to.deep.include({
     stage: "1",
     voter: "ASH",
     target: "BOT1",

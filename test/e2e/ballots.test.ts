@@ -12,8 +12,8 @@ import { approver, keyOf, players, referee, startChain, stranger } from "../supp
 import { cli } from "../support/cli.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { tempFolder } from "../support/files.ts";
-import { BOT, digestOf, resultOf, seatsOf, sign } from "../support/messages.ts";
-import { assertProblem, chainSettings } from "../support/oracle.ts";
+import { BOT, digestOf, resultOf, seatsOf, sign, toJson } from "../support/messages.ts";
+import { assertProblem, chainSettings, rolesSettings } from "../support/oracle.ts";
 import { newContractWallet, wrap } from "../support/wallets.ts";
 
 const chain = await startChain();
@@ -110,6 +110,24 @@ describe("ballots that players sign", () => {
       expect(stdout).to.include("Players cast 0 of 9 ballots due. The host cast 2 of 2. No player signed a ballot.");
       expect(stdout).to.include("In round 1, players cast 0 of 5 ballots due.");
     }
+  });
+
+  it("are given and read back as two plain lists, and a fault in one is named", async () => {
+    const { gameId, keys, ballots, resultWith } = await play();
+    const { seats, winners, ballots: entries } = resultWith();
+    const env = rolesSettings(chain, oracle);
+    const send = (changes) => {
+      const input = toJson({ rules: "island-v1", seats, winners, keys, ballots, ...changes });
+      return cli(["game", "result", gameId, "-"], { env, input });
+    };
+    const unsigned = [{ ...keys[0], signature: "0xabc" }];
+    expect((await send({ keys: unsigned })).stderr).to.include("keys[0].signature must be 0x and whole bytes");
+    expect((await send({ rules: "island-v0" })).stderr).to.include("keys must be left out");
+
+    expect(await send()).to.include({ code: 0, stderr: "" });
+    const { proposal } = await api.game(gameId);
+    expect(proposal.ballotBox).to.deep.equal({ keys, ballots });
+    expect(proposal.result.message.ballots).to.deep.equal(entries);
   });
 
   it("must all be signed where the table requires it", async () => {

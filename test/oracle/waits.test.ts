@@ -17,6 +17,9 @@ const proposal = {
   payouts: [],
   fee: "0",
   warnings: [],
+  turnout: null,
+  ballots: null,
+  ballotBox: null,
   rejection: null,
   result: receipt.messages.find(({ type }) => type === "Result"),
   typedData: {

@@ -2,11 +2,12 @@ import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
 import { z } from "zod";
 import { type Announcement, announcementSchema, completeAnnouncement } from "../../protocol/announcement.ts";
 import { type Game, gameSchema } from "../../protocol/documents.ts";
-import type { Ballot, Messages, MessageType } from "../../protocol/messages.ts";
+import type { Messages, MessageType } from "../../protocol/messages.ts";
 import type { Seat } from "../../protocol/seats.ts";
 import { type Deployment, typedData } from "../../protocol/typed-data.ts";
 import type { Chain } from "../../rpc/connection.ts";
-import { checkJoin, type JoinClaim, type JoinCheck } from "../join.ts";
+import { ballotsToSign, type Collected } from "../../rules/sets/island-v1.ts";
+import { checkJoin, type JoinCheck, type JoinClaim } from "../join.ts";
 import { createOracleClient, type OracleClient, type OracleClientOptions } from "../oracle.ts";
 import { request } from "../request.ts";
 import { asOtherDeployment, signAndSubmit, type Signer } from "../signer.ts";
@@ -17,7 +18,7 @@ export interface RefereeOptions extends OracleClientOptions, Deployment {
   chain?: Chain;
 }
 
-export interface ResultOptions {
+export interface ResultOptions extends Collected {
   gameId: bigint;
   /** 1 by default. A higher one replaces the proposal, until that is approved. */
   revision?: number;
@@ -26,7 +27,6 @@ export interface ResultOptions {
   seats: readonly Seat[];
   /** Names of seats. With none, the game is void and everyone is refunded. */
   winners: readonly string[];
-  ballots?: readonly Ballot[];
   /** The SHA-256 of the published transcript. */
   transcriptHash?: Hex;
   transcriptUri?: string;
@@ -69,6 +69,12 @@ export function createReferee(options: RefereeOptions): Referee {
     });
   }
 
+  async function result({ ballots, keys, ...given }: ResultOptions): Promise<Game> {
+    const { revision = 1, transcriptHash = zeroHash, transcriptUri = "" } = given;
+    const entries = ballotsToSign(given.rules, { ballots, keys });
+    return send("Result", { ...given, revision, ballots: entries, transcriptHash, transcriptUri });
+  }
+
   return {
     ...oracle,
     deployment: { chainId: options.chainId, escrow: options.escrow },
@@ -77,8 +83,7 @@ export function createReferee(options: RefereeOptions): Referee {
     checkJoin: (claim) => checkJoin(options, claim),
     release: (message) => send("Release", message),
     lock: ({ revision = 1, ...message }) => send("Roster", { revision, ...message }),
-    result: ({ revision = 1, ballots = [], transcriptHash = zeroHash, transcriptUri = "", ...message }) =>
-      send("Result", { revision, ballots, transcriptHash, transcriptUri, ...message }),
+    result,
     cancel: (message) => send("Cancel", message),
   };
 }

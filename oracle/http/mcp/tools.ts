@@ -56,6 +56,7 @@ const IN_GAME = quoting(
   "game.payouts[].name",
   "game.proposal.payouts[].name",
   "game.proposal.warnings[].detail",
+  "game.proposal.ballotBox",
   "game.proposal.rejection.reason",
   "game.proposal.result.message",
 );

@@ -1,8 +1,17 @@
 // The Island's rules with ballots that players sign. The game is that of v0. Whether a signature is genuine takes the
 // chain to tell, so that is checked apart from the count, in client/ballots.ts.
-import type { Result } from "../../protocol/messages.ts";
+import {
+  type BallotBox,
+  ballotBoxSchema,
+  type NamedKey,
+  packBallots,
+  type SignedBallot,
+  unpackBallots,
+} from "../../protocol/ballot-box.ts";
+import { decode } from "../../protocol/fields.ts";
+import type { Ballot, Result } from "../../protocol/messages.ts";
+import { Problem } from "../../protocol/problems.ts";
 import { isStaked, type Seat, seatsNamed } from "../../protocol/seats.ts";
-import { type SignedBallot, unpackBallots } from "../../protocol/votes.ts";
 import type { RuleSet } from "../rule-set.ts";
 import { asTally, type Recount, recount } from "./island-v0.ts";
 
@@ -13,6 +22,28 @@ type Played = Pick<Result, "rules" | "seats" | "ballots">;
 
 export const hasSignedBallots = ({ rules }: Pick<Result, "rules">): boolean =>
   rules === SIGNED_RULES.optional || rules === SIGNED_RULES.required;
+
+/** What a referee has collected. Only under signed rules are there keys, and a `number` and a `signature` on a ballot. */
+export interface Collected {
+  ballots?: readonly SignedBallot[];
+  keys?: readonly NamedKey[];
+}
+
+/** The `ballots` of a Result. */
+export function ballotsToSign(rules: string, { ballots = [], keys = [] }: Collected): readonly Ballot[] {
+  if (hasSignedBallots({ rules })) return packBallots(decode(ballotBoxSchema, { keys, ballots }, "message"));
+  if (keys.length === 0) return ballots;
+  throw new Problem("invalid_message", "keys must be left out, since these rules have no signed ballots.", {
+    field: "keys",
+  });
+}
+
+/** The ballots and keys in a Result, as its referee collected them. Null under rules with no signatures. */
+export function ballotBoxOf(result: Played): BallotBox | null {
+  if (!hasSignedBallots(result)) return null;
+  const { keys, ballots } = unpackBallots(result.ballots);
+  return { keys, ballots };
+}
 
 const kindOf = (seats: Seat[], { voter }: SignedBallot): Seat["kind"] | undefined =>
   seatsNamed(seats, [voter])[0]?.kind;

@@ -2,15 +2,13 @@
 import type { Ballot, Result } from "../../protocol/messages.ts";
 import { nameKey, sameMembers } from "../../protocol/seats.ts";
 import { inWords } from "../../protocol/text.ts";
-import { unpackBallots } from "../../protocol/votes.ts";
-import { hasSignedBallots } from "../../rules/sets/island-v1.ts";
+import { ballotBoxOf } from "../../rules/sets/island-v1.ts";
 
 const BALLOTS_SPELLED_OUT = 5;
 
 const spell = ({ stage, voter, target }: Ballot): string => `${voter} for ${target} in stage ${stage}`;
 
-const castIn = (result: Result): Ballot[] =>
-  hasSignedBallots(result) ? unpackBallots(result.ballots).ballots : result.ballots;
+const castIn = (result: Result): Ballot[] => (ballotBoxOf(result) ?? result).ballots;
 
 /** The ballots of `some` that `others` lacks. One that is there twice counts twice. */
 function beyond(some: Ballot[], others: Ballot[]): string[] {

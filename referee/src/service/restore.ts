@@ -1,5 +1,5 @@
 // At each start, the database is compared with what the oracle holds for this referee's key. It may be an old copy.
-import { type Game as OracleGame, type GameStatus, Problem, unpackBallots } from "island-escrow";
+import { type Game as OracleGame, type GameStatus, Problem } from "island-escrow";
 import { callOff, isOn } from "../game/holds.ts";
 import { countOf } from "../game/stages.ts";
 import { type Game, newGame } from "../game/state.ts";
@@ -34,12 +34,12 @@ function adoptResult(game: Game, { pot }: OracleGame, proposal: NonNullable<Orac
   game.resultHash = proposal.resultHash;
   if (!isOn(game)) return [];
 
-  const { seats, winners, ballots } = proposal.result.message;
+  const { seats, winners } = proposal.result.message;
   Object.assign(game, { phase: "over", turn: null, seats, pot });
   if (winners.length === 0) {
     callOff(game, "Its result names no winner.");
   } else {
-    game.ballots = unpackBallots(ballots).ballots.map((ballot) => ({ ...ballot, pass: 1, at: 0 }));
+    game.ballots = (proposal.ballotBox?.ballots ?? []).map((ballot) => ({ ...ballot, pass: 1, at: 0 }));
     game.stageIndex = countOf(game).stages.length;
   }
   return [];

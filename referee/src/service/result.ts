@@ -1,5 +1,4 @@
 // Sends a finished game's result to the oracle, where it waits for a person's approval.
-import { packBallots } from "island-escrow";
 import type { Table } from "island-escrow/table";
 import { calledOffLetter } from "../game/join-letters.ts";
 import { countedBallots, countOf } from "../game/stages.ts";
@@ -15,7 +14,8 @@ async function sendWinners(context: Context, table: Table, game: Game): Promise<
   const url = transcriptUrlOf(context.publicUrl(), game);
   const sending = table.result({
     winners: countOf(game).winners,
-    ballots: packBallots({ keys: keysOf(game), ballots: countedBallots(game) }),
+    ballots: countedBallots(game),
+    keys: keysOf(game),
     transcriptHash: transcriptHashOf(game),
     // A result takes only an https: address.
     transcriptUri: url.startsWith("https:") ? url : "",
