@@ -1,7 +1,7 @@
 // The folders of oracle/, in order. Each imports only from those before it.
 const LAYERS = [
   ...["protocol", "rules", "games"],
-  ...["rpc", "escrow"],
+  ...["rpc", "escrow", "sqlite"],
   ...["client", "table", "audit", "kms", "deployment", "web"],
   ...["store", "indexer", "sender"],
   ...["feed", "monitor", "reports", "service"],
@@ -31,7 +31,7 @@ export default {
     ),
     forbid(
       "only-the-store-has-sql",
-      { path: "^oracle/", pathNot: [inside(["store"]), "^oracle/table/store\\.ts$"] },
+      { path: "^oracle/", pathNot: [inside(["sqlite", "store"]), "^oracle/table/store\\.ts$"] },
       { path: "node_modules/(kysely|better-sqlite3|pg)/" },
     ),
     forbid(

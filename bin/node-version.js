@@ -1,5 +1,5 @@
-/** The first Node that runs TypeScript without a flag. Hardhat and better-sqlite3 need 22 as well. */
-export const MINIMUM_NODE = "22.18";
+/** One version for the whole repository. The referee's mail libraries need the latest. */
+export const MINIMUM_NODE = "22.19";
 
 /** @type {(version: string) => boolean} */
 export const isSupported = (version) => version.localeCompare(MINIMUM_NODE, "en", { numeric: true }) >= 0;

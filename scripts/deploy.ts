@@ -7,9 +7,8 @@ import { deploy, DEPLOY_SETTINGS } from "../oracle/cli/deploy.ts";
 import { note } from "../oracle/cli/terminal.ts";
 import { escrowBytecode } from "../oracle/escrow/contract.ts";
 import { explain } from "../oracle/rpc/errors.ts";
-import { UsageError } from "../oracle/settings/files.ts";
+import { readEnvFile, UsageError } from "../oracle/settings/files.ts";
 import { complaintOf, type Need } from "../oracle/settings/needs.ts";
-import { readEnvFile } from "../oracle/settings/settings.ts";
 
 const FLAGS = {
   ISLAND_FEE_RECIPIENT: "--fee-recipient",

@@ -1,5 +1,6 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
+import { parseEnv } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { parseJson } from "../protocol/fields.ts";
 
@@ -16,6 +17,16 @@ export function readBytes(path: string, name: string): Uint8Array {
 }
 
 export const readText = (path: string, name: string): string => legacyHookDecode(readBytes(path, name));
+
+/** The variables in the working folder's .env, if it has one. */
+export function readEnvFile(): NodeJS.Dict<string> {
+  if (!existsSync(".env")) return {};
+  const text = readText(".env", ".env");
+  // That is how UTF-16 looks when it lacks the mark that says so.
+  if (text.includes("\0")) throw new UsageError("The file .env is not UTF-8. Save it as that.");
+  // The parser drops a bare carriage return, which would join two lines.
+  return parseEnv(text.replace(/\r\n?/g, "\n"));
+}
 
 export const readJsonFile = (path: string, name: string): unknown => jsonIn(readBytes(path, name), name);
 

@@ -1,15 +1,13 @@
 // Every setting: its variable, its meaning and its check. A value comes from a flag, the environment or .env, in that
 // order. No message here repeats a value, since keys and RPC URLs end up in the wrong variable sooner or later.
-import { existsSync } from "node:fs";
-import { parseEnv } from "node:util";
 import { type Address, type LocalAccount, parseEther, parseGwei } from "viem";
 import { WEBHOOK_FORMATS } from "../feed/formats.ts";
 import { parseKeyId } from "../kms/key-id.ts";
 import { parseUsdc } from "../protocol/amounts.ts";
 import { address } from "../protocol/fields.ts";
 import { NETWORK_NAMES } from "../rpc/networks.ts";
-import { readText, UsageError } from "./files.ts";
-import { localAccount } from "./keys/local.ts";
+import { readEnvFile, UsageError } from "./files.ts";
+import { parsePrivateKey } from "./keys/local.ts";
 import { parseReceivers, SECRET, SECRET_RULE } from "./webhooks.ts";
 
 function wrong(message: string): never {
@@ -68,14 +66,6 @@ const parseOrigin = (text: string): string => (text === "*" ? text : new URL(par
 
 const webhookSecret = (text: string): string => (SECRET.test(text) ? text : wrong(`It ${SECRET_RULE}.`));
 
-function privateKey(text: string): LocalAccount {
-  try {
-    return localAccount(`0x${text.replace(/^0x/i, "")}`);
-  } catch {
-    return wrong("It must be a private key: 64 hex digits, with or without 0x.");
-  }
-}
-
 /** One broad IAM policy would let the oracle's machine sign with both keys, and nothing here could see it. */
 const notInKms = (): string =>
   wrong(
@@ -94,7 +84,7 @@ export type Role = (typeof ROLES)[number];
 
 const KEYS = Object.fromEntries(
   ROLES.flatMap((role): [string, Setting<unknown>][] => [
-    [`${role}Key`, { help: `the ${role}'s private key`, parse: privateKey, secret: true }],
+    [`${role}Key`, { help: `the ${role}'s private key`, parse: parsePrivateKey, secret: true }],
     [`${role}Keystore`, { help: `the ${role}'s key as an encrypted keystore file`, parse: asIs }],
     [
       `${role}KmsKey`,
@@ -182,11 +172,6 @@ export interface Settings {
   nearest<Name extends SettingName>(names: Name[]): Name[];
   /** Asks a person for a password that is not set. It is absent where there is nobody to ask. */
   askSecret?: AskSecret;
-}
-
-export function readEnvFile(): NodeJS.Dict<string> {
-  // The parser drops a bare carriage return, which would join two lines.
-  return existsSync(".env") ? parseEnv(readText(".env", ".env").replace(/\r\n?/g, "\n")) : {};
 }
 
 export function loadSettings(flags: Record<string, unknown>, askSecret?: AskSecret): Settings {

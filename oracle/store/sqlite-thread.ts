@@ -2,6 +2,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import Database from "better-sqlite3";
 import { LRUCache } from "lru-cache";
+import { openSqlite } from "../sqlite/open.ts";
 
 export interface Question {
   sql: string;
@@ -12,12 +13,7 @@ export type Reply = { rows: unknown[] } | { message: string; code: string };
 
 let database: Database.Database | undefined;
 
-function open(): Database.Database {
-  const opened = new Database(workerData as string, { readonly: true, fileMustExist: true });
-  // A large sort would otherwise need a folder for its files, and a container may have none.
-  opened.pragma("temp_store = MEMORY");
-  return opened;
-}
+const open = (): Database.Database => openSqlite(workerData as string, { readonly: true, fileMustExist: true });
 
 /** A list runs the same few statements for each of its games. */
 const statements = new LRUCache<string, Database.Statement>({

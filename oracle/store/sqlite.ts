@@ -1,6 +1,7 @@
 import Database from "better-sqlite3";
 import { type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import { LRUCache } from "lru-cache";
+import { openSqlite } from "../sqlite/open.ts";
 import type { Engine } from "./engine.ts";
 import { inThread } from "./sqlite-aside.ts";
 
@@ -34,12 +35,7 @@ function beginWithoutWaiting(database: Database.Database): SqliteStatement {
 
 export function sqlite(file: string): Engine {
   const open = (): Promise<SqliteDatabase> => {
-    const database = new Database(file, { timeout: PATIENCE_MS });
-    database.pragma("journal_mode = WAL");
-    // In WAL mode, anything less can lose an acknowledged message when the power fails.
-    database.pragma("synchronous = FULL");
-    // An insert of many rows keeps a journal of its own, which would otherwise be a file.
-    database.pragma("temp_store = MEMORY");
+    const database = openSqlite(file, { timeout: PATIENCE_MS });
     // A first sync changes the same index pages in every write, so it pays to copy them out of the log less often.
     database.pragma("wal_autocheckpoint = 10000");
     // Kysely prepares each statement anew, which costs more than running most of them.

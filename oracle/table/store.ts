@@ -1,7 +1,8 @@
 // Where tables are kept: a SQLite file by default, or any store with a compare-and-set.
-import Database from "better-sqlite3";
+import type Database from "better-sqlite3";
 import { getAddress } from "viem";
 import type { Deployment } from "../protocol/typed-data.ts";
+import { openSqlite } from "../sqlite/open.ts";
 
 export const DEFAULT_DATABASE = "island-tables.sqlite";
 
@@ -25,10 +26,7 @@ const prefixOf = ({ chainId, escrow }: Deployment): string => `${chainId}:${getA
 export const keyOf = (deployment: Deployment, gameId: bigint): string => prefixOf(deployment) + String(gameId);
 
 function connect(file: string): Database.Database {
-  const database = new Database(file);
-  database.pragma("journal_mode = WAL");
-  // In WAL mode, anything less can lose a seat when the power fails.
-  database.pragma("synchronous = FULL");
+  const database = openSqlite(file);
   // A row holds players' handles, so one that is deleted is also overwritten.
   database.pragma("secure_delete = ON");
   database.exec(`create table if not exists game_tables (

@@ -2,9 +2,9 @@
 import type { LocalAccount } from "viem";
 import { kmsAccount, KmsError } from "../../kms/index.ts";
 import { inWords } from "../../protocol/text.ts";
-import { UsageError } from "../files.ts";
+import { readEnvFile, UsageError } from "../files.ts";
 import type { Need } from "../needs.ts";
-import { notSet, readEnvFile, type Role, type SettingName, type Settings, variableOf } from "../settings.ts";
+import { notSet, type Role, type SettingName, type Settings, variableOf } from "../settings.ts";
 import { awsVariables } from "./aws-variables.ts";
 import { openKeystore } from "./keystore.ts";
 

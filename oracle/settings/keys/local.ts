@@ -19,3 +19,12 @@ export function localAccount(privateKey: Hex): LocalAccount {
     },
   };
 }
+
+/** Its error does not repeat the text. */
+export function parsePrivateKey(text: string): LocalAccount {
+  try {
+    return localAccount(`0x${text.replace(/^0x/i, "")}`);
+  } catch {
+    throw new RangeError("It must be a private key: 64 hex digits, with or without 0x.");
+  }
+}

@@ -1,9 +1,9 @@
 import { program } from "commander";
+import { UsageError } from "island-escrow/settings";
 import { describeFault } from "island-escrow/table";
 import { backup } from "./backup.ts";
 import { printDns } from "./dns.ts";
 import { serve } from "./serve.ts";
-import { SettingsError } from "./settings.ts";
 
 program
   .name("island-referee")
@@ -22,7 +22,7 @@ program
 try {
   await program.parseAsync();
 } catch (error) {
-  const isSettings = error instanceof SettingsError;
+  const isSettings = error instanceof UsageError;
   console.error(isSettings ? error.message : describeFault(error));
   process.exit(isSettings ? 2 : 1);
 }

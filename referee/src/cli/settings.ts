@@ -2,15 +2,14 @@
 import { createPrivateKey } from "node:crypto";
 import { Resolver } from "node:dns/promises";
 import { existsSync, readFileSync } from "node:fs";
-import { parseEnv } from "node:util";
 import { NETWORKS, parseUsdc } from "island-escrow";
+import { parsePrivateKey, readEnvFile, UsageError } from "island-escrow/settings";
 import type { DNSResolver } from "mailauth";
-import { getAddress, type Hex, isAddress } from "viem";
-import { privateKeyToAccount } from "viem/accounts";
+import { getAddress, isAddress } from "viem";
 import { z } from "zod";
 
 /** Its message says what to put right, and never holds a setting's value. */
-export class SettingsError extends Error {}
+export class SettingsError extends UsageError {}
 
 /** `read` throws for a value that is wrong. Its error is dropped, since that may quote a secret. */
 function setting<Value>(expected: string, read: (text: string) => Value): z.ZodType<Value, string> {
@@ -40,9 +39,7 @@ const upTo = (most: number): z.ZodType<number, string> =>
     .refine((value) => value <= most, `must be at most ${most}`);
 
 const webUrl = url(/^https?$/, "an http: or https: URL");
-const account = setting("a private key: 64 hex digits", (text) =>
-  privateKeyToAccount(text.replace(/^(0x)?/, "0x") as Hex),
-);
+const account = setting("a private key: 64 hex digits", parsePrivateKey);
 const demand = z.enum(["optional", "required"], "must be optional or required");
 const resolverAt = setting("IP addresses with commas between them, each with an optional port", (list): DNSResolver => {
   const resolver = new Resolver();
@@ -94,13 +91,6 @@ export const serveSettings = mailSettings.extend({
   REFEREE_SIGNED_BALLOTS: demand.default("optional"),
   REFEREE_JOIN_PROOF: demand.default("required"),
 });
-
-function readEnvFile(): NodeJS.Dict<string> {
-  if (!existsSync(".env")) return {};
-  const text = new TextDecoder().decode(readFileSync(".env"));
-  if (text.includes("\0")) throw new SettingsError("The file .env is not UTF-8. Save it as that.");
-  return parseEnv(text);
-}
 
 /** It names every setting that is wrong, and not only the first. An empty one counts as not set. */
 export function readSettings<Schema extends z.ZodObject>(schema: Schema): z.output<Schema> {
