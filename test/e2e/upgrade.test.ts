@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "chai";
-import { startOracle } from "../../oracle/app/index.ts";
 import { connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
 import { checkVoteReceipt } from "../../oracle/client/index.ts";
 import { moveToPostgres } from "../../oracle/store/move/move.ts";
@@ -35,7 +34,7 @@ onEachDatabase(({ newDatabase, postgres }) => {
     const database = postgres ? await newDatabase() : file;
     if (postgres) await moveToPostgres(file, database);
     chain ??= await release.restoreChain();
-    const oracle = await release.runWith(startOracle, chain, database, webhook);
+    const oracle = await release.runWith(chain, database, webhook);
     afterTest(() => oracle.stop().then(chain.stop));
     const store = createStore(database);
     afterTest(store.close);
@@ -122,7 +121,7 @@ it("a signed game's receipt, its transcript and a ballot's receipt of 8375ef9 st
 
 it("a table that 8375ef9 left filling is taken up, and locked with both its players", async () => {
   const chain = await release.restoreChain(LATER);
-  const oracle = await release.runWith(startOracle, chain, release.restoreDatabase(0, LATER));
+  const oracle = await release.runWith(chain, release.restoreDatabase(0, LATER));
   afterTest(() => oracle.stop().then(chain.stop));
   const database = join(tempFolder(), "tables.sqlite");
   const row = readFixture("table.json", LATER);

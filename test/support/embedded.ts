@@ -7,8 +7,8 @@ import { operator, otherReferee, referee } from "./chain.ts";
 import { tempFolder } from "./files.ts";
 import { talkTo } from "./oracle.ts";
 
-/** Read-only unless `options` has an operator. `log` collects its lines. `start` may be another release's. */
-export async function embed(chain, options = {}, start = startOracle) {
+/** Read-only unless `options` has an operator. `log` collects its lines. */
+export async function embed(chain, options = {}) {
   const log = [];
   const settings = {
     rpcUrls: [chain.url],
@@ -19,7 +19,7 @@ export async function embed(chain, options = {}, start = startOracle) {
     rateLimit: 0,
     ...options,
   };
-  const { url, stop } = await start({
+  const { url, stop } = await startOracle({
     ...settings,
     log: pino({ level: "debug" }, { write: (line) => log.push(line) }),
   });
@@ -27,12 +27,12 @@ export async function embed(chain, options = {}, start = startOracle) {
 }
 
 /** An oracle as `serve` would start it: with the operator's key and both referees, and ready. */
-export async function embedWithKey(chain, options = {}, start = startOracle) {
+export async function embedWithKey(chain, options = {}) {
   const keys = {
     operator: privateKeyToAccount(operator.privateKey),
     referees: [referee.address, otherReferee.address],
   };
-  const oracle = await embed(chain, { ...keys, ...options }, start);
+  const oracle = await embed(chain, { ...keys, ...options });
   await oracle.ready();
   return oracle;
 }

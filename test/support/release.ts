@@ -1,5 +1,5 @@
 // What release bc483ea left in test/fixtures/bc483ea, and a story that goes on from there. The release went through
-// the same story when write-release-fixtures.ts ran, so its webhooks are what today's must be.
+// the same story when they were written, so its webhooks are what today's must be.
 // Where a function takes `from`, that may be the folder of a later release's fixtures.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -79,15 +79,11 @@ export async function restoreChain(from = FIXTURES) {
   };
 }
 
-/** Starts an oracle with the `startOracle` of either release. */
-export function runWith(startOracle, chain, database, webhook) {
+/** Starts an oracle with the settings that the release had. */
+export function runWith(chain, database, webhook) {
   const options = { referees: [referee.address], database, relay: {}, publicUrl: "https://oracle.example", webhook };
-  return embedWithKey(chain, options, startOracle);
+  return embedWithKey(chain, options);
 }
-
-/** The answer for each game at /v1/games/{id} and then `path`. */
-export const readEach = (oracle, path = "") =>
-  Promise.all(Object.values(GAMES).map(async (gameId) => (await oracle.get(`/v1/games/${gameId}${path}`)).body));
 
 /** The webhooks that were taken, in order for each game. The time at which each was noticed is left out. */
 export function webhooksByGame(hook) {
