@@ -7,10 +7,12 @@ import { benchGames } from "./games.ts";
 import { benchNeighbours } from "./neighbours/main.ts";
 import { benchGrowth, benchRates } from "./queries.ts";
 import { benchQuietHistory } from "./quiet.ts";
+import { benchStart } from "./start.ts";
 import { benchStream } from "./stream.ts";
 import { benchPayouts, benchSync } from "./sync.ts";
 
 const PARTS: Record<string, (() => Promise<void>)[]> = {
+  start: [benchStart],
   sync: [benchSync, benchPayouts],
   payouts: [benchPayouts],
   rates: [benchRates],

@@ -120,7 +120,7 @@ describe("a burst of deposits", () => {
     const release = await holdIndex(stack);
     await chain.deposit(first, gameId);
     await chain.send(first, chain.escrow, "refund", gameId);
-    expect(await outcomesAfter(release, stack.posts)).to.deep.equal(["deposit_released", ...NINE_TAKEN]);
+    expect(await outcomesAfter(release, stack.posts)).to.deep.equal(["deposit_refunded", ...NINE_TAKEN]);
     await idle(stack.oracle);
   });
 

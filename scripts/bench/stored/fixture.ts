@@ -1,6 +1,7 @@
 // The tests' large database and workload, which have no types of their own.
 import type { Address, Hex } from "viem";
 import type { Db } from "../../../oracle/store/store.ts";
+import { support } from "../support.ts";
 
 interface Wallet {
   address: Address;
@@ -23,9 +24,6 @@ export interface Postgres {
   newDatabase: () => Promise<string>;
   stop: () => Promise<void>;
 }
-
-const support = async <Module>(name: string): Promise<Module> =>
-  (await import(import.meta.resolve(`../../../test/support/${name}.ts`))) as Module;
 
 export const { operator, referee } = await support<Record<"operator" | "referee", Wallet>>("chain");
 export const { tempFolder } = await support<{ tempFolder: () => string }>("files");
