@@ -12,7 +12,8 @@ declare module "fastify" {
 export const GATE_WIDTH = 3;
 /** How long a job may keep the thread, if it can stop by then. */
 const STEP_MS = 4;
-const LONGEST_REST_MS = 20;
+/** A step that cannot stop is followed by a rest as long, up to this. */
+const LONGEST_REST_MS = 100;
 
 export class Gate {
   readonly #jobs = new PQueue({ concurrency: GATE_WIDTH });

@@ -1,6 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { expect } from "chai";
+import { parse } from "graphql";
 import { Gate, GATE_WIDTH } from "../../oracle/http/gate.ts";
+import { executeLoaded } from "../../oracle/http/graphql/execute.ts";
+import { SCHEMA } from "../../oracle/http/graphql/schema.ts";
 
 const numbers = (count) => Array.from({ length: count }, (_, i) => i);
 
@@ -40,5 +43,22 @@ describe("the gate", () => {
     };
     await Promise.all(numbers(2 * GATE_WIDTH).map(() => expect(gate.admit("one", fail)).to.be.rejectedWith("refused")));
     expect(await gate.admit("one", () => 7)).to.equal(7);
+  });
+});
+
+describe("a GraphQL list", () => {
+  it("is executed an item at a time, with a pause before each", async () => {
+    const seen = [];
+    const games = numbers(3).map((i) => ({
+      get id() {
+        seen.push(i);
+        return i;
+      },
+    }));
+    const rootValue = { related: new Map([["games", games]]) };
+    const pause = () => setImmediate().then(() => seen.push("pause"));
+    const { data } = await executeLoaded({ schema: SCHEMA, document: parse("{ games { id } }"), rootValue }, pause);
+    expect(data.games.map(({ id }) => id)).to.deep.equal(["0", "1", "2"]);
+    expect(seen).to.deep.equal(["pause", 0, "pause", 1, "pause", 2]);
   });
 });

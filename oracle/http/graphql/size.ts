@@ -1,4 +1,5 @@
-// How large an answer would be. graphql-js cannot stop at a size, so this is found out before it executes.
+// How large an answer would be, to within a few bytes a field. graphql-js cannot stop at a size, so this is found out
+// before it executes.
 import type { FieldNode } from "graphql";
 import { QUERY_LIMITS, refusal } from "./limits.ts";
 import type { Loaded } from "./load.ts";
