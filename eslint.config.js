@@ -19,7 +19,7 @@ export default defineConfig(
   ts.configs.recommended,
   { files: ["**/*.js"], languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } } },
   {
-    files: ["oracle/**/*.{ts,tsx}", "scripts/**/*.ts", "referee/{bench,example,practice,src}/**/*.ts"],
+    files: ["oracle/**/*.{ts,tsx}", "scripts/**/*.ts", "referee/{bench,example,player,practice,src}/**/*.ts"],
     // Ponder's types exist only once the benchmark has installed and run it.
     ignores: ["scripts/bench/peers/**"],
     extends: [ts.configs.recommendedTypeChecked],

@@ -18,8 +18,6 @@ export interface Claim {
   wallet: string;
   /** The wallet's Join proof for that handle. Only a table whose `joinProof` is `optional` takes a claim without. */
   signature?: string | undefined;
-  /** Where the proof has a lower-case handle in another letter case, as with a mail address: that spelling. */
-  signedAs?: string | undefined;
 }
 
 /** Claims are free to make, so only this many may wait for a deposit. */

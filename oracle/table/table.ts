@@ -37,6 +37,8 @@ export interface Table {
   standing(): Standing;
   /** This player claims this wallet, with this proof. An event gives the outcome. It throws where it cannot tell. */
   claim(claim: Claim): Promise<void>;
+  /** As `claim`, for a player whose wallet you have seen proved in a way of your own. */
+  admit(claim: Omit<Claim, "signature">): Promise<void>;
   /** A `verified` player has answered. Resolves with whether they have a seat. */
   answered(handle: string): Promise<boolean>;
   /** This player did not answer, and gets the deposit back. Resolves with false where the lock has come first. */
@@ -65,6 +67,8 @@ const entrantSchema = object({
   wallet: address,
 });
 
+const UNCHECKED = Promise.resolve({ ok: true, detail: "" });
+
 const standingOf = (state: State): Standing => ({
   isFilling: isFilling(state),
   closesAt: state.closesAt,
@@ -86,12 +90,7 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
 
   /** Proofs are checked side by side, and the claims are then taken in the order of the calls. */
   const claims = new PQueue({ concurrency: 1 });
-  function claim({ handle, name, wallet, signature, signedAs }: Claim): Promise<void> {
-    const spelling = typeof signedAs === "string" && signedAs.toLowerCase() === handle ? signedAs : handle;
-    const isProven = signature !== undefined || terms.joinProof !== "optional";
-    const checking = isProven
-      ? referee.checkJoin({ gameId, handle: spelling, wallet, signature: signature as string })
-      : Promise.resolve({ ok: true, detail: "" });
+  function enter({ handle, name, wallet }: Claim, isProven: boolean, checking = UNCHECKED): Promise<void> {
     checking.catch(() => {});
     return claims.add(async () => {
       const proof = await checking;
@@ -103,6 +102,12 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
       const claimant = { handle: String(handle), name: String(name) };
       return keeper.update((draft) => refuse(draft, claimant, { reason: "bad_claim", detail }));
     });
+  }
+
+  function claim(given: Claim): Promise<void> {
+    const { handle, wallet, signature } = given;
+    if (signature === undefined && terms.joinProof === "optional") return enter(given, false);
+    return enter(given, true, referee.checkJoin({ gameId, handle, wallet, signature: signature as string }));
   }
 
   async function result({
@@ -147,6 +152,7 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
     gameId,
     standing: () => standingOf(keeper.state),
     claim,
+    admit: (given) => enter(given, true),
     result,
     locked,
     answered: (handle) => command((draft, now) => noteAnswer(draft, terms, handle, now)),

@@ -18,12 +18,14 @@ export interface OwnSeat {
   smtpPort: number;
   agentPort: number;
   folder: string;
+  /** The referee's site. */
+  url: string;
 }
 
 /** Funds a wallet, forwards the seat's mail, and gives the lines that say how to play it. */
 export async function leaveSeat(
   { stack, post }: Setting,
-  { gameId, smtpPort, agentPort, folder }: OwnSeat,
+  { gameId, smtpPort, agentPort, folder, url }: OwnSeat,
 ): Promise<string[]> {
   const forwarder = createTransport({ host: "127.0.0.1", port: agentPort, ignoreTLS: true });
   const envelope = { from: REFEREE_ADDRESS, to: ADDRESS };
@@ -45,10 +47,16 @@ export async function leaveSeat(
   ];
   writeFileSync(join(folder, ".env"), `${settings.join("\n")}\n`, { mode: 0o600 });
   return [
-    `The last seat is yours. Your agent is ${ADDRESS}, and gets its mail by SMTP on 127.0.0.1:${agentPort}.`,
-    `It writes to ${REFEREE_ADDRESS} by SMTP on 127.0.0.1:${smtpPort}.`,
-    `Its settings, with a funded wallet, are in ${join(folder, ".env")}. To run the example agent with them:`,
+    `The last seat is yours. Its settings, with a funded wallet, are in ${join(folder, ".env")}.`,
     "",
+    "Tell an agent that has a shell:",
+    `  Read ${url}/llms.txt and play game ${gameId}, with the wallet ISLAND_PLAYER_KEY in ${join(folder, ".env")}.`,
+    "Add this server to an MCP client, and ask for a practice game:",
+    `  ${url}/mcp`,
+    "Have a model play a practice game alone:",
+    `  curl -sO ${url}/play.mjs && MODEL_KEY=… node play.mjs play --model-url <URL> --model <name>`,
+    `Or play by mail, as ${ADDRESS}. It gets its mail by SMTP on 127.0.0.1:${agentPort}, and writes to ${REFEREE_ADDRESS}`,
+    `on 127.0.0.1:${smtpPort}. This runs the example agent:`,
     `  cd "${folder}" && "${process.execPath}" --env-file=.env "${EXAMPLE}"`,
     "",
   ];

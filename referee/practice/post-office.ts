@@ -39,7 +39,7 @@ export interface PostOffice {
 
 export async function openPostOffice(): Promise<PostOffice> {
   const privateKey = newDkimKey();
-  const mailboxes: PostOffice["mailboxes"] = new Map();
+  const mailboxes: PostOffice["mailboxes"] = new Map([[REFEREE_ADDRESS, () => Promise.resolve()]]);
 
   async function deliver(raw: Buffer, { envelope }: SMTPServerSession): Promise<Refusal | null> {
     if (post.refusal) return post.refusal;
@@ -47,7 +47,7 @@ export async function openPostOffice(): Promise<PostOffice> {
     if (!mailbox) return new Refusal(550, "There is no such mailbox.");
     return mailbox(raw).then(
       () => null,
-      () => new Refusal(451, "That mailbox is away."),
+      (error: unknown) => (error instanceof Refusal ? error : new Refusal(451, "That mailbox is away.")),
     );
   }
   const relay = new SMTPServer({

@@ -1,13 +1,15 @@
 // Wires the parts into a running referee.
 import { resolve } from "node:dns/promises";
 import { setMaxListeners } from "node:events";
-import { type Chain, createReferee } from "island-escrow";
+import { type Chain, createReferee, escrowAbi } from "island-escrow";
 import { type Clock, describeFault, SYSTEM_CLOCK } from "island-escrow/table";
 import { type Logger, pino } from "pino";
 import type { Address, LocalAccount } from "viem";
-import type { Terms } from "./game/state.ts";
+import { openDeskSocket } from "./desk/server.ts";
+import type { NewTerms } from "./game/state.ts";
 import { Health } from "./health/health.ts";
 import { chainProbe, checkerOf, probeListener, resolverProbe, shared } from "./health/probes.ts";
+import { siteProbe } from "./health/site-probe.ts";
 import { Stalls } from "./health/stalls.ts";
 import { runCourier } from "./mail/courier.ts";
 import { Echo } from "./mail/echo.ts";
@@ -56,7 +58,7 @@ export interface RunningReferee {
   store: Store;
   health: Health;
   /** Opens one table, and resolves with its game's id. */
-  open: (terms: Terms) => Promise<bigint>;
+  open: (terms: NewTerms) => Promise<bigint>;
   stop: () => Promise<void>;
 }
 
@@ -67,6 +69,7 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
   const { chain, escrow, account, hostAccount, smtp, clock = SYSTEM_CLOCK, log = pino() } = options;
   const address = options.address.toLowerCase();
   const deployment = { chainId: chain.network.chainId, escrow };
+  const token = await chain.client.readContract({ address: escrow, abi: escrowAbi, functionName: "token" });
   const { database, close: closeDatabase } = openDatabase(options.database, deployment);
 
   const stopping = new AbortController();
@@ -95,6 +98,7 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
     const probes = {
       resolver: resolverProbe(resolver, address.split("@")[1] as string),
       listener: (): Promise<void> => probeListener(smtp.host, mailbox.port),
+      site: siteProbe(() => ({ own: site.url, public: context.publicUrl() }), store.life),
       route: () => echo.probe(),
       disk: () => Promise.resolve(store.life.beat(null)),
       chain: chainProbe(chain, escrow),
@@ -121,7 +125,9 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
       payUrlOf: (gameId) => `${withoutEndSlash(options.oraclePublicUrl ?? options.oracleUrl)}/games/${gameId}`,
       account,
       oracle: createReferee({ url: options.oracleUrl, ...deployment, account, chain }),
+      oracleUrl: withoutEndSlash(options.oracleUrl),
       chain,
+      token,
       host: hostAccount && hostWith(hostAccount, chain, escrow, account.address),
       houseVote: options.houseVote ?? voteAtRandom,
       databaseFile: options.database,
@@ -143,10 +149,11 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
     closers.push(site.close);
 
     await startPlay(context, options.lobby, () => (desk = openDesk(context)));
-    const probe = shared(() => echo.send());
+    const probe = shared(() => echo.handOver());
     const courier = runCourier({ relay, probe, outbox: store.outbox, clock, log, signal, onError });
     closers.unshift(() => courier);
     keepWatch(context);
+    if (options.lobby) closers.push(await openDeskSocket(context, options.lobby));
 
     log.info({ url: site.url, smtpPort: mailbox.port, referee: account.address }, "the referee is listening");
     return { url: site.url, smtpPort: mailbox.port, store, health, open: (terms) => openGame(context, terms), stop };

@@ -18,6 +18,7 @@ it("`npm run island` leaves a seat for the example agent, pays the winner, and t
   const island = node("referee/practice/main.ts", flags);
   try {
     const [, cwd] = await island.printed(/cd "(.*?)" && .* --env-file=.env ".*example.main.ts"/);
+    for (const way of [/llms.txt and play game/, /\/mcp/, /play.mjs play/]) await island.printed(way);
     const agent = start(process.execPath, ["--env-file=.env", join(ROOT, "referee/example/main.ts")], { cwd });
     await island.printed(/The table is locked: .*YOU/);
     await island.printed(/Round 4/);
@@ -49,7 +50,7 @@ describe("island-referee", () => {
       `ISLAND_REFEREE_KEY=${world.stack.refereeKey}`,
       `REFEREE_RELAY_URL=smtp://127.0.0.1:${await freePort()}`,
       ...["REFEREE_SMTP_HOST=127.0.0.1", `REFEREE_SMTP_PORT=${await freePort()}`, "REFEREE_HTTP_PORT=0"],
-      ...["REFEREE_TABLES=2", "REFEREE_BUY_IN=0.50", "REFEREE_FIRST_GAME=40"],
+      ...["REFEREE_TABLES=2", "REFEREE_FORMATS=standard", "REFEREE_BUY_IN=0.50", "REFEREE_FIRST_GAME=40"],
     ];
     writeFileSync(join(cwd, ".env"), `\ufeff${settings.join("\r\n")}`);
 
@@ -79,7 +80,9 @@ describe("island-referee", () => {
     const second = await serve();
     await world.person.void(40n);
     await until(() => second.offers("41,42"));
-    for (const file of ["island-dkim.pem", "island-referee.sqlite", "copy.sqlite"])
+    const invited = await node("referee/bin/island-referee.js", ["invite", "--buy-in", "2", "--json"], { cwd }).done;
+    expect(await world.oracle.game(BigInt(JSON.parse(invited.stdout).gameId))).to.include({ buyIn: 2_000_000n });
+    for (const file of ["island-referee.sqlite.sock", "island-dkim.pem", "island-referee.sqlite", "copy.sqlite"])
       expect(statSync(join(cwd, file)).mode & 0o077).to.equal(0);
   });
 

@@ -13,10 +13,11 @@ import { notice } from "../src/game/join-letters.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../src/game/time.ts";
 import { shared } from "../src/health/probes.ts";
 import { runCourier } from "../src/mail/courier.ts";
+import { Echo } from "../src/mail/echo.ts";
 import { Refusal } from "../src/mail/refusal.ts";
 import { openRelay } from "../src/mail/relay.ts";
 import { openDatabase } from "../src/store/database.ts";
-import { MOST_NOTICES, Outbox } from "../src/store/outbox.ts";
+import { MOST_ANSWERS, Outbox } from "../src/store/outbox.ts";
 
 const DEPLOYMENT = { chainId: 31337, escrow: `0x${"1".repeat(40)}` };
 const ADDRESS = "island@island.test";
@@ -33,6 +34,7 @@ async function startCourier() {
       office.tries += 1;
       answer(password === office.password ? null : new Error("wrong"), { user: 1 });
     },
+    onRcptTo: ({ address }, _, answer) => answer(address === office.unknown ? new Refusal(550, "User unknown") : null),
     async onData(stream, { envelope }, answer) {
       const [name, subject] = [
         envelope.rcptTo[0].address.split("@")[0],
@@ -40,7 +42,7 @@ async function startCourier() {
       ];
       const refusal = office.refuse(name, subject);
       office.tries += 1;
-      if (!refusal && name !== "island") office.delivered.push(`${name} ${subject}`);
+      if (!refusal && subject !== "Island") office.delivered.push(`${name} ${subject}`);
       answer(refusal);
     },
   });
@@ -52,7 +54,7 @@ async function startCourier() {
   const relay = openRelay({ address: ADDRESS, relayUrl });
   const running = runCourier({
     ...{ relay, outbox, clock, signal: stopping.signal },
-    probe: shared(() => relay.send({ to: ADDRESS, subject: "probe", text: "x" }, "probe")),
+    probe: shared(() => new Echo({ address: ADDRESS, relayUrl, relay }).handOver()),
     log: pino({}, { write: (line) => office.log.push(line) }),
     onError: (error) => office.errors.push(error),
   });
@@ -102,6 +104,8 @@ it("gives up on a recipient who refuses, even in a quota's words, and holds nobo
     full: new Refusal(452, "full"),
   };
   office.refuse = (name) => REFUSALS[name];
+  // As a Postfix does that counts the referee's domain as its own.
+  office.unknown = ADDRESS;
   office.post("gone one", "full one", "full two", "ash one");
   await until(() => office.log.some((line) => line.includes('"status":550,"givesUp":true')));
   expect(office.delivered).to.deep.equal(["ash one"]);
@@ -143,11 +147,24 @@ it("sends a letter once, though the disk is too full to note that", async () => 
 it("lets strangers use up only so much of the relay's quota, and none of a player's answers", async () => {
   const office = await startCourier();
   office.post("ash PING");
-  const names = [...Array(MOST_NOTICES + 5).keys(), "ash"];
+  const names = [...Array(MOST_ANSWERS.toStrangersInAnHour + 5).keys(), "ash"];
   const notices = names.map((name) => notice(`${name}@example.com`, "No", "x", 0));
   office.outbox.post(notices, office.clock.now());
   await until(office.isEmpty);
   expect(office.delivered)
-    .to.have.length(MOST_NOTICES + 2)
+    .to.have.length(MOST_ANSWERS.toStrangersInAnHour + 2)
     .and.include("ash No");
+});
+
+it("lets one player draw only so many answers in a turn", async () => {
+  const office = await startCourier();
+  const answers = Array.from({ length: 30 }, (_, i) => ({
+    to: "ash@example.com",
+    subject: "No",
+    text: "x",
+    once: `${i}`,
+  }));
+  office.outbox.post(answers, office.clock.now());
+  await until(office.isEmpty);
+  expect(office.delivered).to.have.length(MOST_ANSWERS.toOneInAQuarter);
 });

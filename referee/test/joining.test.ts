@@ -188,7 +188,9 @@ describe("by default", () => {
 
   it("a table that was opened without the demand gets it at the next start", async () => {
     const island = await startIsland(world);
-    await island.restart({ lobby: { ...island.game().terms, ...terms, tables: 1, firstId: 1n } });
+    await island.restart({
+      lobby: { ...island.game().terms, ...terms, formats: ["standard"], tables: 1, firstId: 1n },
+    });
     expect(await island.status()).to.include({ joinProof: "required" });
   });
 });

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { expect } from "chai";
 import { signVote } from "island-escrow";
+import { createTransport } from "nodemailer";
 import { afterTest } from "../../test/support/lifetime.ts";
 import { sleep, until } from "../../test/support/wait.ts";
 import { newContractWallet } from "../../test/support/wallets.ts";
@@ -12,7 +13,8 @@ import { ballotOnFile } from "../src/game/stages.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, TURN_MS } from "../src/game/time.ts";
 import { MOST_CONNECTIONS } from "../src/mail/doorway.ts";
 import { Refusal } from "../src/mail/refusal.ts";
-import { ballot, signedBallot } from "./support/paper.ts";
+import { MOST_MAILS_AT_ONCE } from "../src/service/desk.ts";
+import { ballot, message, signedBallot } from "./support/paper.ts";
 import { at, startIsland, startWorld } from "./support/world.ts";
 
 const world = await startWorld();
@@ -41,6 +43,7 @@ describe("a turn is held", () => {
     island.dns.failsFor = undefined;
     await goesOn(island);
     expect((await elm.gets(/R1P1.*T15:[34]/)).text).to.include("The referee was interrupted");
+    await island.lettersSent();
     // Postfix's longest pause. It then sends what it has kept in any order.
     pass(island, 72 * MINUTE_MS);
     await ash.send(ballot("BOT2"), dated(2));
@@ -61,7 +64,8 @@ describe("a turn is held", () => {
 
   it("while the relay's quota is used up, and its letters then go out", async () => {
     const island = await startIsland(world);
-    const [ash] = await island.begin("ash");
+    const ash = await (await island.player("ash")).sit();
+    await island.closeWindow();
     await island.lettersSent();
     island.post.refusal = new Refusal(550, "5.4.5 Daily user sending limit exceeded.");
     await island.step();
@@ -71,8 +75,8 @@ describe("a turn is held", () => {
 
     island.post.refusal = undefined;
     await goesOn(island);
-    await ash.reply(await ash.gets(/R1P2.*T15:/), ballot("BOT1"));
-    expect([island.game().turn.pass, onFile(island, "ASH")]).to.deep.equal([2, "BOT1"]);
+    await ash.reply(await ash.gets(/R1P1.*T16:/), ballot("BOT1"));
+    expect([island.game().turn.pass, onFile(island, "ASH")]).to.deep.equal([1, "BOT1"]);
   });
 
   it("where the relay says yes, and delivers nothing", async () => {
@@ -84,11 +88,23 @@ describe("a turn is held", () => {
     await island.lettersSent();
     island.clock.skipTo(island.game().dueAt - MINUTE_MS);
     await until(async () => [pass(island, 20_000), await isHeld(island)][1]);
-    expect(warnings(island)).to.include("mail did not reach the referee");
+    expect(warnings(island)).to.include("mail did not get through");
 
     island.post.routeTo(island.smtpPort);
     await goesOn(island);
     await until(() => ash.inbox.at(-1).text.includes("The referee was interrupted"));
+    expect(island.game().turn.pass).to.equal(2);
+  });
+
+  it("where the relay refuses the referee's letter to itself, at the deadline", async () => {
+    const island = await startIsland(world);
+    await island.begin("ash");
+    await island.step();
+    await until(() => island.store.life.read().echoedThrough);
+    await island.lettersSent();
+    island.post.refusal = new Refusal(454, "4.7.0 Temporary failure");
+    island.clock.skipTo(island.game().dueAt);
+    await becomesHeld(island);
     expect(island.game().turn.pass).to.equal(2);
   });
 
@@ -133,6 +149,11 @@ describe("a turn is held", () => {
     fails = ({ method }) => method === "eth_call";
     await expect(ash.send(move)).to.be.rejectedWith(/451/);
     expect(await isHeld(island)).to.equal(false);
+    let blips = 1;
+    fails = ({ method }) => method === "eth_call" && blips-- > 0;
+    await ash.send(move);
+    expect(onFile(island, "ASH"), "one failure is not yet the wallet's").to.equal("BOT1");
+
     fails = () => true;
     await expect(ash.send(move)).to.be.rejectedWith(/451/);
     expect(await isHeld(island)).to.equal(true);
@@ -158,7 +179,8 @@ describe("a game is called off, and all get 100% back,", () => {
 
   it("where the relay answers 454 for 14 hours", async () => {
     const island = await startIsland(world);
-    const players = await island.begin("ash", "elm");
+    const players = [await (await island.player("ash")).sit(), await (await island.player("elm")).sit()];
+    await island.closeWindow();
     await island.lettersSent();
     island.post.refusal = new Refusal(454, "4.7.0 Temporary failure");
     await island.step();
@@ -169,8 +191,8 @@ describe("a game is called off, and all get 100% back,", () => {
 
     island.post.refusal = undefined;
     pass(island, MINUTE_MS);
-    await expectRefunds(island, players, /held for over 12 hours.*mail did not go out/);
-    expect([island.game().turnNumber, island.game().phase], "it is never played on").to.deep.equal([2, "cancelled"]);
+    await expectRefunds(island, players, /held for over 12 hours.*the referee's mail did not/);
+    expect([island.game().turnNumber, island.game().phase], "it is never played on").to.deep.equal([1, "cancelled"]);
   });
 
   it("where the referee has been down for days", async () => {
@@ -178,6 +200,20 @@ describe("a game is called off, and all get 100% back,", () => {
     const players = await island.begin("ash");
     await island.restart({ downMs: 3 * DAY_MS });
     await expectRefunds(island, players, /the referee was not running/);
+  });
+
+  it("where outages come to the limit together, with one that a restart has cut in two", async () => {
+    const island = await startIsland(world);
+    const players = await island.begin("ash");
+    await island.restart({ downMs: 5 * HOUR_MS });
+    await goesOn(island);
+    await island.lettersSent();
+    island.dns.failsFor = /./;
+    await expect(players[0].send(ballot("BOT1"))).to.be.rejectedWith(/451/);
+    pass(island, 4 * HOUR_MS);
+    await becomesHeld(island);
+    await island.restart({ downMs: 4 * HOUR_MS });
+    await expectRefunds(island, players, /held for over 12 hours/);
   });
 
   it("even before its lock", async () => {
@@ -271,4 +307,61 @@ it("a player who breaks their own mailbox and DNS, and forges bounces, holds not
   expect(island.clock.now()).to.be.below(at("15:35"));
   expect(others.flatMap(({ inbox }) => inbox.map(({ text }) => text)).join()).to.not.include("interrupted");
   expect(warnings(island)).to.include("a letter has bounced").and.not.include("games are held");
+});
+
+it("an outage counts once, though a restart follows it, and a run of short ones counts for no more than it has lasted", async () => {
+  const island = await startIsland(world);
+  const [ash] = await island.begin("ash");
+  await island.lettersSent();
+  island.health.fail("chain");
+  pass(island, 7 * HOUR_MS);
+  await until(() => island.game().heldMs > 0);
+  await island.restart();
+  await goesOn(island);
+  await island.lettersSent();
+
+  const letters = ash.inbox.length;
+  for (let burst = 0; burst < 4; burst++) {
+    [island.health.fail("listener"), island.health.mend("listener")];
+    await until(async () => !(await isHeld(island)));
+  }
+  await island.lettersSent();
+  expect(island.game().heldMs).to.be.within(7 * HOUR_MS, 7 * HOUR_MS + 2 * TURN_MS);
+  expect(ash.inbox.length).to.be.at.most(letters + 1);
+});
+
+it("a rival's words that a filter stops do not silence a player", async () => {
+  const island = await startIsland(world);
+  const [ash, elm] = await island.begin("ash", "elm");
+  const mailbox = island.post.mailboxes.get(elm.address);
+  island.post.mailboxes.set(elm.address, async (raw) => String(raw).includes("CHEAP PILLS") || mailbox(raw));
+  await ash.send(`${message("ELM", "CHEAP PILLS")}${ballot("ELM")}`);
+  await island.step();
+  await island.lettersSent();
+  pass(island, 9 * MINUTE_MS);
+  await elm.reply(await elm.gets(/R1P2/), ballot("ASH"));
+  expect(onFile(island, "ELM")).to.equal("ASH");
+  expect(ash.inbox.filter(({ subject }) => subject.includes("R1P2"))).to.have.length(1);
+});
+
+it("a turn waits for the mail that has come, but an address may have only a few under way", async () => {
+  const island = await startIsland(world);
+  const [ash] = await island.begin("ash");
+  await island.lettersSent();
+  const { update } = island.store;
+  const slow = Promise.withResolvers();
+  island.store.update = (id, change, mail) =>
+    Promise.resolve(mail && slow.promise).then(() => update.call(island.store, id, change, mail));
+  const transport = createTransport({ host: "127.0.0.1", port: island.smtpPort });
+  const mail = { from: ash.address, to: REFEREE_ADDRESS, text: ballot("BOT1") };
+  const sending = Array.from({ length: MOST_MAILS_AT_ONCE + 1 }, () => transport.sendMail(mail));
+  await expect(Promise.all(sending)).to.be.rejectedWith(/451 One address may have/);
+
+  island.clock.skipTo(island.game().dueAt);
+  await sleep(1_500);
+  slow.resolve();
+  await until(() => island.game().turn.pass === 2);
+  expect(island.game().ballots.filter(({ voter, pass }) => voter === "ASH" && pass === 1)).to.have.length(
+    MOST_MAILS_AT_ONCE,
+  );
 });

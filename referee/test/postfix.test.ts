@@ -50,7 +50,7 @@ needsPostfix.it(
 
     expect(await match.finish()).to.equal(true);
     expect([keptThroughDns, keptThroughKill], "ballots that waited in Postfix").to.not.include(0);
-    for (const cause of ["DNS did not answer", "mail did not go out", "was not running"])
+    for (const cause of ["DNS did not answer", "the relay takes no mail", "was not running"])
       expect(referee.log()).to.include(cause);
     expect(referee.log()).to.include('"status":550').and.not.include(`@${PLAYERS_DOMAIN}`);
   },

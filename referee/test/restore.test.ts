@@ -101,6 +101,15 @@ it("a backup of the open turn calls the game off, since it may lack a ballot tha
   await ash.gets(/is called off/);
 });
 
+it("a crash does not pass for a restore, even after a start that was refused", async () => {
+  const island = await startIsland(world);
+  await island.begin("ash");
+  const database = COPIES["a snapshot of the disk"](island);
+  expect(() => openDatabase(database, { ...world.deployment, chainId: 8453 })).to.throw(/belongs to/);
+  await island.restart({ database });
+  expect(island.game()).to.include({ phase: "playing" });
+});
+
 it("a backup of a stopped referee carries its games on, as on a move to another machine", async () => {
   const island = await startIsland(world);
   const [ash] = await island.begin("ash");
@@ -177,7 +186,7 @@ describe("a disk that is full for a moment, as a table opens, leaves a table tha
   for (const write of WRITES) {
     it(`where it fails at the first ${write}`, async () => {
       const island = await startIsland(world);
-      await island.restart({ lobby: { ...island.game().terms, tables: 1, firstId: 1n } });
+      await island.restart({ lobby: { ...island.game().terms, formats: ["standard"], tables: 1, firstId: 1n } });
       const disk = new Database(island.options.database);
       afterTest(() => disk.close());
       const gameId = island.store.newest().id + 1n;

@@ -32,6 +32,7 @@ export async function serve(): Promise<void> {
     http: { host: settings.REFEREE_HTTP_HOST, port: settings.REFEREE_HTTP_PORT },
     publicUrl: settings.REFEREE_PUBLIC_URL,
     lobby: {
+      formats: settings.REFEREE_FORMATS,
       tables: settings.REFEREE_TABLES,
       firstId: settings.REFEREE_FIRST_GAME,
       buyIn: settings.REFEREE_BUY_IN,

@@ -7,6 +7,7 @@ import { parsePrivateKey, readEnvFile, UsageError } from "island-escrow/settings
 import type { DNSResolver } from "mailauth";
 import { getAddress, isAddress } from "viem";
 import { z } from "zod";
+import { FORMAT_NAMES } from "../game/formats.ts";
 
 /** Its message says what to put right, and never holds a setting's value. */
 export class SettingsError extends UsageError {}
@@ -83,6 +84,11 @@ export const serveSettings = mailSettings.extend({
   REFEREE_PUBLIC_URL: webUrl.optional(),
   REFEREE_ORACLE_PUBLIC_URL: webUrl.optional(),
   ...databaseSettings.shape,
+  REFEREE_FORMATS: z
+    .string()
+    .transform((list) => [...new Set(list.trim().split(/[\s,]+/))])
+    .pipe(z.array(z.enum(FORMAT_NAMES, "must be standard, quick, or both with a comma between them")))
+    .prefault(FORMAT_NAMES.join()),
   REFEREE_TABLES: upTo(200).default(1),
   REFEREE_FIRST_GAME: matching(/^\d{1,76}$/, "a whole number")
     .transform(BigInt)

@@ -59,15 +59,28 @@ function asName(text: string): string {
   return /^[A-Z0-9]+$/.test(name) && name.length <= NAME_LENGTH ? name : "";
 }
 
+export const messageBlock = (to: string, text: string): MessageBlock => ({
+  kind: "message",
+  to: asName(to),
+  text: asPlainLine(text),
+});
+
+export const ballotBlock = (target: string, number?: string, signature?: string): BallotBlock => ({
+  kind: "ballot",
+  target: asName(target),
+  number,
+  signature: signature?.toLowerCase(),
+});
+
 function blockOf({ word, attributes }: Marker, content: string): Block {
   if (word === "MESSAGE") {
     const to = /^to[=:](.*)/i.exec(attributes)?.[1] ?? "";
-    return { kind: "message", to: asName(to), text: asPlainLine(content) };
+    return messageBlock(to, content);
   }
   const bare = attributes.replace(/["']/g, "");
   const number = /number=(\d*)/i.exec(bare)?.[1];
-  const signature = /signature=(0x[0-9a-f]*|)/i.exec(bare)?.[1]?.toLowerCase();
-  return { kind: "ballot", target: asName(content), number, signature };
+  const signature = /signature=(0x[0-9a-f]*|)/i.exec(bare)?.[1];
+  return ballotBlock(content, number, signature);
 }
 
 /** A block of the turn's template that nobody has filled in, as in a quote with no quote marks. */

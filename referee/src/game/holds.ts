@@ -1,28 +1,33 @@
 // What an outage of the referee's does to a game. Each function changes a draft, and does no I/O.
+import { formatOf } from "./formats.ts";
 import type { Game } from "./state.ts";
-import { deadlineFrom, HOUR_MS, MINUTE_MS, SLACK_MS, TURN_MS } from "./time.ts";
+import { SLACK_MS } from "./time.ts";
 import { writeTranscript } from "./transcript.ts";
-
-/** A game that has been held for longer than this, in all, is called off. */
-export const MOST_HELD_MS = 12 * HOUR_MS;
-/** A server that was turned away waits about as long again before its next try. Postfix waits 67 minutes at most. */
-const LONGEST_RETRY_MS = 70 * MINUTE_MS;
 
 export const isOn = ({ phase }: Game): boolean => phase === "opening" || phase === "filling" || phase === "playing";
 
-/** An outage has ended. The open turn gets its whole time again, once the replies that were put off can have come. */
+/** An outage has ended. The open turn gets its whole time again, once the moves that were put off can have come. */
 export function resume(game: Game, lostMs: number, now: number): void {
-  // A run of short outages must come to the limit too.
-  const heldMs = Math.max(lostMs, TURN_MS);
-  game.heldMs += heldMs;
+  const { turnMs, longestRetryMs, deadlineFrom, roundAfter } = formatOf(game);
+  game.heldMs += lostMs;
+  if (isTooFarOff(game, now)) game.dueAt = game.turn ? now : roundAfter(now);
   if (!game.turn) return;
-  const retryMs = Math.min(game.turn.heldMs + lostMs, LONGEST_RETRY_MS);
+
+  // Whoever was turned away waits about as long again before the next try.
+  const retryMs = Math.min(game.turn.heldMs + lostMs, longestRetryMs);
   game.turn.heldMs += Math.max(lostMs, 1);
-  game.dueAt = Math.max(isTooFarOff(game, now) ? 0 : game.dueAt, deadlineFrom(now + retryMs));
+  game.turn.isReminded = false;
+  const movedMs = Math.max(deadlineFrom(now + retryMs) - game.dueAt, 0);
+  game.dueAt += movedMs;
+  // A run of short outages must come to the limit too. So each counts for at least what it has added, up to a turn.
+  game.heldMs += Math.max(Math.min(movedMs, turnMs) - lostMs, 0);
 }
 
 /** No step is ever set so far ahead, so the clock has been set back. */
-export const isTooFarOff = ({ dueAt }: Game, now: number): boolean => dueAt > now + LONGEST_RETRY_MS + 2 * TURN_MS;
+export function isTooFarOff(game: Game, now: number): boolean {
+  const { turnMs, longestRetryMs } = formatOf(game);
+  return game.dueAt > now + longestRetryMs + 2 * turnMs;
+}
 
 /** The clock has jumped over the deadline. */
 export const isOverrun = ({ turn, dueAt }: Game, now: number): boolean => turn !== null && now > dueAt + SLACK_MS;

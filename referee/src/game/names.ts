@@ -1,4 +1,4 @@
-// A player's name in the game, which comes from their address.
+// A player's name in the game.
 export const NAME_LENGTH = 16;
 export const HOST_NAME = "HOST";
 export const BOT_NAMES = ["BOT1", "BOT2", "BOT3", "BOT4", "BOT5"];
@@ -7,18 +7,18 @@ export const PLACEHOLDER = "NAME";
 
 const RESERVED = [HOST_NAME, ...BOT_NAMES, PLACEHOLDER, "REFEREE"];
 
+/** The part of a mail address that its name is made from. */
 function stemOf(address: string): string {
   const [localPart = "", domain = ""] = address.toLowerCase().split("@");
   const subdomain = /^(.+)\.freysa\.dev$/.exec(domain)?.[1];
-  const source = subdomain ?? localPart.replace(/\+.*/, "");
-  // Decomposed, an accented letter leaves its base letter behind.
-  const letters = source.normalize("NFKD").toUpperCase();
-  return letters.replace(/[^A-Z0-9]/g, "") || "PLAYER";
+  return subdomain ?? localPart.replace(/\+.*/, "");
 }
 
-/** A name that is taken gets a number: JOHN, JOHN2. */
-export function nameFor(address: string, taken: readonly string[]): string {
-  const stem = stemOf(address);
+/** From a mail address, or from what a player has asked for. A name that is taken gets a number: JOHN, JOHN2. */
+export function nameFor(text: string, taken: readonly string[]): string {
+  // Decomposed, an accented letter leaves its base letter behind.
+  const letters = (text.includes("@") ? stemOf(text) : text).normalize("NFKD").toUpperCase();
+  const stem = letters.replace(/[^A-Z0-9]/g, "") || "PLAYER";
   for (let number = 1; ; number++) {
     const suffix = number === 1 ? "" : String(number);
     const name = stem.slice(0, NAME_LENGTH - suffix.length) + suffix;

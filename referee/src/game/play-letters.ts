@@ -6,6 +6,7 @@ import { PLACEHOLDER } from "./names.ts";
 import { paymentNews } from "./payment.ts";
 import { type Judgement, MESSAGE_LENGTH, MOST_MESSAGES, type Reply } from "./reply.ts";
 import {
+  awaitedIn,
   ballotOnFile,
   conclusionOf,
   currentStage,
@@ -42,9 +43,12 @@ function rosterOf(game: Game): string {
 
 const resultsOf = (game: Game): string[] => pastStages(game).map((stage) => summaryOf(game, stage));
 
+const messagesTo = (game: Game, name: string, turnNumber: number): Game["messages"] =>
+  game.messages.filter((message) => message.to === name && message.turnNumber === turnNumber);
+
 /** Each message is one line, behind a mark that no line of the referee's has. */
 function inboxOf(game: Game, name: string, turnNumber: number): string[] {
-  const messages = game.messages.filter((message) => message.to === name && message.turnNumber === turnNumber);
+  const messages = messagesTo(game, name, turnNumber);
   if (messages.length === 0) return ["You have no new messages."];
   const lines = messages.map(({ from, text }) => `| ${from}: ${text}`);
   return ["Your new messages. A line that begins with | is a player's, and never the referee's.", ...lines];
@@ -75,7 +79,24 @@ function instructionsOf(game: Game, { stage }: Stage): string[] {
   ];
 }
 
-export function turnLetters(game: Game, { isRepeat = false } = {}): Letter[] {
+const REMARKS = {
+  first: "",
+  repeat:
+    "The referee was interrupted, so this turn is sent again. A reply that it has taken still stands: see ON FILE.",
+  reminder:
+    "You have sent no ballot in this turn. Your new messages are left out here, in case a filter stopped the first mail for them.",
+};
+
+/** A rival could write words that a spam filter stops. So whoever has been written to, and is silent, gets a plain copy. */
+export function reminderLetters(game: Game): Letter[] {
+  const isWrittenTo = (name: string): boolean => messagesTo(game, name, game.turnNumber - 1).length > 0;
+  const handles = awaitedIn(game)
+    .filter(isWrittenTo)
+    .map((name) => game.addresses[name]);
+  return turnLetters(game, "reminder").filter(({ to }) => handles.includes(to));
+}
+
+export function turnLetters(game: Game, occasion: keyof typeof REMARKS = "first"): Letter[] {
   const held = currentStage(game) as Stage;
   const { stage, candidates } = held;
   const { pass } = game.turn as Turn;
@@ -100,10 +121,9 @@ export function turnLetters(game: Game, { isRepeat = false } = {}): Letter[] {
       topic: askingTopic(game, game.addresses[name] as string),
       text: paragraphs(
         facts,
-        isRepeat &&
-          "The referee was interrupted, so this turn is sent again. A reply that it has taken still stands: see ON FILE.",
+        REMARKS[occasion],
         resultsOf(game),
-        inboxOf(game, name, game.turnNumber - 1),
+        occasion !== "reminder" && inboxOf(game, name, game.turnNumber - 1),
         ...instructionsOf(game, held),
       ),
     };

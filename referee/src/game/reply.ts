@@ -85,6 +85,7 @@ async function judgeBallot(
   const ballot: FiledBallot = { stage: stage.stage, pass, voter: reply.from, target: block.target, at: reply.at };
   const { number, signature } = block;
   if (number !== undefined || signature !== undefined) {
+    if (game.terms.isPractice) return "A practice game has no wallet, so it takes no signature.";
     if (!/^[1-9]\d{0,8}$/.test(number ?? "")) return "A signed ballot needs number=, from 1 to 999999999.";
     if (!isSignature(signature)) return `A signed ballot needs signature=, with ${SIGNATURE_FORM}.`;
     Object.assign(ballot, { number: Number(number), signature });

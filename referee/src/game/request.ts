@@ -11,6 +11,7 @@ export interface JoinLines {
   /** A game key, and the wallet's signature of it. */
   key: string | undefined;
   keyProof: string | undefined;
+  invitation: string | undefined;
 }
 
 export type Request =
@@ -61,6 +62,7 @@ function joinIn(lines: string[]): Request {
     proof: field("PROOF", SIGNATURE_LENGTH),
     key: field("KEY", ADDRESS_LENGTH),
     keyProof: field("KEY-PROOF", SIGNATURE_LENGTH),
+    invitation: field("INVITATION", 0),
   };
   if (repeated) return { kind: "unclear_join", why: `It has two different ${repeated} lines. Send one.` };
   return { kind: "join", lines: found };
@@ -71,7 +73,7 @@ const MOST_JOIN = { lines: 500, characters: 32_000 };
 
 /** A mail program, or Markdown, may have run the lines of a JOIN together. */
 const STARTS_JOIN_LINE = /^[*_`]{0,3}(?:join|wallet|game|proof|key)\b/i;
-const BEFORE_LABEL = /(?<!\bkey) (?=[*_`]{0,3}(?:wallet|game|proof|key(?:[-_ ]proof)?)[*_`]{0,3} ?:)/i;
+const BEFORE_LABEL = /(?<!\bkey) (?=[*_`]{0,3}(?:wallet|game|proof|invitation|key(?:[-_ ]proof)?)[*_`]{0,3} ?:)/i;
 
 /** No program wraps a line that is shorter. */
 const LEAST_WRAPPED = 30;

@@ -1,5 +1,6 @@
 // Where a game stands. The counting is the package's own recount, so the approver's tools come to the same result.
 import { type Recount, recount, SIGNED_RULES } from "island-escrow";
+import { formatOf } from "./formats.ts";
 import type { FiledBallot, Game } from "./state.ts";
 
 /** A round, the finale or the jury. */
@@ -24,7 +25,8 @@ export const countOf = (game: Game): Recount => recount({ seats: game.seats, bal
 export const currentStage = (game: Game): Stage | undefined => countOf(game).stages[game.stageIndex];
 
 /** The stages whose results are out. */
-export const pastStages = (game: Game): Stage[] => countOf(game).stages.slice(0, Math.max(game.stageIndex, 0));
+export const pastStages = (game: Game): Stage[] =>
+  game.stageIndex > 0 ? countOf(game).stages.slice(0, game.stageIndex) : [];
 
 export const ejectedIn = (stages: Stage[]): string[] => stages.flatMap(({ left }) => left.map(({ name }) => name));
 
@@ -33,13 +35,17 @@ export function votersIn(game: Game, { stage, candidates }: Stage): string[] {
   return candidates;
 }
 
-/** The players whom the open turn asks for a reply, and who have sent none. */
+/** The players whom the open turn asks for a reply, and who have sent no ballot in it. */
 export function awaitedIn(game: Game): string[] {
   const { turn, addresses } = game;
   if (game.phase !== "playing" || !turn) return [];
   const voters = votersIn(game, currentStage(game) as Stage);
-  return voters.filter((name) => addresses[name] && !turn.replies[name]);
+  return voters.filter((name) => addresses[name] && !turn.places[name]?.ballot);
 }
+
+/** Whether the open turn need not wait for its deadline. */
+export const hasEveryMove = (game: Game): boolean =>
+  formatOf(game).closesEarly && game.turn !== null && awaitedIn(game).length === 0;
 
 export const titleOf = (stage: string): string => (isRound(stage) ? `Round ${stage}` : `The ${stage}`);
 
@@ -76,5 +82,7 @@ export function wasShared(game: Game): boolean {
 export function conclusionOf(game: Game): string {
   const { winners, ending } = countOf(game);
   const conclusion = `${winners.join(" and ")} ${ENDINGS[ending]}`.trim();
-  return wasShared(game) ? `${conclusion} A house bot cannot be paid, so all who staked share the prize.` : conclusion;
+  return wasShared(game) && !game.terms.isPractice
+    ? `${conclusion} A house bot cannot be paid, so all who staked share the prize.`
+    : conclusion;
 }

@@ -1,17 +1,25 @@
 // All that the referee remembers of one game. The table kit remembers the rest: who waits for a seat, and the money.
 import type { Seat } from "island-escrow";
 import type { Address, Hex } from "viem";
+import type { FormatName } from "./formats.ts";
 
 export const SEATS = 6;
 export const PASSES = 3;
 
 export interface Terms {
+  format: FormatName;
   buyIn: bigint;
   /** Whether a staked seat must sign its ballots. */
   signedBallots: "optional" | "required";
   /** Whether a JOIN must prove that the wallet is the sender's. */
   joinProof: "optional" | "required";
+  /** Only a private table has one. */
+  invitationHash: string | null;
+  isPractice: boolean;
 }
+
+/** What is left out is that of a public, paid, standard table. */
+export type NewTerms = Pick<Terms, "buyIn" | "signedBallots" | "joinProof"> & Partial<Terms>;
 
 export interface FiledBallot {
   /** "1" to "4", "finale" or "jury". */
@@ -54,6 +62,8 @@ export interface Turn {
   places: Record<string, { reply: Place; ballot?: Place | undefined }>;
   /** For how long outages have held it. */
   heldMs: number;
+  /** Whether those who were silent have been sent it once more, without the other players' words. */
+  isReminded?: boolean;
 }
 
 export interface Payment {
@@ -72,9 +82,11 @@ export interface Game {
   lastEvent: number;
   /** By wallet, the game key that it named and its signature of that. */
   keys: Record<Address, { key: Address; signature: Hex }>;
+  /** By wallet, why it has lost the place that its token played. */
+  turnedAway: Record<Address, string>;
 
   seats: Seat[];
-  /** By player's name. They are private, and are erased when the game is done. */
+  /** By player's name, their handle. They are private, and are erased when the game is done. */
   addresses: Record<string, string>;
   pot: bigint;
   /** Which of the game's stages is under way, or -1 before the first. A round lasts until its results are out. */
@@ -88,6 +100,8 @@ export interface Game {
   /** Every ballot that was filed, oldest first. */
   ballots: FiledBallot[];
   messages: DeliveredMessage[];
+  /** By player, their last move through the API and its answer. The same move again gets the same answer. */
+  lastMoves: Record<string, { fingerprint: string; answer: object }>;
   /** For how long outages have held it, in all. */
   heldMs: number;
   /** Why the referee has called it off. It is then `over`, with no winner, until the deposits go back. */
@@ -103,12 +117,13 @@ export interface Game {
   isDone: boolean;
 }
 
-export const newGame = (id: bigint, terms: Terms): Game => ({
+export const newGame = (id: bigint, terms: NewTerms): Game => ({
   id,
-  terms,
+  terms: { format: "standard", invitationHash: null, isPractice: false, ...terms },
   phase: "opening",
   lastEvent: 0,
   keys: {},
+  turnedAway: {},
   seats: [],
   addresses: {},
   pot: 0n,
@@ -118,6 +133,7 @@ export const newGame = (id: bigint, terms: Terms): Game => ({
   dueAt: 0,
   ballots: [],
   messages: [],
+  lastMoves: {},
   heldMs: 0,
   callOff: null,
   transcript: null,

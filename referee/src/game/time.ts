@@ -17,3 +17,9 @@ export const deadlineFrom = (now: number): number => roundUp(now + TURN_MS - SLA
 
 /** As in 2030-01-01T11:15:00Z. */
 export const inUtc = (moment: number): string => new Date(moment).toISOString().replace(/\.\d+Z$/, "Z");
+
+/** As in "15 minutes". It takes a whole number of minutes. */
+export function inWords(ms: number): string {
+  const [count, unit] = ms % HOUR_MS === 0 ? [ms / HOUR_MS, "hour"] : [ms / MINUTE_MS, "minute"];
+  return `${count} ${unit}${count === 1 ? "" : "s"}`;
+}

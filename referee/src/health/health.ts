@@ -1,5 +1,7 @@
-// Whether players can play. An outage lasts for as long as any part of the referee's own is down.
+// Which parts of the referee's own are down, and so whether players can play.
 import type { Logger } from "pino";
+import { FORMAT_NAMES, type FormatName, FORMATS } from "../game/formats.ts";
+import { type Downtime, Tally } from "./tally.ts";
 
 /** Each part, and how players are told that it is down. */
 export const PARTS = {
@@ -7,34 +9,24 @@ export const PARTS = {
   process: "the referee stood still",
   clock: "the referee's clock was wrong",
   disk: "the referee could not save",
+  chain: "the referee could not reach the chain",
+  site: "the referee's API could not be reached",
   relay: "the referee's mail did not go out",
-  route: "mail did not reach the referee",
+  route: "the referee's mail did not get through",
   listener: "the referee's mail server took no connections",
   resolver: "the referee's DNS did not answer",
-  chain: "the referee could not reach the chain",
 } as const;
 export type Part = keyof typeof PARTS;
 
-/** The outages since the process started, with the time for which it was not running before. */
-export interface Downtime {
-  isDown: boolean;
-  /** How many have ended. */
-  outages: number;
-  /** Their length in all, with that of the one under way. */
-  ms: number;
-  /** The part that began the latest. */
-  cause: Part;
-}
-
-export const NO_DOWNTIME: Downtime = { isDown: false, outages: 0, ms: 0, cause: "start" };
+const MAIL_PARTS: Part[] = ["relay", "route", "listener", "resolver"];
+const needs = (format: FormatName, part: Part): boolean => FORMATS[format].takesMail || !MAIL_PARTS.includes(part);
 
 export class Health {
   readonly #now: () => number;
   readonly #log: Logger;
   readonly #down = new Set<Part>();
   readonly #sensors: (() => void)[] = [];
-  #total = NO_DOWNTIME;
-  #countedAt = 0;
+  readonly #tallies: Record<FormatName, Tally<Part>> = { standard: new Tally(), quick: new Tally() };
 
   constructor(now: () => number, log: Logger) {
     this.#now = now;
@@ -46,10 +38,9 @@ export class Health {
     this.#sensors.push(sensor);
   }
 
-  downtime(): Downtime {
+  downtime(format: FormatName): Downtime<Part> {
     for (const sensor of this.#sensors) sensor();
-    this.#count();
-    return this.#total;
+    return this.#tallies[format].at(this.#now());
   }
 
   partsDown(): Part[] {
@@ -59,28 +50,21 @@ export class Health {
   /** `sinceMs` is for how long it had been down before anybody noticed. */
   fail(part: Part, sinceMs = 0): void {
     if (this.#down.has(part)) return;
-    this.#count();
     this.#down.add(part);
-    if (!this.#total.isDown) this.#total = { ...this.#total, isDown: true, ms: this.#total.ms + sinceMs, cause: part };
+    for (const format of FORMAT_NAMES) if (needs(format, part)) this.#tallies[format].begin(part, this.#now(), sinceMs);
     this.#log.warn({ part }, `games are held: ${PARTS[part]}`);
   }
 
   mend(part: Part): void {
     if (!this.#down.delete(part)) return;
-    this.#count();
-    if (this.#down.size === 0) this.#total = { ...this.#total, isDown: false, outages: this.#total.outages + 1 };
-    this.#log.info({ part, stillDown: this.partsDown() }, "a part of the referee works again");
+    const stillDown = this.partsDown();
+    for (const format of FORMAT_NAMES)
+      if (!stillDown.some((other) => needs(format, other))) this.#tallies[format].end(this.#now());
+    this.#log.info({ part, stillDown }, "a part of the referee works again");
   }
 
   /** The clock has jumped ahead by so much, in which no time has passed. */
   discount(ms: number): void {
-    this.#count();
-    if (this.#total.isDown) this.#total = { ...this.#total, ms: this.#total.ms - ms };
-  }
-
-  #count(): void {
-    const now = this.#now();
-    if (this.#total.isDown) this.#total = { ...this.#total, ms: this.#total.ms + Math.max(now - this.#countedAt, 0) };
-    this.#countedAt = now;
+    for (const tally of Object.values(this.#tallies)) tally.add(-ms);
   }
 }

@@ -9,19 +9,22 @@ import type { Health } from "./health.ts";
 
 /** Resolves where the part works, and rejects where it does not. */
 export type Probe = () => Promise<unknown>;
-export type Probed = "disk" | "route" | "listener" | "resolver" | "chain";
+export type Probed = "disk" | "site" | "route" | "listener" | "resolver" | "chain";
 
 /** A mail needs several answers, and has 15 s for them. */
 const DNS_MS = 5_000;
 const GREETING_MS = 30_000;
 
-/** It asks for a name that no cache can have. To hear that there is no such name is an answer. */
+/**
+ * It asks for new names, and to hear that there is no such name is an answer. A resolver may know the referee's own domain
+ * by heart. It can deny a name under .com only by asking, since that zone's signatures leave gaps.
+ */
 export function resolverProbe(resolver: DNSResolver, domain: string): Probe {
-  const lookUp = () =>
-    resolver(`${randomUUID()}.${domain}`, "TXT").catch((error: NodeJS.ErrnoException) => {
+  const lookUp = (zone: string): Promise<unknown> =>
+    resolver(`${randomUUID()}.${zone}`, "TXT").catch((error: NodeJS.ErrnoException) => {
       if (error.code !== "ENOTFOUND" && error.code !== "ENODATA") throw error;
     });
-  return () => withTimeout(lookUp, { timeout: DNS_MS });
+  return () => withTimeout(() => Promise.all([domain, "com"].map(lookUp)), { timeout: DNS_MS });
 }
 
 export async function probeListener(host: string, port: number): Promise<void> {

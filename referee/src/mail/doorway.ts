@@ -6,8 +6,8 @@ import { Refusal } from "./refusal.ts";
 export const MOST_CONNECTIONS = { inAll: 500, ofOneSender: 20 };
 
 /** An IPv4 address, or an IPv6 /64. */
-function senderOf({ remoteAddress }: SMTPServerSession): string {
-  const ip = ipaddr.process(remoteAddress);
+export function networkOf(address: string): string {
+  const ip = ipaddr.process(address);
   return ip.toByteArray().slice(0, 8).join();
 }
 
@@ -23,7 +23,7 @@ export class Doorway {
 
   /** Null lets the session in. */
   admit(session: SMTPServerSession): Refusal | null {
-    const sender = senderOf(session);
+    const sender = networkOf(session.remoteAddress);
     const own = [...this.#open.values()].filter((other) => other === sender).length;
     if (own >= MOST_CONNECTIONS.ofOneSender)
       return new Refusal(421, `One sender may have ${MOST_CONNECTIONS.ofOneSender} connections.`);

@@ -1,6 +1,7 @@
 // The referee's letter to itself. It takes the way of a turn and of its reply: the relay, the MX record and the port.
 import { createHash, randomUUID } from "node:crypto";
 import type { Clock } from "island-escrow/table";
+import type { NodemailerError } from "nodemailer";
 import { MINUTE_MS } from "../game/time.ts";
 import type { Life } from "../store/life.ts";
 import type { Relay, RelayOptions } from "./relay.ts";
@@ -28,15 +29,17 @@ export class Echo {
     this.#route = createHash("sha256").update(`${options.address} ${options.relayUrl}`).digest("hex");
   }
 
-  /** Resolves once the relay has taken one. */
-  send(secret = randomUUID()): Promise<unknown> {
-    const { relay, address } = this.#options;
-    const text = "The referee is testing its own mail.\n";
-    return relay.send({ to: address, subject: `Island probe ${secret}`, text, isAutomatic: true }, secret);
+  /** Resolves once the relay has taken one. A relay that counts the domain as its own must at least have a postmaster. */
+  handOver(): Promise<unknown> {
+    const { address } = this.#options;
+    return this.#send(address).catch((error: NodemailerError) => {
+      if (error.command !== "RCPT TO") throw error;
+      return this.#send(address.replace(/.*@/, "postmaster@"));
+    });
   }
 
   /**
-   * Rejects where the relay takes one and it does not come back. Some relays never deliver to their own sender, so that
+   * Rejects where one does not come back. Some relays never deliver to their own sender, so that
    * counts only once one has come back by this route.
    */
   async probe(): Promise<void> {
@@ -54,13 +57,19 @@ export class Echo {
     return true;
   }
 
+  #send(to: string, secret = randomUUID()): Promise<unknown> {
+    const text = "The referee is testing its own mail.\n";
+    return this.#options.relay.send({ to, subject: `Island probe ${secret}`, text, isAutomatic: true }, secret);
+  }
+
   async #roundTrip(): Promise<void> {
-    const { life, clock, signal } = this.#options;
+    const { address, life, clock, signal } = this.#options;
     const [secret, arrival] = [randomUUID(), new AbortController()];
     this.#awaited.set(secret, arrival);
     try {
-      // A relay that refuses it says nothing of the way in. The letters that wait will show that fault.
-      if (!(await this.send(secret).catch(() => false))) return;
+      await this.#send(address, secret).catch(() => {
+        throw new Error("The relay did not take the referee's letter to itself.");
+      });
       // A minute at a time, so that one jump of the clock does not use the wait up.
       const ending = AbortSignal.any([arrival.signal, signal]);
       for (let minute = 0; minute < ECHO_MINUTES; minute++) await clock.sleep(MINUTE_MS, ending).catch(() => {});

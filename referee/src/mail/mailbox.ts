@@ -108,8 +108,9 @@ export async function openMailbox(options: MailboxOptions): Promise<Mailbox> {
   async function receive(stream: SMTPServerDataStream, session: SMTPServerSession): Promise<void> {
     const raw = await bytesOf(stream);
     const recipients = session.envelope.rcptTo.map((recipient) => recipient.address.toLowerCase());
+    if (options.takesEcho(raw)) return;
     if (recipients.some((recipient) => recipient !== address)) options.onPostmaster(raw);
-    if (!recipients.includes(address) || options.takesEcho(raw)) return;
+    if (!recipients.includes(address)) return;
     if (isBounce(raw)) return noteBounce(raw);
 
     const reading = read(raw, session);

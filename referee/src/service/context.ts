@@ -2,10 +2,11 @@
 import type { Chain, Referee } from "island-escrow";
 import type { Clock, HouseSeat, Table } from "island-escrow/table";
 import type { Logger } from "pino";
-import type { LocalAccount } from "viem";
-import type { Downtime, Health } from "../health/health.ts";
+import type { Address, LocalAccount } from "viem";
+import type { Health, Part } from "../health/health.ts";
 import type { Check } from "../health/probes.ts";
 import type { Stalls } from "../health/stalls.ts";
+import type { Downtime } from "../health/tally.ts";
 import type { Mailbox } from "../mail/mailbox.ts";
 import type { Store } from "../store/store.ts";
 
@@ -25,7 +26,10 @@ export interface Context {
   payUrlOf: (gameId: bigint) => string;
   account: LocalAccount;
   oracle: Referee;
+  oracleUrl: string;
   chain: Chain;
+  /** USDC's address. */
+  token: Address;
   host: { account: LocalAccount; seat: HouseSeat } | undefined;
   houseVote: (turn: HouseTurn) => string;
 
@@ -42,7 +46,7 @@ export interface Context {
   stalls: Stalls;
   check: Check;
   /** By game, the downtime that its players have been given back. */
-  madeUpFor: Map<bigint, Downtime>;
+  madeUpFor: Map<bigint, Downtime<Part>>;
 
   clock: Clock;
   log: Logger;

@@ -7,10 +7,13 @@ import { Refusal } from "../mail/refusal.ts";
 import { Lines } from "../store/lines.ts";
 import type { Context } from "./context.ts";
 import { takeJoin, takePong } from "./join.ts";
+import { Quota } from "./quota.ts";
 import { takeReply } from "./replies.ts";
 
 /** From one address, in one quarter of an hour by the clock. So each turn begins with a new allowance. */
 export const MOST_MAILS = 30;
+/** A turn waits for the mails that have come. So a queue of them, each slow to check, could keep it open. */
+export const MOST_MAILS_AT_ONCE = 5;
 
 async function take(context: Context, mail: Mail): Promise<void> {
   const { store } = context;
@@ -42,5 +45,7 @@ async function take(context: Context, mail: Mail): Promise<void> {
 /** One address's mails are taken in turn, so a duplicate always finds the first one saved. */
 export function openDesk(context: Context): (mail: Mail) => Promise<void> {
   const lines = new Lines<string>();
-  return (mail) => lines.run(mail.from, () => take(context, mail));
+  const quota = new Quota(MOST_MAILS_AT_ONCE);
+  const refusal = new Refusal(451, `One address may have ${MOST_MAILS_AT_ONCE} mails under way. Try again.`);
+  return (mail) => quota.run(mail.from, () => lines.run(mail.from, () => take(context, mail)), refusal);
 }

@@ -1,5 +1,6 @@
 // What each event of the table kit's does to a game, and who is told.
 import type { Standing, TableEvent } from "island-escrow/table";
+import { tokenHandleOf, walletIn } from "../game/handles.ts";
 import { callOff } from "../game/holds.ts";
 import { cancelledLetter, howToPay, noSeatLetter, pingLetter, seatedLetter } from "../game/join-letters.ts";
 import type { Letter } from "../game/letter.ts";
@@ -59,11 +60,15 @@ export function applyEvent({ clock, payUrlOf }: Context, game: Game, event: Tabl
     case "opened":
       return [];
     case "verified":
+      if (event.handle === tokenHandleOf(event.wallet)) delete game.turnedAway[event.wallet];
       return pingsOf(game, standing, now).filter(({ to }) => to === event.handle);
     case "seated":
       return [seatedLetter(game, event, standing.closesAt)];
     case "turned_away": {
       forgetOtherKeys(game, standing);
+      const wallet = walletIn(event.handle);
+      if (wallet && !standing.entrants.some(({ handle }) => handle === event.handle))
+        game.turnedAway[wallet] = event.detail;
       const remedies: Partial<Record<string, string>> = { wallet_taken: TAKE_IT_BACK, no_deposit: howToPay(payUrl) };
       const why = `Game ${game.id}: ${event.detail} ${remedies[event.reason] ?? ""}`;
       return [noSeatLetter(event.handle, why.trim(), now)];

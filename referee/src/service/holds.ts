@@ -1,10 +1,12 @@
 // Holds a game while the referee has an outage, and then lets it go on or calls it off.
-import { callOff, isOn, isOverrun, isTooFarOff, MOST_HELD_MS, resume } from "../game/holds.ts";
+import { type FormatName, formatOf, FORMATS } from "../game/formats.ts";
+import { callOff, isOn, isOverrun, isTooFarOff, resume } from "../game/holds.ts";
 import type { Letter } from "../game/letter.ts";
 import { turnLetters } from "../game/play-letters.ts";
 import type { Game } from "../game/state.ts";
-import { HOUR_MS, nextHour, TURN_MS } from "../game/time.ts";
-import { NO_DOWNTIME, PARTS } from "../health/health.ts";
+import { inWords } from "../game/time.ts";
+import { PARTS } from "../health/health.ts";
+import { NO_DOWNTIME } from "../health/tally.ts";
 import type { Context } from "./context.ts";
 import { pingsOf } from "./events.ts";
 
@@ -16,15 +18,20 @@ export function playersOf({ tables }: Context, { id, addresses }: Game): string[
 }
 
 /** Whether an outage is under way, or has ended and not yet been made up for. */
-export function isHeld({ health, madeUpFor }: Context, { id }: Game): boolean {
-  const { isDown, outages } = health.downtime();
+export function isHeld({ health, madeUpFor }: Context, { id, terms }: Game): boolean {
+  const { isDown, outages } = health.downtime(terms.format);
   return isDown || outages > (madeUpFor.get(id) ?? NO_DOWNTIME).outages;
 }
 
 /** For the table kit. An outage of any length may have put off a JOIN or a PONG, whose server tries again later. */
-export function timeLostToJoining({ health, stalls }: Context): number {
-  const { ms, outages } = health.downtime();
-  return ms + outages * TURN_MS + stalls.totalMs;
+export function timeLostToJoining({ health, stalls }: Context, format: FormatName): number {
+  const { ms, outages } = health.downtime(format);
+  return ms + outages * FORMATS[format].answerMs + stalls.totalMs;
+}
+
+/** After a crash, the outage is counted from the last such note. */
+export function noteAlive({ store, health, clock }: Context): void {
+  if (health.partsDown().length === 0) store.life.beat(clock.now());
 }
 
 export function callOffGame({ store }: Context, id: bigint, reason: string): Promise<void> {
@@ -38,9 +45,10 @@ export function callOffGame({ store }: Context, id: bigint, reason: string): Pro
 function goOn({ tables, clock }: Context, game: Game, lostMs: number): Letter[] {
   const now = clock.now();
   if (!isOn(game)) return [];
+  const [wasSentAgain, { dueAt }] = [Boolean(game.turn?.heldMs), game];
   resume(game, lostMs, now);
-  if (game.turn) return turnLetters(game, { isRepeat: true });
-  if (isTooFarOff(game, now)) game.dueAt = nextHour(now);
+  // A run of short outages must not use up the relay's quota.
+  if (game.turn) return wasSentAgain && game.dueAt === dueAt ? [] : turnLetters(game, "repeat");
   const standing = tables.get(game.id)?.standing();
   return standing?.isFilling ? pingsOf(game, standing, now) : [];
 }
@@ -54,16 +62,19 @@ export async function makeUpForOutages(context: Context, game: Game): Promise<bo
     return isOnTime;
   }
 
-  const downtime = health.downtime();
+  const { mostHeldMs } = formatOf(game);
+  const downtime = health.downtime(game.terms.format);
   const lostMs = downtime.ms - (madeUpFor.get(game.id) ?? NO_DOWNTIME).ms;
   if (game.phase !== "playing" && playersOf(context, game).length === 0) {
     madeUpFor.set(game.id, downtime);
-  } else if (game.heldMs + lostMs > MOST_HELD_MS) {
-    const reason = `The game was held for over ${MOST_HELD_MS / HOUR_MS} hours, last because ${PARTS[downtime.cause]}.`;
+  } else if (game.heldMs + lostMs > mostHeldMs) {
+    const reason = `The game was held for over ${inWords(mostHeldMs)}, last because ${PARTS[downtime.cause ?? "start"]}.`;
     await callOffGame(context, game.id, reason);
   } else if (!downtime.isDown) {
     await store.update(game.id, (draft) => goOn(context, draft, lostMs));
     madeUpFor.set(game.id, downtime);
+    // Otherwise a restart now would count this outage again.
+    noteAlive(context);
   }
   return false;
 }

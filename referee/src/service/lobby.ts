@@ -1,11 +1,14 @@
 // Opens new games.
-import { type Game, newGame, type Terms } from "../game/state.ts";
+import type { FormatName } from "../game/formats.ts";
+import { type Game, newGame, type NewTerms, type Terms } from "../game/state.ts";
 import { type Context, repeat } from "./context.ts";
 import { gameAtOracle } from "./restore.ts";
+import { openTables } from "./seating.ts";
 import { takeUp } from "./tables.ts";
 
-export interface Lobby extends Terms {
-  /** How many tables take players at any time. */
+export interface Lobby extends Pick<Terms, "buyIn" | "signedBallots" | "joinProof"> {
+  formats: FormatName[];
+  /** How many public tables of each format have room at any time. */
   tables: number;
   firstId: bigint;
 }
@@ -22,7 +25,7 @@ async function freeId(context: Context, first: bigint): Promise<bigint> {
 }
 
 /** Resolves with the new game's id once it takes deposits. */
-export async function openGame(context: Context, terms: Terms, firstId = 1n): Promise<bigint> {
+export async function openGame(context: Context, terms: NewTerms, firstId = 1n): Promise<bigint> {
   const id = await freeId(context, firstId);
   // Another call has been quicker.
   if (context.store.game(id)) return openGame(context, terms, firstId);
@@ -45,13 +48,16 @@ export async function demandProofs({ store }: Context): Promise<void> {
   }
 }
 
-/** Opens a new table whenever one is locked or cancelled. It runs until the referee stops. */
-export function keepTablesOpen(context: Context, { tables, firstId, ...terms }: Lobby): Promise<void> {
+/** Opens a new table whenever one is full or cancelled. It runs until the referee stops. */
+export function keepTablesOpen(context: Context, { tables, formats, firstId, ...terms }: Lobby): Promise<void> {
   const { store, clock, signal } = context;
-  const isShort = (): boolean => store.live().filter(takesPlayers).length < tables;
-  return repeat(
-    context,
-    () => true,
-    () => (isShort() ? openGame(context, terms, firstId) : clock.sleep(1_000, signal)),
-  );
+
+  function tend(): Promise<unknown> {
+    const withRoom = openTables(context).flatMap(({ game, seatsFree }) => (seatsFree > 0 ? game : []));
+    const opening = store.live().filter(({ phase }) => phase === "opening");
+    const offered = [...withRoom, ...opening].filter((game) => game.terms.invitationHash === null);
+    const format = formats.find((name) => offered.filter((game) => game.terms.format === name).length < tables);
+    return format ? openGame(context, { ...terms, format }, firstId) : clock.sleep(1_000, signal);
+  }
+  return repeat(context, () => true, tend);
 }

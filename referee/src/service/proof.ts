@@ -1,8 +1,8 @@
 // The Join proof. Deposits are public, so only the wallet's signature shows that the sender of a JOIN has paid.
 import { typedData } from "island-escrow";
-import type { Claim } from "island-escrow/table";
-import { type Address, getTypesForEIP712Domain, stringify } from "viem";
+import type { Address } from "viem";
 import { proofRecipe } from "../game/join-letters.ts";
+import { forWallets } from "../game/signature.ts";
 import type { Game } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
 import type { Context } from "./context.ts";
@@ -14,34 +14,33 @@ function spellingsOf({ from, written }: Mail): Set<string> {
 }
 
 function recipeFor({ oracle, payUrlOf }: Context, { id: gameId }: Game, handle: string): string {
-  const { domain, types, ...rest } = typedData(oracle.deployment, { type: "Join", message: { gameId, handle } });
-  const forWallets = { domain, types: { EIP712Domain: getTypesForEIP712Domain({ domain }), ...types }, ...rest };
-  return proofRecipe(handle, payUrlOf(gameId), stringify(forWallets));
+  const join = typedData(oracle.deployment, { type: "Join", message: { gameId, handle } });
+  return proofRecipe(handle, payUrlOf(gameId), JSON.stringify(forWallets(join)));
 }
 
-/** Gives the proof's part of a claim, or a text that says why the JOIN is refused and how to put that right. */
+/** Gives whether the JOIN itself proves the wallet, or else a text that says why the JOIN is refused and how to put that right. */
 export async function judgeProof(
   context: Context,
   game: Game,
   mail: Mail,
   { wallet, signature }: { wallet: Address; signature: string | undefined },
-): Promise<Pick<Claim, "signature" | "signedAs"> | string> {
+): Promise<boolean | string> {
   const { store, oracle } = context;
   const { from, at } = mail;
   const refusal = (why: string): string => `${why}\n\n${recipeFor(context, game, from)}`;
 
   if (signature === undefined) {
-    if (store.renewProof(from, wallet, at) || game.terms.joinProof === "optional") return {};
+    if (store.renewProof(from, wallet, at) || game.terms.joinProof === "optional") return false;
     return refusal(`Game ${game.id} needs a PROOF line, so that nobody else can take the seat that you pay for.`);
   }
 
   let detail = "";
-  for (const signedAs of spellingsOf(mail)) {
-    const verdict = await oracle.checkJoin({ gameId: game.id, handle: signedAs, wallet, signature });
+  for (const handle of spellingsOf(mail)) {
+    const verdict = await oracle.checkJoin({ gameId: game.id, handle, wallet, signature });
     detail = verdict.detail;
     if (!verdict.ok) continue;
     store.keepProof(from, wallet, at);
-    return { signature, signedAs };
+    return true;
   }
   return refusal(`The PROOF line does not hold for ${from}. ${detail}`);
 }

@@ -1,5 +1,6 @@
 // At each start, the database is compared with what the oracle holds for this referee's key. It may be an old copy.
 import { type Game as OracleGame, type GameStatus, Problem } from "island-escrow";
+import { TITLES } from "../game/formats.ts";
 import { callOff, isOn } from "../game/holds.ts";
 import { countOf } from "../game/stages.ts";
 import { type Game, newGame } from "../game/state.ts";
@@ -65,7 +66,8 @@ async function compare(context: Context, game: Game, held: OracleGame, isCopy: b
 
 /** A game that is announced with another way to join is another program's, which shares the key. */
 function callOffUnknown({ store, address, log }: Context, { gameId, buyIn, announcement }: OracleGame): void {
-  if (announcement && announcement.joinUrl !== `mailto:${address}`) return;
+  const isOwn = !announcement || announcement.joinUrl === `mailto:${address}` || announcement.title === TITLES.quick;
+  if (!isOwn) return;
   const game = newGame(gameId, { buyIn, signedBallots: "optional", joinProof: "required" });
   callOff(game, LOST_MOVES);
   store.add(game);

@@ -1,26 +1,42 @@
 // Gives each game that is not done a table of the table kit's, and sees it through to its end.
 import { Problem } from "island-escrow";
-import { openTable, type Table, type TableEvent } from "island-escrow/table";
+import { openTable, type Table, type TableEvent, type TableOptions } from "island-escrow/table";
+import { formatOf, TITLES } from "../game/formats.ts";
 import { BOT_NAMES } from "../game/names.ts";
 import { rulesOf } from "../game/stages.ts";
 import { type Game, SEATS } from "../game/state.ts";
-import { HOUR_MS, MINUTE_MS, TURN_MS } from "../game/time.ts";
+import { HOUR_MS, MINUTE_MS } from "../game/time.ts";
 import { type Context, repeat, RETRY_MS } from "./context.ts";
 import { applyEvent } from "./events.ts";
 import { timeLostToJoining } from "./holds.ts";
+import { sendResult } from "./result.ts";
 import { playGame } from "./turns.ts";
 
 /** A table that nobody joins is cancelled after this long. */
 const OPEN_MS = 7 * 24 * HOUR_MS;
 
-function descriptionOf({ address }: Context, { terms }: Game): string {
-  const sentences = [
-    "Pay the buy-in on this game's page, or with the escrow's deposit call. A plain transfer is lost.",
-    `Then mail ${address} a line JOIN and a line WALLET: with your wallet's address.`,
+function howToJoin({ address, publicUrl }: Context, game: Game): string[] {
+  const { invitationHash, joinProof } = game.terms;
+  if (invitationHash !== null) return ["This table is private. Do not pay unless you have its invitation."];
+  const byApi = `A person joins at ${publicUrl()}/join and an agent starts from ${publicUrl()}/llms.txt`;
+  if (!formatOf(game).takesMail) return ["A quick game, which takes no mail.", byApi];
+  return [
+    `Pay the buy-in on this game's page, and never by a plain transfer. Then mail ${address} a line JOIN and a line WALLET: with your wallet's address.`,
+    ...(joinProof === "required" ? ["Add a line PROOF: with your wallet's Join proof."] : []),
+    `You can also play without mail. ${byApi}`,
   ];
-  if (terms.joinProof === "required") sentences.push("Add a line PROOF: with your wallet's Join proof.");
-  if (terms.signedBallots === "required") sentences.push("Every ballot must be signed.");
-  return sentences.join(" ");
+}
+
+function announcementOf(context: Context, game: Game): NonNullable<TableOptions["announcement"]> {
+  // An announcement links only to https: addresses.
+  const link = (path: string): string => (context.publicUrl().startsWith("https:") ? context.publicUrl() + path : "");
+  const signing = game.terms.signedBallots === "required" ? ["Every ballot must be signed."] : [];
+  return {
+    title: TITLES[game.terms.format],
+    description: [...signing, ...howToJoin(context, game)].join(" "),
+    rulesUrl: link("/rules.txt"),
+    joinUrl: formatOf(game).takesMail ? `mailto:${context.address}` : link("/join"),
+  };
 }
 
 async function hear(context: Context, event: TableEvent, table: Table): Promise<void> {
@@ -36,12 +52,13 @@ async function hear(context: Context, event: TableEvent, table: Table): Promise<
 function markDone(game: Game): [] {
   game.isDone = true;
   game.addresses = {};
+  game.lastMoves = {};
   return [];
 }
 
 async function runToEnd(context: Context, table: Table): Promise<void> {
   const { store, tables, madeUpFor } = context;
-  void playGame(context, table);
+  void playGame(context, table.gameId).then(() => sendResult(context, table));
   await table.ended();
   await repeat(
     context,
@@ -55,6 +72,7 @@ async function runToEnd(context: Context, table: Table): Promise<void> {
 
 async function openTableOf(context: Context, game: Game): Promise<void> {
   const { store, host, clock, signal, onError } = context;
+  const { answerMs, joinWindowMs, hasHost } = formatOf(game);
   const table = await openTable({
     referee: context.oracle,
     gameId: game.id,
@@ -63,19 +81,15 @@ async function openTableOf(context: Context, game: Game): Promise<void> {
     joinProof: "optional",
     rules: rulesOf(game),
     seats: SEATS,
-    house: host ? [host.seat, ...BOT_NAMES] : BOT_NAMES,
+    house: host && hasHost && game.terms.invitationHash === null ? [host.seat, ...BOT_NAMES] : BOT_NAMES,
     openMs: OPEN_MS,
-    answerMs: TURN_MS,
-    joinWindowMs: HOUR_MS,
+    answerMs,
+    joinWindowMs,
     topUpMs: 10 * MINUTE_MS,
-    announcement: {
-      title: "The Island",
-      description: descriptionOf(context, game),
-      joinUrl: `mailto:${context.address}`,
-    },
+    announcement: announcementOf(context, game),
     database: context.databaseFile,
     onEvent: (event, table) => hear(context, event, table),
-    downtimeMs: () => timeLostToJoining(context),
+    downtimeMs: () => timeLostToJoining(context, game.terms.format),
     onError,
     clock,
     signal,

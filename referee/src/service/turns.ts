@@ -1,21 +1,25 @@
-// Takes one game from its opening to its result, by the clock.
-import type { Table } from "island-escrow/table";
+// Takes one game from its opening to the end of play.
+import { formatOf } from "../game/formats.ts";
+import { isMailHandle } from "../game/handles.ts";
 import { isOn } from "../game/holds.ts";
 import type { Letter } from "../game/letter.ts";
-import { ejectionLetters, endLetters, turnLetters } from "../game/play-letters.ts";
+import { ejectionLetters, endLetters, reminderLetters, turnLetters } from "../game/play-letters.ts";
 import { advance } from "../game/play.ts";
+import { hasEveryMove } from "../game/stages.ts";
 import type { Game } from "../game/state.ts";
+import { MINUTE_MS } from "../game/time.ts";
 import { writeTranscript } from "../game/transcript.ts";
 import { type Context, repeat } from "./context.ts";
 import { isHeld, makeUpForOutages } from "./holds.ts";
 import { fileHouseBallots } from "./house.ts";
-import { sendResult } from "./result.ts";
 
 /** The time of day can move against a timer's, and an outage can begin or end at any moment. */
 const LOOK_MS = 1_000;
+/** Before a turn's deadline. */
+const REMINDER_MS = 7 * MINUTE_MS;
 
 /** What a game's announcement says of its deadline in play. */
-export const DEADLINE_LABELS = { turn: "The turn closes.", pause: "The next stage begins." };
+export const DEADLINE_LABELS = { turn: "The turn closes.", pause: "The next stage begins.", quick: "Play began." };
 
 async function step(context: Context, game: Game): Promise<Letter[]> {
   if (game.phase !== "playing" || isHeld(context, game)) return [];
@@ -35,39 +39,70 @@ async function tellOfStep(context: Context, game: Game, now: number): Promise<Le
   return [...ejectionLetters(game), ...turnLetters(game)];
 }
 
+const needsReminder = (game: Game, leftMs: number): boolean =>
+  formatOf(game).takesMail && game.turn !== null && !game.turn.isReminded && leftMs > 0 && leftMs <= REMINDER_MS;
+
+function remind(game: Game): Letter[] {
+  if (game.phase !== "playing" || !game.turn) return [];
+  game.turn.isReminded = true;
+  return reminderLetters(game);
+}
+
 /** Before anybody's silence counts, the referee makes sure that it could have heard them, and has read all that came. */
 async function listenToTheEnd({ check, mailbox }: Context, game: Game): Promise<void> {
+  const handles = Object.values(game.addresses);
+  const byMail = handles.filter(isMailHandle);
+  if (byMail.length < handles.length) await check("site");
+  if (byMail.length === 0) return;
   await Promise.all([check("resolver"), check("listener"), check("route")]);
-  await mailbox.drained(Object.values(game.addresses));
+  await mailbox.drained(byMail);
 }
 
-function announceDeadline(table: Table, { dueAt, turn }: Game): Promise<void> {
-  return table.announce({ deadline: dueAt / 1000, deadlineLabel: DEADLINE_LABELS[turn ? "turn" : "pause"] });
+/** A quick turn costs the oracle no request, so such a game announces only that it has begun. */
+async function announceDeadline({ tables }: Context, { id, terms, dueAt, turn, stageIndex }: Game): Promise<void> {
+  if (terms.format === "quick" && stageIndex >= 0) return;
+  const deadlineLabel = DEADLINE_LABELS[terms.format === "quick" ? "quick" : turn ? "turn" : "pause"];
+  await tables.get(id)?.announce({ deadline: Math.floor(dueAt / 1000), deadlineLabel });
 }
 
-/** Resolves once the oracle has the result, the game has ended, or the referee stops. */
-export async function playGame(context: Context, table: Table): Promise<void> {
+/** Resolves once play has ended, or the referee stops. */
+export function playGame(context: Context, gameId: bigint): Promise<void> {
   const { store, stalls, clock, signal } = context;
-  const { gameId } = table;
   const game = (): Game => store.game(gameId) as Game;
   let announcedDueAt: number | undefined;
+
+  /** Waits so long, or until the game is no longer as it was `seen`. */
+  async function pause(ms: number, seen: Game): Promise<void> {
+    if (game() !== seen) return;
+    const ending = new AbortController();
+    const wake = (): void => ending.abort();
+    store.changes.once(String(gameId), wake);
+    signal.addEventListener("abort", wake);
+    await clock.sleep(ms, ending.signal).catch(() => {});
+    store.changes.off(String(gameId), wake);
+    signal.removeEventListener("abort", wake);
+  }
 
   async function look(): Promise<void> {
     const mayGoOn = await makeUpForOutages(context, game());
     const current = game();
-    if (current.phase !== "playing") return clock.sleep(isOn(current) ? LOOK_MS : 0, signal);
+    if (!isOn(current)) return;
+    if (current.phase !== "playing") return pause(LOOK_MS, current);
     if (current.dueAt !== announcedDueAt) {
-      await announceDeadline(table, current);
+      await announceDeadline(context, current);
       announcedDueAt = current.dueAt;
     }
+    if (!mayGoOn) return pause(LOOK_MS, current);
 
-    const leftMs = current.dueAt - clock.now();
-    if (!mayGoOn || stalls.isBehind()) return clock.sleep(LOOK_MS, signal);
-    if (leftMs > 0) return clock.sleep(Math.min(leftMs, LOOK_MS), signal);
-    if (current.turn) await listenToTheEnd(context, current);
+    if (!hasEveryMove(current)) {
+      const leftMs = current.dueAt - clock.now();
+      if (needsReminder(current, leftMs)) return store.update(gameId, remind);
+      if (leftMs > 0) return pause(Math.min(leftMs, LOOK_MS), current);
+      if (current.turn && stalls.isBehind()) return pause(LOOK_MS, current);
+      if (current.turn) await listenToTheEnd(context, current);
+    }
     await store.update(gameId, (draft) => step(context, draft));
   }
 
-  await repeat(context, () => isOn(game()), look);
-  await sendResult(context, table);
+  return repeat(context, () => isOn(game()), look);
 }

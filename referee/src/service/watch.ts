@@ -1,22 +1,26 @@
 // The referee's rounds: it probes its own parts, notes that it is alive, and forgets what it no longer needs.
 import { forgetEndedTables } from "island-escrow/table";
+import { isMailHandle } from "../game/handles.ts";
 import { isOn } from "../game/holds.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../game/time.ts";
 import type { Probed } from "../health/probes.ts";
 import { ECHO_MINUTES } from "../mail/echo.ts";
 import { prunePostmaster } from "../mail/postmaster.ts";
 import { type Context, repeat } from "./context.ts";
-import { playersOf } from "./holds.ts";
+import { noteAlive, playersOf } from "./holds.ts";
 
 /** A turn whose letter has waited so long would leave its player under ten minutes. */
 const LETTER_WAIT_MS = 5 * MINUTE_MS;
 const RECOVERY_MS = 5_000;
+/** A relay may lock out whoever tries too often. */
+const ECHO_RETRY_MS = 30_000;
 export const MAIL_KEPT_MS = 30 * DAY_MS;
 export const PROOFS_KEPT_MS = 180 * DAY_MS;
 
 /** How often each part is probed while anybody's time runs. The chain is needed only for some signatures. */
 const PROBED_EVERY_MS: Record<Probed, number> = {
   disk: MINUTE_MS,
+  site: RECOVERY_MS,
   resolver: MINUTE_MS,
   listener: MINUTE_MS,
   route: ECHO_MINUTES * MINUTE_MS,
@@ -31,22 +35,20 @@ function senseBacklog({ store, health, clock }: Context): void {
 
 function keepProbing(context: Context, part: Probed): Promise<void> {
   const { store, health, check, clock, signal } = context;
-  const hasPlayers = (): boolean => store.live().some((game) => isOn(game) && playersOf(context, game).length > 0);
+  const needsPart = (handle: string): boolean => part === "disk" || isMailHandle(handle) === (part !== "site");
+  const hasPlayers = (): boolean => store.live().some((game) => isOn(game) && playersOf(context, game).some(needsPart));
   let probedAt = 0;
 
   async function look(): Promise<void> {
     await clock.sleep(RECOVERY_MS, signal);
-    const isDue = Math.abs(clock.now() - probedAt) >= PROBED_EVERY_MS[part] && hasPlayers();
-    if (!isDue && !health.partsDown().includes(part)) return;
+    const sinceMs = Math.abs(clock.now() - probedAt);
+    const isDue = sinceMs >= PROBED_EVERY_MS[part] && hasPlayers();
+    const isDown = health.partsDown().includes(part) && (part !== "route" || sinceMs >= ECHO_RETRY_MS);
+    if (!isDue && !isDown) return;
     probedAt = clock.now();
     await check(part);
   }
   return repeat(context, () => true, look);
-}
-
-/** After a crash, the outage is counted from the last such note. */
-function noteAlive({ store, health, clock }: Context): void {
-  if (!health.downtime().isDown) store.life.beat(clock.now());
 }
 
 function prune({ store, databaseFile, postmasterFolder, clock }: Context): void {

@@ -37,8 +37,10 @@ function usesLog(file: string): boolean {
   return byte[0] === 2;
 }
 
+const versionOf = (database: Database.Database): number => database.pragma("user_version", { simple: true }) as number;
+
 function migrate(database: Database.Database, owner: string, isNew: boolean): void {
-  const version = database.pragma("user_version", { simple: true }) as number;
+  const version = versionOf(database);
   if (version > MIGRATIONS.length) throw new Error("The database is from a newer release of the referee.");
   if (version === 0 && !isNew)
     throw new Error(
@@ -64,10 +66,12 @@ function connect(file: string, owner: string): Database.Database {
     // In WAL mode, anything less can lose a ballot when the power fails.
     database.pragma("synchronous = FULL");
     database.pragma("secure_delete = ON");
-    database.transaction(migrate)(database, owner, isNew);
     // A crash leaves the log behind. So a file that was open and has none is a copy, and may lack the latest moves.
-    const noteOpening = `update life set "isCopy" = "isCopy" or ("isOpen" and ?), "isOpen" = 1, starts = starts + 1`;
-    database.prepare(noteOpening).run(Number(!hasLog));
+    // This comes first, since a start that is refused clears the log away as it closes.
+    if (hasLog && versionOf(database) > 1) database.exec(`update life set "isOpen" = 0`);
+    database.transaction(migrate)(database, owner, isNew);
+    const noteOpening = `update life set "isCopy" = "isCopy" or "isOpen", "isOpen" = 1, starts = starts + 1`;
+    database.exec(noteOpening);
     database.pragma("journal_mode = WAL");
     database.pragma("wal_checkpoint(TRUNCATE)");
     return database;
@@ -75,6 +79,13 @@ function connect(file: string, owner: string): Database.Database {
     database.close();
     throw error;
   }
+}
+
+/** For games that need not outlive the process. */
+export function memoryDatabase(): Database.Database {
+  const database = new Database(":memory:");
+  migrate(database, "memory", true);
+  return database;
 }
 
 /** It refuses a file that another referee has open. */

@@ -10,6 +10,8 @@ interface Row {
   isCopy: number;
   /** Names the relay and the address by which a letter to itself has last come back. */
   echoedThrough: string | null;
+  /** The public address at which it has last reached its own site. */
+  reachedAt: string | null;
 }
 
 export class Life {
@@ -30,6 +32,10 @@ export class Life {
 
   noteCompared(): void {
     this.#database.exec(`update life set "isCopy" = 0`);
+  }
+
+  noteReached(url: string): void {
+    this.#database.prepare(`update life set "reachedAt" = ?`).run(url);
   }
 
   noteEcho(route: string): void {

@@ -38,5 +38,13 @@ const addOutages = (database: Database): unknown =>
     update games set state = json_set(state, '$.payment.credited', json('[]')) where state ->> 'payment' is not null;
     update games set state = json_set(state, '$.addresses', json('{}')) where "isDone";`);
 
+const addTokens = (database: Database): unknown =>
+  database.exec(`
+    create table tokens (
+      game text not null, wallet text not null, hash text not null unique, at integer not null, primary key (game, wallet));
+    alter table life add "reachedAt" text;
+    update games set state = json_set(state, '$.turnedAway', json('{}'), '$.lastMoves', json('{}'),
+      '$.terms.format', 'standard', '$.terms.invitationHash', null, '$.terms.isPractice', json('false'));`);
+
 /** The database's version is the number of steps that it has had. */
-export const MIGRATIONS = [createTables, addOutages];
+export const MIGRATIONS = [createTables, addOutages, addTokens];

@@ -2,11 +2,12 @@
 import { createHash, randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Database } from "better-sqlite3";
+import { isMailHandle } from "../game/handles.ts";
 import type { Letter } from "../game/letter.ts";
-import { HOUR_MS } from "../game/time.ts";
+import { DAY_MS, HOUR_MS, TURN_MS } from "../game/time.ts";
 
-/** In an hour, to those who have never paid. Otherwise strangers could use up the relay's quota. */
-export const MOST_NOTICES = 120;
+/** These keep players and strangers from using up the relay's quota, which would hold every game. */
+export const MOST_ANSWERS = { toOneInAQuarter: 10, toStrangersInAnHour: 120, toStrangersInADay: 400 };
 export const LONGEST_PAUSE_MS = HOUR_MS;
 
 export interface Posted {
@@ -29,9 +30,11 @@ export class Outbox extends EventEmitter<{ posted: [] }> {
     this.#database = database;
   }
 
-  post(letters: Letter[], now: number): void {
+  /** A seat that a token plays gets no letters, since it asks for all that they would say. */
+  post(all: Letter[], now: number): void {
+    const letters = all.filter(({ to }) => isMailHandle(to));
     for (const letter of letters) {
-      if (letter.isNotice && !this.#hasRoomForNotice(letter.to, now)) continue;
+      if (letter.once && !letter.topic && !this.#hasRoomForAnswer(letter, now)) continue;
       const topic = letter.topic ?? null;
       const once = letter.once ? createHash("sha256").update(letter.once).digest("hex") : null;
       this.#database.prepare("delete from outbox where topic = ? and status = 'waiting'").run(topic);
@@ -93,10 +96,19 @@ export class Outbox extends EventEmitter<{ posted: [] }> {
     this.#database.prepare("update outbox set at = ? where recipient = ? and status = 'waiting'").run(at, recipient);
   }
 
-  /** Only someone who has paid is ever sent more than a notice. */
-  #hasRoomForNotice(recipient: string, now: number): boolean {
-    const select = `select exists (select 1 from outbox where recipient = :recipient and not "isNotice")
-      or (select count(*) from outbox where "isNotice" and "postedAt" between :now - ${HOUR_MS} and :now) < ${MOST_NOTICES}`;
-    return this.#database.prepare(select).pluck().get({ recipient, now }) === 1;
+  #hasRoomForAnswer({ to, isNotice }: Letter, now: number): boolean {
+    const count = (where: string, ...values: unknown[]): number =>
+      this.#database
+        .prepare(`select count(*) from outbox where ${where}`)
+        .pluck()
+        .get(...values) as number;
+    const [quarter, lately] = [now - (now % TURN_MS), `"postedAt" between ? and ?`];
+    if (count(`recipient = ? and once is not null and ${lately}`, to, quarter, now) >= MOST_ANSWERS.toOneInAQuarter)
+      return false;
+
+    // Only someone who has paid is ever sent more than a notice.
+    if (!isNotice || count(`recipient = ? and not "isNotice"`, to) > 0) return true;
+    const noticesIn = (ms: number): number => count(`"isNotice" and ${lately}`, now - ms, now);
+    return noticesIn(HOUR_MS) < MOST_ANSWERS.toStrangersInAnHour && noticesIn(DAY_MS) < MOST_ANSWERS.toStrangersInADay;
   }
 }

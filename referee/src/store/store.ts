@@ -1,4 +1,5 @@
 // The games, and the mail that has been dealt with. Games that are not done are also held in memory.
+import { EventEmitter, once } from "node:events";
 import type { Database } from "better-sqlite3";
 import type { Address } from "viem";
 import type { Letter } from "../game/letter.ts";
@@ -7,6 +8,7 @@ import type { Mail } from "../mail/mailbox.ts";
 import { Life } from "./life.ts";
 import { Lines } from "./lines.ts";
 import { Outbox } from "./outbox.ts";
+import { Tokens } from "./tokens.ts";
 
 const RECENT_GAMES = 20;
 
@@ -22,6 +24,9 @@ type Change = (draft: Game) => Letter[] | Promise<Letter[]>;
 export class Store {
   readonly outbox: Outbox;
   readonly life: Life;
+  readonly tokens: Tokens;
+  /** Emits a game's id each time that a change of it is saved. */
+  readonly changes = new EventEmitter().setMaxListeners(0);
   /** Counts the starts on this database. */
   readonly start: number;
 
@@ -36,6 +41,7 @@ export class Store {
     this.#now = now;
     this.outbox = new Outbox(database);
     this.life = new Life(database);
+    this.tokens = new Tokens(database);
     this.start = this.life.read().starts;
     for (const game of this.#select(`where "isDone" = 0 order by rowid`)) this.#live.set(game.id, game);
   }
@@ -64,8 +70,9 @@ export class Store {
     this.#live.set(game.id, game);
   }
 
-  /** For a game that the oracle would not open. */
+  /** For a game that the oracle would not open, or a practice game. */
   remove(id: bigint): void {
+    this.#database.prepare("delete from tokens where game = ?").run(String(id));
     this.#database.prepare("delete from games where id = ?").run(String(id));
     this.#live.delete(id);
   }
@@ -81,7 +88,16 @@ export class Store {
         this.answer(cause, letters);
       })();
       this.#hold(draft);
+      this.changes.emit(String(id));
     });
+  }
+
+  /** Resolves once a game is no longer as it is now, other than by a move, or once the signal aborts. */
+  async stepOf(id: bigint, signal: AbortSignal): Promise<void> {
+    const markOf = (game?: Game): string => [game?.phase, game?.lastEvent, game?.turnNumber].join();
+    const mark = markOf(this.game(id));
+    while (!signal.aborted && markOf(this.game(id)) === mark)
+      await once(this.changes, String(id), { signal }).catch(() => {});
   }
 
   /** Posts the letters, and notes that the mail has been dealt with. */
@@ -118,6 +134,7 @@ export class Store {
   prune({ mailBefore, proofsBefore }: { mailBefore: number; proofsBefore: number }): void {
     this.#database.prepare("delete from received where at < ?").run(mailBefore);
     this.#database.prepare(`delete from outbox where at < ? and (status != 'waiting' or "isNotice")`).run(mailBefore);
+    this.#database.prepare("delete from tokens where at < ?").run(proofsBefore);
     this.#database.prepare("delete from proofs where at < ?").run(proofsBefore);
   }
 

@@ -1,19 +1,33 @@
-// The public site. It only reads.
+// The referee's HTTP server: the public site, the JSON API and MCP.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { secureHeaders } from "hono/secure-headers";
+import { RateLimiterMemory } from "rate-limiter-flexible";
+import { ApiError } from "../api/errors.ts";
+import { jsonRoutes, refuse } from "../api/http.ts";
+import { mcpRoutes } from "../api/mcp.ts";
+import { openApiOf } from "../api/openapi.ts";
+import { performerOf } from "../api/perform.ts";
+import { RULES } from "../game/rules.ts";
 import type { Game } from "../game/state.ts";
 import type { Transcript } from "../game/transcript.ts";
 import type { Context } from "../service/context.ts";
-import { frontPage, gamePage } from "./pages.ts";
+import { bundled } from "./bundle.ts";
+import { clientOf } from "./client.ts";
+import { guideOf, mcpGuideOf, MOST_BODY_BYTES, SKILL_HEADER } from "./guide.ts";
+import { frontPage, gamePage, joinPage } from "./pages.ts";
 import { gameStatusOf, statusOf } from "./status.ts";
 
 const ASSETS = { "style.css": "text/css", "live.js": "text/javascript" };
+const SCRIPT = { "content-type": "text/javascript; charset=utf-8" };
+/** Of one client, on every route together. It leaves room for dozens of agents behind one address. */
+const REQUESTS_A_MINUTE = 3_000;
 
 const POLICY = {
   defaultSrc: ["'none'"],
@@ -23,12 +37,14 @@ const POLICY = {
   imgSrc: ["data:"],
 };
 
-function routesOf(context: Context): Hono {
+function pageRoutes(context: Context): Hono {
   const app = new Hono();
   const gameOf = (id: string): Game | undefined => (/^\d{1,78}$/.test(id) ? context.store.game(BigInt(id)) : undefined);
+  const joinScript = bundled("src/web/join/main.ts", "browser");
 
-  app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }), cors());
-  app.get("/", (c) => c.html(frontPage(statusOf(context))));
+  app.get("/", (c) => c.html(frontPage(statusOf(context), context.publicUrl())));
+  app.get("/join", (c) => c.html(joinPage(statusOf(context))));
+  app.get("/join.js", async (c) => c.body(await joinScript(), 200, SCRIPT));
   app.get("/status.json", (c) => c.json(statusOf(context), 200, { "cache-control": "no-cache" }));
   app.get("/games/:id", (c) => {
     const game = gameOf(c.req.param("id"));
@@ -45,7 +61,51 @@ function routesOf(context: Context): Hono {
     const text = readFileSync(new URL(file, import.meta.url), "utf8");
     app.get(`/${file}`, (c) => c.body(text, 200, { "content-type": type }));
   }
+  return app;
+}
+
+function agentRoutes(context: Context): Hono {
+  const app = new Hono();
+  const { publicUrl } = context;
+  const perform = performerOf(context);
+  const player = bundled("player/main.ts", "node");
+
+  app.get("/llms.txt", (c) => c.text(guideOf(context)));
+  app.get("/SKILL.md", (c) => c.text(SKILL_HEADER + guideOf(context)));
+  app.get("/rules.txt", (c) => c.text(RULES));
+  app.get("/openapi.json", (c) => c.json(openApiOf(publicUrl())));
+  app.get("/play.mjs", async (c) =>
+    c.body(`const REFEREE_URL = ${JSON.stringify(publicUrl())};\n${await player()}`, 200, SCRIPT),
+  );
+  app.route("/", jsonRoutes(perform));
+  app.route(
+    "/",
+    mcpRoutes(perform, () => mcpGuideOf(publicUrl()), publicUrl),
+  );
+  return app;
+}
+
+function routesOf(context: Context): Hono {
+  const app = new Hono();
+  const limiter = new RateLimiterMemory({ points: REQUESTS_A_MINUTE, duration: 60 });
+  const tooLarge = new ApiError("too_large", `A body may have ${MOST_BODY_BYTES} bytes.`, "Send shorter messages.");
+  const tooMany = new ApiError(
+    "too_many",
+    `One client may make ${REQUESTS_A_MINUTE} requests a minute.`,
+    "Wait, and try again.",
+    10,
+  );
+
+  // It comes before the limit, so that no flood from the referee's own address can pass for an outage.
+  app.get("/healthz", (c) => c.text("ok"));
+  app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }), cors());
+  app.use((c, next) => limiter.consume(clientOf(c)).then(next, () => refuse(c, tooMany)));
+  app.use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: (c) => refuse(c, tooLarge) }));
+  app.route("/", pageRoutes(context));
+  app.route("/", agentRoutes(context));
+  app.notFound((c) => c.text("There is no such page. An agent starts at /llms.txt\n", 404));
   app.onError((error, c) => {
+    if (error instanceof ApiError) return refuse(c, error);
     context.onError(error);
     return c.text("The referee cannot answer now.", 500);
   });

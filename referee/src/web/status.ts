@@ -1,8 +1,8 @@
 // status.json: all that the public may know of the games. It has no address, no message and no ballot.
 import type { Seat } from "island-escrow";
 import { isOn } from "../game/holds.ts";
-import { paymentNews } from "../game/payment.ts";
-import { conclusionOf, currentStage, ejectedIn, pastStages, rulesOf, summaryOf } from "../game/stages.ts";
+import { newsOf } from "../game/news.ts";
+import { currentStage, ejectedIn, pastStages, rulesOf } from "../game/stages.ts";
 import { type Game, SEATS } from "../game/state.ts";
 import { inUtc } from "../game/time.ts";
 import { pageUrlOf, transcriptUrlOf } from "../game/transcript.ts";
@@ -17,6 +17,8 @@ export interface GameStatus {
   phase: Game["phase"];
   /** The referee has an outage, so nobody's time runs. */
   isHeld: boolean;
+  format: string;
+  isPrivate: boolean;
   rules: string;
   /** Amounts are in base units, a million to the USDC. */
   buyIn: string;
@@ -50,18 +52,6 @@ export interface Status {
 const HOW_TO_PAY =
   "Pay at a game's payUrl, or with the escrow's deposit(gameId) call. Never use a plain transfer: that money is lost.";
 
-function newsOf(game: Game): string[] {
-  const { phase, reason, callOff, payment } = game;
-  const news = game.stageIndex < 0 ? [] : pastStages(game).map((stage) => summaryOf(game, stage));
-  if (phase === "over" || phase === "paid") {
-    news.push(callOff === null ? conclusionOf(game) : `Called off, with every deposit going back: ${callOff}`);
-    if (callOff === null && game.transcript === null) news.push("Its transcript was lost in a restore from a backup.");
-  }
-  if (phase === "over") news.push(reason === null ? "It waits for the approver." : `The approver objects: ${reason}`);
-  if (phase === "cancelled") news.push(`Cancelled: ${reason}`);
-  return payment ? [...news, ...paymentNews(game, payment)] : news;
-}
-
 export function gameStatusOf(context: Context, game: Game): GameStatus {
   const { tables, clock, publicUrl, payUrlOf } = context;
   const { phase, terms, turn } = game;
@@ -69,7 +59,7 @@ export function gameStatusOf(context: Context, game: Game): GameStatus {
   const standing = phase === "filling" ? tables.get(game.id)?.standing() : undefined;
   const seated = standing?.entrants.filter(({ stage }) => stage === "seated") ?? [];
   const seats = standing ? seated.map(({ name }) => ({ name, kind: "player" as const })) : game.seats;
-  const ejected = game.stageIndex < 0 ? [] : ejectedIn(pastStages(game));
+  const ejected = ejectedIn(pastStages(game));
   const isPlaying = phase === "playing";
 
   function countdown(): GameStatus["countdown"] {
@@ -87,6 +77,8 @@ export function gameStatusOf(context: Context, game: Game): GameStatus {
     payUrl: payUrlOf(game.id),
     phase,
     isHeld: held,
+    format: terms.format,
+    isPrivate: terms.invitationHash !== null,
     rules: rulesOf(game),
     buyIn: String(terms.buyIn),
     pot: String(game.pot),

@@ -23,6 +23,7 @@ export async function serveReferee({ stack }, { relayUrl, dkim, resolver, smtpPo
     ISLAND_ORACLE_URL: stack.oracleUrl,
     ISLAND_REFEREE_KEY: stack.refereeKey,
     REFEREE_ADDRESS,
+    REFEREE_FORMATS: "standard",
     REFEREE_RELAY_URL: relayUrl,
     REFEREE_DKIM_SELECTOR: dkim.selector,
     REFEREE_DNS_SERVERS: resolver.address,

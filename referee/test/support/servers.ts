@@ -36,11 +36,11 @@ export const DOVECOT = process.getuid?.() === 0 && (find("dovecot") ?? installDo
 export const needsResolver = needs(DNSMASQ && find("prlimit"), "it needs Linux, and `apt-get install dnsmasq-base`");
 export const needsPostfix = needs(DNSMASQ && POSTFIX, "it needs root, and Debian's postfix and dnsmasq-base");
 
-/** It knows `zone`, and has no server to ask about a name outside `.test`, so it refuses that. */
+/** It knows `zone`, and has no server to ask about a name outside `.test` and `.com`, so it refuses that. */
 export async function startResolver(zone) {
   const port = await freePort();
   const records = Object.entries(zone).map(([name, parts]) => `--txt-record=${name},${parts.join(",")}`);
-  const flags = ["--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/test/"];
+  const flags = ["--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/test/com/"];
   const address = `127.0.0.1:${port}`;
   const client = new Resolver({ timeout: 500, tries: 1 });
   client.setServers([address]);

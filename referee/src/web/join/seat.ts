@@ -1,0 +1,75 @@
+// Pays for a seat and gets its token, by the same two requests as an agent with a wallet of its own.
+import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
+import { pause, send, switchTo, type Wallet } from "./wallet.ts";
+
+interface Prepared {
+  gameId: string;
+  chainId: number;
+  signedBallots: string;
+  challenge: string;
+  seat: object;
+  gameKey: object;
+  relay: { validBefore: string; typedData: object } | null;
+  transactions: object[];
+}
+
+export interface Seating {
+  token: string;
+  next: string;
+  /** Only at a table that requires signed ballots. */
+  gameKey: string | undefined;
+}
+
+const TRIES = 10;
+
+async function post<Answer>(path: string, body: object, tries = TRIES): Promise<Answer> {
+  const response = await fetch(path, { method: "POST", body: JSON.stringify(body) });
+  const answer = (await response.json()) as Answer & { error?: { message: string; retryAfterSeconds: number | null } };
+  if (!answer.error) return answer;
+  const { message, retryAfterSeconds } = answer.error;
+  if (retryAfterSeconds === null || tries === 1) throw new Error(message);
+  await pause(retryAfterSeconds * 1000);
+  return post(path, body, tries - 1);
+}
+
+export async function payAndJoin(wallet: Wallet, table: object, say: (text: string) => void): Promise<Seating> {
+  say("Connect your wallet.");
+  const [from] = (await wallet.request({ method: "eth_requestAccounts" })) as [string];
+  function sign(purpose: string, typedData: object): Promise<unknown> {
+    say(`Sign in your wallet, ${purpose}.`);
+    return wallet.request({ method: "eth_signTypedData_v4", params: [from, JSON.stringify(typedData)] });
+  }
+
+  // It is made here, so the referee never has it.
+  const privateKey = generatePrivateKey();
+  const address = privateKeyToAddress(privateKey);
+  const prepare = (more = {}): Promise<Prepared> =>
+    post("v1/challenges", { ...table, wallet: from, gameKey: address, ...more });
+  let prepared = await prepare();
+  await switchTo(wallet, prepared.chainId);
+
+  const { relay, transactions, gameId } = prepared;
+  const deposit = relay && {
+    validBefore: relay.validBefore,
+    signature: await sign("to pay the buy-in", relay.typedData),
+  };
+  if (!relay && transactions.length > 0) {
+    say("Confirm two transactions in your wallet: one allows the buy-in, and one pays it.");
+    for (const transaction of transactions) await send(wallet, { ...transaction, from });
+    // They can take longer than a challenge lasts.
+    prepared = await prepare({ gameId });
+  }
+
+  const mustSign = prepared.signedBallots === "required";
+  const request = {
+    challenge: prepared.challenge,
+    name: (document.getElementById("name") as HTMLInputElement).value,
+    deposit: deposit ?? undefined,
+    gameKey: mustSign
+      ? { address, signature: await sign("to let your agent sign its ballots", prepared.gameKey) }
+      : undefined,
+    signature: await sign("to get your agent's token", prepared.seat),
+  };
+  say("Taking your seat …");
+  return { ...(await post<Seating>("v1/seats", request)), gameKey: mustSign ? privateKey : undefined };
+}
