@@ -32,10 +32,11 @@ interface IUSDC is IERC20 {
 ///                             |--cancel--> Cancelled
 ///                             `--after its deadline--> Expired
 ///
-/// Tokens sent here by a plain `transfer` belong to no game and are lost.
+/// Tokens sent here by a plain `transfer` belong to no game. Both keys together can send them back, or anywhere else.
 /// @dev The token is assumed to move exactly the amount asked, or nothing and say so: no fee on transfer, no rebasing,
 /// and no fallback that would swallow `receiveWithAuthorization`. It may pause, freeze, return false or call back.
 contract IslandEscrow is EIP712, ReentrancyGuardTransient {
+    using SafeERC20 for IERC20;
     using SafeERC20 for IUSDC;
 
     /// @dev Expired is never stored: `_status` derives it from the clock.
@@ -75,15 +76,22 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     bytes32 private constant ROTATION_TYPEHASH = keccak256(
         "Rotation(address operator,address approver,uint256 nonce,uint256 deadline)"
     );
+    bytes32 private constant RETURN_TYPEHASH = keccak256(
+        "Return(bytes32 transferHash,uint256 transferIndex,address asset,address wallet,uint256 amount)"
+    );
 
     IUSDC public immutable token;
     address public immutable feeRecipient;
 
-    /// @notice Opens, locks, cancels and settles games. Alone, it can force a refund or delay one, but pay nobody.
-    address public operator;
+    /// @notice The sum of all deposits, pots and credits. Whatever the escrow holds above it is a surplus.
+    /// @dev It shares the slot that every call writes. 160 bits hold four billion deposits of MAX_BUY_IN. No cast to
+    /// them loses a bit: each is of a buy-in, of at most MAX_SEATS buy-ins, or of a credit that this sum includes.
+    uint160 public owed;
     uint48 private _activityCount;
     uint48 private _activityBlock;
-    /// @notice Signs each settlement. Alone, it can do nothing.
+    /// @notice Opens, locks, cancels and settles games. Alone, it can force a refund or delay one, but pay nobody.
+    address public operator;
+    /// @notice Signs each settlement and each return. Alone, it can do nothing.
     address public approver;
     uint96 public rotationNonce;
 
@@ -91,6 +99,8 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     mapping(address account => uint256) public creditOf;
     mapping(uint256 gameId => mapping(address wallet => Stake)) public stakeOf;
     mapping(uint256 gameId => Game) internal _games;
+    /// @notice The transfers that `returnTransfer` has undone.
+    mapping(bytes32 transferHash => mapping(uint256 transferIndex => bool)) public returned;
 
     event Opened(uint256 indexed gameId, address indexed referee, uint256 buyIn, uint256 deadline);
     event Deposited(uint256 indexed gameId, address indexed wallet, uint256 amount);
@@ -108,6 +118,13 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     /// @notice A payment of the `Settled` or `Refunded` before it could not be delivered, and became a credit.
     event Credited(uint256 indexed gameId, address indexed account, uint256 amount);
     event Claimed(address indexed account, uint256 amount);
+    event Returned(
+        bytes32 indexed transferHash,
+        uint256 transferIndex,
+        address asset,
+        address indexed wallet,
+        uint256 amount
+    );
     event Rotated(address indexed operator, address indexed approver);
     /// @notice Ends every call that changes state: its serial number, from 1, and the block of the call before it. An
     /// indexer follows these links back from `activity()`, and has the whole history when no serial is missing.
@@ -128,6 +145,8 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
     error NotRefundable(uint256 gameId, address wallet);
     error NothingToRefund(uint256 gameId);
     error NoCredit(address account);
+    error AlreadyReturned(bytes32 transferHash, uint256 transferIndex);
+    error NotCovered(uint256 balance, uint256 owed);
     error RotationExpired(uint256 deadline, uint256 timestamp);
 
     modifier onlyOperator() {
@@ -229,6 +248,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         _requireSignature(approver, settlementDigest(gameId, winners, resultHash), approval);
 
         game.status = Status.Settled;
+        owed -= uint160(_pot(game));
 
         (uint256 prize, uint256 fee) = _split(_pot(game));
         emit Settled(gameId, winners, prize, feeRecipient, fee, resultHash);
@@ -280,10 +300,39 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         require(amount != 0, NoCredit(account));
 
         creditOf[account] = 0;
+        owed -= uint160(amount);
 
         emit Claimed(account, amount);
 
         token.safeTransfer(account, amount);
+    }
+
+    // -------------------------------------------- Money sent by mistake -------------------------------------------
+
+    /// @notice Undoes one plain transfer to the escrow: sends `amount` of the token `asset` back to `wallet`.
+    /// @dev A contract cannot read a past transfer, so both keys vouch for it, and the event lets anyone check them.
+    /// For the same reason `wallet` and `amount` are not checked: no check could tell a wrong one from the right one.
+    /// @param transferHash The transaction that made the transfer.
+    /// @param transferIndex The place of its `Transfer` among the logs of that transaction's receipt, from 0.
+    /// @param approval The approver's signature of `returnDigest`. It needs no nonce: a transfer is returned once.
+    function returnTransfer(
+        bytes32 transferHash,
+        uint256 transferIndex,
+        address asset,
+        address wallet,
+        uint256 amount,
+        bytes calldata approval
+    ) external nonReentrant onlyOperator recorded {
+        require(!returned[transferHash][transferIndex], AlreadyReturned(transferHash, transferIndex));
+        _requireSignature(approver, returnDigest(transferHash, transferIndex, asset, wallet, amount), approval);
+
+        returned[transferHash][transferIndex] = true;
+
+        emit Returned(transferHash, transferIndex, asset, wallet, amount);
+
+        IERC20(asset).safeTransfer(wallet, amount);
+        // Afterwards, and whatever the asset: a token can have a second address that moves the same balance.
+        _requireCovered(token.balanceOf(address(this)));
     }
 
     // ---------------------------------------------------- Keys ----------------------------------------------------
@@ -346,6 +395,18 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         return _hashTypedDataV4(keccak256(message));
     }
 
+    /// @notice The EIP-712 digest that the approver signs to return a transfer.
+    function returnDigest(
+        bytes32 transferHash,
+        uint256 transferIndex,
+        address asset,
+        address wallet,
+        uint256 amount
+    ) public view returns (bytes32) {
+        bytes memory message = abi.encode(RETURN_TYPEHASH, transferHash, transferIndex, asset, wallet, amount);
+        return _hashTypedDataV4(keccak256(message));
+    }
+
     /// @notice The EIP-712 digest that both keys sign for the next rotation.
     function rotationDigest(address newOperator, address newApprover, uint256 deadline) public view returns (bytes32) {
         bytes memory message = abi.encode(ROTATION_TYPEHASH, newOperator, newApprover, rotationNonce, deadline);
@@ -377,6 +438,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         require(stakeOf[gameId][wallet] == Stake.None, AlreadyDeposited(gameId, wallet));
 
         stakeOf[gameId][wallet] = Stake.Held;
+        owed += uint160(buyIn);
 
         emit Deposited(gameId, wallet, buyIn);
     }
@@ -386,6 +448,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         buyIn = _games[gameId].buyIn;
 
         stakeOf[gameId][wallet] = Stake.None;
+        owed -= uint160(buyIn);
 
         emit Refunded(gameId, wallet, buyIn);
     }
@@ -396,6 +459,7 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         if (amount == 0 || token.trySafeTransfer(account, amount)) return;
 
         creditOf[account] += amount;
+        owed += uint160(amount);
 
         emit Credited(gameId, account, amount);
     }
@@ -420,6 +484,10 @@ contract IslandEscrow is EIP712, ReentrancyGuardTransient {
         Status status = _status(gameId);
         require(status == expected, WrongStatus(gameId, status));
         return _games[gameId];
+    }
+
+    function _requireCovered(uint256 balance) internal view {
+        require(balance >= owed, NotCovered(balance, owed));
     }
 
     /// @dev ECDSA first, and ERC-1271 only for a real contract such as a Safe. An EIP-7702 account is never asked,

@@ -72,6 +72,34 @@ abstract contract EscrowProofs is IslandEscrow {
         assert(operator != approver && operator != address(0) && approver != address(0));
     }
 
+    /// @notice P9. If the guard of a return passes, then all that left was surplus, whichever address moved it.
+    function onlySurplusLeaves(uint256 balanceBefore, uint256 balanceAfter) external view {
+        uint256 surplus = balanceBefore > owed ? balanceBefore - owed : 0;
+        _requireCovered(balanceAfter);
+
+        assert(balanceAfter >= owed);
+        assert(balanceAfter >= balanceBefore || balanceBefore - balanceAfter <= surplus);
+    }
+
+    /// @notice P10. A deposit adds exactly its buy-in to what is owed.
+    function depositIsOwed(uint256 gameId, address wallet) external {
+        uint256 before = owed;
+        // The checker lets a sum wrap, where the escrow reverts.
+        if (before + _games[gameId].buyIn > type(uint160).max) return;
+        uint256 amount = _hold(gameId, wallet);
+
+        assert(owed == before + amount);
+    }
+
+    /// @notice P11. A refund takes exactly its buy-in from what is owed.
+    function refundIsOwedNoMore(uint256 gameId, address wallet) external {
+        uint256 before = owed;
+        if (before < _games[gameId].buyIn) return;
+        uint256 amount = _release(gameId, wallet);
+
+        assert(owed == before - amount);
+    }
+
     /// @dev The induction's hypothesis: what the first `count` winners get together.
     function _paidTo(uint256 count, uint256 prize, uint256 winners) private pure returns (uint256) {
         uint256 remainder = prize % winners;

@@ -3,7 +3,8 @@ pragma solidity 0.8.39;
 
 import {TestUSDC} from "./TestUSDC.sol";
 
-/// @notice USDC after a bad upgrade: on request, its transfers return false, call back, or burn gas.
+/// @notice USDC after a bad upgrade: on request, its transfers return false, call back, or burn gas. It also
+/// lets a `SecondAddress` move its balances.
 contract HostileToken is TestUSDC {
     bool private _returnsFalse;
     bytes private _callback;
@@ -23,6 +24,10 @@ contract HostileToken is TestUSDC {
 
     function burnGas(uint256 amount) external {
         _gasToBurn = amount;
+    }
+
+    function move(address from, address to, uint256 value) external {
+        _transfer(from, to, value);
     }
 
     function transfer(address to, uint256 value) public override returns (bool) {

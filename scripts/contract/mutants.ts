@@ -24,11 +24,13 @@ const OPERATORS: Record<string, string[]> = {
   "/": ["*"],
   "%": ["/"],
   "+=": ["=", "-="],
+  "-=": ["=", "+="],
 };
 
 /** The calls that move money, and the position of the recipient. The amount comes after it. */
 const TRANSFERS: Record<string, number> = {
   "token.safeTransfer": 0,
+  "IERC20(asset).safeTransfer": 0,
   "token.trySafeTransfer": 0,
   "token.safeTransferFrom": 1,
   "token.receiveWithAuthorization": 1,

@@ -1,5 +1,5 @@
-// Runs the mocha tests against every mutant of the escrow, and fails if they miss one. An argument keeps only the
-// mutants whose names contain it. One process does it all, and stops a mutant at its first failing test.
+// Runs the mocha tests against every mutant of the escrow, and fails if they miss one. Arguments keep only the
+// mutants whose names contain one of them. One process does it all, and stops a mutant at its first failing test.
 import { globSync } from "node:fs";
 import { tasks } from "hardhat";
 import Mocha from "mocha";
@@ -39,7 +39,8 @@ async function requirePass(source: string): Promise<void> {
 }
 
 const source = readSource(ESCROW);
-const mutants = mutantsOf(source).filter(({ name }) => name.includes(process.argv[2] ?? ""));
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : [""];
+const mutants = mutantsOf(source).filter(({ name }) => wanted.some((part) => name.includes(part)));
 let survivors = 0;
 
 await requirePass(source);

@@ -18,6 +18,9 @@ const FAULTS: Record<string, [shipped: string, faulty: string]> = {
   depositIsTakenOnce: ["stakeOf[gameId][wallet] == Stake.None", "stakeOf[gameId][wallet] != Stake.Held"],
   refundIsGivenOnce: ["stakeOf[gameId][wallet] = Stake.None;", ""],
   keysAreTwo: ["newOperator != newApprover", "newOperator != approver"],
+  onlySurplusLeaves: ["balance >= owed", "balance + 1 >= owed"],
+  depositIsOwed: ["owed += uint160(buyIn);", "owed = uint160(buyIn);"],
+  refundIsOwedNoMore: ["owed -= uint160(buyIn);", ""],
 };
 
 /**

@@ -1,5 +1,6 @@
 import { alice, bob, carol, ethers, newApprover, newOperator, referee } from "./support/chain.ts";
 import {
+  approvedReturn,
   authorization,
   BUY_IN,
   deployment,
@@ -30,6 +31,7 @@ describe("the activity chain", () => {
       () => usdc.unBlacklist(alice).then(() => escrow.claim(alice)),
       () => escrow.open(OTHER_GAME, BUY_IN, referee),
       () => escrow.cancel(OTHER_GAME),
+      () => usdc.mint(escrow, BUY_IN).then(async () => escrow.returnTransfer(...(await approvedReturn()))),
       async () => escrow.rotate(...(await rotation(newOperator, newApprover))),
     ];
     let previous = await deployment.wait();

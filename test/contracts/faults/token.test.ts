@@ -94,7 +94,7 @@ describe("known faults: the token", () => {
         ({ uint256: 0, address: alice.address, array: [], bytes32: ethers.ZeroHash, bytes: "0x" })[baseType];
       const writers = escrow.interface.fragments.filter(({ type, constant }) => type === "function" && !constant);
       const refusal = escrow.interface.encodeErrorResult("ReentrancyGuardReentrantCall");
-      expect(writers).to.have.length(10);
+      expect(writers).to.have.length(11);
 
       for (const [gameId, writer] of writers.entries()) {
         await openGame([alice], { gameId });

@@ -4,6 +4,8 @@ pragma solidity 0.8.39;
 import {Arrays} from "@openzeppelin/contracts/utils/Arrays.sol";
 import {MessageHashUtils} from "@openzeppelin/contracts/utils/cryptography/MessageHashUtils.sol";
 import {IslandEscrow as Escrow} from "../../../contracts/IslandEscrow.sol";
+import {HostileToken} from "../../../contracts/testing/HostileToken.sol";
+import {SecondAddress} from "../../../contracts/testing/SecondAddress.sol";
 import {Observer} from "./Observer.sol";
 import {VM} from "./IVm.sol";
 
@@ -24,7 +26,8 @@ contract Handler is Observer {
     uint256 private constant FUNDS = 2 ** 160;
 
     uint256 public gameCount;
-    uint256 public donated;
+    /// @notice The USDC that came by plain transfers, less what was returned.
+    uint256 public surplus;
     address public operator;
     address public approver;
     /// @notice What each account's balance and credit should add up to.
@@ -34,6 +37,9 @@ contract Handler is Observer {
     address[] private _wallets;
     mapping(uint256 gameId => Game) private _games;
     mapping(address account => uint256) private _keyOf;
+    mapping(bytes32 transferHash => mapping(uint256 transferIndex => bool)) private _returned;
+    address private immutable _secondAddress;
+    HostileToken private immutable _otherToken = new HostileToken();
     uint256 private _entropy;
 
     modifier move(uint256 seed) {
@@ -44,6 +50,7 @@ contract Handler is Observer {
     /// @dev The escrow's operator and approver have the private keys 1 and 2.
     constructor(Escrow escrow_) Observer(escrow_) {
         (operator, approver) = (_account(1), _account(2));
+        _secondAddress = address(new SecondAddress(HostileToken(address(usdc))));
         address[] memory players = new address[](WALLETS);
         for (uint256 i = 0; i < WALLETS; ++i) {
             players[i] = _account(100 + i);
@@ -149,6 +156,30 @@ contract Handler is Observer {
         _attempt(_someWallet(), abi.encodeCall(Escrow.claim, (account)), allowed);
     }
 
+    /// @dev Of USDC, by either of its addresses: a part of the surplus, all of it, a unit more, or the whole balance.
+    function returnUsdc(uint256 seed) external move(seed) {
+        (address asset, address wallet) = (_pick(2) == 0 ? address(usdc) : _secondAddress, _someWallet());
+        uint256 amount = [_pick(surplus + 1), surplus, surplus + 1, usdc.balanceOf(address(escrow))][_pick(4)];
+
+        if (!_return(asset, wallet, amount, amount <= surplus && _canMove(wallet))) return;
+        surplus -= amount;
+        due[wallet] += amount;
+    }
+
+    /// @dev Of a token that may return false, and that tries to take a refund or a credit in the middle of the call.
+    function returnOtherToken(uint256 seed) external move(seed) {
+        (uint256 amount, bool refuses) = (_pick(1e9), _rarely());
+        _otherToken.mint(address(escrow), amount);
+        _otherToken.returnFalse(refuses);
+        _otherToken.callBack(
+            _pick(2) == 0
+                ? abi.encodeCall(Escrow.refundFor, (_someGame(), _wallets))
+                : abi.encodeCall(Escrow.claim, (_someAccount()))
+        );
+
+        _return(address(_otherToken), _someWallet(), amount, !refuses);
+    }
+
     /// @dev Four keys take turns, so that roles swap and old keys come back.
     function rotate(uint256 seed) external move(seed) {
         (address newOperator, address newApprover) = (_account(1 + _pick(4)), _account(1 + _pick(4)));
@@ -182,7 +213,7 @@ contract Handler is Observer {
         if (!_canMove(wallet)) return;
 
         due[wallet] -= amount;
-        donated += amount;
+        surplus += amount;
         VM.prank(wallet);
         require(usdc.transfer(address(escrow), amount), "the donation failed");
     }
@@ -217,6 +248,17 @@ contract Handler is Observer {
         if (!_attempt(sender, call, authorized && welcome && _canMove(wallet))) return;
         stakeOf[id][wallet] = Escrow.Stake.Held;
         due[wallet] -= _games[id].buyIn;
+    }
+
+    /// @dev There are few enough names of transfers for some to come twice.
+    function _return(address asset, address wallet, uint256 amount, bool payable_) private returns (bool done) {
+        (bytes32 hash, uint256 index) = (bytes32(_pick(16)), _pick(4));
+        (address sender, address signer) = (_mostly(operator), _mostly(approver));
+        bytes memory approval = _sign(signer, escrow.returnDigest(hash, index, asset, wallet, amount));
+        bytes memory call = abi.encodeCall(Escrow.returnTransfer, (hash, index, asset, wallet, amount, approval));
+
+        done = _attempt(sender, call, payable_ && sender == operator && signer == approver && !_returned[hash][index]);
+        if (done) _returned[hash][index] = true;
     }
 
     function _refund(uint256 id, address wallet) private {

@@ -2,6 +2,7 @@
 pragma solidity 0.8.39;
 
 import {IslandEscrow as Escrow} from "../../../contracts/IslandEscrow.sol";
+import {HostileToken} from "../../../contracts/testing/HostileToken.sol";
 import {TestUSDC} from "../../../contracts/testing/TestUSDC.sol";
 import {Handler} from "./Handler.sol";
 import {VM} from "./IVm.sol";
@@ -18,7 +19,7 @@ contract Invariants {
     address[] private accounts;
 
     function setUp() external {
-        usdc = new TestUSDC();
+        usdc = new HostileToken();
         escrow = new Escrow(address(usdc), HOUSE, VM.addr(1), VM.addr(2));
         handler = new Handler(escrow);
         wallets = handler.wallets();
@@ -43,7 +44,8 @@ contract Invariants {
         }
         for (uint256 i = 0; i < accounts.length; ++i) owed += escrow.creditOf(accounts[i]);
 
-        require(usdc.balanceOf(address(escrow)) == owed + handler.donated(), "I1: the balance is not what is owed");
+        require(usdc.balanceOf(address(escrow)) == owed + handler.surplus(), "I1: the balance is not what is owed");
+        require(escrow.owed() == owed, "I1: the escrow has miscounted what it owes");
     }
 
     function invariant_I2_eachDepositLeavesOnce() external view {
@@ -91,7 +93,8 @@ contract Invariants {
 
             require(usdc.balanceOf(accounts[i]) == expected, "I5: someone did not get all of their money");
         }
-        require(usdc.balanceOf(address(escrow)) == handler.donated(), "I5: money stayed behind");
+        require(usdc.balanceOf(address(escrow)) == handler.surplus(), "I5: money stayed behind");
+        require(escrow.owed() == 0, "I5: the escrow still counts a debt");
         VM.revertToStateAndDelete(present);
     }
 
@@ -122,7 +125,7 @@ contract Invariants {
 
     /// @notice The invariants would also hold if the moves never got anywhere.
     function test_theMovesGetEveryCallAcceptedAndRefused() external {
-        function(uint256) external[14] memory moves = [
+        function(uint256) external[16] memory moves = [
             handler.open,
             handler.deposit,
             handler.depositWithAuthorization,
@@ -132,6 +135,8 @@ contract Invariants {
             handler.refund,
             handler.refundFor,
             handler.claim,
+            handler.returnUsdc,
+            handler.returnOtherToken,
             handler.rotate,
             handler.freezeOrThaw,
             handler.pauseOrResume,
@@ -141,7 +146,7 @@ contract Invariants {
         for (uint256 seed = 0; seed < 1000; ++seed)
             moves[uint256(keccak256(abi.encode(seed, "move"))) % moves.length](seed);
 
-        bytes4[10] memory selectors = [
+        bytes4[11] memory selectors = [
             Escrow.open.selector,
             Escrow.deposit.selector,
             Escrow.depositWithAuthorization.selector,
@@ -151,6 +156,7 @@ contract Invariants {
             Escrow.refund.selector,
             Escrow.refundFor.selector,
             Escrow.claim.selector,
+            Escrow.returnTransfer.selector,
             Escrow.rotate.selector
         ];
         for (uint256 i = 0; i < selectors.length; ++i) {

@@ -1,7 +1,7 @@
 // The escrow under test, and the moves of a game. `beforeEach(freshEscrow)` gives a test a new one.
 import { alice, approver, bob, carol, deployer, ethers, feeRecipient } from "./chain.ts";
 import { networkHelpers, operator, players, referee, time } from "./chain.ts";
-import { signAuthorization, signRotation, signSettlement } from "./signatures.ts";
+import { signAuthorization, signReturn, signRotation, signSettlement } from "./signatures.ts";
 
 export const Status = { None: 0, Open: 1, Locked: 2, Settled: 3, Cancelled: 4, Expired: 5 };
 export const Stake = { None: 0, Held: 1, Seated: 2 };
@@ -93,6 +93,21 @@ export async function approval(winners, { gameId = GAME, signer = approver } = {
 
 export async function settle(winners, { gameId = GAME, signer = approver } = {}) {
   return escrow.settle(gameId, winners, RESULT_HASH, await approval(winners, { gameId, signer }));
+}
+
+/** A Return of one buy-in of USDC to Alice. */
+export const mistake = (changes = {}) => ({
+  transferHash: ethers.id("a plain transfer"),
+  transferIndex: 2n,
+  asset: usdc.target,
+  wallet: alice.address,
+  amount: BUY_IN,
+  ...changes,
+});
+
+/** The arguments of a call to `returnTransfer`. */
+export async function approvedReturn(message = mistake(), signer = approver) {
+  return [...Object.values(message), await signReturn(signer, escrow, message)];
 }
 
 /** The arguments of a call to `rotate`. */
