@@ -1,5 +1,4 @@
 // Replays calls into books of the auditor's own, and holds each against what the token really moved.
-import type { Address } from "viem";
 import { type Owed, owedBy } from "../games/books.ts";
 import { emptyLedger, enter, type Ledger } from "../games/ledger.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
@@ -18,7 +17,7 @@ export interface Books {
 export function replay(subject: Subject, calls: MinedCall[]): Books {
   const ledger = emptyLedger();
   const failures = calls.flatMap((call) => {
-    const due = enterCall(subject.escrow, ledger, call);
+    const due = enterCall(subject, ledger, call);
     return [...checkSplit(subject, ledger, call), ...compareTransfers(call, due)];
   });
 
@@ -32,13 +31,15 @@ export function replay(subject: Subject, calls: MinedCall[]): Books {
 }
 
 /** Enters a call's events, and returns the transfers that they call for. */
-function enterCall(escrow: Address, ledger: Ledger, { events }: MinedCall): TokenTransfer[] {
+function enterCall({ escrow, token }: Subject, ledger: Ledger, { events }: MinedCall): TokenTransfer[] {
   const paidBefore = ledger.payouts.length;
   const due: TokenTransfer[] = [];
   for (const event of events) {
     enter(ledger, event);
     if (event.name === "Deposited") due.push({ from: event.wallet, to: escrow, amount: event.amount });
     if (event.name === "Claimed") due.push({ from: escrow, to: event.account, amount: event.amount });
+    if (event.name === "Returned" && event.asset === token)
+      due.push({ from: escrow, to: event.wallet, amount: event.amount });
   }
   for (const { wallet, amount, credited } of ledger.payouts.slice(paidBefore))
     if (amount > 0n && !credited) due.push({ from: escrow, to: wallet, amount });

@@ -14,7 +14,7 @@ import { trackReleases } from "./releases.ts";
 import { type GameRecord, keysAt, mayDecide, type Rotated } from "./signatures.ts";
 import { readWithdrawal } from "./withdrawal.ts";
 
-type Refunded = Extract<EscrowEvent, { wallet: Address }>;
+type Refunded = Extract<EscrowEvent, { gameId: bigint; wallet: Address }>;
 
 const ofType = <Type extends MessageType>(messages: Signed[], type: Type): Signed<Type>[] =>
   messages.filter((signed) => signed.type === type) as Signed<Type>[];

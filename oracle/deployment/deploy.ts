@@ -24,10 +24,13 @@ export interface SignedDeployment {
   signedTransaction: Hex;
 }
 
-export function deploymentData({ token, feeRecipient, operator, approver }: EscrowSetup): Hex {
+export function deploymentData(
+  { token, feeRecipient, operator, approver }: EscrowSetup,
+  bytecode = escrowBytecode,
+): Hex {
   return encodeDeployData({
     abi: escrowAbi,
-    bytecode: escrowBytecode,
+    bytecode,
     args: [token, feeRecipient, operator, approver],
   });
 }

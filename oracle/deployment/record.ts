@@ -3,6 +3,7 @@
 import { type Hex, type LocalAccount, parseTransaction } from "viem";
 import type { EscrowSetup } from "../escrow/contract.ts";
 import type { DeployedRecord, FullRecord, SignedRecord } from "../protocol/deployment-record.ts";
+import { RELEASES } from "../protocol/generated/releases.ts";
 import type { Chain } from "../rpc/connection.ts";
 import type { Network } from "../rpc/networks.ts";
 import { NonceTaken } from "../rpc/see-through.ts";
@@ -92,7 +93,10 @@ export function requireSameSetup(path: string, record: FullRecord, setup: Escrow
       `${path} records the escrow ${record.escrow}, whose ${differing} is ${record[differing]}. For a second escrow, give --record another file.`,
     );
   }
-  if (record.status === "signed" && parseTransaction(record.signedTransaction).data !== deploymentData(setup))
+  if (record.status !== "signed") return;
+  // What was signed before an upgrade may have been broadcast, so it is finished as the release that it is.
+  const { data } = parseTransaction(record.signedTransaction);
+  if (!RELEASES.some(({ creationCode }) => data === deploymentData(setup, creationCode)))
     throw new Error(
       `The signed transaction in ${path} deploys something other than the record says. Nothing was sent.`,
     );

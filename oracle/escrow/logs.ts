@@ -88,7 +88,8 @@ export function decodeLog(log: EscrowLog): EscrowEvent {
   };
   indexed.forEach(({ name = "", type }, i) => {
     const topic = topics[i + 1] as Hex;
-    decoded[name] = type === "address" ? checksummed(topic) : BigInt(topic);
+    if (type === "address") decoded[name] = checksummed(topic);
+    else decoded[name] = type === "bytes32" ? topic : BigInt(topic);
   });
   const values = decodeData(rest, data);
   rest.forEach(({ name = "" }, i) => (decoded[name] = values[i]));

@@ -1,5 +1,6 @@
 // The escrow's events, and the books that follow from them.
 import type { Address, Hex } from "viem";
+import type { Return } from "../protocol/returns.ts";
 import { shareOf } from "../rules/payout.ts";
 
 /** Where an event stands on the chain. `serial` is that of the `Activity` that ends its call. */
@@ -29,6 +30,7 @@ export type EscrowEvent = Place &
     | { name: "Cancelled"; gameId: bigint }
     | { name: "Credited"; gameId: bigint; account: Address; amount: bigint }
     | { name: "Claimed"; account: Address; amount: bigint }
+    | ({ name: "Returned" } & Return)
     | { name: "Rotated"; operator: Address; approver: Address }
   );
 
@@ -96,7 +98,8 @@ function known<Value>(value: Value | undefined, event: EscrowEvent): Value {
 /** Enters one event. The ledger need hold only the games and deposits that the event names. */
 export function enter({ games, deposits, payouts }: Ledger, event: EscrowEvent): void {
   const { serial, blockNumber, timestamp, transactionHash } = event;
-  if (event.name === "Rotated") return;
+  // A return takes only from the surplus, which is in no game and is owed to nobody.
+  if (event.name === "Rotated" || event.name === "Returned") return;
   if (event.name === "Claimed") {
     for (const payout of payouts) if (payout.wallet === event.account) payout.delivered = true;
     return;

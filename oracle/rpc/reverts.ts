@@ -49,6 +49,10 @@ function tellError({ errorName, args }: Revert): string | undefined {
       return `None of these wallets has a deposit to take back from game ${args[0]}.`;
     case "NoCredit":
       return `${args[0]} has no credit to claim. Any that it had has been paid.`;
+    case "AlreadyReturned":
+      return `Transfer ${args[1]} of ${args[0]} has been returned already.`;
+    case "NotCovered":
+      return `This would leave the escrow with ${formatUsdc(args[0])}, and it owes ${formatUsdc(args[1])}.`;
     case "NotOperator":
       return `Only the operator, ${args[1]}, may do this, and the sender is ${args[0]}.`;
     case "BadBuyIn":

@@ -6,6 +6,7 @@ import { custom } from "viem";
 import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
 import { checkOffer } from "../../oracle/client/index.ts";
 import { escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
+import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
 import { clientOf } from "../../oracle/rpc/connection.ts";
 import { NETWORKS } from "../../oracle/rpc/networks.ts";
 import { deployCreateCall, deployMultiSend, deploySafe, signSafeCall } from "../contracts/support/safe.ts";
@@ -200,36 +201,44 @@ describe("a deployment from a Safe", () => {
     await assertFails(ordinary.rpc, deployed, /storage was prepared/);
   });
 
-  it("passes with performCreate on a pruned node, after every kind of call, and fails for one slot more", async () => {
-    const deployed = await deployBy(await bySafe(create(genuine, true)));
-    const { escrow, domain } = deployed;
-    const operate = (...call) => chain.send(operator, escrow, ...call);
-    const table = players.slice(0, 3);
-    const [ash, birch, cedar] = table.map(({ address }) => address);
-    for (const wallet of table) await chain.send(wallet, usdc, "approve", deployed.address, 9n * USDC);
-    for (const gameId of [2, 3, 4, 5]) {
-      await operate("open", gameId, USDC, referee.address);
-      for (const wallet of table) await chain.send(wallet, escrow, "deposit", gameId);
-      if (gameId < 5) await operate("lock", gameId, [ash, birch]);
-    }
-    for (const wallet of [ash, birch]) await chain.send(admin, usdc, "blacklist", wallet);
-    const settlement = { gameId: 2, winners: [ash], prize: 1_800_000n, fee: 200_000n, resultHash: id("") };
-    await operate("settle", 2, [ash], id(""), await sign(approver, domain, "Settlement", settlement));
-    await operate("cancel", 3);
-    await operate("refundFor", 3, [ash, birch, cedar]);
-    for (const wallet of [ash, birch]) await chain.send(admin, usdc, "unBlacklist", wallet);
-    await operate("claim", birch);
-    const rotation = { operator: operator.address, approver: stranger.address, nonce: 0, deadline: 2 ** 40 };
-    const signatures = await Promise.all([operator, approver].map((key) => sign(key, domain, "Rotation", rotation)));
-    await operate("rotate", rotation.operator, rotation.approver, rotation.deadline, ...signatures);
+  for (const { version, creationCode } of RELEASES)
+    it(`passes with performCreate on a pruned node, after every call of release ${version}, and fails for one slot more`, async () => {
+      const deployed = await deployBy(
+        await bySafe(create(concat([creationCode, constructorArguments(...setup)]), true)),
+      );
+      const { escrow, domain } = deployed;
+      const operate = (...call) => chain.send(operator, escrow, ...call);
+      const table = players.slice(0, 3);
+      const [ash, birch, cedar] = table.map(({ address }) => address);
+      for (const wallet of table) await chain.send(wallet, usdc, "approve", deployed.address, 9n * USDC);
+      for (const gameId of [2, 3, 4, 5]) {
+        await operate("open", gameId, USDC, referee.address);
+        for (const wallet of table) await chain.send(wallet, escrow, "deposit", gameId);
+        if (gameId < 5) await operate("lock", gameId, [ash, birch]);
+      }
+      for (const wallet of [ash, birch]) await chain.send(admin, usdc, "blacklist", wallet);
+      const settlement = { gameId: 2, winners: [ash], prize: 1_800_000n, fee: 200_000n, resultHash: id("") };
+      await operate("settle", 2, [ash], id(""), await sign(approver, domain, "Settlement", settlement));
+      await operate("cancel", 3);
+      await operate("refundFor", 3, [ash, birch, cedar]);
+      for (const wallet of [ash, birch]) await chain.send(admin, usdc, "unBlacklist", wallet);
+      await operate("claim", birch);
+      if (version > 1) {
+        const transferHash = await chain.send(table[2], usdc, "transfer", deployed.address, USDC);
+        const mistake = { transferHash, transferIndex: 0, asset: chain.token, wallet: cedar, amount: USDC };
+        await operate("returnTransfer", ...Object.values(mistake), await sign(approver, domain, "Return", mistake));
+      }
+      const rotation = { operator: operator.address, approver: stranger.address, nonce: 0, deadline: 2 ** 40 };
+      const signatures = await Promise.all([operator, approver].map((key) => sign(key, domain, "Rotation", rotation)));
+      await operate("rotate", rotation.operator, rotation.approver, rotation.deadline, ...signatures);
 
-    await assertPasses(ordinary.rpc, deployed, BY_STORAGE);
-    expect((await offer((await provider(pruned, rangeCap(10, "alchemy"), realRoot)).wallet, deployed)).buyIn).to.equal(
-      USDC,
-    );
-    await chain.rpc("anvil_setStorageAt", deployed.address, id("anywhere"), toBeHex(1, 32));
-    await assertFails((await provider(pruned)).rpc, deployed, /storage was prepared/);
-  });
+      await assertPasses(ordinary.rpc, deployed, BY_STORAGE);
+      expect(
+        (await offer((await provider(pruned, rangeCap(10, "alchemy"), realRoot)).wallet, deployed)).buyIn,
+      ).to.equal(USDC);
+      await chain.rpc("anvil_setStorageAt", deployed.address, id("anywhere"), toBeHex(1, 32));
+      await assertFails((await provider(pruned)).rpc, deployed, /storage was prepared/);
+    });
 
   it("is neither passed nor accused where the provider gives no proof of storage", async () => {
     const deployed = await deployBy(await bySafe(create(genuine)));

@@ -129,7 +129,7 @@ describe("verify", () => {
 });
 
 describe("publishing", () => {
-  const release = join(ROOT, "contracts/releases/1");
+  const release = join(ROOT, "contracts/releases/2");
   const { compiler, contract } = jsonAt(release, "bytecode.json");
   const submission = {
     chainId: 31337,

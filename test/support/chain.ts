@@ -12,7 +12,8 @@ import {
   Wallet,
 } from "ethers";
 import { startAnvil } from "../../oracle/demo/anvil.ts";
-import { escrowAbi, escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
+import { escrowAbi } from "../../oracle/protocol/generated/escrow.ts";
+import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
 import { testUsdcAbi, testUsdcBytecode } from "../../oracle/protocol/generated/test-usdc.ts";
 import { requestJson } from "./http.ts";
 import { until } from "./wait.ts";
@@ -56,11 +57,12 @@ export class PlainProvider extends JsonRpcProvider {
 }
 
 /**
- * Starts anvil as `network`, with TestUSDC at that network's USDC address, and deploys the escrow.
+ * Starts anvil as `network`, with TestUSDC at that network's USDC address, and deploys a `release` of the escrow.
  * `approverOf(signer)` may deploy a contract to be the approver, and returns its address.
  */
 export async function startChain({
   network = "local",
+  release = RELEASES.length,
   anvilArgs = [],
   approverOf = async () => approver.address,
 } = {}) {
@@ -87,7 +89,7 @@ export async function startChain({
   }
   const address = await deploy(
     escrowAbi,
-    escrowBytecode,
+    RELEASES[release - 1].creationCode,
     token,
     house.address,
     operator.address,

@@ -11,7 +11,7 @@ export const constructorArguments = (...addresses) =>
 
 /** Instructions that write a credit into the escrow's storage. */
 export const credit = (account, amount) =>
-  words(amount, keccak256(concat([toBeHex(account, 32), toBeHex(4, 32)]))) + SSTORE;
+  words(amount, keccak256(concat([toBeHex(account, 32), toBeHex(5, 32)]))) + SSTORE;
 
 /** Instructions that let `spender` take the escrow's tokens. They leave its storage alone. */
 export function allowance(token, spender) {
@@ -33,10 +33,11 @@ export function unpaidDeposit(wallet, operator, approver) {
     log("Rotated(address,address)", [operator, approver], []),
     log("Opened(uint256,address,uint256,uint256)", [7, wallet], [buyIn, deadline]),
     log("Deposited(uint256,address,uint256)", [7, wallet], [buyIn]),
-    words(1n | (deadline << 16n) | (buyIn << 80n), entry(6, 7)) + SSTORE,
-    words(1, entry(entry(5, 7), wallet)) + SSTORE,
+    words(1n | (deadline << 16n) | (buyIn << 80n), entry(7, 7)) + SSTORE,
+    words(1, entry(entry(6, 7), wallet)) + SSTORE,
+    words(buyIn, 2) + SSTORE,
     // The genuine constructor logs its event too, which reads as a rotation.
-    words(1n << 160n, 3) + SSTORE,
+    words(1n << 160n, 4) + SSTORE,
   ].join("");
 }
 

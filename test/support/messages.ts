@@ -15,6 +15,7 @@ const STRUCTS = {
     "uint256 gameId,uint32 revision,string title,string description,string rulesUrl,string joinUrl,uint32 seatsTaken,uint32 seatsFree,uint32 deadline,string deadlineLabel,string transcriptUrl",
   Withdrawal: "uint256 gameId,address wallet,bytes32 depositTransaction",
   Claim: "address wallet,uint256 validBefore",
+  Return: "bytes32 transferHash,uint256 transferIndex,address asset,address wallet,uint256 amount",
   Rotation: "address operator,address approver,uint256 nonce,uint256 deadline",
   Join: "uint256 gameId,string handle",
   GameKey: "uint256 gameId,address key",

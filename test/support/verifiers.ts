@@ -12,7 +12,7 @@ import { ROOT } from "./files.ts";
 
 export const BLOCKSCOUT_KEY = "proapi_SecretBlockscoutKey";
 
-const released = (name) => JSON.parse(readFileSync(join(ROOT, "contracts/releases/1", name), "utf8"));
+const released = (name) => JSON.parse(readFileSync(join(ROOT, "contracts/releases/2", name), "utf8"));
 const RELEASE = { input: released("input.json"), ...released("bytecode.json") };
 
 /**
