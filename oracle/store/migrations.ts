@@ -129,6 +129,18 @@ const MIGRATIONS: string[] = [
   alter table deliveries add column receiver text not null default '';
   drop index deliveries_due;
   create index deliveries_due on deliveries (receiver, "dueAt") where "dueAt" is not null`,
+  `
+  create table return_requests (
+    "transferHash" text not null, "transferIndex" text not null, asset text not null, wallet text not null,
+    amount text not null, "receivedAt" bigint not null, signer text, signature text,
+    primary key ("transferHash", "transferIndex"));
+  create index return_requests_approved on return_requests (signer);
+
+  create table returns (
+    serial bigint primary key, "transferHash" text not null, "transferIndex" text not null, asset text not null,
+    wallet text not null, amount text not null, "blockNumber" bigint not null, timestamp bigint not null,
+    "transactionHash" text not null,
+    unique ("transferHash", "transferIndex"))`,
 ];
 
 /** The number of migrations applied. Refuses a database of a newer release. */

@@ -3,9 +3,10 @@
 import type { Kysely } from "kysely";
 import type { Address, Hex } from "viem";
 import type { CallKind } from "../games/facts.ts";
-import type { ChainGame, Deposit, EscrowEvent, Payout } from "../games/ledger.ts";
+import type { ChainGame, Deposit, EscrowEvent, Payout, Place } from "../games/ledger.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import type { MessageType } from "../protocol/messages.ts";
+import type { Return } from "../protocol/returns.ts";
 
 /** A value as a row holds it: bigints as decimal text, booleans as 0 or 1, lists as JSON. */
 type Row<Value> = {
@@ -71,6 +72,9 @@ export interface Tables {
     wallets: string;
     failedAt: number;
   };
+
+  /** A transfer that somebody wants back, with its latest approval once it has one. */
+  return_requests: Row<Return> & { receivedAt: number; signer: Address | null; signature: Hex | null };
 
   /** Only each game's latest. */
   announcements: Row<Announcement> & { digest: Hex; signature: Hex; signer: Address };
@@ -138,6 +142,7 @@ export interface Tables {
   deposits: Row<Deposit>;
   /** The table keeps the name that migration 1 gave it. */
   payments: Row<Payout>;
+  returns: Row<Return> & Omit<Place, "blockHash" | "logIndex">;
   /** Each game with an Open and no row in `games`, and the id of its first Open. */
   unopened: { gameId: string; messageId: number };
 }
