@@ -53,6 +53,12 @@ groups:
         annotations:
           summary: The operator has {{ $value }} ETH for gas.
 
+      - alert: IslandSurplus
+        expr: island_escrow_surplus_usdc - min_over_time(island_escrow_surplus_usdc[1h]) >= 0.1
+        labels: { severity: warning }
+        annotations:
+          summary: Somebody has sent the escrow USDC by a plain transfer.
+
       - alert: IslandDeadlineNear
         expr: island_game_alerts{code="deadline_near"} > 0
         labels: { severity: warning }

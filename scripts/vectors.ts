@@ -61,6 +61,13 @@ const MESSAGES: Signables = {
   VoteReceipt: { gameId, round: "1", choice: "BOT", number: 2, wallet },
   Withdrawal: { gameId, wallet: account.address, depositTransaction },
   Claim: { wallet: account.address, validBefore: BigInt(time) },
+  Return: {
+    transferHash: sha256(toHex("a transfer")),
+    transferIndex: 1n,
+    asset: addressOf("6"),
+    wallet,
+    amount: buyIn,
+  },
 };
 
 const usdc = {

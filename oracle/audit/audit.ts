@@ -16,6 +16,7 @@ import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs, reorganised }
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
+import { returnChecks } from "./returns.ts";
 import { sortMessages } from "./signatures.ts";
 
 type OnProgress = (step: "calls" | "transactions" | "games", done: number, total: number) => void;
@@ -82,6 +83,7 @@ export async function auditEscrow({ chain, escrow, oracle, onProgress }: AuditOp
   checks.push(
     transfers,
     checkBalance(balance, owed),
+    ...(await returnChecks(subject, calls)),
     ...(oracle
       ? await checkOperator(subject, calls, oracle, onProgress)
       : [skipped("operator", "Matching its transactions with signed messages takes an oracle's URL.")]),

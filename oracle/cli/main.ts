@@ -32,6 +32,10 @@ const GROUPS: Record<string, Record<string, Entry>> = {
       "Check and approve the games that wait.",
       async () => (await import("./approve-all.ts")).approveAll,
     ],
+    "approve-return": [
+      "Check a plain transfer, and approve its return.",
+      async () => (await import("./approve-return.ts")).approveReturn,
+    ],
     reject: ["Send a game's result back to its referee.", async () => (await import("./reject.ts")).reject],
     void: ["Cancel a game, and refund everyone.", async () => (await import("./void.ts")).voidGame],
     page: ["Write the approval page as static files.", async () => (await import("./page.ts")).page],
@@ -40,6 +44,7 @@ const GROUPS: Record<string, Record<string, Entry>> = {
     deposit: ["Pay a game's buy-in.", async () => (await import("./deposit.ts")).deposit],
     refund: ["Take a deposit back.", async () => (await import("./refund.ts")).refund],
     claim: ["Collect a payment that could not be delivered.", async () => (await import("./claim.ts")).claim],
+    return: ["Ask for money back that was sent by mistake.", async () => (await import("./return.ts")).requestReturn],
     wallet: ["List a wallet's games.", async () => (await import("./wallet.ts")).wallet],
     ballot: ["Check that your ballot was counted.", async () => (await import("./ballot.ts")).ballot],
   },

@@ -13,8 +13,7 @@ import {
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { signature } from "../protocol/fields.ts";
-import type { Typed } from "../protocol/messages.ts";
-import { type Deployment, typedData } from "../protocol/typed-data.ts";
+import { type Deployment, type Signable, typedData } from "../protocol/typed-data.ts";
 import { loadAccount, needKey } from "../settings/keys/load.ts";
 import { need, type Use, when } from "../settings/needs.ts";
 import { parseAs, type Settings } from "../settings/settings.ts";
@@ -91,7 +90,11 @@ export async function readPins(settings: Settings): Promise<Connected & { approv
   return { chainId: network.chainId, escrow, client, approver };
 }
 
-async function signElsewhere(settings: Settings, flags: Flags<SigningFlags>, typed: Typed): Promise<Hex | undefined> {
+async function signElsewhere(
+  settings: Settings,
+  flags: Flags<SigningFlags>,
+  typed: Signable,
+): Promise<Hex | undefined> {
   const { approver, ...pins } = await readPins(settings);
   return collectSignature(pins, flags, await signingRequest(pins, approver, typed));
 }

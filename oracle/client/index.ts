@@ -21,6 +21,7 @@ export type { StreamEvent } from "../protocol/events.ts";
 export type { Ballot, Messages, Result } from "../protocol/messages.ts";
 export { Problem, type ProblemCode, type ProblemDocument } from "../protocol/problems.ts";
 export type { Receipt } from "../protocol/receipt.ts";
+export type { Return, ReturnDocument } from "../protocol/returns.ts";
 export type { Seat } from "../protocol/seats.ts";
 export { type Deployment, digestOf, typedData } from "../protocol/typed-data.ts";
 export { derivePayout, type Division as Payout } from "../rules/payout.ts";

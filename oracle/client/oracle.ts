@@ -17,6 +17,7 @@ import {
 import type { StreamEvent } from "../protocol/events.ts";
 import { encodeMessage, ROUTES, type Typed } from "../protocol/messages.ts";
 import { type Receipt, receiptSchema } from "../protocol/receipt.ts";
+import { type Return, type ReturnDocument, returnListSchema, returnSchema } from "../protocol/returns.ts";
 import { type EventQuery, streamEvents } from "./events.ts";
 import { type OracleClientOptions, queryString, request } from "./request.ts";
 import { waitFor, type WaitOptions } from "./wait.ts";
@@ -40,11 +41,19 @@ export interface OracleClient {
   waitFor(gameId: bigint, status: GameStatus | GameStatus[], options?: WaitOptions): Promise<Game>;
   /** Posts a message that was signed elsewhere. Sending one twice is safe. */
   submit(typed: Typed, signature: Hex): Promise<Game>;
+  /** Asks for a transaction's plain transfers to the escrow to go back to their senders. A person approves each. */
+  requestReturn(transferHash: Hex): Promise<ReturnDocument[]>;
+  /** The largest returns that have not gone out yet, or all those of one transaction. */
+  returns(transferHash?: Hex): Promise<ReturnDocument[]>;
+  /** Posts the approver's signature of a return. Resolves with all the returns of its transaction. */
+  submitReturn(message: Return, signature: Hex): Promise<ReturnDocument[]>;
 }
 
 export function createOracleClient(options: OracleClientOptions): OracleClient {
   const game = (gameId: bigint): Promise<Game> => request(options, `/v1/games/${gameId}`, gameSchema);
   const receipt = (gameId: bigint): Promise<Receipt> => request(options, `/v1/games/${gameId}/receipt`, receiptSchema);
+  const returnsAt = async (path: string, body?: object): Promise<ReturnDocument[]> =>
+    (await request(options, `/v1/returns${path}`, returnListSchema, body)).returns;
   // A wait does not sit out a lost stream: its next look at the game does that.
   const forWaits = { game, receipt, events: (query: EventQuery) => streamEvents({ ...options, patienceMs: 0 }, query) };
 
@@ -59,6 +68,9 @@ export function createOracleClient(options: OracleClientOptions): OracleClient {
       request(options, `/v1/deposits/${encodeURIComponent(wallet)}${queryString(filters)}`, verdictSchema),
     events: (query = {}) => streamEvents(options, query),
     waitFor: (gameId, status, waiting) => waitFor(forWaits, gameId, [status].flat(), waiting),
+    requestReturn: (transferHash) => returnsAt("", { transferHash }),
+    returns: (transferHash) => returnsAt(queryString({ transferHash })),
+    submitReturn: (message, signature) => returnsAt("/approval", { message: returnSchema.encode(message), signature }),
 
     submit(typed, signature) {
       const path = `/v1/games${ROUTES[typed.type].path.replace(":id", String(typed.message.gameId))}`;

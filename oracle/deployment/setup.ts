@@ -1,10 +1,9 @@
 // The checks of the four addresses that an escrow is made with.
-import { type Address, zeroAddress } from "viem";
+import { zeroAddress } from "viem";
 import type { EscrowSetup } from "../escrow/contract.ts";
 import { requireUsdc } from "../escrow/usdc/token.ts";
 import type { Chain } from "../rpc/connection.ts";
-
-const USDBC: Address = "0xd9aAEc86B65D86f6A7B5B1b0c42FFA531710b6CA";
+import { USDBC } from "../rpc/networks.ts";
 
 /** The contract's own rule for its keys, at a deployment and at a rotation. */
 export function requireTwoKeys({ operator, approver }: Pick<EscrowSetup, "operator" | "approver">): void {

@@ -18,7 +18,7 @@ export interface EscrowState {
   approver: Address;
 }
 
-export type CallKind = TransactionDocument["kind"] | "claim";
+export type CallKind = TransactionDocument["kind"] | "claim" | "return";
 
 /** A call that could not be made. */
 export interface Failure {

@@ -3,6 +3,7 @@
 import type { Address, Hex } from "viem";
 import { consentOf } from "../protocol/exits.ts";
 import type { Signed } from "../protocol/messages.ts";
+import type { Return } from "../protocol/returns.ts";
 import { stakedWallets } from "../protocol/seats.ts";
 import {
   approvalFor,
@@ -32,17 +33,18 @@ export type Invocation =
   | { kind: "cancel"; functionName: "cancel"; args: [bigint] }
   | { kind: "refund"; functionName: "refundFor"; args: [bigint, Address[]]; consent?: Hex }
   | { kind: "deposit"; functionName: "depositWithAuthorization"; args: [bigint, Address, bigint, Hex] }
-  | { kind: "claim"; functionName: "claim"; args: [Address] };
+  | { kind: "claim"; functionName: "claim"; args: [Address] }
+  | { kind: "return"; functionName: "returnTransfer"; args: [Hex, bigint, Address, Address, bigint, Hex] };
 
 export type Call = Invocation & {
-  /** Null for a claim, since a credit belongs to an account. */
+  /** Null for a claim or a return, which belong to no game. */
   gameId: bigint | null;
   /** Names the reason for the call within its game, so that its tries and failures can be matched to it. */
   cause: string;
 };
 
 /** People are waiting on a settlement or a lock, so those go first. */
-const URGENCY: CallKind[] = ["settle", "lock", "cancel", "open", "refund", "deposit", "claim"];
+const URGENCY: CallKind[] = ["settle", "lock", "cancel", "open", "refund", "deposit", "claim", "return"];
 
 /** The lower, the sooner. */
 export const urgencyOf = ({ kind }: Call): number => URGENCY.indexOf(kind);
@@ -66,6 +68,17 @@ export function settleCall({ message, signer, signature }: Omit<Signed<"Settleme
 
 export function claimFor(account: Address): Call {
   return { gameId: null, cause: `claim:${account}`, kind: "claim", functionName: "claim", args: [account] };
+}
+
+export function returnCall({ message, signature }: { message: Return; signature: Hex }): Call {
+  const { transferHash, transferIndex, asset, wallet, amount } = message;
+  return {
+    gameId: null,
+    cause: `return:${transferHash}:${transferIndex}`,
+    kind: "return",
+    functionName: "returnTransfer",
+    args: [transferHash, transferIndex, asset, wallet, amount, signature],
+  };
 }
 
 export function callsDue(facts: GameFacts): Call[] {

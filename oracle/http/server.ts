@@ -19,11 +19,19 @@ import { addPages } from "./pages.ts";
 import { sendProblem } from "./problems.ts";
 import { QUERY_ROUTES } from "./queries.ts";
 import { addRateLimit } from "./rate-limit.ts";
+import { RETURN_ROUTES } from "./returns.ts";
 import { addRoute } from "./route.ts";
 import { limitUnreadAnswers } from "./unread-answers.ts";
 import { WALLET_ROUTES } from "./wallets.ts";
 
-const REST_ROUTES = [...MESSAGE_ROUTES, ...ANNOUNCEMENT_ROUTES, ...QUERY_ROUTES, ...DEPOSIT_ROUTES, ...WALLET_ROUTES];
+const REST_ROUTES = [
+  ...MESSAGE_ROUTES,
+  ...ANNOUNCEMENT_ROUTES,
+  ...QUERY_ROUTES,
+  ...DEPOSIT_ROUTES,
+  ...WALLET_ROUTES,
+  ...RETURN_ROUTES,
+];
 
 /** A client that takes longer to send its request is cut off. */
 const REQUEST_TIMEOUT_MS = 10_000;

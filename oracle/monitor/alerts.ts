@@ -2,6 +2,7 @@
 import { type Address, formatEther } from "viem";
 import type { Alert } from "../feed/notices.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
+import { SMALLEST_RETURN } from "../protocol/returns.ts";
 import type { Block } from "../rpc/blocks.ts";
 import type { InFlight } from "../store/transactions.ts";
 import type { Finding } from "./foreign.ts";
@@ -15,8 +16,8 @@ export const GAME_ALERTS = ["deadline_near", "approval_waiting", "problem"] as c
 /** The latest of each reading. Those about the operator are made only by an oracle that holds its key. */
 export interface Readings {
   head?: Block;
-  /** Both as of one block. */
-  funds?: { block: number; balance: bigint; owed: bigint };
+  /** All as of one block. `returned` is the USDC of all returns so far. */
+  funds?: { block: number; balance: bigint; owed: bigint; returned: bigint };
   gas?: { operator: Address; wei: bigint };
   /** The first transaction in flight, for which all the others wait. */
   waiting?: Pick<InFlight, "sender" | "nonce" | "kind"> & { ms: number };
@@ -40,6 +41,12 @@ export function alertsOf(readings: Readings, lagMs: number, lowGas: bigint, now:
     const { block, balance, owed } = funds;
     const text = `The escrow holds ${formatUsdc(balance)} at block ${block}, but owes ${formatUsdc(owed)}.`;
     alerts.push({ code: "shortfall", cause: `${day}:${owed - balance}`, text });
+  }
+  if (funds && funds.balance - funds.owed >= SMALLEST_RETURN) {
+    const surplus = funds.balance - funds.owed;
+    const text = `The escrow holds ${formatUsdc(surplus)} more than it owes, which came by plain transfer. Its senders can ask for it back, unless the contract is release 1.`;
+    // The cause counts all that was ever sent by mistake. So each mistake is told once, and a return or dust is no news.
+    alerts.push({ code: "surplus", cause: String((surplus + funds.returned) / SMALLEST_RETURN), text });
   }
   for (const { cause, text } of Object.values(foreign)) alerts.push({ code: "foreign_transaction", cause, text });
   if (lagMs > LONGEST_LAG_MS)

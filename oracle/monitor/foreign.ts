@@ -61,7 +61,8 @@ export class ForeignTransactions {
     const last = calls.at(-1);
     if (!last || last.transactionHash === this.#lastCall) return undefined;
     this.#lastCall = last.transactionHash;
-    const what = `${last.name.toLowerCase()} ${last.gameId === null ? "the keys" : `game ${last.gameId}`}`;
+    const ofNoGame = last.name === "Returned" ? "a transfer" : "the keys";
+    const what = `${last.name.toLowerCase()} ${last.gameId === null ? ofNoGame : `game ${last.gameId}`}`;
     const text = `This oracle did not send the operator's call that ${what}, in ${last.transactionHash}${andEarlier(calls)}.`;
     return { cause: last.transactionHash, text, foundAt: Date.now() };
   }

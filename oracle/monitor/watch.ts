@@ -7,6 +7,7 @@ import { printable } from "../protocol/text.ts";
 import { explain } from "../rpc/errors.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
+import { sumReturned } from "../store/returns.ts";
 import { findGamesWithWork } from "../store/search.ts";
 import { readInFlight } from "../store/transactions.ts";
 import { countPendingDeliveries, findGamesNearAnEnd, readOwed } from "../store/watch.ts";
@@ -137,13 +138,14 @@ export class Watch {
   /** The debts come from one snapshot, and the balance from that snapshot's block by its hash, so no lag can part them. */
   async #readFunds(): Promise<Readings["funds"]> {
     const { chain, store, setup, deployment } = this.#oracle;
-    const { whole, head, owed } = await store.read(async (db) => ({
+    const { whole, head, owed, returned } = await store.read(async (db) => ({
       ...(await readCursor(db)),
       owed: await readOwed(db),
+      returned: await sumReturned(db, setup.token),
     }));
     if (!whole) return undefined;
     const balance = await balanceOf(chain, setup.token, deployment.escrow, head.hash);
-    return { block: head.number, balance, owed };
+    return { block: head.number, balance, owed, returned };
   }
 
   /** Logs each alert when it begins. It is queued each round, in case the database was down: the outbox drops repeats. */

@@ -40,6 +40,11 @@ export const PROBLEMS = {
     title: "Unknown game",
     hint: "Check the game id. A game begins with its referee's Open.",
   },
+  no_transfer: {
+    status: 404,
+    title: "No such transfer",
+    hint: "Give the hash of a mined transaction that sent USDC or USDbC straight to the escrow.",
+  },
   not_found: { status: 404, title: "No such route", hint: "Check the method and the path." },
   conflict: {
     status: 409,
@@ -126,6 +131,21 @@ export const PROBLEMS = {
     status: 409,
     title: "Too soon to withdraw",
     hint: "Ask again then, unless you have been seated. A refund of your own works at once, and needs a little ETH.",
+  },
+  not_final: {
+    status: 409,
+    title: "Not final yet",
+    hint: "Nothing was stored. Ask again once the block is finalized, about 20 minutes after it was made.",
+  },
+  too_small: {
+    status: 409,
+    title: "Too small to queue",
+    hint: "Ask the operator. The approver can return it by its hash, without the queue.",
+  },
+  return_impossible: {
+    status: 409,
+    title: "No way back",
+    hint: "That money is lost: the contract cannot be upgraded, and no key can move it.",
   },
   too_large: { status: 413, title: "Too large", hint: "Send less. A transcript travels as its hash and its address." },
   rate_limited: {

@@ -1,27 +1,17 @@
 // A return undoes one plain transfer to the escrow: it sends the same amount of the same token back to its sender.
-import type { Address, Hex } from "viem";
 import { z } from "zod";
 import { parseUsdc } from "./amounts.ts";
-import { address, big, bytes32, object, oneOfSoFar, uint256 } from "./fields.ts";
+import { address, bytes32, object, oneOfSoFar, uint256 } from "./fields.ts";
 
 /** What the approver signs. */
-export interface Return {
-  transferHash: Hex;
-  /** The place of the token's `Transfer` among the logs of the transaction's receipt, from 0. */
-  transferIndex: bigint;
-  /** The token. */
-  asset: Address;
-  wallet: Address;
-  amount: bigint;
-}
-
 export const returnSchema = object({
   transferHash: bytes32,
-  transferIndex: uint256,
-  asset: address,
-  wallet: address,
+  transferIndex: uint256.describe("The place of the token's `Transfer` among the logs of the receipt, from 0."),
+  asset: address.describe("The token."),
+  wallet: address.describe("The transfer's sender, to which it goes back."),
   amount: uint256,
 });
+export type Return = z.output<typeof returnSchema>;
 
 /** The contract returns a transfer once, and knows it by these two fields. */
 export const isSameTransfer = (a: Return, b: Return): boolean =>
@@ -36,12 +26,7 @@ export const SMALLEST_RETURN = parseUsdc("0.10");
 export const EXCHANGE_WARNING =
   "A return goes to the address that the transfer came from. One from an exchange goes back to the exchange, and not to the player.";
 
-export const returnDocumentSchema = z.object({
-  transferHash: bytes32,
-  transferIndex: big.describe("The place of the transfer among the logs of its transaction's receipt, from 0."),
-  asset: address.describe("The token."),
-  wallet: address.describe("The transfer's sender, to which it goes back."),
-  amount: big,
+export const returnDocumentSchema = returnSchema.extend({
   status: oneOfSoFar(["awaiting_approval", "returning", "returned"]),
   transactionHash: bytes32.nullable().describe("That of the return, once it is mined."),
 });

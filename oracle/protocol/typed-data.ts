@@ -3,6 +3,7 @@ import type { Announcement } from "./announcement.ts";
 import { type Domain, DOMAIN_FIELDS, type Field, hashTypedData, struct } from "./eip712.ts";
 import type { Claim, Withdrawal } from "./exits.ts";
 import type { Messages } from "./messages.ts";
+import type { Return } from "./returns.ts";
 import type { GameKey, Vote } from "./votes.ts";
 
 /** One escrow on one chain. A signature for one deployment means nothing to another. */
@@ -16,6 +17,7 @@ export interface Signables extends Messages {
   Announcement: Announcement;
   Withdrawal: Withdrawal;
   Claim: Claim;
+  Return: Return;
   Rotation: { operator: Address; approver: Address; nonce: bigint; deadline: bigint };
   Join: { gameId: bigint; handle: string };
   GameKey: GameKey;
@@ -51,6 +53,7 @@ export const TYPES: Record<keyof Signables, Record<string, Field[]>> = {
   },
   Withdrawal: { Withdrawal: struct("uint256 gameId,address wallet,bytes32 depositTransaction") },
   Claim: { Claim: struct("address wallet,uint256 validBefore") },
+  Return: { Return: struct("bytes32 transferHash,uint256 transferIndex,address asset,address wallet,uint256 amount") },
   Rotation: { Rotation: struct("address operator,address approver,uint256 nonce,uint256 deadline") },
   Join: { Join: struct("uint256 gameId,string handle") },
   GameKey: { GameKey: struct("uint256 gameId,address key") },

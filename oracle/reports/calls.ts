@@ -15,6 +15,7 @@ export const CALL_NAMES = [
   "cancel",
   "refund",
   "claim",
+  "return",
   "rotate",
   "other",
 ] as const;
@@ -45,6 +46,7 @@ export function purposeOf(data: Hex): Purpose {
 
 function callOf(functionName: string, hasConsent: boolean): CallName {
   if (functionName === "depositWithAuthorization") return "relayed_deposit";
+  if (functionName === "returnTransfer") return "return";
   if (functionName === "refundFor") return hasConsent ? "relayed_withdrawal" : "refund";
   return CALL_NAMES.find((name) => name === functionName) ?? "other";
 }

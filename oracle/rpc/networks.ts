@@ -14,6 +14,9 @@ export interface Network {
   pollMs: number;
 }
 
+/** An older bridged token on Base, which people mistake for USDC. */
+export const USDBC: Address = "0xd9aAEc86B65D86f6A7B5B1b0c42FFA531710b6CA";
+
 const BASE_PACE = { blockMs: 200, pollMs: 15_000 };
 
 export const NETWORKS: Record<Network["name"], Network> = {

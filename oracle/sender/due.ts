@@ -1,10 +1,11 @@
 // The calls that the operator has to send, as the database has it.
 import type { EscrowState, GameFacts } from "../games/facts.ts";
 import { relaysDue } from "../games/relay.ts";
-import { byUrgency, type Call, callsDue, claimFor, isSameCall } from "../games/work.ts";
+import { byUrgency, type Call, callsDue, claimFor, isSameCall, returnCall } from "../games/work.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
 import { findWaitingRelays } from "../store/relays.ts";
+import { findApproved } from "../store/returns.ts";
 import { findCreditedAccounts, findGamesWithWork } from "../store/search.ts";
 import type { Db } from "../store/store.ts";
 
@@ -19,7 +20,8 @@ export async function readCallsDue(db: Db, cursor: Cursor): Promise<Call[]> {
   const steps = (await readGamesWithWork(db, escrow)).flatMap(callsDue);
   const relays = await readRelaysDue(db, escrow);
   const claims = await readClaimsDue(db);
-  return [...steps, ...relays, ...claims].sort(byUrgency);
+  const returns = await readReturnsDue(db, escrow);
+  return [...steps, ...relays, ...claims, ...returns].sort(byUrgency);
 }
 
 /** Those of `calls` that are still due. It reads only what bears on them, since it runs under the write lock. */
@@ -31,11 +33,15 @@ export async function keepDue(db: Db, cursor: Cursor, calls: Call[]): Promise<Ca
     ...(await readFactsOfAll(db, gameIds, escrow)).flatMap(callsDue),
     ...(has("deposit") ? await readRelaysDue(db, escrow) : []),
     ...(has("claim") ? await readClaimsDue(db) : []),
+    ...(has("return") ? await readReturnsDue(db, escrow) : []),
   ];
   return calls.filter((call) => due.some((one) => isSameCall(one, call)));
 }
 
 const readClaimsDue = async (db: Db): Promise<Call[]> => (await findCreditedAccounts(db)).map(claimFor);
+
+const readReturnsDue = async (db: Db, { approver }: EscrowState): Promise<Call[]> =>
+  (await findApproved(db, approver)).map(returnCall);
 
 async function readRelaysDue(db: Db, escrow: EscrowState): Promise<Call[]> {
   const waiting = Map.groupBy(await findWaitingRelays(db, escrow), ({ gameId }) => gameId);

@@ -11,9 +11,10 @@ export interface Traveller {
 
 const gameLane = ({ gameId }: Traveller): string => `game ${gameId}`;
 
-/** A game's steps go one at a time. So do one account's claims, and the deposits that draw on one wallet. */
+/** A game's steps go one at a time. So do one transfer's returns, one account's claims, and the deposits that draw on one wallet. */
 export function laneOf(traveller: Traveller): string {
   const { kind, cause } = traveller;
+  if (kind === "return") return cause;
   const [, account] = cause.split(":");
   return kind === "deposit" || kind === "claim" ? `${kind} ${account}` : gameLane(traveller);
 }

@@ -97,6 +97,8 @@ export async function recordRevert(
 ): Promise<string | undefined> {
   const { call } = reverted;
   const { gameId } = call;
+  if (call.kind === "return")
+    context.log.warn({ cause: call.cause, reason: explain(reverted.revert) }, "a return cannot be sent yet");
   // A claim fails for as long as its account is frozen, which is nobody's problem but that account's.
   if (gameId === null) return "call_failed";
 

@@ -61,7 +61,7 @@ function walletOf(event: EscrowEvent): FeedEntry["wallet"] {
   return "account" in event ? event.account : null;
 }
 
-/** A rotation and a claim belong to no game. */
+/** A rotation, a claim and a return belong to no game. */
 export function appendEvents(db: Db, events: EscrowEvent[]): Promise<void> {
   const entries = events.map((event): NewEntry => ({
     gameId: "gameId" in event ? event.gameId : null,

@@ -8,6 +8,7 @@ import { type Cursor, moveCursor, requireCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents, readRotations } from "./events.ts";
 import { clearMark, updateStatuses } from "./feed-statuses.ts";
 import { appendEvents, appendReorg, gamesIn } from "./feed.ts";
+import { projectReturns } from "./returns.ts";
 import { CREDITED, depositRow, gameRow, inChunks, insertAll, payoutRow, toDeposit, toGame } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { forgetOutcomesAfter } from "./transactions.ts";
@@ -35,6 +36,7 @@ export async function project(db: Db, cursor: Cursor, through: number, changes: 
     events.flatMap((event) => (event.name === "Opened" ? event.gameId : [])),
   );
   await markClaimed(db, events);
+  await projectReturns(db, events);
   await (isFirstSync(cursor) ? clearMark(db) : appendEvents(db, events));
   await updateStatuses(db);
   return moved;
@@ -55,6 +57,7 @@ export async function rollBack(db: Db, cursor: Cursor, serial: number): Promise<
   const touched = await db.selectFrom("events").select(["gameId", "name"]).where("serial", ">", serial).execute();
   const gameIds = gamesIn(touched);
   await deleteEventsAfter(db, serial);
+  await db.deleteFrom("returns").where("serial", ">", serial).execute();
   const losesClaim = touched.some(({ name }) => name === "Claimed");
   if (losesClaim) await db.updateTable("payments").set({ delivered: 0 }).where(CREDITED).execute();
   await rebuildGames(db, gameIds, serial, losesClaim);

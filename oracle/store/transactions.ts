@@ -84,7 +84,7 @@ export async function findCancelsInFlight(db: Db, sender: Address, gameIds: bigi
   return gameIds.filter((gameId) => cancels.some((row) => row.gameId === String(gameId)));
 }
 
-/** Those of the calls that have been mined before, and reverted. Claims are not looked at: they belong to no game. */
+/** Those of the calls that have been mined before, and reverted. Claims and returns are not looked at: they belong to no game. */
 export async function findReverted<Call extends { gameId: bigint | null; cause: string }>(
   db: Db,
   calls: Call[],
@@ -135,8 +135,8 @@ export async function findIndexedAttempts(
   const events = db.selectFrom("events").select(["transactionHash as hash", "blockNumber", "serial"]);
   const gameIds = [...new Set(transactions.flatMap(({ gameId }) => gameId ?? []))];
   const ofGames = await inChunks(gameIds, (some) => events.where("gameId", "in", some).execute());
-  const hasClaim = transactions.some(({ gameId }) => gameId === null);
-  const ofNoGame = hasClaim ? await events.where("gameId", "is", null).execute() : [];
+  const hasNoGame = transactions.some(({ gameId }) => gameId === null);
+  const ofNoGame = hasNoGame ? await events.where("gameId", "is", null).execute() : [];
 
   const nonces = new Map(transactions.flatMap(({ attempts }) => attempts.map(({ hash, nonce }) => [hash, nonce])));
   const found = new Map<number, IndexedAttempt>();

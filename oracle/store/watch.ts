@@ -33,7 +33,7 @@ export async function countPendingDeliveries(db: Db): Promise<number> {
 }
 
 /** The events that nobody can cause without the operator's key. */
-const NEED_THE_OPERATOR: EscrowEvent["name"][] = ["Opened", "Locked", "Settled", "Cancelled", "Rotated"];
+const NEED_THE_OPERATOR: EscrowEvent["name"][] = ["Opened", "Locked", "Settled", "Cancelled", "Returned", "Rotated"];
 
 export type ForeignCall = Pick<Tables["events"], "name" | "gameId" | "blockNumber" | "timestamp" | "transactionHash">;
 

@@ -1,11 +1,13 @@
 import type { Hex } from "viem";
 import type { Game } from "../../protocol/documents.ts";
+import type { Return, ReturnDocument } from "../../protocol/returns.ts";
 import { inWords } from "../../protocol/text.ts";
 import { typedData } from "../../protocol/typed-data.ts";
 import { createOracleClient, type OracleClient, type OracleClientOptions } from "../oracle.ts";
 import { type Signer, submitFor } from "../signer.ts";
-import { approve, callOff, type Desk, reject, unacknowledged, withObjections } from "./decide.ts";
+import { approve, approveReturn, callOff, type Desk, reject, unacknowledged, withObjections } from "./decide.ts";
 import { createMemory } from "./memory.ts";
+import { reviewReturns } from "./returns.ts";
 import { type Pins, type Review, reviewProposal } from "./review.ts";
 
 export interface ApproverOptions extends OracleClientOptions, Pins {
@@ -27,6 +29,10 @@ export interface Approver extends OracleClient {
   reject(message: { gameId: bigint; resultHash: Hex; reason: string }): Promise<Game>;
   /** Cancels an open or locked game that has no approval yet. Everyone is refunded. The reason is public. */
   void(gameId: bigint, reason?: string): Promise<Game>;
+  /** Reads from the chain a transaction's plain transfers that have not gone back yet. Show them to a person. */
+  reviewReturns(transferHash: Hex): Promise<Return[]>;
+  /** Signs one of them. It goes back to its sender, which may be an exchange and not the player. */
+  approveReturn(reviewed: Return): Promise<ReturnDocument[]>;
 }
 
 export function createApprover(options: ApproverOptions): Approver {
@@ -52,5 +58,7 @@ export function createApprover(options: ApproverOptions): Approver {
     },
     reject: (message) => reject(desk, message),
     void: (gameId, reason) => callOff(desk, gameId, reason),
+    reviewReturns: (transferHash) => reviewReturns(options, transferHash),
+    approveReturn: (reviewed) => approveReturn(desk, options, reviewed),
   };
 }

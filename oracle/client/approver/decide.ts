@@ -3,18 +3,21 @@ import { type Hex, zeroHash } from "viem";
 import { type Game, isCalledOff, type Warning } from "../../protocol/documents.ts";
 import type { Messages, Typed } from "../../protocol/messages.ts";
 import { Problem } from "../../protocol/problems.ts";
-import { digestOf } from "../../protocol/typed-data.ts";
+import { isSameReturn, type Return, type ReturnDocument } from "../../protocol/returns.ts";
+import { digestOf, type Signable } from "../../protocol/typed-data.ts";
 import type { OracleClient } from "../oracle.ts";
 import { checkMessage } from "../signer.ts";
 import { isReceived, type Memory, type Objection } from "./memory.ts";
 import { type Pins, type Preview, previewProposal, type Review } from "./review.ts";
+import { reviewReturns } from "./returns.ts";
 import { refuseEarlier } from "./revisions.ts";
+import type { Connected } from "./signing-request.ts";
 
 /** `Later` is `undefined` for a signer that may only show the request, and give its signature in another run. */
 export interface Desk<Later extends undefined = never> {
-  oracle: Pick<OracleClient, "game" | "submit">;
+  oracle: Pick<OracleClient, "game" | "submit" | "submitReturn">;
   memory: Memory;
-  sign: (typed: Typed) => Promise<Hex | Later>;
+  sign: (typed: Signable) => Promise<Hex | Later>;
   /** Throws if the person has thought better of it. It is asked just before a signature is made, and just before it leaves. */
   confirm?: () => void;
 }
@@ -71,6 +74,22 @@ async function requireCurrent(
   const unread = memory.objectionsTo({ ...game, gameId }, resultHash).find((objection) => !isRead(objection));
   if (unread?.code === "rejected") throw stale(`The result of game ${gameId} has been rejected since you reviewed it.`);
   if (unread) throw stale(`You have signed a rejection or a void of game ${gameId} since you reviewed it.`);
+}
+
+/** Signs and sends the return of one transfer. Whoever names it, the approver's own connection must show it. */
+export async function approveReturn<Later extends undefined = never>(
+  desk: Desk<Later>,
+  pins: Connected,
+  message: Return,
+): Promise<ReturnDocument[] | Later> {
+  const unreturned = await reviewReturns(pins, message.transferHash);
+  if (!unreturned.some((stray) => isSameReturn(stray, message)))
+    throw new Error("Your connection shows no such transfer that has yet to be returned. Nothing was signed.");
+  desk.confirm?.();
+  const signature = await desk.sign({ type: "Return", message });
+  if (signature === undefined) return signature;
+  desk.confirm?.();
+  return desk.oracle.submitReturn(message, signature);
 }
 
 /** Sends a result back to the referee. */

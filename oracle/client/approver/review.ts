@@ -77,10 +77,7 @@ export class ProposalMismatch extends Error {
 /** Checks the oracle's document of game `gameId`, and throws `ProposalMismatch` on any difference. */
 export async function reviewProposal(pins: Pins, gameId: bigint, game: Game): Promise<Review> {
   const signed = await checkResult(pins, gameId, game);
-  // A wallet can be switched to another network at any moment.
-  const chainId = await getChainId(pins.client);
-  if (chainId !== pins.chainId)
-    throw new Error(`Your connection is to chain ${chainId}, but the escrow is on chain ${pins.chainId}.`);
+  await requireChain(pins);
   const terms = await checkSeats(pins, signed.result);
   await checkReferee(pins, game, signed);
   if (game.status === "cancelling")
@@ -89,6 +86,13 @@ export async function reviewProposal(pins: Pins, gameId: bigint, game: Game): Pr
   const preview = await derive(pins, game, signed, terms);
   const approval = approvalOf(gameId, preview.resultHash, preview);
   return { ...preview, warnings: withDisowned(preview), approval };
+}
+
+/** A wallet can be switched to another network at any moment. */
+export async function requireChain({ client, chainId }: Omit<Pins, "referees">): Promise<void> {
+  const connected = await getChainId(client);
+  if (connected !== chainId)
+    throw new Error(`Your connection is to chain ${connected}, but the escrow is on chain ${chainId}.`);
 }
 
 /** A smart wallet that disowns its ballots must not be able to stop a payout, so that is a warning and no refusal. */
