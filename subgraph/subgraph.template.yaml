@@ -18,7 +18,7 @@ dataSources:
       apiVersion: 0.0.9
       language: wasm/assemblyscript
       file: ./src/mapping.ts
-      entities: [Game, Deposit, Payout, Credit, Escrow]
+      entities: [Game, Deposit, Payout, Credit, Return, Escrow]
       abis:
         - name: IslandEscrow
           file: ./abi.json
@@ -39,6 +39,8 @@ dataSources:
           handler: handleCredited
         - event: Claimed(indexed address,uint256)
           handler: handleClaimed
+        - event: Returned(indexed bytes32,uint256,address,indexed address,uint256)
+          handler: handleReturned
         - event: Rotated(indexed address,indexed address)
           handler: handleRotated
         - event: Activity(uint256,uint256)

@@ -1,5 +1,6 @@
 // The books, as a person reads them.
 import { formatEther } from "viem";
+import { formatStray } from "../escrow/stray.ts";
 import { ENTRY_KINDS } from "../games/books.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { formatTime } from "../protocol/dates.ts";
@@ -60,6 +61,13 @@ export async function summaryOf(books: Report): Promise<string[]> {
     ...section(
       "The operator's gas, by call",
       books.gasByCall.map(({ call, transactions, wei }) => [call, String(transactions), `${formatEther(wei)} ETH`]),
+    ),
+    ...section(
+      "Returned out of the surplus (--list returns has each transfer)",
+      [...Map.groupBy(books.returns, ({ asset }) => asset)].map(([asset, returns]) => [
+        String(returns.length),
+        formatStray({ asset, amount: returns.reduce((sum, { amount }) => sum + amount, 0n) }),
+      ]),
     ),
     ...(await oldestDebts(books)),
     ...(doubts.length > 0 ? ["", ...doubts] : []),

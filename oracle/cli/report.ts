@@ -30,7 +30,7 @@ export const reportBooks = command(
   .addOption(
     option(
       "--list <name>",
-      "in place of the entries: owed (who is owed at the end), games (a line for each) or calls (gas by call)",
+      "in place of the entries: owed (who is owed at the end), games (a line for each), calls (gas by call) or returns",
       oneOf(SHEET_NAMES),
     ),
   )
@@ -40,7 +40,8 @@ export const reportBooks = command(
   .action(async (flags: ReportFlags) => {
     const { from, to, receipts } = flags;
     if (from && to && from.start >= to.end) throw new UsageError("--from is after --to.");
-    if (flags.text && !flags.list) throw new UsageError("--text needs --list owed, --list games or --list calls.");
+    if (flags.text && !flags.list)
+      throw new UsageError("--text needs --list owed, --list games, --list calls or --list returns.");
     const period = { start: from?.start ?? null, end: to?.end ?? null };
     const settings = settingsOf(flags);
     const escrow = settings.required("escrow");

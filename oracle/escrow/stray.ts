@@ -27,7 +27,7 @@ import { TRANSFER } from "./whole.ts";
 type Connected = Deployment & { client: Client };
 type ReceiptLog = Pick<Log, "address" | "data"> & { topics: Hex[]; logIndex: number | Hex | null };
 
-/** An amount of one of the two tokens that `readStrays` finds. Both have 6 decimals. */
+/** An amount of USDC or USDbC, the two tokens that `readStrays` finds. Both have 6 decimals. */
 export const formatStray = ({ asset, amount }: Pick<Return, "asset" | "amount">): string =>
   `${usdcGrouped(amount)} ${asset === USDBC ? "USDbC" : "USDC"}`;
 

@@ -1,5 +1,6 @@
 // The escrow's events as entries in its books, and what it owes.
 import type { Address, Hex } from "viem";
+import type { Return } from "../protocol/returns.ts";
 import { shareOf } from "../rules/payout.ts";
 import type { EscrowEvent, Ledger } from "./ledger.ts";
 
@@ -51,6 +52,24 @@ export function entriesOf(events: EscrowEvent[]): Entry[] {
     if (event.name === "Claimed") book("claim", event.account, event.amount);
   }
   return entries;
+}
+
+/** A return is no entry: it comes out of the surplus, and leaves what is owed as it was. */
+export type Returned = Return & Pick<Entry, "timestamp" | "blockNumber" | "transactionHash">;
+
+export function returnsOf(events: EscrowEvent[]): Returned[] {
+  return events
+    .filter((event) => event.name === "Returned")
+    .map(({ transferHash, transferIndex, asset, wallet, amount, timestamp, blockNumber, transactionHash }) => ({
+      transferHash,
+      transferIndex,
+      asset,
+      wallet,
+      amount,
+      timestamp,
+      blockNumber,
+      transactionHash,
+    }));
 }
 
 export function sumOf(entries: Entry[], kinds: EntryKind[] = ENTRY_KINDS): bigint {

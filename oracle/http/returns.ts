@@ -4,7 +4,7 @@ import type { ProblemCode } from "../protocol/problems.ts";
 import { returnListSchema, returnSchema } from "../protocol/returns.ts";
 import { approveReturn, listReturns, QUEUED_RETURNS, requestReturn } from "../service/returns.ts";
 import { envelope } from "./messages.ts";
-import { filters } from "./queries.ts";
+import { filter, filters } from "./queries.ts";
 import { route, STORED } from "./route.ts";
 
 const RETURN_PROBLEMS: ProblemCode[] = ["read_only", "no_transfer", "not_final", "return_impossible"];
@@ -15,7 +15,7 @@ export const RETURN_ROUTES = [
     method: "GET",
     path: "/v1/returns",
     summary: `List the ${QUEUED_RETURNS} largest returns that have not gone out yet, or all those of one transaction.`,
-    query: filters({ transferHash: bytes32.optional() }),
+    query: filters({ transferHash: filter(bytes32) }),
     answer: returnListSchema,
     handle: async (service, { query }) => ({ document: { returns: await listReturns(service, query.transferHash) } }),
   }),

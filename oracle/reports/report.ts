@@ -2,7 +2,16 @@
 // carried on to the newest block, and held against the balance there.
 import type { Address } from "viem";
 import { balanceOf } from "../escrow/usdc/token.ts";
-import { entriesOf, type Entry, ENTRY_KINDS, type EntryKind, type Owed, sumOf } from "../games/books.ts";
+import {
+  entriesOf,
+  type Entry,
+  ENTRY_KINDS,
+  type EntryKind,
+  type Owed,
+  type Returned,
+  returnsOf,
+  sumOf,
+} from "../games/books.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { type Cursor, readCursor } from "../store/cursor.ts";
@@ -36,6 +45,8 @@ export interface Report extends Lists {
   /** That of the escrow's last call before the period's end. The contract's state there is what `closing` says. */
   closingBlock: number | null;
   house: Earnings;
+  /** The plain transfers that were sent back in the period. */
+  returns: Returned[];
   gasByCall: CallCost[];
   /** `later` is the sum of the entries since the period. A surplus came by plain transfer, and one below 0 is a shortfall. */
   reconciliation: { block: number; timestamp: number; later: bigint; owed: bigint; balance: bigint; surplus: bigint };
@@ -69,6 +80,7 @@ export async function buildReport(source: ReportSource, period: Period): Promise
   const tally = await Tally.begin({ chain, store, escrow, head: momentOf(head), terms, spent }, span);
   const totals = Object.fromEntries(ENTRY_KINDS.map((kind) => [kind, 0n])) as Record<EntryKind, bigint>;
   const headings: Heading[] = [];
+  const returns: Returned[] = [];
   const position = new Position();
   let [opening, closing, house, owed, lastBlock] = [NOTHING, NOTHING, NO_EARNINGS, 0n, 0];
   let closingBlock: number | null = null;
@@ -83,6 +95,8 @@ export async function buildReport(source: ReportSource, period: Period): Promise
       totals[kind] += amount;
       lastBlock = blockNumber;
     }
+
+    returns.push(...returnsOf(page.events).filter(inPeriod));
 
     const untilEnd = page.events.filter(({ timestamp }) => timestamp < end);
     position.advance(untilEnd);
@@ -116,6 +130,7 @@ export async function buildReport(source: ReportSource, period: Period): Promise
     },
     closingBlock,
     house,
+    returns,
     gasByCall: tally.byCall(),
     missingGas,
     ...listsOf(source, { span, closedAt, cursor, headings, tally, debts: position.debts(), deployment }),

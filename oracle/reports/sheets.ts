@@ -2,9 +2,9 @@
 import { formatEther } from "viem";
 import { usdcDecimal } from "../protocol/amounts.ts";
 import { timeCell } from "./cells.ts";
-import type { Lists } from "./lists.ts";
+import type { Report } from "./report.ts";
 
-export const SHEET_NAMES = ["owed", "games", "calls"] as const;
+export const SHEET_NAMES = ["owed", "games", "calls", "returns"] as const;
 export type SheetName = (typeof SHEET_NAMES)[number];
 
 export interface Sheet {
@@ -13,18 +13,20 @@ export interface Sheet {
   pages: AsyncIterable<string[][]>;
 }
 
-async function* cellsOf<Row>(pages: AsyncIterable<Row[]>, cells: ((row: Row) => string)[]): AsyncGenerator<string[][]> {
+type Pages<Row> = AsyncIterable<Row[]> | Iterable<Row[]>;
+
+async function* cellsOf<Row>(pages: Pages<Row>, cells: ((row: Row) => string)[]): AsyncGenerator<string[][]> {
   for await (const page of pages) yield page.map((row) => cells.map((cell) => cell(row)));
 }
 
-const sheet = <Row>(pages: AsyncIterable<Row[]>, columns: Record<string, (row: Row) => string>): Sheet => ({
+const sheet = <Row>(pages: Pages<Row>, columns: Record<string, (row: Row) => string>): Sheet => ({
   columns: Object.keys(columns),
   pages: cellsOf(pages, Object.values(columns)),
 });
 
 const usdcIfKnown = (amount: bigint | null): string => (amount === null ? "" : usdcDecimal(amount));
 
-export const SHEETS: Record<SheetName, (lists: Lists) => Sheet> = {
+export const SHEETS: Record<SheetName, (report: Report) => Sheet> = {
   owed: ({ readOwed }) =>
     sheet(readOwed(), {
       wallet: ({ wallet }) => wallet,
@@ -58,5 +60,16 @@ export const SHEETS: Record<SheetName, (lists: Lists) => Sheet> = {
       paid_by: ({ paidBy }) => paidBy,
       transactions: ({ transactions }) => String(transactions),
       gas_eth: ({ wei }) => formatEther(wei),
+    }),
+  returns: ({ returns }) =>
+    sheet([returns], {
+      time_utc: ({ timestamp }) => timeCell(timestamp),
+      wallet: ({ wallet }) => wallet,
+      amount: ({ amount }) => usdcDecimal(amount),
+      token: ({ asset }) => asset,
+      transfer: ({ transferHash }) => transferHash,
+      transfer_index: ({ transferIndex }) => String(transferIndex),
+      block: ({ blockNumber }) => String(blockNumber),
+      transaction: ({ transactionHash }) => transactionHash,
     }),
 };

@@ -97,7 +97,6 @@ const inEscrow: Column = {
 };
 
 const MOVEMENT = {
-  game: text(`"gameId"`),
   wallet: address("wallet"),
   amount: decimal("amount"),
   serial: integer("serial"),
@@ -143,17 +142,28 @@ export const SOURCES: Record<string, Source> = {
   Deposit: {
     from: () => sql`deposits`,
     keys: ["id", "game", "wallet"],
-    columns: { id: depositId, status: choice("status"), inEscrow, ...MOVEMENT },
+    columns: { id: depositId, status: choice("status"), inEscrow, game: text(`"gameId"`), ...MOVEMENT },
   },
   Payout: {
     from: () => sql`payments`,
     keys: ["id", "game", "serial", "credit"],
-    columns: { id: payoutId, kind: choice("kind"), delivered, credit, ...MOVEMENT },
+    columns: { id: payoutId, kind: choice("kind"), delivered, credit, game: text(`"gameId"`), ...MOVEMENT },
   },
   Credit: {
     from: () => sql`(select distinct wallet from payments where ${UNCLAIMED}) as credits`,
     keys: ["id"],
     columns: { id: address("wallet") },
+  },
+  Return: {
+    from: () => sql`returns`,
+    keys: ["serial", "transferHash"],
+    columns: {
+      id: text("cast(serial as text)"),
+      transferHash: text(`"transferHash"`),
+      transferIndex: decimal(`"transferIndex"`),
+      asset: address("asset"),
+      ...MOVEMENT,
+    },
   },
   Escrow: {
     from: ({ operator, approver, tip }, escrow) => sql`(select

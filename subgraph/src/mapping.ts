@@ -9,10 +9,11 @@ import {
   Locked,
   Opened,
   Refunded,
+  Returned,
   Rotated,
   Settled,
 } from "../generated/IslandEscrow/IslandEscrow";
-import { Credit, Deposit, Escrow, Game, Payout } from "../generated/schema";
+import { Credit, Deposit, Escrow, Game, Payout, Return } from "../generated/schema";
 
 export function handleOpened(event: Opened): void {
   const game = new Game(event.params.gameId.toString());
@@ -116,6 +117,21 @@ export function handleClaimed(event: Claimed): void {
     payout.save();
   }
   store.remove("Credit", credit.id);
+}
+
+export function handleReturned(event: Returned): void {
+  const serial = serialOf(event);
+  const made = new Return(serial.toString());
+  made.transferHash = event.params.transferHash;
+  made.transferIndex = event.params.transferIndex;
+  made.asset = event.params.asset;
+  made.wallet = event.params.wallet;
+  made.amount = event.params.amount;
+  made.serial = serial;
+  made.blockNumber = event.block.number;
+  made.timestamp = event.block.timestamp;
+  made.transactionHash = event.transaction.hash;
+  made.save();
 }
 
 /** The constructor's `Rotated` is the escrow's first event. */

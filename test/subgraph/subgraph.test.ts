@@ -12,6 +12,7 @@ import { readEntities } from "../support/graphql.ts";
 import { sign } from "../support/messages.ts";
 import { serve } from "../support/oracle.ts";
 import { playRandomHistory } from "../support/random-history.ts";
+import { returnDirectly, sendByMistake } from "../support/returns.ts";
 import { runSubgraph } from "./host.ts";
 
 const SEED = process.env.SEED ?? "island";
@@ -75,6 +76,7 @@ describe(`the mapping built for base, on the history of seed "${SEED}"`, () => {
   before(async () => {
     chain = await startChain({ network: "base" });
     await settleBesideADeposit(chain);
+    await returnDirectly(chain, await sendByMistake(chain));
     await playRandomHistory(chain, SEED, 300);
     logs = [];
     for (const log of await chain.provider.getLogs({ address: chain.address, fromBlock: 0 })) {
