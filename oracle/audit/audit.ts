@@ -138,7 +138,7 @@ function checkBalance(balance: bigint, { deposits, credits }: Books["owed"]): Ch
   const spare = balance - deposits - credits;
   const books = `The escrow holds ${formatUsdc(balance)}, and owes ${formatUsdc(deposits)} in deposits and ${formatUsdc(credits)} in credits.`;
   if (spare < 0n) return failed("balance", `${books} It falls short by ${formatUsdc(-spare)}.`);
-  return check("balance", [], spare > 0n ? `${books} The other ${formatUsdc(spare)} was donated.` : books);
+  return check("balance", [], spare > 0n ? `${books} The other ${formatUsdc(spare)} came by plain transfer.` : books);
 }
 
 async function checkOperator(

@@ -6,6 +6,7 @@ import { formatUsdc } from "../protocol/amounts.ts";
 import { formatTime } from "../protocol/dates.ts";
 import type { Report } from "../reports/report.ts";
 import type { Sheet } from "../reports/sheets.ts";
+import { USDBC } from "../rpc/networks.ts";
 import { section, table } from "./terminal.ts";
 
 const DEBTS_IN_SUMMARY = 10;
@@ -62,16 +63,18 @@ export async function summaryOf(books: Report): Promise<string[]> {
       "The operator's gas, by call",
       books.gasByCall.map(({ call, transactions, wei }) => [call, String(transactions), `${formatEther(wei)} ETH`]),
     ),
-    ...section(
-      "Returned out of the surplus (--list returns has each transfer)",
-      [...Map.groupBy(books.returns, ({ asset }) => asset)].map(([asset, returns]) => [
-        String(returns.length),
-        formatStray({ asset, amount: returns.reduce((sum, { amount }) => sum + amount, 0n) }),
-      ]),
-    ),
+    ...section("Returned out of the surplus (--list returns has each transfer)", returnedByToken(books)),
     ...(await oldestDebts(books)),
     ...(doubts.length > 0 ? ["", ...doubts] : []),
   ];
+}
+
+/** The contract can return any token, and the decimals of only two are known here. */
+function returnedByToken({ returns, token }: Report): string[][] {
+  return [...Map.groupBy(returns, ({ asset }) => asset)].map(([asset, own]) => {
+    const amount = own.reduce((sum, one) => sum + one.amount, 0n);
+    return [[token, USDBC].includes(asset) ? formatStray({ asset, amount }) : `${amount} base units of ${asset}`];
+  });
 }
 
 function unknownSeats({ house: { gamesWithoutSeats } }: Report): string[] {

@@ -18,7 +18,8 @@ export const fund = command("fund", "Give a wallet test USDC and ETH, on the cha
   .action(async (wallet: Address, flags: Flags<{ usdc: bigint; eth: boolean }>) => {
     const settings = settingsOf(flags);
     const escrow = settings.required("escrow");
-    if (wallet === escrow) throw new UsageError("That is the escrow, where a plain transfer is lost. Fund a player.");
+    if (wallet === escrow)
+      throw new UsageError("That is the escrow, where a plain transfer is no deposit. Fund a player.");
     const chain = await connectChain(settings);
     if (chain.network.name !== "local")
       throw new UsageError(`fund works only on a local chain, and this is ${chain.network.name}. Nothing was sent.`);

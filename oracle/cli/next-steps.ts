@@ -45,7 +45,7 @@ function adviceFor(game: Game, id: string): Advice {
       return {
         news: [
           `It takes deposits. ${expiry("locked")}`,
-          `A plain transfer to the escrow is lost. Pay with the command below, or on the oracle's page /games/${game.gameId}.`,
+          `A plain transfer to the escrow is no deposit, and may be lost. Pay with the command below, or on the oracle's page /games/${game.gameId}.`,
         ],
         steps: [
           ["A player pays", `deposit ${id} --max ${usdcDecimal(game.buyIn)}`],

@@ -13,6 +13,7 @@ const PAGES: Record<PageRoute, PageName> = {
   "/": "games",
   "/games": "games",
   "/games/:id": "games",
+  "/returns": "games",
   "/approve": "approve",
   "/approve/:id": "approve",
 };

@@ -65,7 +65,7 @@ export const SHEETS: Record<SheetName, (report: Report) => Sheet> = {
     sheet([returns], {
       time_utc: ({ timestamp }) => timeCell(timestamp),
       wallet: ({ wallet }) => wallet,
-      amount: ({ amount }) => usdcDecimal(amount),
+      base_units: ({ amount }) => String(amount),
       token: ({ asset }) => asset,
       transfer: ({ transferHash }) => transferHash,
       transfer_index: ({ transferIndex }) => String(transferIndex),

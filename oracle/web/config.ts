@@ -17,4 +17,4 @@ export interface PageConfig extends Deployment {
 /** The bundles, by the name of their entry file in this folder. */
 export type PageName = "approve" | "games";
 
-export type PageRoute = "/" | "/games" | "/games/:id" | "/approve" | "/approve/:id";
+export type PageRoute = "/" | "/games" | "/games/:id" | "/returns" | "/approve" | "/approve/:id";

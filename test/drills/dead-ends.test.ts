@@ -82,7 +82,7 @@ const COMMANDS = [
 
 const SHOWN = {
   opening: /takes deposits then/,
-  open: /plain transfer to the escrow is lost.*\/games\/\d+[^]*deposit \d+ --max 1\.00[^]*game lock[^]*game cancel/,
+  open: /plain transfer to the escrow is no deposit, and may be lost.*\/games\/\d+[^]*deposit \d+ --max 1\.00[^]*game lock[^]*game cancel/,
   locking: /Play begins then/,
   locked: /game result \d+ result\.json --transcript[^]*"winners": \[\][^]*void \d+/,
   awaiting_approval: /approve \d+[^]*reject \d+[^]*--revision 2[^]*void \d+/,

@@ -77,7 +77,7 @@ describe("/llms.txt", () => {
     expect(find(/```text\n([^`]+)/)).to.equal(
       `JOIN\nWALLET: ${agent.address}\nGAME: ${game.gameId}\nPROOF: ${proof}\n`,
     );
-    expect(find(/that money is lost.* at (\S+)\.\n/)).to.equal(`${oracle.url}/games/${game.gameId}`);
+    expect(find(/that money may be lost.*? wallet, at (\S+)\. /)).to.equal(`${oracle.url}/games/${game.gameId}`);
 
     await oracle.accept(referee, "Cancel", { gameId: opened.gameId, reason: "" });
     await until(async () => (await get("/<gameId>")).payouts.length === 1);
@@ -162,7 +162,7 @@ describe("/mcp", () => {
       afterTest(() => client.close());
       expect(client.getProtocolEra()).to.equal(era);
       expect(client.getInstructions()).to.include(chain.address);
-      expect(client.getInstructions()).to.match(/plain transfer: that money is lost.*\/games\/<gameId>/);
+      expect(client.getInstructions()).to.match(/plain transfer: .*may be lost.*\/returns.*\/games\/<gameId>/);
       const [agent, opened] = [await newAgent(chain), await oracle.openGame([players[0]])];
       const ids = { gameId: String(opened.gameId), wallet: agent.address };
 

@@ -14,12 +14,14 @@ import { tempFolder } from "../support/files.ts";
 import { ask, ENTITIES, readEntities } from "../support/graphql.ts";
 import { assertProblem, talkTo } from "../support/oracle.ts";
 import { playRandomHistory } from "../support/random-history.ts";
+import { returnDirectly, sendByMistake } from "../support/returns.ts";
 import { spyOn } from "../support/spies.ts";
 
 let chain, running, oracle, all, file;
 
 before(async () => {
   chain = await startChain();
+  for (const amount of [9n, 10n]) await returnDirectly(chain, await sendByMistake(chain, { amount }));
   await playRandomHistory(chain, "graphql", 100);
   file = `${tempFolder()}/oracle.sqlite`;
   const log = pino({ level: "silent" });

@@ -225,7 +225,7 @@ needsBrowser.describe("the players' pages", () => {
   it("say how to pay beside the escrow's address, and send a reader with no browser to the guide", async () => {
     const { page, response } = await open("/games/404");
     expect(await page.locator("footer").innerText()).to.match(
-      new RegExp(`${chain.address}\\s+Never send USDC to this address: a plain transfer is lost`),
+      new RegExp(`${chain.address}\\s+Never send USDC to this address: a plain transfer buys no seat, and may be lost`),
     );
     const link = page.getByRole("link", { name: "choose a game" });
     expect(await link.evaluate(({ href }) => href)).to.equal(`${oracle.url}/`);

@@ -321,7 +321,7 @@ it("the commands ask, list, warn of exchanges and sign only for the wallet named
   expect(books.returns).to.have.length(1);
   expect(books.returns[0]).to.include({ transferHash, wallet: ash.address, amount: "1000000" });
   expect([books.reconciliation.surplus, books.gasByCall.map(({ call }) => call)]).to.deep.equal(["0", ["return"]]);
-  expect(await said("report", "--list", "returns")).to.match(new RegExp(`${ash.address},1.00,[^]*Returned`));
+  expect(await said("report", "--list", "returns")).to.match(new RegExp(`${ash.address},1000000,[^]*Returned`));
 });
 
 it("the audit fails each return that undid no transfer of that wallet", async () => {

@@ -49,7 +49,7 @@ async function call(service: Service, gate: Gate, tool: Tool, input: unknown): P
 function instructionsFor({ deployment, chain, setup, relay, publicUrl }: Service): string {
   return [
     `Stakes for paid games, held in USDC (${setup.token}) by the escrow ${deployment.escrow} on ${chain.network.name}, chain ${deployment.chainId}. Amounts are base units: 1000000 is 1 USDC.`,
-    `Never pay the escrow with a plain transfer: that money is lost. A person with a browser wallet pays at ${publicUrl()}/games/<gameId>.`,
+    `Never pay the escrow with a plain transfer: it is no deposit, and that money may be lost. If you have made one, ask for it back at ${publicUrl()}/returns. A person with a browser wallet pays at ${publicUrl()}/games/<gameId>.`,
     relay
       ? "To join a game: list_games, prepare_deposit, sign with your own wallet, relay_deposit, check_deposit, and then ask the game's referee for a seat."
       : "This server does not relay deposits, so you pay by calling approve(escrow, buyIn) on USDC, and then deposit(gameId) on the escrow.",

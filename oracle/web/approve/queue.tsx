@@ -1,7 +1,8 @@
-// Every game whose pot is running towards its expiry, the most urgent first.
+// Every game whose pot is running towards its expiry, the most urgent first. Then the returns that wait.
 import type { VNode } from "preact";
 import type { OracleClient } from "../../client/oracle.ts";
 import type { Game, GameStatus } from "../../protocol/documents.ts";
+import type { ReturnDocument } from "../../protocol/returns.ts";
 import { Badge, Muted, Names, Notice } from "../components/basics.tsx";
 import { Entry } from "../components/entry.tsx";
 import { Live } from "../components/layout.tsx";
@@ -15,6 +16,7 @@ import { counted } from "../words/names.ts";
 import { headlineOf } from "../words/warnings.ts";
 import { warningsOn } from "./checks.ts";
 import { linkTo } from "./links.ts";
+import { Returns } from "./returns.tsx";
 import { Together } from "./together.tsx";
 
 const MOST_PAGES = 20;
@@ -25,6 +27,7 @@ const STATUSES: GameStatus[] = ["locked", "awaiting_approval", "rejected", "sett
 interface Queue {
   games: Game[];
   isWhole: boolean;
+  returns: ReturnDocument[];
 }
 
 async function readQueue(oracle: OracleClient): Promise<Queue> {
@@ -36,7 +39,8 @@ async function readQueue(oracle: OracleClient): Promise<Queue> {
     isWhole &&= all.next === null;
   }
   const unpaid = [...games.values()].filter(({ status, problem }) => status !== "settling" || problem);
-  return { games: unpaid.sort((a, b) => (a.deadline ?? 0) - (b.deadline ?? 0)), isWhole };
+  unpaid.sort((a, b) => (a.deadline ?? 0) - (b.deadline ?? 0));
+  return { games: unpaid, isWhole, returns: await oracle.returns() };
 }
 
 export function QueuePage(): VNode {
@@ -50,7 +54,7 @@ export function QueuePage(): VNode {
 
 function Sections(): VNode {
   const live = useLive(readQueue, "queue");
-  const { games = [], isWhole = true } = live.value ?? {};
+  const { games = [], isWhole = true, returns = [] } = live.value ?? {};
   const having = (wanted: GameStatus): Game[] => games.filter(({ status }) => status === wanted);
   const waiting = having("awaiting_approval");
   const isCurrent = live.value !== undefined && live.error === undefined;
@@ -62,7 +66,7 @@ function Sections(): VNode {
       {!isWhole && (
         <Notice tone="warn" title="There are more games than this page can list. The oldest are left out." />
       )}
-      {isCurrent && waiting.length === 0 && (
+      {isCurrent && waiting.length === 0 && returns.length === 0 && (
         <Notice
           tone={games.length === 0 ? "good" : "plain"}
           title={games.length === 0 ? "All clear" : "Nothing to approve"}
@@ -75,6 +79,7 @@ function Sections(): VNode {
       <Together waiting={waiting} onSent={live.reload} />
       <Section title="Rejected, and waiting for the referee" games={having("rejected")} />
       <Section title="Being played" games={having("locked")} />
+      {returns.length > 0 && <Returns returns={returns} onSent={live.reload} />}
     </>
   );
 }

@@ -41,8 +41,8 @@ function HowToPay(): VNode {
   const { root, oracleUrl } = useSite();
   return (
     <Muted>
-      Never send USDC to this address: a plain transfer is lost. To pay, <a href={oracleUrl ?? root}>choose a game</a>{" "}
-      and press Deposit on its page.
+      Never send USDC to this address: a plain transfer buys no seat, and may be lost. To pay,{" "}
+      <a href={oracleUrl ?? root}>choose a game</a> and press Deposit on its page.
     </Muted>
   );
 }

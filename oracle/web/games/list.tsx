@@ -36,7 +36,17 @@ export function ListPage(): VNode {
       {wallet && <Hash value={wallet} />}
       <Finder />
       {wallet ? <WalletList wallet={wallet} /> : <FilteredList status={query.status} search={query.search} />}
+      {wallet && <MissingPayment />}
     </Live>
+  );
+}
+
+function MissingPayment(): VNode {
+  return (
+    <Muted>
+      Is a payment missing? A plain transfer to the escrow is no deposit, but you can{" "}
+      <a href={`${useSite().root}returns`}>ask for it back</a>.
+    </Muted>
   );
 }
 
