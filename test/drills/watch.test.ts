@@ -80,7 +80,7 @@ const spendNonce = async (chain, fields) =>
 
 describe("the watch", () => {
   onEachDatabase(({ newDatabase }) => {
-    it("is silent through honest play, and then finds a shortfall and a foreign call", async () => {
+    it("is silent through honest play, and then finds a surplus, a shortfall and a foreign call", async () => {
       const chain = await newChain();
       const oracle = await watched(chain, { database: await newDatabase() });
       const { gameId, settlement } = await oracle.proposedGame();
@@ -93,7 +93,8 @@ describe("the watch", () => {
       await oracle.shows("island_escrow_surplus_usdc", 0.5);
       expect(await oracle.metric("island_escrow_owed_usdc")).to.equal(4.7);
       await oracle.fullTurn();
-      expect([oracle.logged(), await oracle.metric("island_watch_failures_total")]).to.deep.equal([[], 0]);
+      await oracle.alerted("surplus", /holds 0\.50 USDC more than it owes/);
+      expect([oracle.logged().length, await oracle.metric("island_watch_failures_total")]).to.deep.equal([1, 0]);
 
       await chain.giveEth(chain);
       await chain.send(chain, chain.usdc, "transfer", stranger.address, USDC / 2n + 1n);
