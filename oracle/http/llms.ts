@@ -70,7 +70,7 @@ async function guide(service: Service): Promise<string> {
 - USDC: ${token}
 - Referees: ${referees.join(", ") || "none"}
 
-Never pay the escrow with a plain \`transfer\`: it is no deposit, and that money may be lost. Pay as step 2 says or, with a browser wallet, at ${url}/games/<gameId>. If you have made one, POST \`{"transferHash": "<its hash>"}\` to ${url}/v1/returns. A person can then send it back, unless the contract is release 1.
+Never pay the escrow with a plain \`transfer\`: it is no deposit, and that money may be lost. Pay as step 2 says or, with a browser wallet, at ${url}/games/<gameId>. If you have made one, post \`{"transferHash": "<its hash>"}\` to ${url}/v1/returns. A person can then send it back, unless the contract is release 1.
 
 Amounts are base units: 1000000 is 1 USDC. Integers travel as decimal strings, and times are Unix seconds. Replace each <placeholder>. Calls to a contract go through any RPC of that chain.
 

@@ -8,6 +8,8 @@ import { sendByMistake } from "../support/returns.ts";
 
 const { browser, needsBrowser } = await startBrowser();
 const chain = await startChain({ network: "base-sepolia", anvilArgs: ["--slots-in-an-epoch", "2"] });
+// MetaMask's cache reads "finalized" as the hex number f, and so confuses it with block 15. Base is long past that.
+await chain.rpc("anvil_mine", toQuantity(16));
 const oracle = await embedWithKey(chain);
 after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
 

@@ -9,9 +9,9 @@ const words = (...values) => values.map((value) => push(32, value)).join("");
 export const constructorArguments = (...addresses) =>
   AbiCoder.defaultAbiCoder().encode(Array(4).fill("address"), addresses);
 
-/** Instructions that write a credit into the escrow's storage. */
+/** Instructions that write a credit into the escrow's storage, and count it as owed. */
 export const credit = (account, amount) =>
-  words(amount, keccak256(concat([toBeHex(account, 32), toBeHex(5, 32)]))) + SSTORE;
+  words(amount, keccak256(concat([toBeHex(account, 32), toBeHex(5, 32)]))) + SSTORE + words(amount, 2) + SSTORE;
 
 /** Instructions that let `spender` take the escrow's tokens. They leave its storage alone. */
 export function allowance(token, spender) {
