@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { keccak256, Transaction } from "ethers";
+import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
 import { getCreateAddress, TypedDataEncoder, verifyTypedData, ZeroAddress } from "ethers";
 import { requireSoundSetup } from "../../oracle/deployment/setup.ts";
 import { deploymentRecordSchema } from "../../oracle/protocol/deployment-record.ts";
@@ -175,6 +177,22 @@ describe("deploy", () => {
       expect(await here.nonce()).to.equal(1);
     });
   }
+
+  it("finishes a deployment that was signed for release 1", async () => {
+    const here = await machine();
+    await here.interrupt(neverAnswer);
+    const record = here.record();
+    const transaction = Object.assign(Transaction.from(record.signedTransaction), { signature: null });
+    transaction.data = RELEASES[0].creationCode + transaction.data.slice(-256);
+    const signedTransaction = await here.key.signTransaction(transaction);
+    writeFileSync(
+      here.path,
+      JSON.stringify({ ...record, signedTransaction, transactionHash: keccak256(signedTransaction) }),
+    );
+
+    expect((await here.run([])).code).to.equal(0);
+    expect((await base.provider.getCode(record.escrow)).length).to.equal(RELEASES[0].runtimeCode.length);
+  });
 
   it("says so when another transaction took the nonce of an interrupted deployment", async () => {
     const here = await machine();

@@ -5,6 +5,7 @@ import { blockscout } from "../../oracle/deployment/verify/blockscout.ts";
 import { etherscan } from "../../oracle/deployment/verify/etherscan.ts";
 import { publish } from "../../oracle/deployment/verify/publish.ts";
 import { sourcify } from "../../oracle/deployment/verify/sourcify.ts";
+import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
 import { approver, house, operator, startChain, stranger } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
@@ -79,6 +80,14 @@ describe("verify", () => {
 
     const other = await cli(["verify", "--record", "deployments/local.json", "--escrow", chain.address], { cwd, env });
     expect(other.stderr).to.match(new RegExp(`is the record of ${escrow}, but ISLAND_ESCROW is`));
+  });
+
+  it("sends release 1's own source for an escrow of release 1", async () => {
+    const { atSourcify, atBlockscout, env } = await services();
+    const setup = [chain.token, house.address, operator.address, approver.address];
+    const old = await chain.deploy(chain.escrow.interface, RELEASES[0].creationCode, ...setup);
+    const { code } = await cli(["verify", "--escrow", old], { env });
+    expect([code, [...atSourcify.verified], [...atBlockscout.verified]]).to.deep.equal([0, [old], [old]]);
   });
 
   it("needs no record, and goes on with one service when the other refuses", async () => {

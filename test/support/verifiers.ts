@@ -12,8 +12,8 @@ import { ROOT } from "./files.ts";
 
 export const BLOCKSCOUT_KEY = "proapi_SecretBlockscoutKey";
 
-const released = (name) => JSON.parse(readFileSync(join(ROOT, "contracts/releases/2", name), "utf8"));
-const RELEASE = { input: released("input.json"), ...released("bytecode.json") };
+const released = (version, name) => JSON.parse(readFileSync(join(ROOT, `contracts/releases/${version}`, name), "utf8"));
+const RELEASES = [1, 2].map((n) => ({ input: released(n, "input.json"), ...released(n, "bytecode.json") }));
 
 /**
  * Whether `input` compiles to the code at `address`, immutables aside. Compiling takes seconds, and releases.test.ts
@@ -21,10 +21,11 @@ const RELEASE = { input: released("input.json"), ...released("bytecode.json") };
  */
 async function matches(chain, address, input, version, identifier) {
   const given = [input, version.replace(/^v/, ""), identifier];
-  if (!isDeepStrictEqual(given, [RELEASE.input, RELEASE.compiler, RELEASE.contract])) return false;
+  const release = RELEASES.find((one) => isDeepStrictEqual(given, [one.input, one.compiler, one.contract]));
+  if (!release) return false;
   const code = Buffer.from(getBytes(await chain.provider.getCode(address)));
-  for (const start of Object.values(RELEASE.immutables).flat()) code.fill(0, start, start + 32);
-  return hexlify(code) === RELEASE.runtimeCode;
+  for (const start of Object.values(release.immutables).flat()) code.fill(0, start, start + 32);
+  return hexlify(code) === release.runtimeCode;
 }
 
 /**
