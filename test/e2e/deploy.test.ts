@@ -1,9 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { keccak256, Transaction } from "ethers";
+import { getCreateAddress, keccak256, Transaction, TypedDataEncoder, verifyTypedData, ZeroAddress } from "ethers";
 import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
-import { getCreateAddress, TypedDataEncoder, verifyTypedData, ZeroAddress } from "ethers";
 import { requireSoundSetup } from "../../oracle/deployment/setup.ts";
 import { deploymentRecordSchema } from "../../oracle/protocol/deployment-record.ts";
 import { connect } from "../../oracle/rpc/connection.ts";

@@ -61,6 +61,30 @@ export function Form({ onSubmit, children }: Parent & { onSubmit: () => void }):
   return <form onSubmit={submit}>{children}</form>;
 }
 
+interface LookupProps extends Parent {
+  label: string;
+  value: string;
+  onInput: (value: string) => void;
+}
+
+/** A field for an id, an address or a hash, with its button beside it. */
+export function Lookup({ label, value, onInput, children }: LookupProps): VNode {
+  return (
+    <div class="finder">
+      <label>
+        {label}
+        <input
+          autocapitalize="off"
+          spellcheck={false}
+          value={value}
+          onInput={({ currentTarget }) => onInput(currentTarget.value)}
+        />
+      </label>
+      {children}
+    </div>
+  );
+}
+
 /** Isolated, so that a name in a right-to-left script cannot reorder what stands beside it. */
 export function Name({ children }: Parent): VNode {
   return <bdi class="name">{children}</bdi>;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Button, Form, Notice } from "../components/basics.tsx";
+import { Button, Form, Lookup, Notice } from "../components/basics.tsx";
 import { useSite } from "../site.ts";
 import { explainFailure } from "../wallet/errors.ts";
 import { pathOfSearch } from "./search.ts";
@@ -20,18 +20,9 @@ export function Finder(): VNode {
 
   return (
     <Form onSubmit={find}>
-      <div class="finder">
-        <label>
-          Find a game by its id, name or title, or a wallet's games
-          <input
-            autocapitalize="off"
-            spellcheck={false}
-            value={typed}
-            onInput={({ currentTarget }) => setTyped(currentTarget.value)}
-          />
-        </label>
+      <Lookup label="Find a game by its id, name or title, or a wallet's games" value={typed} onInput={setTyped}>
         <Button>Find</Button>
-      </div>
+      </Lookup>
       {complaint && <Notice tone="bad" title={complaint} />}
     </Form>
   );

@@ -6,7 +6,7 @@ import { formatStray } from "../../escrow/stray.ts";
 import { bytes32, decode } from "../../protocol/fields.ts";
 import { Problem } from "../../protocol/problems.ts";
 import { EXCHANGE_WARNING, type ReturnDocument } from "../../protocol/returns.ts";
-import { Button, Card, Facts, Form, Hash, Muted, Notice } from "../components/basics.tsx";
+import { Button, Card, Facts, Form, Hash, Lookup, Muted, Notice } from "../components/basics.tsx";
 import { Live } from "../components/layout.tsx";
 import { OracleTrouble } from "../components/trouble.tsx";
 import { useLive } from "../hooks/live.ts";
@@ -41,18 +41,9 @@ export function ReturnsPage(): VNode {
       <p>A plain transfer of USDC or USDbC to the escrow is no deposit, and buys no seat. Ask here to have it back.</p>
       <Muted>{EXCHANGE_WARNING}</Muted>
       <Form onSubmit={() => void request().catch((error: unknown) => setOutcome({ error }))}>
-        <div class="finder">
-          <label>
-            The hash of the transfer's transaction
-            <input
-              autocapitalize="off"
-              spellcheck={false}
-              value={typed}
-              onInput={({ currentTarget }) => setTyped(currentTarget.value)}
-            />
-          </label>
+        <Lookup label="The hash of the transfer's transaction" value={typed} onInput={setTyped}>
           <Button kind="main">Ask for it back</Button>
-        </div>
+        </Lookup>
       </Form>
       {error !== undefined && (
         <Notice tone="bad" title={explainFailure(error)}>
