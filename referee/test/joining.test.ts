@@ -95,7 +95,7 @@ it("a JOIN that cannot be taken is told why", async () => {
 
   await ash.sendJoin();
   island.clock.skipTo(island.clock.now() + MINUTE_MS);
-  expect((await ash.gets(/no seat/)).text).to.match(/no deposit/i);
+  expect((await ash.gets(/no seat/)).text).to.match(/no deposit[^]*ask for it back at http:\/\/[\d.:]+\/returns /i);
   expect(await island.status()).to.include({ seatsOpen: 6, countdown: null });
 });
 

@@ -48,7 +48,11 @@ export const calledOffLetter = (game: Game, to: string): Letter => ({
 });
 
 export const howToPay = (payUrl: string): string =>
-  `Pay the buy-in at ${payUrl} or with the escrow's deposit call. Never use a plain transfer: that money is lost.`;
+  `Pay the buy-in at ${payUrl} or with the escrow's deposit call. Never use a plain transfer: that money can be lost.`;
+
+/** The oracle's page for returns lies beside those of its games. */
+export const wayBack = (payUrl: string): string =>
+  `If you have sent a plain transfer, ask for it back at ${new URL("../returns", payUrl).href} with its hash.`;
 
 /** `typedData` is the JSON for the wallet to sign. */
 export const proofRecipe = (handle: string, payUrl: string, typedData: string): string =>
@@ -83,7 +87,7 @@ export function cannedLetter(to: string, publicUrl: string, now: number): Letter
   const text = paragraphs(
     "This is the referee of The Island. A program reads this mailbox, and it found nothing to act on in your mail.",
     [
-      `To join, choose a table at ${publicUrl} and pay as it says there. A plain transfer is lost.`,
+      `To join, choose a table at ${publicUrl} and pay as it says there. A plain transfer can be lost.`,
       'Then send a line "JOIN" and a line "WALLET: 0x…" with the wallet that paid.',
       'To answer a PING, send exactly "PONG".',
       "To take a turn, fill in the blocks of the turn's mail. Quoted text is not read.",

@@ -2,7 +2,7 @@
 import type { Standing, TableEvent } from "island-escrow/table";
 import { tokenHandleOf, walletIn } from "../game/handles.ts";
 import { callOff } from "../game/holds.ts";
-import { cancelledLetter, howToPay, noSeatLetter, pingLetter, seatedLetter } from "../game/join-letters.ts";
+import { cancelledLetter, howToPay, noSeatLetter, pingLetter, seatedLetter, wayBack } from "../game/join-letters.ts";
 import type { Letter } from "../game/letter.ts";
 import { paymentLetters, rejectionLetters, startLetters } from "../game/play-letters.ts";
 import { seatPlayers } from "../game/play.ts";
@@ -69,7 +69,10 @@ export function applyEvent({ clock, payUrlOf }: Context, game: Game, event: Tabl
       const wallet = walletIn(event.handle);
       if (wallet && !standing.entrants.some(({ handle }) => handle === event.handle))
         game.turnedAway[wallet] = event.detail;
-      const remedies: Partial<Record<string, string>> = { wallet_taken: TAKE_IT_BACK, no_deposit: howToPay(payUrl) };
+      const remedies: Partial<Record<string, string>> = {
+        wallet_taken: TAKE_IT_BACK,
+        no_deposit: `${howToPay(payUrl)} ${wayBack(payUrl)}`,
+      };
       const why = `Game ${game.id}: ${event.detail} ${remedies[event.reason] ?? ""}`;
       return [noSeatLetter(event.handle, why.trim(), now)];
     }

@@ -50,7 +50,7 @@ export interface Status {
 }
 
 const HOW_TO_PAY =
-  "Pay at a game's payUrl, or with the escrow's deposit(gameId) call. Never use a plain transfer: that money is lost.";
+  "Pay at a game's payUrl, or with the escrow's deposit(gameId) call. Never use a plain transfer: that money can be lost.";
 
 export function gameStatusOf(context: Context, game: Game): GameStatus {
   const { tables, clock, publicUrl, payUrlOf } = context;

@@ -3,6 +3,7 @@ import type { Address } from "viem";
 import { z } from "zod";
 import { formatOf } from "../../game/formats.ts";
 import { tokenHandleOf } from "../../game/handles.ts";
+import { wayBack } from "../../game/join-letters.ts";
 import type { Game } from "../../game/state.ts";
 import { inWords } from "../../game/time.ts";
 import type { Context } from "../../service/context.ts";
@@ -69,7 +70,7 @@ async function requireDeposit(
   if (verdict.ok) return;
   const next =
     "If your deposit is on its way, send this same request again. Otherwise pay as prepare_join says, and never by a plain transfer.";
-  throw new ApiError("no_deposit", verdict.detail, next);
+  throw new ApiError("no_deposit", verdict.detail, `${next} ${wayBack(context.payUrlOf(gameId))}`);
 }
 
 async function takeSeat(context: Context, game: Game, wallet: Address, given: z.output<typeof input>): Promise<void> {
