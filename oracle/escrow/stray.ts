@@ -41,7 +41,9 @@ export function straysIn(escrow: Address, transferHash: Hex, logs: ReceiptLog[])
   const endsCall = ({ topics }: ReceiptLog): boolean => eventNameOf(topics) === "Activity";
 
   return logs.flatMap(({ address, topics: [selector, from, to, tokenId], data }, i) => {
-    if (selector !== TRANSFER || !from || !to || tokenId || size(data) !== 32 || checksummed(to) !== escrow) return [];
+    // An NFT's transfer has the same selector, and one more topic.
+    if (selector !== TRANSFER || !from || !to || tokenId || size(data) !== 32) return [];
+    if (!isAddressEqual(checksummed(to), escrow)) return [];
     // A deposit's transfer lies between its call's event and the `Activity` that ends that call.
     const [before, after] = [logs.slice(0, i).findLast(isEscrows), logs.slice(i).find(isEscrows)];
     if ((before && !endsCall(before)) || (after && endsCall(after))) return [];

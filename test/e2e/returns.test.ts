@@ -13,7 +13,7 @@ import { onEachDatabase } from "../support/databases.ts";
 import { embed, embedWithKey } from "../support/embedded.ts";
 import { ask } from "../support/graphql.ts";
 import { afterTest } from "../support/lifetime.ts";
-import { sign } from "../support/messages.ts";
+import { digestOf, sign } from "../support/messages.ts";
 import { assertProblem, rolesSettings } from "../support/oracle.ts";
 import { on, startProxy } from "../support/proxy.ts";
 import { returnDirectly, sendByMistake } from "../support/returns.ts";
@@ -233,6 +233,17 @@ describe("an approval", () => {
       await expect(person.approveReturn({ ...mistake, ...lie })).to.be.rejectedWith(/Nothing was signed/);
     }
     expect([await oracle.client.returns(), await chain.operatorNonce()]).to.deep.equal([[], nonce]);
+  });
+
+  it("may be a Safe's", async () => {
+    let safe;
+    const own = await ownChain({ approverOf: async (admin) => (safe = await deploySafe(admin)).address });
+    const oracle = await run(own);
+    const mistake = await sendByMistake(own);
+    const signature = await safe.sign(digestOf(own.domain, "Return", mistake));
+
+    const args = ["approve-return", mistake.transferHash, "--confirm", ash.address, "--signature", signature];
+    expect((await cli(args, { env: rolesSettings(own, oracle) })).stdout).to.match(/: returned\./);
   });
 
   it("outlives a restart while its wallet is frozen, and holds up no other", async () => {
