@@ -4,7 +4,9 @@ import { connect, createServer } from "node:net";
 import { expect } from "chai";
 import { checkVoteReceipt, createPlayer, signVote } from "island-escrow";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { ROOT } from "../../test/support/files.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
+import { start } from "../../test/support/processes.ts";
 import { until } from "../../test/support/wait.ts";
 import { newContractWallet } from "../../test/support/wallets.ts";
 import { BUY_IN, STARTING_BALANCE } from "../practice/cast.ts";
@@ -393,3 +395,27 @@ it("llms.txt has this deployment's values, the one text of the rules, and every 
   const { rulesUrl } = await until(async () => (await world.oracle.game(island.gameId)).announcement);
   expect(rulesUrl).to.equal("https://island.example/rules.txt");
 });
+
+// The suite's other scenarios need tools, prompts or resources of its own.
+for (const scenario of [
+  "server-initialize",
+  "ping",
+  "tools-list",
+  "server-sse-multiple-streams",
+  "dns-rebinding-protection",
+]) {
+  it(`/mcp passes the conformance scenario ${scenario}`, async () => {
+    const { url } = await startIsland(world, { resumed: 0n });
+    const suite = `${ROOT}node_modules/@modelcontextprotocol/conformance/dist/index.js`;
+    const { code, stdout } = await start(process.execPath, [
+      suite,
+      "server",
+      "--url",
+      `${url}/mcp`,
+      "--scenario",
+      scenario,
+    ]).done;
+    expect(code, stdout).to.equal(0);
+    expect(stdout).to.include("0 failed");
+  });
+}

@@ -1,5 +1,5 @@
 // Hands the outbox's letters to the relay, and tries again until the relay has each one.
-import type { Clock } from "island-escrow/table";
+import { Alarm, type Clock } from "island-escrow/table";
 import type { NodemailerError } from "nodemailer";
 import type { Logger } from "pino";
 import { HOUR_MS } from "../game/time.ts";
@@ -75,30 +75,27 @@ export async function runCourier({ relay, probe, outbox, clock, log, signal, onE
     return fault ? blameRecipient(posted, fault) : note(() => outbox.close(posted, "sent", clock.now()));
   }
 
-  let news = new AbortController();
-  const wake = (): void => news.abort();
+  const alarm = new Alarm(clock, signal);
 
   function startDeliveries(): void {
     const due = outbox.recipientsDue(clock.now(), LETTERS_AT_ONCE).filter((recipient) => !underWay.has(recipient));
     for (const recipient of due.slice(0, LETTERS_AT_ONCE - underWay.size)) {
       const delivering = deliver(outbox.firstFor(recipient)).finally(() => {
         underWay.delete(recipient);
-        wake();
+        alarm.ring();
       });
       underWay.set(recipient, delivering);
     }
   }
 
-  outbox.on("posted", wake);
-  signal.addEventListener("abort", wake);
+  outbox.on("posted", () => alarm.ring());
   while (!signal.aborted) {
-    news = new AbortController();
     try {
       startDeliveries();
     } catch (error) {
       onError(error);
     }
-    await clock.sleep(RETRY_MS, news.signal).catch(() => {});
+    await alarm.sleep(RETRY_MS);
   }
   relay.close();
   await Promise.all(underWay.values());

@@ -1,4 +1,5 @@
 // Takes one game from its opening to the end of play.
+import { Alarm } from "island-escrow/table";
 import { formatOf } from "../game/formats.ts";
 import { isMailHandle } from "../game/handles.ts";
 import { isOn } from "../game/holds.ts";
@@ -66,43 +67,36 @@ async function announceDeadline({ tables }: Context, { id, terms, dueAt, turn, s
 }
 
 /** Resolves once play has ended, or the referee stops. */
-export function playGame(context: Context, gameId: bigint): Promise<void> {
-  const { store, stalls, clock, signal } = context;
+export async function playGame(context: Context, gameId: bigint): Promise<void> {
+  const { store, stalls, clock } = context;
   const game = (): Game => store.game(gameId) as Game;
   let announcedDueAt: number | undefined;
 
-  /** Waits so long, or until the game is no longer as it was `seen`. */
-  async function pause(ms: number, seen: Game): Promise<void> {
-    if (game() !== seen) return;
-    const ending = new AbortController();
-    const wake = (): void => ending.abort();
-    store.changes.once(String(gameId), wake);
-    signal.addEventListener("abort", wake);
-    await clock.sleep(ms, ending.signal).catch(() => {});
-    store.changes.off(String(gameId), wake);
-    signal.removeEventListener("abort", wake);
-  }
+  const alarm = new Alarm(clock);
+  const ring = (): void => alarm.ring();
 
   async function look(): Promise<void> {
     const mayGoOn = await makeUpForOutages(context, game());
     const current = game();
     if (!isOn(current)) return;
-    if (current.phase !== "playing") return pause(LOOK_MS, current);
+    if (current.phase !== "playing") return alarm.sleep(LOOK_MS);
     if (current.dueAt !== announcedDueAt) {
       await announceDeadline(context, current);
       announcedDueAt = current.dueAt;
     }
-    if (!mayGoOn) return pause(LOOK_MS, current);
+    if (!mayGoOn) return alarm.sleep(LOOK_MS);
 
     if (!hasEveryMove(current)) {
       const leftMs = current.dueAt - clock.now();
       if (needsReminder(current, leftMs)) return store.update(gameId, remind);
-      if (leftMs > 0) return pause(Math.min(leftMs, LOOK_MS), current);
-      if (current.turn && stalls.isBehind()) return pause(LOOK_MS, current);
+      if (leftMs > 0) return alarm.sleep(Math.min(leftMs, LOOK_MS));
+      if (current.turn && stalls.isBehind()) return alarm.sleep(LOOK_MS);
       if (current.turn) await listenToTheEnd(context, current);
     }
     await store.update(gameId, (draft) => step(context, draft));
   }
 
-  return repeat(context, () => isOn(game()), look);
+  store.changes.on(String(gameId), ring);
+  await repeat(context, () => isOn(game()), look);
+  store.changes.off(String(gameId), ring);
 }

@@ -1,21 +1,13 @@
-// The benchmark's referee, in a process of its own so that its costs can be told from the players'.
+// The referee of the benchmark by mail. Its clock skips each wait.
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "island-escrow";
 import { pino } from "pino";
 import { BUY_IN, localOptions } from "../practice/cast.ts";
 import { skippingClock } from "../practice/clock.ts";
 import { isIdle, nextStepAt } from "../practice/pace.ts";
-import type { PostOffice } from "../practice/post-office.ts";
-import type { Stack } from "../practice/stack.ts";
 import { HOUR_MS, nextHour } from "../src/game/time.ts";
 import { startReferee } from "../src/referee.ts";
-
-export interface Orders {
-  stack: Omit<Stack, "chain" | "stop">;
-  post: Pick<PostOffice, "relayUrl" | "zone" | "dkim">;
-  database: string;
-  tables: number;
-}
+import type { Orders } from "./stage.ts";
 
 export interface Opened {
   smtpPort: number;
