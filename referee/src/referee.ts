@@ -19,7 +19,7 @@ import { Refusal } from "./mail/refusal.ts";
 import { openRelay, type RelayOptions } from "./mail/relay.ts";
 import type { Context } from "./service/context.ts";
 import { openDesk } from "./service/desk.ts";
-import { hostWith, voteAtRandom } from "./service/house.ts";
+import { hostWith } from "./service/house.ts";
 import { type Lobby, openGame } from "./service/lobby.ts";
 import { startPlay } from "./service/start.ts";
 import { keepWatch } from "./service/watch.ts";
@@ -45,7 +45,7 @@ export interface RefereeOptions extends RelayOptions {
   publicUrl?: string | undefined;
   /** The tables to keep open. Without it, only `open` opens one. */
   lobby?: Lobby;
-  /** How the bots and the host vote. By default, at random. */
+  /** For tests. The bots and the host vote so, and are silent. That breaks their rule, so such a game does not replay. */
   houseVote?: Context["houseVote"];
   clock?: Clock;
   log?: Logger;
@@ -129,7 +129,7 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
       chain,
       token,
       host: hostAccount && hostWith(hostAccount, chain, escrow, account.address),
-      houseVote: options.houseVote ?? voteAtRandom,
+      houseVote: options.houseVote,
       databaseFile: options.database,
       postmasterFolder,
       store,

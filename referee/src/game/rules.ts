@@ -28,7 +28,12 @@ for whom to EJECT, and up to ${MOST_MESSAGES} private messages of at most ${MESS
 
 **House seats.** House bots fill the free seats. They stake nothing and cannot be paid. If one wins, the players who
 staked share the prize, so each gets 90% back. At a public standard table the house may also stake a seat, as HOST, on the same
-terms as you. Bots and HOST vote at random, and do not answer messages.
+terms as you.
+
+- Bots and HOST talk and vote by one fixed rule, with no model. They know no more than a player, and not even who is a bot.
+- They read a message as a proposal to eject the first player whom it names after a word such as "vote".
+- They favour those who write to them and side with them, and remember a lie. Some keep a deal, and some do not.
+- Their chance comes from a secret, which the transcript reveals. So anyone can check each of their moves afterwards.
 
 **Formats.**
 

@@ -2,6 +2,7 @@
 import type { Seat } from "island-escrow";
 import type { Address, Hex } from "viem";
 import type { FormatName } from "./formats.ts";
+import { newHouseSecret } from "./house/seed.ts";
 
 export const SEATS = 6;
 export const PASSES = 3;
@@ -20,6 +21,13 @@ export interface Terms {
 
 /** What is left out is that of a public, paid, standard table. */
 export type NewTerms = Pick<Terms, "buyIn" | "signedBallots" | "joinProof"> & Partial<Terms>;
+
+/** How a game's bots and host play. */
+export interface House {
+  rule: "house-v1";
+  /** Whoever knows it knows their every move. Only the transcript may show it. */
+  secret: Hex;
+}
 
 export interface FiledBallot {
   /** "1" to "4", "finale" or "jury". */
@@ -76,6 +84,8 @@ export interface Payment {
 export interface Game {
   id: bigint;
   terms: Terms;
+  /** Null for a game that was opened before the house had a rule. Its house seats vote at random. */
+  house: House | null;
   /** An `over` game waits for the approver. */
   phase: "opening" | "filling" | "playing" | "over" | "paid" | "cancelled";
   /** The id of the last event of the table kit's that was dealt with. */
@@ -120,6 +130,7 @@ export interface Game {
 export const newGame = (id: bigint, terms: NewTerms): Game => ({
   id,
   terms: { format: "standard", invitationHash: null, isPractice: false, ...terms },
+  house: { rule: "house-v1", secret: newHouseSecret() },
   phase: "opening",
   lastEvent: 0,
   keys: {},

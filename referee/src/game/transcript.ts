@@ -2,7 +2,7 @@
 import type { Seat } from "island-escrow";
 import { type Address, type Hex, sha256, toBytes } from "viem";
 import { conclusionOf, countOf, pastStages, rulesOf, summaryOf } from "./stages.ts";
-import type { FiledBallot, Game } from "./state.ts";
+import type { FiledBallot, Game, House } from "./state.ts";
 import { inUtc } from "./time.ts";
 
 interface GameKey {
@@ -12,9 +12,11 @@ interface GameKey {
 }
 
 export interface Transcript {
-  version: 1;
+  /** Version 1 has no `house`. */
+  version: 1 | 2;
   gameId: string;
   rules: string;
+  house?: House | undefined;
   seats: Seat[];
   keys: GameKey[];
   stages: {
@@ -37,9 +39,10 @@ export function writeTranscript(game: Game): string {
   const counted = pastStages(game).length;
   const isWhole = game.phase === "over" && game.callOff === null;
   const transcript: Transcript = {
-    version: 1,
+    version: game.house ? 2 : 1,
     gameId: String(game.id),
     rules: rulesOf(game),
+    house: game.house ?? undefined,
     seats: game.seats,
     keys: keysOf(game),
     stages: stages.slice(0, game.stageIndex + 1).map((held, i) => ({

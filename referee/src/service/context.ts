@@ -3,20 +3,13 @@ import type { Chain, Referee } from "island-escrow";
 import type { Clock, HouseSeat, Table } from "island-escrow/table";
 import type { Logger } from "pino";
 import type { Address, LocalAccount } from "viem";
+import type { HouseView } from "../game/house/view.ts";
 import type { Health, Part } from "../health/health.ts";
 import type { Check } from "../health/probes.ts";
 import type { Stalls } from "../health/stalls.ts";
 import type { Downtime } from "../health/tally.ts";
 import type { Mailbox } from "../mail/mailbox.ts";
 import type { Store } from "../store/store.ts";
-
-/** All that a house seat is told. It is less than a player knows, so the house has no advantage. */
-export interface HouseTurn {
-  name: string;
-  stage: string;
-  /** Without the seat itself. */
-  candidates: string[];
-}
 
 export interface Context {
   /** The referee's mail address. */
@@ -31,7 +24,7 @@ export interface Context {
   /** USDC's address. */
   token: Address;
   host: { account: LocalAccount; seat: HouseSeat } | undefined;
-  houseVote: (turn: HouseTurn) => string;
+  houseVote: ((view: HouseView) => string) | undefined;
 
   databaseFile: string;
   postmasterFolder: string;

@@ -2,7 +2,7 @@
 import { Alarm } from "island-escrow/table";
 import { formatOf } from "../game/formats.ts";
 import { isMailHandle } from "../game/handles.ts";
-import { isOn } from "../game/holds.ts";
+import { callOff, isOn } from "../game/holds.ts";
 import type { Letter } from "../game/letter.ts";
 import { ejectionLetters, endLetters, reminderLetters, turnLetters } from "../game/play-letters.ts";
 import { advance } from "../game/play.ts";
@@ -12,7 +12,7 @@ import { MINUTE_MS } from "../game/time.ts";
 import { writeTranscript } from "../game/transcript.ts";
 import { type Context, repeat } from "./context.ts";
 import { isHeld, makeUpForOutages } from "./holds.ts";
-import { fileHouseBallots } from "./house.ts";
+import { canHostVote, fileHouseMoves } from "./house.ts";
 
 /** The time of day can move against a timer's, and an outage can begin or end at any moment. */
 const LOOK_MS = 1_000;
@@ -35,9 +35,12 @@ async function tellOfStep(context: Context, game: Game, now: number): Promise<Le
     return endLetters(game, context.publicUrl());
   }
   if (!game.turn) return [];
-  if (game.turn.pass > 1) return turnLetters(game);
-  await fileHouseBallots(context, game, now);
-  return [...ejectionLetters(game), ...turnLetters(game)];
+  if (!canHostVote(context, game)) {
+    callOff(game, "The referee no longer has the key that signs the host's ballots.");
+    return [];
+  }
+  await fileHouseMoves(context, game, now);
+  return [...(game.turn.pass === 1 ? ejectionLetters(game) : []), ...turnLetters(game)];
 }
 
 const needsReminder = (game: Game, leftMs: number): boolean =>

@@ -46,5 +46,9 @@ const addTokens = (database: Database): unknown =>
     update games set state = json_set(state, '$.turnedAway', json('{}'), '$.lastMoves', json('{}'),
       '$.terms.format', 'standard', '$.terms.invitationHash', null, '$.terms.isPractice', json('false'));`);
 
+/** Their players were given no secret's hash, so a secret made now would prove nothing. */
+const addHouseRule = (database: Database): unknown =>
+  database.exec(`update games set state = json_set(state, '$.house', null)`);
+
 /** The database's version is the number of steps that it has had. */
-export const MIGRATIONS = [createTables, addOutages, addTokens];
+export const MIGRATIONS = [createTables, addOutages, addTokens, addHouseRule];
