@@ -1,4 +1,4 @@
-# The oracle and its PostgreSQL. Settings come from .env: see docs/container.md.
+# The oracle and its PostgreSQL. Settings come from .env: see docs/operating.md.
 name: island-escrow
 
 services:

@@ -9,10 +9,8 @@ import { ROOT, tempFolder } from "../support/files.ts";
 import { blocksOf, createReader, stepsOf } from "../support/manual.ts";
 import { until } from "../support/wait.ts";
 
-// The auditor's page and the books show a fresh chain, and the approver's takes up the referee's games.
-const PAGES = ["auditor", "books", "player", "referee", "table", "approver", "operator"].map(
-  (name) => `docs/${name}.md`,
-);
+// The auditor's page shows a fresh chain, and the approver's takes up the referee's games.
+const PAGES = ["auditor", "player", "referee", "approver", "operator"].map((name) => `docs/${name}.md`);
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");

@@ -21,7 +21,8 @@ it("links only to files and headings that exist", () => {
       .toLowerCase()
       .replace(/[^\w -]/g, "")
       .replaceAll(" ", "-");
-  const broken = pages.flatMap((page) =>
+  const others = ["CHANGELOG.md", ...globSync("referee/{README.md,docs/*.md}", { cwd: ROOT })];
+  const broken = [...pages, ...others].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)]
       .filter(([, path, anchor]) => {
         const target = path ? join(dirname(page), path) : page;

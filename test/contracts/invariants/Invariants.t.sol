@@ -7,7 +7,7 @@ import {TestUSDC} from "../../../contracts/testing/TestUSDC.sol";
 import {Handler} from "./Handler.sol";
 import {VM} from "./IVm.sol";
 
-/// @notice The invariants of docs/security.md, under the same numbers. Each is checked after every move of `Handler`.
+/// @notice The invariants of docs/contract.md, under the same numbers. Each is checked after every move of `Handler`.
 contract Invariants {
     address private constant HOUSE = address(0xFEE);
 
