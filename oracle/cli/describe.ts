@@ -1,6 +1,6 @@
 // Games and reviews, as a person reads them.
 import { type Hex, zeroHash } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import type { Review } from "../client/approver/review.ts";
 import { explainBallots } from "../client/ballots.ts";
 import { formatUsdc } from "../protocol/amounts.ts";

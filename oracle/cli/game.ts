@@ -1,6 +1,6 @@
 // The referee's commands.
 import { type Command } from "commander";
-import { z } from "zod";
+import * as z from "zod";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import { createReferee, type Referee, type ResultOptions } from "../client/referee/referee.ts";
 import { formatUsdc, parseUsdc } from "../protocol/amounts.ts";

@@ -1,7 +1,7 @@
 // The files that commands keep between runs: a deployment record, a rotation.
 import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { decode } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
 import { readJsonFile, UsageError } from "../settings/files.ts";

@@ -1,5 +1,5 @@
 // A Roster or a Result, from the file that a referee wrote.
-import { z } from "zod";
+import * as z from "zod";
 import { decode, uint256 } from "../protocol/fields.ts";
 import { messageSchemas } from "../protocol/messages.ts";
 import { readJson, UsageError } from "../settings/files.ts";

@@ -1,7 +1,7 @@
 // A period's receipts, as one file for each game.
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { isFinished } from "../protocol/documents.ts";
 import { type Receipt, receiptSchema } from "../protocol/receipt.ts";
 import { printableJson } from "../protocol/text.ts";

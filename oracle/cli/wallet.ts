@@ -1,6 +1,6 @@
 import { Argument } from "commander";
 import type { Address } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { createOracleClient } from "../client/oracle.ts";
 import { formatUsdc, usdcDecimal } from "../protocol/amounts.ts";
 import { type WalletGames, walletGamesSchema } from "../protocol/documents.ts";

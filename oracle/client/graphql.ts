@@ -1,7 +1,7 @@
 // Queries of the index, typed. They work unchanged against the oracle's /graphql and against the subgraph.
 import { ClientError, GraphQLClient } from "graphql-request";
 import type { Address } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { depositKey } from "../games/ledger.ts";
 import { address, big, bytes32, oneOfSoFar, small } from "../protocol/fields.ts";
 import { printable } from "../protocol/text.ts";

@@ -3,7 +3,7 @@ export { BytecodeMismatch } from "../escrow/identity/bytecode.ts";
 export { ChainError } from "../rpc/errors.ts";
 export { escrowAbi } from "../escrow/contract.ts";
 export { type Network, NETWORKS } from "../rpc/networks.ts";
-export { type Chain, connect, type ConnectOptions } from "../rpc/connection.ts";
+export { connect, type ConnectOptions, type PublicChain as Chain } from "../rpc/connection.ts";
 export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
 export type {
   Game,

@@ -1,5 +1,5 @@
 import { type Hex, isAddressEqual, stringify, type TypedDataDefinition } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import type { Game } from "../protocol/documents.ts";
 import { address, decode } from "../protocol/fields.ts";
 import { messageSchemas, type MessageType, type Typed } from "../protocol/messages.ts";

@@ -1,6 +1,6 @@
 // A player's signed ballot, the game key that may sign it, and the referee's receipt for it.
 import { type Address, type Client, getAddress, type Hex, size, stringify } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { decode } from "../protocol/fields.ts";
 import { recoverSigner, unwrapSignature } from "../protocol/signatures.ts";
 import { type Deployment, digestOf, typedData } from "../protocol/typed-data.ts";

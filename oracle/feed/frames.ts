@@ -1,6 +1,6 @@
 // The feed's entries as server-sent events, and which of them a subscriber is sent.
 import type { Address, Hex } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { HEARTBEAT, type StreamEvent, streamEventSchema } from "../protocol/events.ts";
 import { printableJson } from "../protocol/text.ts";
 import type { Members } from "../store/feed-pages.ts";

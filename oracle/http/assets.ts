@@ -1,12 +1,14 @@
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 
 /** The same folder, whether this file runs from oracle/ or from dist/. */
-const FOLDER = new URL("../../dist/assets/", import.meta.url);
+export const ASSETS_FOLDER = fileURLToPath(new URL("../../dist/assets/", import.meta.url));
 
 /** One of the pages' bundled files. */
 export async function readAsset(name: string): Promise<Buffer> {
   try {
-    return await readFile(new URL(name, FOLDER));
+    return await readFile(join(ASSETS_FOLDER, name));
   } catch (error) {
     throw new Error(`The pages' file ${name} cannot be read. In a checkout, \`npm run build\` makes it.`, {
       cause: error,

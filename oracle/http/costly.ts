@@ -1,6 +1,6 @@
 // Requests whose answer can be large: lists, receipts and most GraphQL queries that are not for one entity.
 import type { FastifyRequest } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
 import { withIndex } from "../service/freshness.ts";

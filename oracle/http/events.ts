@@ -1,7 +1,7 @@
 // GET /v1/events: the feed as server-sent events.
 import type { ServerResponse } from "node:http";
 import type { FastifyInstance } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { EVENT_ID, placeOf } from "../feed/frames.ts";
 import { address, decode, uint256 } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";

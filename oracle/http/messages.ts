@@ -1,5 +1,5 @@
 // The routes that take signed messages.
-import { z } from "zod";
+import * as z from "zod";
 import { gameSchema } from "../protocol/documents.ts";
 import { decode, object, signature, uint256 } from "../protocol/fields.ts";
 import { messageSchemas, type MessageType, ROUTES, type Typed } from "../protocol/messages.ts";

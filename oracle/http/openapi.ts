@@ -1,6 +1,6 @@
 // GET /openapi.json, made from the routes as the server has them, and from the schemas that validate them.
 import type { FastifyInstance } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { announcementSchema } from "../protocol/announcement.ts";
 import {
   gamePageSchema,

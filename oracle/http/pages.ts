@@ -1,23 +1,24 @@
 // The pages, served by the oracle itself. They are the same for every game: the browser reads the rest from the API.
 import { extname } from "node:path";
-import compress from "@fastify/compress";
+import staticFiles from "@fastify/static";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
 import type { PageName, PageRoute } from "../web/config.ts";
 import { assetsOf, contentSecurityPolicy, shell } from "../web/shell.ts";
-import { readAsset } from "./assets.ts";
+import { ASSETS_FOLDER } from "./assets.ts";
 import { described } from "./route.ts";
 
 const PAGES: Record<PageRoute, PageName> = {
   "/": "games",
   "/games": "games",
-  "/games/:id": "games",
+  "/games/:id": "game",
   "/returns": "games",
   "/approve": "approve",
   "/approve/:id": "approve",
 };
 
+/** For /openapi.json. */
 const CONTENT_TYPES: Record<string, string> = {
   ".js": "text/javascript; charset=utf-8",
   ".css": "text/css; charset=utf-8",
@@ -48,15 +49,14 @@ const rootFrom = (path: string): string => "../".repeat(Math.max(path.split("/")
 const sendHtml = (reply: FastifyReply, html: string): FastifyReply =>
   reply.headers(HEADERS).type("text/html; charset=utf-8").send(html);
 
-/** A plugin, so that only these routes are compressed. */
+/** The build has compressed them. A browser that has one already is told so, and is not sent it again. */
 async function addAssets(server: FastifyInstance): Promise<void> {
-  await server.register(compress);
+  await server.register(staticFiles, { root: ASSETS_FOLDER, serve: false, preCompressed: true, cacheControl: false });
   for (const name of new Set(Object.values(PAGES).flatMap(assetsOf))) {
     const type = CONTENT_TYPES[extname(name)] as string;
-    server.get(`/assets/${name}`, described({ summary: "A file of the pages.", answer: type }), async (_, reply) => {
-      const content = await readAsset(name);
-      return reply.headers({ ...HEADERS, "content-type": type }).send(content);
-    });
+    server.get(`/assets/${name}`, described({ summary: "A file of the pages.", answer: type }), (_, reply) =>
+      reply.headers(HEADERS).sendFile(name),
+    );
   }
 }
 

@@ -1,5 +1,5 @@
 // The routes that answer questions. All are public.
-import { z } from "zod";
+import * as z from "zod";
 import { GAME_STATUSES, gamePageSchema, gameSchema, statusSchema, verdictSchema } from "../protocol/documents.ts";
 import { address, small, text, uint256, uint32 } from "../protocol/fields.ts";
 import { receiptSchema } from "../protocol/receipt.ts";

@@ -1,6 +1,6 @@
 // A REST route is data: the schemas here validate its requests, encode its answers, and describe it.
 import type { FastifyInstance, RouteShorthandOptions } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { gameSchema } from "../protocol/documents.ts";
 import { decode } from "../protocol/fields.ts";
 import type { ProblemCode } from "../protocol/problems.ts";

@@ -1,5 +1,5 @@
 // The routes about one wallet: its games, and its ways out with no ETH.
-import { z } from "zod";
+import * as z from "zod";
 import { claimAnswerSchema, gameSchema, walletGamesSchema } from "../protocol/documents.ts";
 import { claimSchema, NO_SECOND_RELAY, withdrawalSchema } from "../protocol/exits.ts";
 import { address } from "../protocol/fields.ts";

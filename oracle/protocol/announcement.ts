@@ -1,6 +1,6 @@
 // What a referee tells the public about a game. It is only ever shown, and decides nothing about money.
 import { stringify } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { decode, object, text, uint256, uint32 } from "./fields.ts";
 
 export const ANNOUNCEMENT_LIMITS = { title: 100, description: 1_000, label: 100, url: 500, seats: 64 } as const;

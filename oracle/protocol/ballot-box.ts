@@ -1,7 +1,7 @@
 // A game's ballots with the players' signatures, and how a Result carries them. A Result's form is frozen, so the
 // signatures travel as further entries among its ballots. Only this file knows how. docs/rules.md has the layout.
 import { type Hex, isHex } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { address, list, object, uint32 } from "./fields.ts";
 import { type Ballot, LIMITS, messageSchemas } from "./messages.ts";
 import { unwrapSignature } from "./signatures.ts";

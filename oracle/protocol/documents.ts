@@ -1,5 +1,5 @@
 // What the oracle answers. The server encodes with these schemas and the client decodes with them.
-import { z } from "zod";
+import * as z from "zod";
 import { announcementSchema } from "./announcement.ts";
 import { ballotBoxSchema } from "./ballot-box.ts";
 import { address, big, bytes32, oneOfSoFar, signature, small } from "./fields.ts";

@@ -1,5 +1,5 @@
 // The event stream's form. Its kinds and codes are open lists: a reader skips those that it does not know.
-import { z } from "zod";
+import * as z from "zod";
 import { address, big, bytes32, small } from "./fields.ts";
 
 export const streamEventSchema = z.object({

@@ -1,7 +1,8 @@
 // The values that messages and documents are made of. Each is a codec: decoding takes any unambiguous spelling and
 // gives one canonical value, so that `===` compares them; encoding gives the form that travels.
 import type { Address, Hex } from "viem";
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { checksummed } from "./checksum.ts";
 import { Problem } from "./problems.ts";
 
@@ -97,7 +98,7 @@ export function decode<Schema extends z.ZodType>(schema: Schema, input: unknown,
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  const field = z.core.toDotPath(issue?.path ?? []) || name;
+  const field = toDotPath(issue?.path ?? []) || name;
   throw new Problem("invalid_message", `${field} ${issue?.message}.`, { field });
 }
 

@@ -1,6 +1,6 @@
 // The signed messages that the oracle takes today. Rules that need knowledge of a game are in games/.
 import type { Address, Hex } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import * as v1 from "./v1/messages.ts";
 
 export const LIMITS = { bodyBytes: 256 * 1024, ...v1.LIMITS } as const;

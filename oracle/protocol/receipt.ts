@@ -1,5 +1,6 @@
 // The version of the receipt that is written today, and the reading of one.
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { Problem } from "./problems.ts";
 import { type Receipt, receiptSchema } from "./v1/receipt.ts";
 
@@ -10,7 +11,7 @@ export function parseReceipt(json: unknown): Receipt {
   const parsed = receiptSchema.safeParse(json);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
-    throw invalid(z.core.toDotPath(issue?.path ?? []) || "it", issue?.message ?? "");
+    throw invalid(toDotPath(issue?.path ?? []) || "it", issue?.message ?? "");
   }
   const [unknown] = unknownFields(json, parsed.data, []);
   if (unknown) throw invalid(unknown, "is not a field of a receipt");
@@ -30,6 +31,6 @@ function unknownFields(given: unknown, read: unknown, path: PropertyKey[]): stri
     const inner = [...path, Array.isArray(given) ? Number(key) : key];
     return Object.hasOwn(read as object, key)
       ? unknownFields(value, (read as Record<string, unknown>)[key], inner)
-      : [z.core.toDotPath(inner)];
+      : [toDotPath(inner)];
   });
 }

@@ -1,5 +1,5 @@
 // A return undoes one plain transfer to the escrow: it sends the same amount of the same token back to its sender.
-import { z } from "zod";
+import * as z from "zod";
 import { parseUsdc } from "./amounts.ts";
 import { address, bytes32, object, oneOfSoFar, uint256 } from "./fields.ts";
 

@@ -1,6 +1,6 @@
 // What players sign so that a referee cannot make their ballots up.
 import type { Address } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { address, object, signature, text, uint256, uint32 } from "./fields.ts";
 import { LIMITS } from "./messages.ts";
 

@@ -1,23 +1,25 @@
 // The connection to the chain: one or more URLs, whose errors never name them. A revert is an answer. Any other
 // failure belongs to one provider, so the others are asked too, and then all of them again.
-import { type Chain as ViemChain, createPublicClient, type PublicClient, type Transport } from "viem";
+import { type Chain as ViemChain, type PublicClient, publicActions, type Transport } from "viem";
 import { sleep } from "../protocol/time.ts";
+import { type ChainClient, clientOf, transportOf } from "./client.ts";
 import { ChainError, isContractsFault, isPassing, mayBeTooLarge, sendRefusalOf } from "./errors.ts";
 import { type Network, networkOf, NETWORKS } from "./networks.ts";
 import { post, type RpcRequest } from "./provider.ts";
-import { Watermark } from "./watermark.ts";
 
 export interface Chain {
   network: Network;
-  client: PublicClient<Transport, ViemChain> & {
-    /** For the next ten seconds, no read of the latest state is answered as of an earlier block than this. */
-    readNoOlderThan(block: number): void;
-  };
+  client: ChainClient;
   /**
    * Leaves the URL that was asked last. It is for a caller who finds that the answers, though well formed, are stale.
    * Many can find that of one answer, and together they move on by one URL.
    */
   failOver(): void;
+}
+
+/** What `connect` gives: a chain whose client has all of viem's public actions. */
+export interface PublicChain extends Chain {
+  client: PublicClient<Transport, ViemChain> & ChainClient;
 }
 
 export interface ConnectOptions {
@@ -75,7 +77,7 @@ export const labelOf = (rpcUrls: string[], i: number): string =>
   rpcUrls.length > 1 ? `RPC URL ${i + 1}` : "The RPC URL";
 
 /** Connects, and refuses a URL of another chain. One that is down now is checked when it first answers. */
-export async function connect({ rpcUrls, network: name, signal }: ConnectOptions): Promise<Chain> {
+export async function connect({ rpcUrls, network: name, signal }: ConnectOptions): Promise<PublicChain> {
   let network = name && NETWORKS[name];
   /** The URL to ask first, and the one that was asked last, as places in the list. */
   let current = 0;
@@ -166,24 +168,7 @@ export async function connect({ rpcUrls, network: name, signal }: ConnectOptions
 
   return {
     network: network as Network,
-    client: clientOf(network as Network, transportOf(request)),
+    client: clientOf(network as Network, transportOf(request)).extend(publicActions) as PublicChain["client"],
     failOver: () => void (current = (asked + 1) % rpcUrls.length),
   };
-}
-
-/** viem's own transports would retry again, cache, and put the URL back into the errors. */
-export function transportOf(request: (body: RpcRequest) => Promise<unknown>): Transport {
-  const config = { key: "island", name: "island", type: "island", request };
-  return (() => ({ config, request })) as Transport;
-}
-
-export function clientOf({ chainId: id, name }: Network, transport: Transport): Chain["client"] {
-  const nativeCurrency = { name: "Ether", symbol: "ETH", decimals: 18 };
-  const chain = { id, name, nativeCurrency, rpcUrls: { default: { http: [] } } };
-  const watermark = new Watermark();
-  const { request: ask } = transport({ chain });
-  const marked = transportOf((body) => watermark.request(body, ask));
-  // With CCIP-Read on, a contract could make this process fetch a URL of its choice.
-  const client = createPublicClient({ chain, transport: marked, ccipRead: false, cacheTime: 0 });
-  return client.extend(() => ({ readNoOlderThan: (block: number) => watermark.raise(block) }));
 }

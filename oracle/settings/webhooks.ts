@@ -1,5 +1,5 @@
 // The settings of webhooks. A URL and a secret must not reach an error, so none here repeats a value.
-import { z } from "zod";
+import * as z from "zod";
 import { formatOf, WEBHOOK_FORMATS } from "../feed/formats.ts";
 import { type Receiver, receiversOf } from "../feed/receivers.ts";
 import { GAME_STATUSES } from "../protocol/documents.ts";

@@ -1,7 +1,7 @@
 // One table's state in its store. Every change is made on a fresh draft, and counts only once it is saved.
 import { EventEmitter, once } from "node:events";
 import PQueue from "p-queue";
-import { z } from "zod";
+import * as z from "zod";
 import { isDone, type State, stateSchema } from "./state.ts";
 import type { TableStore } from "./store.ts";
 

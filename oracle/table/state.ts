@@ -1,6 +1,6 @@
 // All that the kit remembers of one table. It is saved before anything is sent, so a crash loses no decision.
 // This is a stored format: a change of any kind is a new `version`.
-import { z } from "zod";
+import * as z from "zod";
 import { address, big, bytes32 } from "../protocol/fields.ts";
 import * as v1 from "../protocol/v1/messages.ts";
 import type { Terms } from "./terms.ts";

@@ -1,7 +1,7 @@
 // A table as its referee holds it.
 import PQueue from "p-queue";
 import { type Hex, zeroHash } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import type { ResultOptions } from "../client/referee/referee.ts";
 import { completeAnnouncement } from "../protocol/announcement.ts";
 import { isFinished } from "../protocol/documents.ts";

@@ -15,6 +15,6 @@ export interface PageConfig extends Deployment {
 }
 
 /** The bundles, by the name of their entry file in this folder. */
-export type PageName = "approve" | "games";
+export type PageName = "approve" | "game" | "games";
 
 export type PageRoute = "/" | "/games" | "/games/:id" | "/returns" | "/approve" | "/approve/:id";

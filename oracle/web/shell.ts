@@ -24,7 +24,8 @@ export function shell(page: PageName, config: PageConfig): string {
   const assets = escapeHtml(`${config.root}assets`);
   // A referee's letters link to a game's page, and their reader may be a program.
   const guide = escapeHtml(`${config.root}llms.txt`);
-  const forAgents = page === "games" ? `<p>With no browser, <a href="${guide}">llms.txt</a> says how to pay.</p>` : "";
+  const forAgents =
+    page === "approve" ? "" : `<p>With no browser, <a href="${guide}">llms.txt</a> says how to pay.</p>`;
   return `<!doctype html>
 <html lang="en">
   <head>

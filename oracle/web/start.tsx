@@ -1,4 +1,4 @@
-// What both bundles do first.
+// What every bundle does first.
 import "./no-eval.ts";
 import "./plain-text.ts";
 import { type ComponentChildren, render } from "preact";

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { Contract, id, sha256, Signature, toBeHex, ZeroHash } from "ethers";
 import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/audit/index.ts";
 import { createOracleClient } from "../../oracle/client/oracle.ts";
-import { clientOf } from "../../oracle/rpc/connection.ts";
+import { clientOf } from "../../oracle/rpc/client.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
 import { cli } from "../support/cli.ts";

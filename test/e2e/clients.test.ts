@@ -99,16 +99,28 @@ describe("clients", () => {
     expect(await statusesFor(behindTwo, two)).to.deep.equal([200, 429, 200]);
   });
 
-  it("get the pages' files compressed, if they can read that", async () => {
+  it("get the pages' files compressed, if they can read that, and only once", async () => {
     const { url } = await start();
-    for (const name of ["games.js", "approve.js", "style.css"]) {
+    for (const name of ["games.js", "game.js", "approve.js", "style.css"]) {
       const original = await readAsset(name);
       for (const encoding of ["br", "gzip", "identity"]) {
-        const response = await fetch(`${url}/assets/${name}`, { headers: { "accept-encoding": encoding } });
+        // Left to itself, fetch would add a header that forbids a 304.
+        const headers = { "accept-encoding": encoding, "cache-control": "max-age=0" };
+        const response = await fetch(`${url}/assets/${name}`, { headers });
         expect(response.headers.get("content-encoding") ?? "identity").to.equal(encoding);
+        expect(response.headers.get("cache-control")).to.equal("no-cache");
         expect(original.equals(await response.bytes())).to.equal(true);
+
+        const known = { ...headers, "if-none-match": response.headers.get("etag") };
+        expect((await fetch(`${url}/assets/${name}`, { headers: known })).status).to.equal(304);
       }
     }
+  });
+
+  it("get no page that weighs over 170 kB, and a front page under 100 kB", async () => {
+    const weightOf = async (name) => (await readAsset(`${name}.br`)).length;
+    for (const [script, most] of Object.entries({ "games.js": 100_000, "game.js": 170_000, "approve.js": 170_000 }))
+      expect((await weightOf(script)) + (await weightOf("style.css")), script).to.be.below(most);
   });
 
   it("are not counted with the limit off", async () => {

@@ -7,7 +7,7 @@ import { auditEscrow, connect, parseReceipt, verifyReceipt } from "../../oracle/
 import { checkOffer } from "../../oracle/client/index.ts";
 import { escrowBytecode } from "../../oracle/protocol/generated/escrow.ts";
 import { RELEASES } from "../../oracle/protocol/generated/releases.ts";
-import { clientOf } from "../../oracle/rpc/connection.ts";
+import { clientOf } from "../../oracle/rpc/client.ts";
 import { NETWORKS } from "../../oracle/rpc/networks.ts";
 import { deployCreateCall, deployMultiSend, deploySafe, signSafeCall } from "../contracts/support/safe.ts";
 import { approver, house, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";

@@ -1,6 +1,6 @@
 // Getting money out at the operator's cost. The oracle carries the signature, and the chain is believed about the outcome.
 import type { Address, Hex } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import type { Link } from "../../escrow/contract.ts";
 import type { EscrowEvent } from "../../games/ledger.ts";
 import { claimAnswerSchema, GAME_STATUSES, gameSchema } from "../../protocol/documents.ts";

@@ -1,5 +1,5 @@
 import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { type Announcement, announcementSchema, completeAnnouncement } from "../../protocol/announcement.ts";
 import { type Game, gameSchema } from "../../protocol/documents.ts";
 import type { Messages, MessageType } from "../../protocol/messages.ts";

@@ -1,6 +1,6 @@
 // A rotation replaces the escrow's keys. The new keys prove themselves, and both current keys sign, each on its own
 // machine. A file carries the rotation between them. It holds no secret, and whoever reads it believes only the chain.
-import { z } from "zod";
+import * as z from "zod";
 import { address, object, signature, uint32, uint256 } from "../../protocol/fields.ts";
 
 export const KEY_ROLES = ["operator", "approver"] as const;

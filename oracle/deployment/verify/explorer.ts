@@ -1,5 +1,5 @@
 // The verification API that Etherscan defined and Blockscout copied. Its outcomes are sentences, mostly under HTTP 200.
-import { z } from "zod";
+import * as z from "zod";
 import { ask, type Step, type Submission, type Verifier } from "./publish.ts";
 
 const reply = z.object({ status: z.string(), message: z.string(), result: z.string().nullish() });

@@ -1,5 +1,5 @@
 // Sourcify's API v2.
-import { z } from "zod";
+import * as z from "zod";
 import { ask, type Step, type Submission, type Verifier } from "./publish.ts";
 
 const refusal = z.object({ customCode: z.string(), message: z.string() });

@@ -1,7 +1,8 @@
 // The check of an escrow's creation for someone who has not read its history, and would rather not.
 import { type Address, BaseError, type Hex } from "viem";
 import { findBlock } from "../../rpc/blocks.ts";
-import { type Chain, clientOf, transportOf } from "../../rpc/connection.ts";
+import { clientOf, transportOf } from "../../rpc/client.ts";
+import type { Chain } from "../../rpc/connection.ts";
 import { chainErrorOf, fromReply } from "../../rpc/errors.ts";
 import { UnknownTransaction } from "../../rpc/mined.ts";
 import type { RpcRequest } from "../../rpc/provider.ts";

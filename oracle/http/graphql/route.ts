@@ -2,7 +2,7 @@
 // goes wrong is a problem document, as on every other route.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { createHandler, type RequestParams } from "graphql-http";
-import { z } from "zod";
+import * as z from "zod";
 import { decode, object, parseJson } from "../../protocol/fields.ts";
 import { Problem } from "../../protocol/problems.ts";
 import type { Service } from "../../service/context.ts";

@@ -1,7 +1,7 @@
 // POST /mcp. The SDK is large, so it is loaded by the first request that needs it.
 import type { McpHttpHandler } from "@modelcontextprotocol/server";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../../protocol/problems.ts";
 import type { Service } from "../../service/context.ts";
 import { awaitIndex, passGate } from "../costly.ts";

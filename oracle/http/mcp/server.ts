@@ -6,7 +6,7 @@ import {
   McpServer,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import { decode } from "../../protocol/fields.ts";
 import { printableJson } from "../../protocol/text.ts";
 import type { Service } from "../../service/context.ts";

@@ -1,5 +1,5 @@
 // A player's steps as MCP tools. Each takes the fields of its REST route, and calls the same use case.
-import { z } from "zod";
+import * as z from "zod";
 import {
   gamePageSchema,
   gameSchema,

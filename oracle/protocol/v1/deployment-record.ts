@@ -1,7 +1,7 @@
 // Where an escrow was deployed, as kept in deployments/<network>.json. A record may hold more than these fields.
 // Frozen: a change of any kind is a new version.
 import { type Hex, isHex } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { address, bytes32, signature, small } from "../fields.ts";
 
 const decimal = z

@@ -1,6 +1,6 @@
 // The signed messages, as databases and receipts hold them. Frozen: a change of any kind is a new version.
 import { zeroAddress } from "viem";
-import { z } from "zod";
+import * as z from "zod";
 import { address, bytes32, list, object, text, uint256, uint32 } from "../fields.ts";
 
 export const LIMITS = {

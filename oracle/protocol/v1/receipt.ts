@@ -1,5 +1,5 @@
 // A game's receipt. Receipts are published and kept, so this is frozen: a change of any kind is a new version.
-import { z } from "zod";
+import * as z from "zod";
 import { address, bytes32, object, signature, uint256, uint32 } from "../fields.ts";
 import { messageSchemas } from "./messages.ts";
 

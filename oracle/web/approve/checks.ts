@@ -16,11 +16,12 @@ import type { Game, Warning } from "../../protocol/documents.ts";
 import { typedData } from "../../protocol/typed-data.ts";
 import { keptBy } from "../hooks/kept.ts";
 import type { Site } from "../site.ts";
+import { chainOf } from "../wallet/chain.ts";
 import type { Connection } from "../wallet/connection.ts";
 import type { Errand } from "../wallet/prompt.tsx";
 import { signerOf } from "../wallet/sign.ts";
 
-const pinsOf = (site: Site, { chain }: Connection): Pins => ({ ...site, client: chain.client });
+const pinsOf = (site: Site, connection: Connection): Pins => ({ ...site, client: chainOf(connection).client });
 
 let memory: Memory | undefined;
 

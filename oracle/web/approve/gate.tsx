@@ -6,6 +6,7 @@ import { Notice } from "../components/basics.tsx";
 import { FailedCheck } from "../components/trouble.tsx";
 import { type Loaded, useLoad } from "../hooks/load.ts";
 import { useSite } from "../site.ts";
+import { chainOf } from "../wallet/chain.ts";
 import type { Connection } from "../wallet/connection.ts";
 import { WalletGate } from "../wallet/gate.tsx";
 import { useSession } from "../wallet/session.tsx";
@@ -19,8 +20,8 @@ export interface ApproverCheck {
 export function useApprover(): ApproverCheck {
   const { escrow } = useSite();
   const { onChain } = useSession();
-  const read = async ({ chain }: Connection): Promise<Address> =>
-    (await readSetup({ client: chain.client, address: escrow })).approver;
+  const read = async (connection: Connection): Promise<Address> =>
+    (await readSetup({ client: chainOf(connection).client, address: escrow })).approver;
   const address = useLoad(onChain && (() => read(onChain)), onChain?.key ?? "");
   return { approver: onChain?.account === address.value ? onChain : undefined, address };
 }

@@ -5,6 +5,7 @@ import { formatStray } from "../../escrow/stray.ts";
 import { EXCHANGE_WARNING, type ReturnDocument } from "../../protocol/returns.ts";
 import { Button, Card, Facts, Hash, Muted } from "../components/basics.tsx";
 import { useSite } from "../site.ts";
+import { chainOf } from "../wallet/chain.ts";
 import type { Connection } from "../wallet/connection.ts";
 import { useAct } from "../wallet/prompt.tsx";
 import { deskOf } from "./checks.ts";
@@ -24,7 +25,7 @@ export function Returns({ returns, onSent }: ReturnsProps): VNode {
   function approve(connection: Connection, shown: ReturnDocument): void {
     const { transferHash, transferIndex, asset, wallet, amount } = shown;
     const message = { transferHash, transferIndex, asset, wallet, amount };
-    const pins = { ...site, client: connection.chain.client };
+    const pins = { ...site, client: chainOf(connection).client };
     act(
       (errand) => approveReturn(deskOf(site, connection, errand), pins, message).then(onSent),
       `return ${transferHash} ${transferIndex}`,

@@ -10,6 +10,7 @@ import { Facts, Hash, Muted, Notice } from "../components/basics.tsx";
 import { FailedCheck } from "../components/trouble.tsx";
 import { useLoad } from "../hooks/load.ts";
 import { type Site, useSite } from "../site.ts";
+import { chainOf } from "../wallet/chain.ts";
 import { browserPlayer } from "../wallet/player.ts";
 import { heldDeposits, isJoinable } from "../words/game.ts";
 import { type Stakeholder, Ways } from "./ways.tsx";
@@ -28,7 +29,7 @@ async function check(
   { connection, gameId }: Stakeholder,
   maxBuyIn: bigint,
 ): Promise<Offer & { canSign: boolean }> {
-  const { chain, account: wallet } = connection;
+  const [chain, wallet] = [chainOf(connection), connection.account];
   const offer = await browserPlayer(site, connection).check({ gameId, maxBuyIn });
   if (!site.relay) return { ...offer, canSign: false };
   // A wallet has one signed deposit in each game.

@@ -9,6 +9,7 @@ import type { Problem } from "../../protocol/problems.ts";
 import { Muted, Notice } from "../components/basics.tsx";
 import { useLoad } from "../hooks/load.ts";
 import { useSite } from "../site.ts";
+import { chainOf } from "../wallet/chain.ts";
 import { type Stakeholder, Ways } from "./ways.tsx";
 
 /** `game` is missing while the oracle is not answering. */
@@ -20,7 +21,7 @@ export function Exit({ holder, game }: { holder: Stakeholder; game: Game | undef
   const canRefund = stake === "held" || (stake === "seated" && isOver);
 
   async function readFreeze(): Promise<Problem | undefined> {
-    const { chain, account: wallet } = connection;
+    const [chain, wallet] = [chainOf(connection), connection.account];
     const { token } = await readSetup({ client: chain.client, address: escrow });
     return readRestriction(chain, { token, escrow, wallet });
   }

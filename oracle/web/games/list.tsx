@@ -1,6 +1,6 @@
 // /games: every game. `?status=` and `?search=` narrow it, and `?wallet=` gives the games of one wallet.
 import type { VNode } from "preact";
-import { z } from "zod";
+import * as z from "zod";
 import { queryString } from "../../client/request.ts";
 import { GAME_STATUSES, type GameStatus } from "../../protocol/documents.ts";
 import { address } from "../../protocol/fields.ts";

@@ -3,7 +3,9 @@ import { type Address, type Hex, parseEventLogs } from "viem";
 import { readCredit } from "../../client/player/holdings.ts";
 import { escrowAbi, type GameOnChain, readGame, readStake, readTransactionLogs } from "../../escrow/contract.ts";
 import type { Game } from "../../protocol/documents.ts";
+import type { Chain } from "../../rpc/connection.ts";
 import { shareOf } from "../../rules/payout.ts";
+import { chainOf } from "../wallet/chain.ts";
 import type { Connection } from "../wallet/connection.ts";
 
 export interface Payment {
@@ -32,12 +34,12 @@ export interface Position extends GameOnChain {
 /** An approval and a deposit, with room to spare. */
 const GAS_NEEDED = 200_000n;
 
-async function readHasGas({ account, chain }: Connection): Promise<boolean> {
+async function readHasGas(chain: Chain, account: Address): Promise<boolean> {
   const balance = await chain.client.getBalance({ address: account });
   return balance > 0n && balance >= GAS_NEEDED * (await chain.client.getGasPrice());
 }
 
-async function readIsSending({ account: address, chain }: Connection): Promise<boolean> {
+async function readIsSending(chain: Chain, address: Address): Promise<boolean> {
   const sent = await chain.client.getTransactionCount({ address, blockTag: "pending" });
   return sent > (await chain.client.getTransactionCount({ address }));
 }
@@ -51,17 +53,18 @@ export interface Leads {
 }
 
 export async function readPosition(connection: Connection, address: Address, leads: Leads): Promise<Position> {
-  const { account, chain } = connection;
+  const { account } = connection;
+  const chain = chainOf(connection);
   const { gameId } = leads;
   const escrow = { client: chain.client, address };
   // First, or a deposit that is mined between the two reads would show in neither.
-  const isSending = await readIsSending(connection).catch(() => false);
+  const isSending = await readIsSending(chain, account).catch(() => false);
   const [onChain, stake, credit, hasGas] = await Promise.all([
     readGame(escrow, gameId),
     readStake(escrow, gameId, account),
     readCredit(escrow, account),
     // Where the node will not say, the wallet's own transaction is offered: the way out must stay open.
-    readHasGas(connection).catch(() => true),
+    readHasGas(chain, account).catch(() => true),
   ]);
 
   const isSpent = stake === "seated" && onChain.status === "settled";
@@ -72,11 +75,12 @@ export async function readPosition(connection: Connection, address: Address, lea
 }
 
 async function readPayment(
-  { account: wallet, chain }: Connection,
+  connection: Connection,
   address: Address,
   { gameId, game, lastSent }: Leads,
   kind: Payment["kind"],
 ): Promise<Position["payment"]> {
+  const [chain, wallet] = [chainOf(connection), connection.account];
   const told = game?.payouts.findLast((payout) => payout.kind === kind && payout.wallet === wallet);
   const settlement = game?.transactions.findLast((transaction) => transaction.kind === "settle")?.hash;
   const transactionHash = kind === "prize" ? settlement : (told?.transactionHash ?? lastSent);

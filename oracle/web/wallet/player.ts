@@ -4,6 +4,7 @@ import { createPlayer, type Player } from "../../client/player/player.ts";
 import { chainErrorOf } from "../../rpc/errors.ts";
 import type { Site } from "../site.ts";
 import { titleOfNetwork } from "../words/names.ts";
+import { chainOf } from "./chain.ts";
 import type { Connection } from "./connection.ts";
 import { hasCode } from "./errors.ts";
 import type { Errand } from "./prompt.tsx";
@@ -21,7 +22,8 @@ const NO_ERRAND: Errand = { ask: (request) => request(), signal: AbortSignal.abo
 
 export function browserPlayer(site: Site, connection: Connection, errand = NO_ERRAND): Player {
   const { network, chainId, escrow, referees } = site;
-  const { wallet, account, chain } = connection;
+  const { wallet, account } = connection;
+  const chain = chainOf(connection);
 
   /** Throws, in words, where the escrow or USDC would refuse the call now. A game can move on between two prompts. */
   async function requireAccepted(transaction: Transaction): Promise<void> {
