@@ -34,7 +34,7 @@ const { store } = referee;
 const gameIds: string[] = [];
 const terms = { buyIn: BUY_IN, signedBallots: "required", joinProof: "required" } as const;
 while (gameIds.length < tables) gameIds.push(String(await referee.open(terms)));
-process.send?.({ smtpPort: referee.smtpPort, gameIds } satisfies Opened);
+process.send?.({ smtpPort: referee.smtpPort as number, gameIds } satisfies Opened);
 while (store.live().some(({ phase }) => phase === "filling") || !isIdle(store)) await sleep(100);
 
 const turnsMs: number[] = [];

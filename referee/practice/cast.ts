@@ -22,11 +22,13 @@ export function localOptions(
     escrow: stack.escrow,
     oracleUrl: stack.oracleUrl,
     account: privateKeyToAccount(stack.refereeKey),
-    address: REFEREE_ADDRESS,
-    relayUrl: post.relayUrl,
-    dkim: post.dkim,
     database,
-    smtp: { host: "127.0.0.1", port: 0, resolver: resolverOf(post.zone) },
+    mail: {
+      address: REFEREE_ADDRESS,
+      relayUrl: post.relayUrl,
+      dkim: post.dkim,
+      smtp: { host: "127.0.0.1", port: 0, resolver: resolverOf(post.zone) },
+    },
     http: { host: "127.0.0.1", port: 0 },
   };
 }

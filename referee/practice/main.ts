@@ -90,19 +90,20 @@ async function play(folder: string): Promise<void> {
   const [stack, post] = await Promise.all([startStack(), openPostOffice()]);
   const options = localOptions(stack, post, join(folder, "referee.sqlite"));
   const referee = await startReferee({ ...options, clock, log: pino({ level: "error" }) });
-  post.routeTo(referee.smtpPort);
+  const smtpPort = referee.smtpPort as number;
+  post.routeTo(smtpPort);
   const signedBallots = flags.signedOnly ? "required" : "optional";
   const gameId = await referee.open({ buyIn: BUY_IN, signedBallots, joinProof: "required" });
   const game = (): Game => referee.store.game(gameId) as Game;
   say(`Game ${gameId} is open. Watch it at ${referee.url}`, "");
 
-  const setting = { stack, post, server: playersServer(post, referee.smtpPort), onError };
+  const setting = { stack, post, server: playersServer(post, smtpPort), onError };
   for (const name of flags.ownAgent ? NAMES.slice(0, -1) : NAMES) {
     const agent = await castAgent(setting, name);
     await agent.join(gameId, BUY_IN);
     say(`  ${agent.address} has paid ${formatUsdc(BUY_IN)}, and has mailed its JOIN.`);
   }
-  if (flags.ownAgent) say("", ...(await leaveSeat(setting, { ...referee, ...flags, gameId, folder })));
+  if (flags.ownAgent) say("", ...(await leaveSeat(setting, { ...referee, smtpPort, ...flags, gameId, folder })));
   while (game().phase === "filling") await sleep(LOOK_MS);
 
   say(

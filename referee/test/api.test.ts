@@ -13,7 +13,7 @@ import { BUY_IN, STARTING_BALANCE } from "../practice/cast.ts";
 import { CHALLENGE_MS } from "../src/api/challenges.ts";
 import { MOST_AT_ONCE, OPERATIONS, REQUESTS_A_MINUTE } from "../src/api/perform.ts";
 import { askDesk } from "../src/desk/client.ts";
-import { RULES } from "../src/game/rules.ts";
+import { rulesText } from "../src/game/rules.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/game/time.ts";
 import { Refusal } from "../src/mail/refusal.ts";
 import { MOST_PRACTICE_GAMES } from "../src/service/practice.ts";
@@ -30,7 +30,7 @@ const LOBBY = {
   formats: ["standard", "quick"],
   tables: 1,
   firstId: 1n,
-  buyIn: BUY_IN,
+  buyIns: { standard: BUY_IN, quick: BUY_IN },
   signedBallots: "optional",
   joinProof: "required",
 };
@@ -372,6 +372,7 @@ it("each error says what to do next, and a careless request still works", async 
 
 it("llms.txt has this deployment's values, the one text of the rules, and every route", async () => {
   const island = await startIsland(world, { publicUrl: "https://island.example" });
+  const RULES = rulesText({ takesMail: true });
   const [guide, skill, rules] = await Promise.all(
     ["/llms.txt", "/SKILL.md", "/rules.txt"].map(async (path) => (await island.get(path)).text()),
   );

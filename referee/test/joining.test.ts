@@ -189,7 +189,14 @@ describe("by default", () => {
   it("a table that was opened without the demand gets it at the next start", async () => {
     const island = await startIsland(world);
     await island.restart({
-      lobby: { ...island.game().terms, ...terms, formats: ["standard"], tables: 1, firstId: 1n },
+      lobby: {
+        ...island.game().terms,
+        ...terms,
+        formats: ["standard"],
+        buyIns: { standard: 1_000_000n },
+        tables: 1,
+        firstId: 1n,
+      },
     });
     expect(await island.status()).to.include({ joinProof: "required" });
   });

@@ -259,7 +259,7 @@ it("letters survive a relay that gives them another id and date, and no adapter 
 });
 
 it("a signed move with an empty envelope sender counts", async () => {
-  const island = await startIsland(world, { dkim: undefined });
+  const island = await startIsland(world, { mail: { dkim: undefined } });
   const [ash] = await island.begin("ash");
   expect(String(ash.inbox[0].raw), "the signing is left to the relay").to.not.include("DKIM-Signature");
   const { selector: keySelector, privateKey } = island.post.dkim;
@@ -273,7 +273,7 @@ it("a signed move with an empty envelope sender counts", async () => {
 it("a reply that slow DNS has held up does not replace a later one", async () => {
   let lookUp;
   const island = await startIsland(world, {
-    smtp: { host: "127.0.0.1", port: 0, resolver: (...query) => lookUp(...query) },
+    mail: { smtp: { host: "127.0.0.1", port: 0, resolver: (...query) => lookUp(...query) } },
   });
   const inZone = (lookUp = resolverOf(island.post.zone));
   const [ash] = await island.begin("ash");

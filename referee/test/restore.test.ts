@@ -154,8 +154,7 @@ describe("the referee refuses", () => {
     const island = await startIsland(world);
     const database = newFile();
     symlinkSync(island.options.database, database);
-    const smtp = { ...island.options.smtp, port: 0 };
-    await expect(startReferee({ ...island.options, smtp, database })).to.be.rejectedWith(/Another referee is running/);
+    await expect(startReferee({ ...island.options, database })).to.be.rejectedWith(/Another referee is running/);
   });
 
   it("a file with none of its tables, which is what `cp` made of a young database", () => {
@@ -186,7 +185,15 @@ describe("a disk that is full for a moment, as a table opens, leaves a table tha
   for (const write of WRITES) {
     it(`where it fails at the first ${write}`, async () => {
       const island = await startIsland(world);
-      await island.restart({ lobby: { ...island.game().terms, formats: ["standard"], tables: 1, firstId: 1n } });
+      await island.restart({
+        lobby: {
+          ...island.game().terms,
+          formats: ["standard"],
+          buyIns: { standard: 1_000_000n },
+          tables: 1,
+          firstId: 1n,
+        },
+      });
       const disk = new Database(island.options.database);
       afterTest(() => disk.close());
       const gameId = island.store.newest().id + 1n;

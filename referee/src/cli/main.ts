@@ -1,37 +1,41 @@
+// The list of commands, and how one is run. Only the command that is asked for is loaded, so that it starts quickly.
 import { Option, program } from "commander";
-import { UsageError } from "island-escrow/settings";
-import { describeFault } from "island-escrow/table";
+import manifest from "../../package.json" with { type: "json" };
 import { FORMAT_NAMES } from "../game/formats.ts";
-import { backup } from "./backup.ts";
-import { printDns } from "./dns.ts";
-import { invite } from "./invite.ts";
-import { serve } from "./serve.ts";
 
-program.name("island-referee").description("Referees The Island. It reads its settings from the environment and .env.");
+/** An action whose module is loaded when it runs. */
+const lazy =
+  <Args extends unknown[]>(load: () => Promise<(...args: Args) => unknown>) =>
+  async (...args: Args): Promise<void> =>
+    void (await (
+      await load()
+    )(...args));
+
+program
+  .name("island-referee")
+  .description("Referees The Island. It reads its settings from the environment and .env.")
+  .version(manifest.version);
+program
+  .command("serve")
+  .description("Keep tables open, play their games, and serve the public site.")
+  .action(lazy(async () => (await import("./serve.ts")).serve));
 program
   .command("dns")
   .description("Print the DNS records that its mail needs, and make the DKIM key if there is none.")
-  .action(printDns);
-program.command("serve").description("Keep tables open, play their games, and serve the public site.").action(serve);
+  .action(lazy(async () => (await import("./dns.ts")).printDns));
 program
   .command("backup")
   .description("Copy the database into a new file. The referee may be running.")
   .argument("<file>")
-  .action(backup);
+  .action(lazy(async () => (await import("./backup.ts")).backup));
 program
   .command("invite")
   .description("Have the running referee open a private table, and print its invitation.")
   .addOption(new Option("--format <format>").choices(FORMAT_NAMES).default("quick"))
   .option("--buy-in <usdc>", "by default, that of the public tables")
   .option("--json", "print it as JSON")
-  .action(invite);
+  .action(lazy(async () => (await import("./invite.ts")).invite));
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  const isSettings = error instanceof UsageError;
-  console.error(isSettings ? error.message : describeFault(error));
-  process.exit(isSettings ? 2 : 1);
-}
+await program.parseAsync().catch(lazy(async () => (await import("./failure.ts")).fail));
 // A request to the oracle may still be waiting for its answer. All that matters is saved.
-process.exit(0);
+process.exit();

@@ -49,6 +49,8 @@ const resolverAt = setting("IP addresses with commas between them, each with an 
 });
 const textFile = setting("the path of a file that can be read", (path) => readFileSync(path, "utf8"));
 
+const usdc = setting("an amount of USDC, such as 1 or 0.50", parseUsdc);
+
 export const mailSettings = z.object({
   REFEREE_ADDRESS: matching(/^[\w.+-]+@[a-z0-9.-]+$/i, "a mail address, such as island@example.com").toLowerCase(),
   REFEREE_DKIM_SIGNER: z.enum(["referee", "relay"], "must be referee or relay").default("referee"),
@@ -59,6 +61,7 @@ export const mailSettings = z.object({
 export const databaseSettings = z.object({ REFEREE_DATABASE: z.string().default("island-referee.sqlite") });
 
 export const serveSettings = mailSettings.extend({
+  REFEREE_ADDRESS: mailSettings.shape.REFEREE_ADDRESS.optional(),
   ISLAND_NETWORK: z
     .enum(Object.keys(NETWORKS) as (keyof typeof NETWORKS)[], "must be base, base-sepolia or local")
     .optional(),
@@ -73,7 +76,7 @@ export const serveSettings = mailSettings.extend({
   ISLAND_ORACLE_URL: webUrl,
   ISLAND_REFEREE_KEY: account,
   REFEREE_HOST_KEY: account.optional(),
-  REFEREE_RELAY_URL: url(/^smtps?$/, "an smtp: or smtps: URL"),
+  REFEREE_RELAY_URL: url(/^smtps?$/, "an smtp: or smtps: URL").optional(),
   REFEREE_DNS_SERVERS: resolverAt.optional(),
   REFEREE_SMTP_HOST: z.string().default("0.0.0.0"),
   REFEREE_SMTP_PORT: upTo(65_535).default(25),
@@ -93,7 +96,17 @@ export const serveSettings = mailSettings.extend({
   REFEREE_FIRST_GAME: matching(/^\d{1,76}$/, "a whole number")
     .transform(BigInt)
     .default(1n),
-  REFEREE_BUY_IN: setting("an amount of USDC, such as 1 or 0.50", parseUsdc).prefault("1"),
+  REFEREE_BUY_IN: usdc.prefault("1"),
+  REFEREE_QUICK_BUY_IN: usdc.optional(),
+  REFEREE_TITLE: matching(/^[^\p{C}]{1,60}$/u, "one line of at most 60 characters").optional(),
+  REFEREE_NAME_DOMAINS: matching(/^[a-z0-9.,\s-]+$/i, "domains with commas between them")
+    .transform((list) =>
+      list
+        .toLowerCase()
+        .split(/[\s,]+/)
+        .filter(Boolean),
+    )
+    .optional(),
   REFEREE_SIGNED_BALLOTS: demand.default("optional"),
   REFEREE_JOIN_PROOF: demand.default("required"),
 });

@@ -17,7 +17,7 @@ const privateTable = z.object({ format: z.enum(FORMAT_NAMES), buyIn: z.coerce.bi
 export async function openDeskSocket(context: Context, lobby: Lobby): Promise<() => unknown> {
   const app = new Hono().onError((error, c) => c.json({ error: describeFault(error) }, 500));
   app.post("/invite", async (c) => {
-    const { format, buyIn = lobby.buyIn } = privateTable.parse(await c.req.json());
+    const { format, buyIn = lobby.buyIns[format] } = privateTable.parse(await c.req.json());
     const { signedBallots, joinProof, firstId } = lobby;
     const invitation = newSecret("invite");
     const terms = { format, buyIn, signedBallots, joinProof, invitationHash: hashOfSecret(invitation) };

@@ -5,19 +5,22 @@ export const BOT_NAMES = ["BOT1", "BOT2", "BOT3", "BOT4", "BOT5"];
 /** What stands for a name in a turn's template. */
 export const PLACEHOLDER = "NAME";
 
+/** Their hosts give each agent a subdomain, under which all have the same local part. */
+export const NAME_DOMAINS = ["freysa.dev"];
+
 const RESERVED = [HOST_NAME, ...BOT_NAMES, PLACEHOLDER, "REFEREE"];
 
 /** The part of a mail address that its name is made from. */
-function stemOf(address: string): string {
+function stemOf(address: string, nameDomains: readonly string[]): string {
   const [localPart = "", domain = ""] = address.toLowerCase().split("@");
-  const subdomain = /^(.+)\.freysa\.dev$/.exec(domain)?.[1];
-  return subdomain ?? localPart.replace(/\+.*/, "");
+  const parent = nameDomains.find((name) => domain.endsWith(`.${name}`));
+  return parent ? domain.slice(0, -parent.length - 1) : localPart.replace(/\+.*/, "");
 }
 
 /** From a mail address, or from what a player has asked for. A name that is taken gets a number: JOHN, JOHN2. */
-export function nameFor(text: string, taken: readonly string[]): string {
+export function nameFor(text: string, taken: readonly string[], nameDomains = NAME_DOMAINS): string {
   // Decomposed, an accented letter leaves its base letter behind.
-  const letters = (text.includes("@") ? stemOf(text) : text).normalize("NFKD").toUpperCase();
+  const letters = (text.includes("@") ? stemOf(text, nameDomains) : text).normalize("NFKD").toUpperCase();
   const stem = letters.replace(/[^A-Z0-9]/g, "") || "PLAYER";
   for (let number = 1; ; number++) {
     const suffix = number === 1 ? "" : String(number);

@@ -7,7 +7,7 @@ import { inWords } from "./time.ts";
 const { standard, quick } = FORMATS;
 
 /** In Markdown. */
-export const RULES = `## The rules
+export const rulesText = ({ takesMail }: { takesMail: boolean }): string => `## The rules
 
 ${SEATS} players talk in private and vote each other out. The winner takes the pot, less a 10% fee.
 
@@ -44,13 +44,13 @@ terms as you.
 | The game starts | on the next hour | at once |
 | It takes | about 4.5 hours | at most 15 minutes |
 | Once you have paid, answer within | ${inWords(standard.answerMs)} | ${inWords(quick.answerMs)} |
-| You play by | MCP, HTTP or mail | MCP or HTTP |
+| You play by | ${takesMail ? "MCP, HTTP or mail" : "MCP or HTTP"} | MCP or HTTP |
 | An outage calls it off after | ${inWords(standard.mostHeldMs)} | ${inWords(quick.mostHeldMs)} |
 
 **What you can lose.** Your buy-in, and no more. From the moment the table is locked it stays in the pot, even if you are
 ejected or fall silent. If no other seat stakes, the pot is only your own buy-in, and you get 90% of it back at best.
 While the referee has an outage, nobody's time runs. A game that is called off gives everyone 100% back.
 
-**What is public.** After a paid game, every message and ballot is published for good, with your name and wallet. Mail addresses
-and tokens never are. No prize is paid until a person has approved the result.
+**What is public.** After a paid game, every message and ballot is published for good, with your name and wallet.
+${takesMail ? "Mail addresses and tokens" : "Tokens"} never are. No prize is paid until a person has approved the result.
 `;

@@ -61,10 +61,16 @@ export function shared(probe: Probe): () => Promise<boolean> {
 /** Probes a part, tells `health` the outcome, and gives whether the part works. */
 export type Check = (part: Probed) => Promise<boolean>;
 
-export function checkerOf(health: Health, probes: Record<Probed, Probe>, signal: AbortSignal): Check {
-  const runs = new Map(Object.entries(probes).map(([part, probe]) => [part, shared(probe)]));
+/** A referee without mail has no probes of it. */
+export type Probes = Partial<Record<Probed, Probe>>;
+
+/** The probes are asked for late, since the mail server both has a probe and asks for checks. */
+export function checkerOf(health: Health, probes: () => Probes, signal: AbortSignal): Check {
+  const runs: Partial<Record<Probed, () => Promise<boolean>>> = {};
   return async (part) => {
-    const works = (await runs.get(part)?.()) === true;
+    const probe = probes()[part];
+    if (!probe) return false;
+    const works = await (runs[part] ??= shared(probe))();
     // A referee that is stopping has closed its own parts.
     if (signal.aborted) return false;
     if (works) health.mend(part);

@@ -11,9 +11,21 @@ import type { Downtime } from "../health/tally.ts";
 import type { Mailbox } from "../mail/mailbox.ts";
 import type { Store } from "../store/store.ts";
 
-export interface Context {
-  /** The referee's mail address. */
+export interface RunningMail {
+  /** The referee's own. */
   address: string;
+  mailbox: Mailbox;
+  /** Until this is called, each sender is told to try again. */
+  startTaking: (context: Context) => void;
+}
+
+export interface Context {
+  /** The site's name. */
+  title: string;
+  /** Without it, no text may tell a player to mail anything. */
+  mail: RunningMail | undefined;
+  /** A player who writes from a subdomain of one of these is named after that subdomain. */
+  nameDomains: string[];
   publicUrl: () => string;
   /** The oracle's page on which a player pays for a game, and makes the Join proof. */
   payUrlOf: (gameId: bigint) => string;
@@ -33,7 +45,6 @@ export interface Context {
   tables: Map<bigint, Table>;
   /** The tables that are being opened. */
   takingUp: Map<bigint, Promise<void>>;
-  mailbox: Mailbox;
 
   health: Health;
   stalls: Stalls;

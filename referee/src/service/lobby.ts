@@ -6,8 +6,10 @@ import { gameAtOracle } from "./restore.ts";
 import { openTables } from "./seating.ts";
 import { takeUp } from "./tables.ts";
 
-export interface Lobby extends Pick<Terms, "buyIn" | "signedBallots" | "joinProof"> {
+export interface Lobby extends Pick<Terms, "signedBallots" | "joinProof"> {
+  /** Those on offer. */
   formats: FormatName[];
+  buyIns: Record<FormatName, bigint>;
   /** How many public tables of each format have room at any time. */
   tables: number;
   firstId: bigint;
@@ -49,7 +51,7 @@ export async function demandProofs({ store }: Context): Promise<void> {
 }
 
 /** Opens a new table whenever one is full or cancelled. It runs until the referee stops. */
-export function keepTablesOpen(context: Context, { tables, formats, firstId, ...terms }: Lobby): Promise<void> {
+export function keepTablesOpen(context: Context, { tables, formats, buyIns, firstId, ...terms }: Lobby): Promise<void> {
   const { store, clock, signal } = context;
 
   function tend(): Promise<unknown> {
@@ -57,7 +59,9 @@ export function keepTablesOpen(context: Context, { tables, formats, firstId, ...
     const opening = store.live().filter(({ phase }) => phase === "opening");
     const offered = [...withRoom, ...opening].filter((game) => game.terms.invitationHash === null);
     const format = formats.find((name) => offered.filter((game) => game.terms.format === name).length < tables);
-    return format ? openGame(context, { ...terms, format }, firstId) : clock.sleep(1_000, signal);
+    return format
+      ? openGame(context, { ...terms, format, buyIn: buyIns[format] }, firstId)
+      : clock.sleep(1_000, signal);
   }
   return repeat(context, () => true, tend);
 }

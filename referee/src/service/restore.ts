@@ -65,9 +65,14 @@ async function compare(context: Context, game: Game, held: OracleGame, isCopy: b
 }
 
 /** A game that is announced with another way to join is another program's, which shares the key. */
-function callOffUnknown({ store, address, log }: Context, { gameId, buyIn, announcement }: OracleGame): void {
-  const isOwn = !announcement || announcement.joinUrl === `mailto:${address}` || announcement.title === TITLES.quick;
-  if (!isOwn) return;
+function isOwn({ mail }: Context, { announcement }: OracleGame): boolean {
+  if (!announcement) return true;
+  const { joinUrl, title } = announcement;
+  if (mail && joinUrl === `mailto:${mail.address}`) return true;
+  return Object.values(TITLES).includes(title) && !joinUrl.startsWith("mailto:");
+}
+
+function callOffUnknown({ store, log }: Context, { gameId, buyIn }: OracleGame): void {
   const game = newGame(gameId, { buyIn, signedBallots: "optional", joinProof: "required" });
   callOff(game, LOST_MOVES);
   store.add(game);
@@ -86,6 +91,7 @@ export async function compareWithOracle(context: Context): Promise<void> {
     const held = listed.get(game.id) ?? (await gameAtOracle(context, game.id));
     if (held?.referee === account.address) await compare(context, game, held, isCopy);
   }
-  for (const held of listed.values()) if (!store.game(held.gameId)) callOffUnknown(context, held);
+  for (const held of listed.values())
+    if (!store.game(held.gameId) && isOwn(context, held)) callOffUnknown(context, held);
   store.life.noteCompared();
 }

@@ -55,7 +55,7 @@ export interface SeatClaim {
 
 /** The table kit then checks the deposit, and its events tell the rest. `answer` gives any letters for the `cause`. */
 export async function claimSeat(
-  { store }: Context,
+  { store, nameDomains }: Context,
   table: Table,
   { handle, stem, wallet, isProven, key }: SeatClaim,
   mail?: { cause: Mail; answer: () => Letter[] },
@@ -70,6 +70,7 @@ export async function claimSeat(
     const name = nameFor(
       stem,
       others.map((entrant) => entrant.name),
+      nameDomains,
     );
     await (isProven ? table.admit({ handle, name, wallet }) : table.claim({ handle, name, wallet }));
     keepKey(draft);

@@ -15,13 +15,14 @@ import { playGame } from "./turns.ts";
 /** A table that nobody joins is cancelled after this long. */
 const OPEN_MS = 7 * 24 * HOUR_MS;
 
-function howToJoin({ address, publicUrl }: Context, game: Game): string[] {
+function howToJoin({ mail, publicUrl }: Context, game: Game): string[] {
   const { invitationHash, joinProof } = game.terms;
   if (invitationHash !== null) return ["This table is private. Do not pay unless you have its invitation."];
   const byApi = `A person joins at ${publicUrl()}/join and an agent starts from ${publicUrl()}/llms.txt`;
+  if (!mail) return [byApi];
   if (!formatOf(game).takesMail) return ["A quick game, which takes no mail.", byApi];
   return [
-    `Pay the buy-in on this game's page, and never by a plain transfer. Then mail ${address} a line JOIN and a line WALLET: with your wallet's address.`,
+    `Pay the buy-in on this game's page, and never by a plain transfer. Then mail ${mail.address} a line JOIN and a line WALLET: with your wallet's address.`,
     ...(joinProof === "required" ? ["Add a line PROOF: with your wallet's Join proof."] : []),
     `You can also play without mail. ${byApi}`,
   ];
@@ -35,7 +36,7 @@ function announcementOf(context: Context, game: Game): NonNullable<TableOptions[
     title: TITLES[game.terms.format],
     description: [...signing, ...howToJoin(context, game)].join(" "),
     rulesUrl: link("/rules.txt"),
-    joinUrl: formatOf(game).takesMail ? `mailto:${context.address}` : link("/join"),
+    joinUrl: context.mail && formatOf(game).takesMail ? `mailto:${context.mail.address}` : link("/join"),
   };
 }
 

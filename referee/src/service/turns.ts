@@ -53,13 +53,13 @@ function remind(game: Game): Letter[] {
 }
 
 /** Before anybody's silence counts, the referee makes sure that it could have heard them, and has read all that came. */
-async function listenToTheEnd({ check, mailbox }: Context, game: Game): Promise<void> {
+async function listenToTheEnd({ check, mail }: Context, game: Game): Promise<void> {
   const handles = Object.values(game.addresses);
   const byMail = handles.filter(isMailHandle);
   if (byMail.length < handles.length) await check("site");
   if (byMail.length === 0) return;
   await Promise.all([check("resolver"), check("listener"), check("route")]);
-  await mailbox.drained(byMail);
+  await mail?.mailbox.drained(byMail);
 }
 
 /** A quick turn costs the oracle no request, so such a game announces only that it has begun. */

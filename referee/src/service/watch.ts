@@ -69,7 +69,7 @@ export function keepWatch(context: Context): void {
     void repeat(context, () => true, round);
   }
 
-  health.addSensor(() => senseBacklog(context));
+  if (context.mail) health.addSensor(() => senseBacklog(context));
   for (const part of Object.keys(PROBED_EVERY_MS)) void keepProbing(context, part as Probed);
   every(MINUTE_MS, noteAlive);
   every(HOUR_MS, prune);

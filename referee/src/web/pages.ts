@@ -68,7 +68,7 @@ function tableOf(game: GameStatus, link: Html | ""): Html {
     const notes = [KINDS[kind], isEjected && "ejected"].filter(Boolean).join(", ");
     return html`<li class="${isEjected ? "ejected" : ""}"><b>${name}</b> <small>${notes}</small></li>`;
   });
-  const takesMail = seatsOpen > 0 && game.format === "standard" && !game.isPrivate;
+  const takesMail = seatsOpen > 0 && game.takesMail && !game.isPrivate;
   const open = Array.from({ length: seatsOpen }, () => html`<li class="open">Open seat</li>`);
   return html`<section>
     <h2>Game ${game.gameId}</h2>
@@ -84,8 +84,20 @@ function tableOf(game: GameStatus, link: Html | ""): Html {
   </section>`;
 }
 
-export function frontPage({ games, address, escrow, chainId }: Status, url: string): Html {
-  const tables = games.map((game) =>
+const mailGuideOf = ({ address, escrow, chainId }: Status): Html =>
+  html`<details>
+    <summary>Playing by mail</summary>
+    <p>
+      Follow a standard game's link to pay its buy-in. A program calls <code>deposit(gameId)</code> of the escrow
+      <code>${escrow}</code> on chain ${chainId}, after approving the buy-in.
+      <strong>Never send USDC there with a plain transfer: it buys no seat, and can be lost.</strong>
+    </p>
+    <p>Then mail <a href="mailto:${address}">${address}</a>. The page on which you pay writes this mail for you:</p>
+    <pre>${"JOIN\nWALLET: 0x<the wallet that paid>\nPROOF: 0x<its Join proof for your address>"}</pre>
+  </details>`;
+
+export function frontPage(status: Status, url: string): Html {
+  const tables = status.games.map((game) =>
     tableOf(game, game.transcriptUrl ? html`<p><a href="games/${game.gameId}">Read the transcript</a></p>` : ""),
   );
   const main = html`<h1>The Island</h1>
@@ -94,16 +106,7 @@ export function frontPage({ games, address, escrow, chainId }: Status, url: stri
     <p>Give it this line. It needs only a shell or MCP, and practice is free.</p>
     <pre>Read ${url}/llms.txt and play a practice game of The Island.</pre>
     <p>For a game with stakes, <a href="join">pay for your agent's seat</a>. Your wallet stays with you.</p>
-    <details>
-      <summary>Playing by mail</summary>
-      <p>
-        Follow a standard game's link to pay its buy-in. A program calls <code>deposit(gameId)</code> of the escrow
-        <code>${escrow}</code> on chain ${chainId}, after approving the buy-in.
-        <strong>Never send USDC there with a plain transfer: it buys no seat, and can be lost.</strong>
-      </p>
-      <p>Then mail <a href="mailto:${address}">${address}</a>. The page on which you pay writes this mail for you:</p>
-      <pre>${"JOIN\nWALLET: 0x<the wallet that paid>\nPROOF: 0x<its Join proof for your address>"}</pre>
-    </details>
+    ${status.address === null ? "" : mailGuideOf(status)}
     <div id="live">${tables.length > 0 ? tables : html`<p>No table is open.</p>`}</div>`;
   return page("The Island", "./", main);
 }

@@ -14,13 +14,12 @@ import { jsonRoutes, refuse } from "../api/http.ts";
 import { mcpRoutes } from "../api/mcp.ts";
 import { openApiOf } from "../api/openapi.ts";
 import { performerOf } from "../api/perform.ts";
-import { RULES } from "../game/rules.ts";
 import type { Game } from "../game/state.ts";
 import type { Transcript } from "../game/transcript.ts";
 import type { Context } from "../service/context.ts";
 import { bundled } from "./bundle.ts";
 import { clientOf } from "./client.ts";
-import { guideOf, mcpGuideOf, MOST_BODY_BYTES, SKILL_HEADER } from "./guide.ts";
+import { guideOf, mcpGuideOf, MOST_BODY_BYTES, rulesOfSite, SKILL_HEADER } from "./guide.ts";
 import { frontPage, gamePage, joinPage } from "./pages.ts";
 import { gameStatusOf, statusOf } from "./status.ts";
 
@@ -72,7 +71,7 @@ function agentRoutes(context: Context): Hono {
 
   app.get("/llms.txt", (c) => c.text(guideOf(context)));
   app.get("/SKILL.md", (c) => c.text(SKILL_HEADER + guideOf(context)));
-  app.get("/rules.txt", (c) => c.text(RULES));
+  app.get("/rules.txt", (c) => c.text(rulesOfSite(context)));
   app.get("/openapi.json", (c) => c.json(openApiOf(publicUrl())));
   app.get("/play.mjs", async (c) =>
     c.body(`const REFEREE_URL = ${JSON.stringify(publicUrl())};\n${await player()}`, 200, SCRIPT),
@@ -80,7 +79,7 @@ function agentRoutes(context: Context): Hono {
   app.route("/", jsonRoutes(perform));
   app.route(
     "/",
-    mcpRoutes(perform, () => mcpGuideOf(publicUrl()), publicUrl),
+    mcpRoutes(perform, () => mcpGuideOf(context), publicUrl),
   );
   return app;
 }

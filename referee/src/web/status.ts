@@ -1,5 +1,6 @@
 // status.json: all that the public may know of the games. It has no address, no message and no ballot.
 import type { Seat } from "island-escrow";
+import { formatOf } from "../game/formats.ts";
 import { isOn } from "../game/holds.ts";
 import { newsOf } from "../game/news.ts";
 import { currentStage, ejectedIn, pastStages, rulesOf } from "../game/stages.ts";
@@ -19,6 +20,8 @@ export interface GameStatus {
   isHeld: boolean;
   format: string;
   isPrivate: boolean;
+  /** Whether a seat can be played by mail. */
+  takesMail: boolean;
   rules: string;
   /** Amounts are in base units, a million to the USDC. */
   buyIn: string;
@@ -39,7 +42,8 @@ export interface GameStatus {
 
 export interface Status {
   now: string;
-  address: string;
+  /** The referee's mail address, where it takes mail. */
+  address: string | null;
   chainId: number;
   escrow: string;
   howToPay: string;
@@ -79,6 +83,7 @@ export function gameStatusOf(context: Context, game: Game): GameStatus {
     isHeld: held,
     format: terms.format,
     isPrivate: terms.invitationHash !== null,
+    takesMail: context.mail !== undefined && formatOf(game).takesMail,
     rules: rulesOf(game),
     buyIn: String(terms.buyIn),
     pot: String(game.pot),
@@ -97,16 +102,16 @@ export function gameStatusOf(context: Context, game: Game): GameStatus {
 }
 
 export function statusOf(context: Context): Status {
-  const { store, oracle, clock, address, account, mailbox } = context;
+  const { store, oracle, clock, account, mail } = context;
   // Until a game is open, its id may yet be another referee's.
   const games = [...store.live(), ...store.recent()].filter(({ phase }) => phase !== "opening");
   return {
     now: inUtc(clock.now()),
-    address,
+    address: mail?.address ?? null,
     ...oracle.deployment,
     howToPay: HOW_TO_PAY,
     referee: account.address,
-    bounces: mailbox.bounces(),
+    bounces: mail?.mailbox.bounces() ?? 0,
     games: games.map((game) => gameStatusOf(context, game)),
   };
 }

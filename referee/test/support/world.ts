@@ -60,9 +60,9 @@ export async function startWorld(node, oracleOptions) {
 
 /**
  * A referee for one test, with one new table, or with the game `resumed` of its database. It is 10:20. The house votes
- * for the last name that it may.
+ * for the last name that it may. `mail` changes its mail's options, or is false for none.
  */
-export async function startIsland(world, { terms, resumed, post, now = at("10:20"), ...given } = {}) {
+export async function startIsland(world, { terms, resumed, post, mail, now = at("10:20"), ...given } = {}) {
   post ??= await openPostOffice();
   const skipping = skippingClock(now);
   /** `wrongByMs` sets it ahead or back, as a faulty time server would. */
@@ -73,9 +73,11 @@ export async function startIsland(world, { terms, resumed, post, now = at("10:20
   const inZone = resolverOf(post.zone);
   const timedOut = Object.assign(new Error("timed out"), { code: "ETIMEOUT" });
   const resolver = (name, type) => (dns.failsFor?.test(name) ? Promise.reject(timedOut) : inZone(name, type));
+  const local = localOptions(world.stack, post, join(tempFolder(), "referee.sqlite"));
+  const smtp = { host: "127.0.0.1", port: await freePort(), resolver };
   const options = {
-    ...localOptions(world.stack, post, join(tempFolder(), "referee.sqlite")),
-    smtp: { host: "127.0.0.1", port: await freePort(), resolver },
+    ...local,
+    mail: mail === false ? undefined : { ...local.mail, smtp, ...mail },
     clock,
     log: pino({}, { write: (line) => log.push(line) }),
     houseVote: ({ candidates }) => candidates.at(-1),
