@@ -21,8 +21,8 @@ async function faultsOf({ chain, escrow }: Subject, event: EscrowEvent & { name:
   const { transactionHash, transferHash, transferIndex, asset, wallet, amount } = event;
   const paid = `In ${transactionHash}, ${amount} base units of ${asset} were returned to ${wallet}`;
   try {
-    const { logs } = await readTransactionReceipt(chain, transferHash);
-    if (straysIn(escrow, transferHash, logs).some((stray) => isSameReturn(stray, event))) return [];
+    const receipt = await readTransactionReceipt(chain, transferHash);
+    if (straysIn(escrow, transferHash, receipt).some((stray) => isSameReturn(stray, event))) return [];
     return [`${paid}, but log ${transferIndex} of ${transferHash} is no such plain transfer from that wallet.`];
   } catch (error) {
     if (!(error instanceof UnknownTransaction)) throw error;

@@ -6,8 +6,10 @@ import {
   type Client,
   type Hex,
   isAddressEqual,
+  keccak256,
   type Log,
   size,
+  slice,
   TransactionReceiptNotFoundError,
   zeroAddress,
 } from "viem";
@@ -26,17 +28,34 @@ import { TRANSFER } from "./whole.ts";
 
 type Connected = Deployment & { client: Client };
 type ReceiptLog = Pick<Log, "address" | "data"> & { topics: Hex[]; logIndex: number | Hex | null };
+type Receipt = { logs: ReceiptLog[]; logsBloom: Hex };
+
+const BLOOM_BITS = 2_048n;
 
 /** An amount of USDC or USDbC, the two tokens that `readStrays` finds. Both have 6 decimals. */
 export const formatStray = ({ asset, amount }: Pick<Return, "asset" | "amount">): string =>
   `${usdcGrouped(amount)} ${asset === USDBC ? "USDbC" : "USDC"}`;
 
-/** The stray transfers of any token among all the logs of one receipt, each as the return that would undo it. */
-export function straysIn(escrow: Address, transferHash: Hex, logs: ReceiptLog[]): Return[] {
+/** The bits that these logs set in a receipt's `logsBloom`: three for each address and each topic. */
+function bloomOf(logs: ReceiptLog[]): bigint {
+  const hashes = logs.flatMap(({ address, topics }) => [address, ...topics]).map((item) => keccak256(item));
+  const bits = hashes.flatMap((hash) => [0, 2, 4].map((at) => BigInt(slice(hash, at, at + 2)) % BLOOM_BITS));
+  return bits.reduce((bloom, bit) => bloom | (1n << bit), 0n);
+}
+
+/** A gap shows in the numbers of the logs. Those count through the block, so a loss at either end shows only in the bloom. */
+function lacksALog({ logs, logsBloom }: Receipt): boolean {
+  const hasGap = logs.some(({ logIndex }, i) => Number(logIndex) !== Number(logs[0]?.logIndex) + i);
+  return hasGap || (BigInt(logsBloom) & ~bloomOf(logs)) !== 0n;
+}
+
+/** The stray transfers of any token in one receipt, each as the return that would undo it. */
+export function straysIn(escrow: Address, transferHash: Hex, receipt: Receipt): Return[] {
   // A transfer is known by its place. A receipt that lacks a log would give it a second name, and so a second return.
-  if (logs.some(({ logIndex }, i) => Number(logIndex) !== Number(logs[0]?.logIndex) + i))
+  if (lacksALog(receipt))
     throw new ChainError("behind", `The node has left a log out of the receipt of ${transferHash}.`);
 
+  const { logs } = receipt;
   const isEscrows = ({ address }: ReceiptLog): boolean => isAddressEqual(address, escrow);
   const endsCall = ({ topics }: ReceiptLog): boolean => eventNameOf(topics) === "Activity";
 
@@ -69,7 +88,7 @@ export async function readStrays(connected: Connected, hash: Hex): Promise<Retur
     throw new Problem("no_transfer", `The node shows no mined transaction ${hash} on chain ${chainId}.`);
   });
   const assets = chainId === NETWORKS.base.chainId ? [token, USDBC] : [token];
-  const strays = straysIn(escrow, hash, receipt.logs).filter(({ asset }) => assets.includes(asset));
+  const strays = straysIn(escrow, hash, receipt).filter(({ asset }) => assets.includes(asset));
   if (strays.length === 0) {
     const isDeposit = receipt.logs.some(
       ({ address, topics }) => isAddressEqual(address, escrow) && eventNameOf(topics) === "Deposited",

@@ -154,7 +154,7 @@ describe("a request", () => {
     );
     const transaction = { ...(await signSafeCall(safe, chain.admin, calls)), gas: toQuantity(2_000_000) };
     const hash = await chain.rpc("eth_sendTransaction", { from: chain.admin.address, ...transaction });
-    const { logs } = await chain.receiptOf(hash);
+    const { logs, logsBloom } = await chain.rpc("eth_getTransactionReceipt", hash);
 
     const found = await oracle.client.requestReturn(hash);
     expect(found.map(({ wallet, amount }) => [wallet, amount])).to.deep.equal([
@@ -162,7 +162,11 @@ describe("a request", () => {
       [safe.address, 3n * USDC],
     ]);
     for (const { transferIndex, amount } of found) expect(BigInt(logs[transferIndex].data)).to.equal(amount);
-    expect(() => straysIn(chain.address, hash, logs.toSpliced(1, 1))).to.throw(/left a log out/);
+    // Without its first log, each transfer would have another index, and could be returned again under that.
+    for (const lost of [0, 1, -1]) {
+      const receipt = { logs: logs.toSpliced(lost, 1), logsBloom };
+      expect(() => straysIn(chain.address, hash, receipt), `log ${lost}`).to.throw(/left a log out/);
+    }
 
     const env = rolesSettings(chain, oracle);
     const both = await cli(["approve-return", hash, "--confirm", safe.address], { env });
@@ -174,7 +178,7 @@ describe("a request", () => {
     expect(await oracle.statusOf(found[0])).to.equal("awaiting_approval");
   });
 
-  it("does not take a deposit for a plain transfer where a node has dropped its Deposited", async () => {
+  it("does not take a deposit for a plain transfer where a node has dropped the escrow's logs", async () => {
     const proxy = await startProxy(chain.url);
     afterTest(proxy.stop);
     const oracle = await run(chain, { rpcUrls: [proxy.url] });
@@ -182,10 +186,10 @@ describe("a request", () => {
     proxy.faults.push(
       on("eth_getTransactionReceipt", async (call, next) => {
         const { result } = await next(call);
-        return { result: result && { ...result, logs: result.logs.slice(1) } };
+        return { result: result && { ...result, logs: result.logs.slice(1, -1) } };
       }),
     );
-    assertProblem(await oracle.request({ transferHash }), 404, "no_transfer");
+    assertProblem(await oracle.request({ transferHash }), 503, "chain_unavailable");
   });
 
   it("waits for finality on Base, and takes USDbC but no other token", async () => {
