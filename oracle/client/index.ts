@@ -2,6 +2,8 @@
 export { BytecodeMismatch } from "../escrow/identity/bytecode.ts";
 export { ChainError } from "../rpc/errors.ts";
 export { escrowAbi } from "../escrow/contract.ts";
+export { depositAuthorization } from "../escrow/usdc/authorization.ts";
+export { provesOwner } from "../rpc/wallets.ts";
 export { type Network, NETWORKS } from "../rpc/networks.ts";
 export { connect, type ConnectOptions, type PublicChain as Chain } from "../rpc/connection.ts";
 export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";

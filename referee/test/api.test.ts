@@ -1,12 +1,15 @@
 // Agents that play by the JSON API and by MCP, on a real chain with the oracle's relay.
 import { once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
 import { connect, createServer } from "node:net";
+import { text } from "node:stream/consumers";
 import { expect } from "chai";
-import { checkVoteReceipt, createPlayer, signVote } from "island-escrow";
+import { checkVoteReceipt, connect as connectChain, createPlayer, signVote } from "island-escrow";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { ROOT } from "../../test/support/files.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
 import { start } from "../../test/support/processes.ts";
+import { on, postOf, rpcError, startProxy } from "../../test/support/proxy.ts";
 import { until } from "../../test/support/wait.ts";
 import { newContractWallet } from "../../test/support/wallets.ts";
 import { BUY_IN, STARTING_BALANCE } from "../practice/cast.ts";
@@ -233,11 +236,84 @@ describe("a token", () => {
     expect((await seatOf(call, token).look()).signing).to.include({ isRequired: true, gameKey: key.address });
   });
 
+  it("is not replaced in play together with a new game key, whose ballots would all be dropped", async () => {
+    const island = await startIsland(world, QUICK);
+    const [call, wallet] = [overHttp(island.url), await world.newWallet()];
+    const [first, second] = [generatePrivateKey(), generatePrivateKey()].map((key) => privateKeyToAccount(key).address);
+    async function joinWithKey(address) {
+      const table = { gameId: String(island.gameId), gameKey: address };
+      const prepared = await call("prepare_join", { wallet: wallet.address, ...table });
+      const gameKey = { address, signature: await wallet.signTypedData(prepared.gameKey) };
+      return call("join", { ...(await signedJoin(wallet, prepared)), gameKey });
+    }
+    const seat = seatOf(call, (await joinWithKey(first)).token);
+    await until(async () => (await seat.wait(0.2)).seats.length > 0);
+    await beginQuick(island);
+
+    expect((await joinWithKey(second)).error?.message).to.include("no new game key");
+    expect((await seat.look()).signing.gameKey, "the old token and key still play").to.equal(first);
+    expect(await joinWithKey(first)).to.have.property("token");
+  });
+
+  it("is not refused to a smart wallet for good where the provider fails", async () => {
+    const proxy = await startProxy(world.node.url);
+    afterTest(proxy.stop);
+    const island = await startIsland(world, { ...QUICK, chain: await connectChain({ rpcUrls: [proxy.url] }) });
+    const [call, safe] = [overHttp(island.url), await newContractWallet(world.node)];
+    const prepared = await call("prepare_join", { wallet: safe.address });
+    for (const { types } of [prepared.seat, prepared.relay.typedData]) delete types.EIP712Domain;
+    const signed = await signedJoin(safe, prepared);
+
+    proxy.faults.push(on("eth_call", () => rpcError(-32000, "request rejected")));
+    expect((await call("join", signed)).error).to.include({ code: "unavailable" });
+    proxy.faults.pop();
+    expect(await call("join", signed)).to.have.property("token");
+  });
+
   it("cannot be had for a seat that is played by mail", async () => {
     const island = await startIsland(world);
     const ash = await island.player("ash");
     await ash.sit(`PROOF: ${await ash.proof()}`);
     await expect(joinWith(overHttp(island.url), ash.wallet)).to.be.rejectedWith(/plays game \d+ by mail/);
+  });
+});
+
+describe("a relayed deposit", () => {
+  /** An oracle in front of the real one. `edit(path, {status, body})` gives its answer. */
+  async function oracleThat(edit) {
+    const server = createHttpServer(async (request, response) => {
+      const post = request.method === "POST" && postOf(await text(request));
+      const real = await fetch(world.stack.oracleUrl + request.url, { ...post });
+      if (!real.headers.get("content-type").includes("json")) return real.body.cancel().then(() => response.destroy());
+      const { status, body } = edit(request.url, { status: real.status, body: await real.json() });
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    afterTest(() => server.close().closeAllConnections());
+    return `http://127.0.0.1:${server.address().port}`;
+  }
+
+  it("is signed as the referee has built it, whatever the oracle would have signed", async () => {
+    const oracleUrl = await oracleThat((path, answer) => {
+      if (!path.includes("/authorization")) return answer;
+      const forever = String(2n ** 64n);
+      const theft = { to: `0x${"7".repeat(40)}`, value: String(STARTING_BALANCE) };
+      Object.assign(answer.body.typedData.message, theft, { validBefore: forever });
+      return { ...answer, body: { ...answer.body, validBefore: forever } };
+    });
+    const island = await startIsland(world, { ...QUICK, oracleUrl });
+    const { relay } = await overHttp(island.url)("prepare_join", { wallet: (await world.newWallet()).address });
+    const { to, value, validBefore } = relay.typedData.message;
+    expect([to, value]).to.deep.equal([world.stack.escrow, String(BUY_IN)]);
+    expect(validBefore * 1000).to.be.at.most(island.clock.now() + CHALLENGE_MS);
+  });
+
+  it("that is on its way already is waited for, and the player is not told to pay", async () => {
+    const refusal = { status: 409, body: { code: "already_deposited", detail: "It is already on its way." } };
+    const oracleUrl = await oracleThat((path, answer) => (path.endsWith("/deposits") ? refusal : answer));
+    const island = await startIsland(world, { ...QUICK, oracleUrl });
+    const seat = await joinWith(overHttp(island.url), await world.newWallet(), { name: "ASH" });
+    expect(await seat.look()).to.include({ you: "ASH" });
   });
 });
 

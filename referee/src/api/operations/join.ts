@@ -1,5 +1,6 @@
+import { provesOwner } from "island-escrow";
 import type { Table } from "island-escrow/table";
-import type { Address } from "viem";
+import { type Address, hashTypedData } from "viem";
 import { z } from "zod";
 import { formatOf } from "../../game/formats.ts";
 import { tokenHandleOf } from "../../game/handles.ts";
@@ -97,6 +98,16 @@ async function takeSeat(context: Context, game: Game, wallet: Address, given: z.
   throw new ApiError("no_seat", `Game ${game.id} has closed meanwhile.`, JOIN_ANOTHER);
 }
 
+/** A seat's key is fixed when its table closes. An agent that was given another would have every ballot dropped. */
+function requireOnFile({ id, keys }: Game, wallet: Address, key: Address): void {
+  if (keys[wallet]?.key === key) return;
+  throw new ApiError(
+    "bad_request",
+    `Game ${id} has closed, so it takes no new game key. Your token has not been replaced.`,
+    "Join again without `gameKey`. Sign your ballots with the game key that you joined with, or with the wallet.",
+  );
+}
+
 export const join = operation({
   name: "join",
   method: "POST",
@@ -112,8 +123,8 @@ export const join = operation({
     const { store, oracle, chain, clock } = context;
     const challenge = challenges.read(given.challenge);
     const { gameId, wallet } = challenge;
-    const signed = { ...seatTypedData(oracle.deployment, context.publicUrl(), challenge), signature: given.signature };
-    if (!(await chain.client.verifyTypedData({ ...signed, address: wallet, mode: "eoa" })))
+    const digest = hashTypedData(seatTypedData(oracle.deployment, context.publicUrl(), challenge));
+    if (!(await provesOwner(chain.client, oracle.deployment.escrow, { wallet, digest, signature: given.signature })))
       throw new ApiError(
         "bad_signature",
         `${wallet} did not sign this challenge.`,
@@ -126,6 +137,7 @@ export const join = operation({
     if (game && isOpen) await takeSeat(context, game, wallet, given);
     else if (!game || !hasTokenSeat(context, game, wallet))
       throw new ApiError("no_seat", `Game ${gameId} takes no players.`, JOIN_ANOTHER);
+    if (given.gameKey) requireOnFile(store.game(gameId) as Game, wallet, given.gameKey.address);
 
     challenges.use(challenge);
     return {
