@@ -3,29 +3,27 @@ import pMap from "p-map";
 import type { Address } from "viem";
 import type { OracleClient } from "../client/oracle.ts";
 import { readActivity } from "../escrow/contract.ts";
-import type { EscrowLog } from "../escrow/logs.ts";
 import { balanceOf } from "../escrow/usdc/token.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
-import { Problem } from "../protocol/problems.ts";
+import type { GameMessages } from "../protocol/receipt.ts";
 import { readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { READS_AT_ONCE } from "../rpc/mined.ts";
-import { ballotChecks, examineBallots } from "./ballots.ts";
-import { type Books, replay } from "./books.ts";
-import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs, reorganised } from "./calls.ts";
+import { ballotChecks, type BallotFindings, examineBallots } from "./ballots.ts";
+import type { Books } from "./books.ts";
+import { type MinedCall, eventsNamed, gameOf, readHistory } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
 import { returnChecks } from "./returns.ts";
-import { sortMessages } from "./signatures.ts";
-
-type OnProgress = (step: "calls" | "transactions" | "games", done: number, total: number) => void;
+import { type GameRecord, sortMessages } from "./signatures.ts";
+import { type OnProgress, replayHistory } from "./transfers.ts";
 
 export interface AuditOptions {
   chain: Chain;
   escrow: Address;
   /** Where the signed messages come from. Without it, the operator's transactions are not questioned. */
-  oracle?: Pick<OracleClient, "receipt"> | undefined;
+  oracle?: Pick<OracleClient, "messages"> | undefined;
   onProgress?: OnProgress;
 }
 
@@ -70,16 +68,16 @@ export async function auditEscrow({ chain, escrow, oracle, onProgress }: AuditOp
     readActivity({ client: chain.client, address: escrow }, head.hash),
     balanceOf(chain, token, escrow, head.hash),
   ]);
-  const logs = await readLogs(subject, head, top, (left) => onProgress?.("calls", top.serial - left, top.serial));
+  const pages = await readHistory(subject, head, top, (left) => onProgress?.("calls", top.serial - left, top.serial));
+  const first = pages[0]?.logs[0];
   checks.push(
-    logs[0]
-      ? await checkConstructor(subject, logs[0].transactionHash, logs[0].blockNumber)
+    first
+      ? await checkConstructor(subject, first.transactionHash, first.blockNumber)
       : failed("constructor", "The contract has no first call, so the release's constructor never ran."),
   );
   if (!noneFailed(checks)) return report(identity);
 
-  const calls = await readAllCalls(subject, logs, onProgress);
-  const { ledger, owed, transfers } = replay(subject, calls);
+  const { calls, ledger, owed, transfers } = await replayHistory(subject, pages, onProgress);
   checks.push(
     transfers,
     checkBalance(balance, owed),
@@ -103,37 +101,6 @@ export async function auditEscrow({ chain, escrow, oracle, onProgress }: AuditOp
   });
 }
 
-/** Reads a few items side by side, and reports each one that is done. The values keep the items' order. */
-function readEach<Item, Value>(
-  items: Item[],
-  read: (item: Item) => Promise<Value>,
-  onDone: (done: number, total: number) => void,
-): Promise<Value[]> {
-  let done = 0;
-  async function readAndReport(item: Item): Promise<Value> {
-    const value = await read(item);
-    done++;
-    onDone(done, items.length);
-    return value;
-  }
-  return pMap(items, readAndReport, { concurrency: READS_AT_ONCE });
-}
-
-/** The logs show that no call is missing. The receipts show each call whole, with the token's transfers. */
-async function readAllCalls(subject: Subject, logs: EscrowLog[], onProgress?: OnProgress): Promise<MinedCall[]> {
-  const byTransaction = await readEach(
-    [...Map.groupBy(logs, (log) => log.transactionHash)],
-    async ([hash, inTransaction]) => {
-      const { blockHash, blockNumber, timestamp, serial } = inTransaction.at(-1) as EscrowLog;
-      const calls = await readCalls(subject, hash, timestamp);
-      if (calls.at(-1)?.serial !== serial || calls[0]?.blockHash !== blockHash) throw reorganised(blockNumber);
-      return calls;
-    },
-    (done, total) => onProgress?.("transactions", done, total),
-  );
-  return byTransaction.flat();
-}
-
 function checkBalance(balance: bigint, { deposits, credits }: Books["owed"]): Check {
   const spare = balance - deposits - credits;
   const books = `The escrow holds ${formatUsdc(balance)}, and owes ${formatUsdc(deposits)} in deposits and ${formatUsdc(credits)} in credits.`;
@@ -141,28 +108,34 @@ function checkBalance(balance: bigint, { deposits, credits }: Books["owed"]): Ch
   return check("balance", [], spare > 0n ? `${books} The other ${formatUsdc(spare)} came by plain transfer.` : books);
 }
 
+/** Of one game's messages. */
+interface Findings {
+  signed: number;
+  forged: string[];
+  unexplained: string[];
+  ballots: BallotFindings;
+}
+
 async function checkOperator(
   subject: Subject,
   calls: MinedCall[],
-  oracle: Pick<OracleClient, "receipt">,
+  oracle: Pick<OracleClient, "messages">,
   onProgress?: OnProgress,
 ): Promise<Check[]> {
   const rotations = eventsNamed(calls, "Rotated");
   const byGame = Map.groupBy(calls, gameOf);
-  const games = await readEach(
-    eventsNamed(calls, "Opened"),
-    async (opened) => {
-      const { messages } = await oracle.receipt(opened.gameId).catch((error: unknown) => {
-        if (error instanceof Problem && error.code === "unknown_game") return { messages: [] };
-        throw error;
-      });
-      const game = { opened, rotations, calls: byGame.get(opened.gameId) ?? [] };
-      const { genuine, failures } = await sortMessages(subject, game, messages);
-      const unexplained = await unexplainedSteps(subject, game, genuine);
-      return { signed: genuine.length, forged: failures, unexplained, ballots: await examineBallots(subject, genuine) };
-    },
-    (done, total) => onProgress?.("games", done, total),
-  );
+  const openings = new Map(eventsNamed(calls, "Opened").map((opened) => [opened.gameId, opened]));
+
+  let done = 0;
+  async function examine({ gameId, messages }: GameMessages): Promise<Findings> {
+    const game = { opened: openings.get(gameId) as GameRecord["opened"], rotations, calls: byGame.get(gameId) ?? [] };
+    const { genuine, failures } = await sortMessages(subject, game, messages);
+    const unexplained = await unexplainedSteps(subject, game, genuine);
+    const ballots = await examineBallots(subject, genuine);
+    onProgress?.("games", ++done, openings.size);
+    return { signed: genuine.length, forged: failures, unexplained, ballots };
+  }
+  const games = await pMap(oracle.messages([...openings.keys()]), examine, { concurrency: READS_AT_ONCE });
 
   const signed = games.reduce((total, game) => total + game.signed, 0);
   return [

@@ -1,4 +1,5 @@
 // Replays calls into books of the auditor's own, and holds each against what the token really moved.
+import type { Hex } from "viem";
 import { type Owed, owedBy } from "../games/books.ts";
 import { emptyLedger, enter, type Ledger } from "../games/ledger.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
@@ -12,19 +13,24 @@ export interface Books {
   ledger: Ledger;
   owed: Pick<Owed, "deposits" | "credits">;
   transfers: Check;
+  /** The transactions in which the token did not move what was due. */
+  amiss: Set<Hex>;
 }
 
 export function replay(subject: Subject, calls: MinedCall[]): Books {
   const ledger = emptyLedger();
+  const amiss = new Set<Hex>();
   const failures = calls.flatMap((call) => {
-    const due = enterCall(subject, ledger, call);
-    return [...checkSplit(subject, ledger, call), ...compareTransfers(call, due)];
+    const differences = compareTransfers(call, enterCall(subject, ledger, call));
+    if (differences.length > 0) amiss.add(call.transactionHash);
+    return [...checkSplit(subject, ledger, call), ...differences];
   });
 
   const { deposits, credits } = owedBy(ledger);
   const moved = calls.flatMap(({ transfers }) => transfers).length;
   return {
     ledger,
+    amiss,
     owed: { deposits, credits },
     transfers: check("transfers", failures, `The token made exactly the ${count(moved, "transfer")} due.`),
   };

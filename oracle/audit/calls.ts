@@ -1,10 +1,11 @@
 // The escrow's calls, each with what the escrow said (its events) and what the token did (its transfers).
-import { type Address, getAddress, type Hex, isAddressEqual, type RpcLog, slice } from "viem";
+import type { Address, Hex } from "viem";
 import type { Link } from "../escrow/contract.ts";
-import { decodeLog, type EscrowLog, eventNameOf } from "../escrow/logs.ts";
-import { readAllLogs } from "../escrow/walk.ts";
+import { activityOf, decodeLog, type EscrowLog, inOrder, logsOf } from "../escrow/logs.ts";
+import { type Page, readAllPages } from "../escrow/walk.ts";
 import { TRANSFER } from "../escrow/whole.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
+import { checksummed } from "../protocol/checksum.ts";
 import { type Block, readBlock } from "../rpc/blocks.ts";
 import { ChainError } from "../rpc/errors.ts";
 import { LogWindow } from "../rpc/log-window.ts";
@@ -21,24 +22,21 @@ export interface MinedCall {
   serial: number;
   transactionHash: Hex;
   blockHash: Hex;
-  /** The ends of its transaction. `to` is the escrow only where no other contract stood between. */
-  from: Address;
-  to: Address | null;
   events: EscrowEvent[];
   /** Those into or out of the escrow during this call. A donation beside it is none of them. */
   transfers: TokenTransfer[];
 }
 
-/** Every event up to the call at `top`, the latest as of `head`. */
-export async function readLogs(
+/** The history up to the call at `top`, the latest as of `head`. */
+export async function readHistory(
   { chain, escrow }: Subject,
   head: Block,
   top: Link,
   onProgress?: (callsLeft: number) => void,
-): Promise<EscrowLog[]> {
-  const logs = await readAllLogs({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, top, onProgress);
+): Promise<Page[]> {
+  const pages = await readAllPages({ chain, escrow, window: new LogWindow(), finalizedBlock: 0 }, top, onProgress);
   if ((await readBlock(chain, head.number)).hash !== head.hash) throw reorganised(head.number);
-  return logs;
+  return pages;
 }
 
 export const reorganised = (block: number): ChainError =>
@@ -47,35 +45,41 @@ export const reorganised = (block: number): ChainError =>
 /** The escrow's calls in one transaction. Without the time of its block, that is read too. */
 export async function readCalls({ chain, escrow, token }: Subject, hash: Hex, time?: number): Promise<MinedCall[]> {
   const receipt = await readTransactionReceipt(chain, hash);
-  const { blockHash } = receipt;
-  const blockNumber = Number(receipt.blockNumber);
-  const timestamp = time ?? (await readBlock(chain, blockNumber)).timestamp;
-  const ends = { from: getAddress(receipt.from), to: receipt.to ? getAddress(receipt.to) : null };
+  const timestamp = time ?? (await readBlock(chain, Number(receipt.blockNumber))).timestamp;
+  const own = logsOf(receipt.logs, escrow).map((log) => ({ ...log, timestamp }));
+  return callsIn(escrow, own, logsOf(receipt.logs, token));
+}
 
-  // Every call emits an event before it moves a token, and ends with its Activity.
+/** Puts the token's logs into the calls of the escrow's `own`, which must be whole calls, each with its `Activity`. */
+export function callsIn(escrow: Address, own: EscrowLog[], ofToken: EscrowLog[]): MinedCall[] {
   const calls: MinedCall[] = [];
-  let [logs, transfers]: [RpcLog[], TokenTransfer[]] = [[], []];
-  for (const log of receipt.logs) {
-    if (!isAddressEqual(log.address, escrow)) {
-      const transfer = logs.length > 0 && isAddressEqual(log.address, token) && transferIn(log);
-      if (transfer && (transfer.from === escrow || transfer.to === escrow)) transfers.push(transfer);
-    } else if (eventNameOf(log.topics) !== "Activity") {
-      logs.push(log);
-    } else {
-      const place = { serial: Number(slice(log.data, 0, 32)), transactionHash: hash, blockHash };
-      const events = logs.map(({ topics, data, logIndex }) =>
-        decodeLog({ ...place, blockNumber, timestamp, logIndex: Number(logIndex), topics, data }),
-      );
-      calls.push({ ...place, ...ends, events, transfers });
+  let [logs, transfers]: [EscrowLog[], TokenTransfer[]] = [[], []];
+  // Every call emits an event before it moves a token, and ends with its Activity.
+  for (const log of inOrder([...own, ...ofToken.filter((log) => isTransferOf(escrow, log))])) {
+    const activity = activityOf(log);
+    if (activity) {
+      const { serial } = activity;
+      const events = logs.map((event) => decodeLog({ ...event, serial }));
+      calls.push({ serial, transactionHash: log.transactionHash, blockHash: log.blockHash, events, transfers });
       [logs, transfers] = [[], []];
+    } else if (log.topics[0] !== TRANSFER) {
+      logs.push(log);
+    } else if (logs[0]?.transactionHash === log.transactionHash && logs[0].blockHash === log.blockHash) {
+      transfers.push(transferIn(log));
     }
   }
   return calls;
 }
 
-function transferIn({ topics: [selector, from, to], data }: RpcLog): TokenTransfer | undefined {
-  if (selector !== TRANSFER || !from || !to) return undefined;
-  return { from: getAddress(slice(from, 12)), to: getAddress(slice(to, 12)), amount: BigInt(data) };
+function isTransferOf(escrow: Address, { topics: [selector, from, to] }: EscrowLog): boolean {
+  const digits = escrow.slice(2).toLowerCase();
+  return (
+    selector === TRANSFER && from !== undefined && to !== undefined && [from, to].some((end) => end.endsWith(digits))
+  );
+}
+
+function transferIn({ topics: [, from = "0x", to = "0x"], data }: EscrowLog): TokenTransfer {
+  return { from: checksummed(from), to: checksummed(to), amount: BigInt(data) };
 }
 
 /** The events of one name. */

@@ -1,12 +1,13 @@
 // Whether the operator did only what it was told. Deposits, claims and rotations need no message: a deposit takes the
 // player's own transaction or signature, a claim can pay only its creditor, and the contract checks a rotation's keys.
-import { type Address, zeroHash } from "viem";
+import { type Address, getAddress, zeroHash } from "viem";
 import { type ChainGame, type Deposit, depositKey, emptyLedger, enter, type EscrowEvent } from "../games/ledger.ts";
 import { chainStatusAt } from "../games/status.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import type { MessageType, Signed } from "../protocol/messages.ts";
 import { sameMembers, stakedWallets } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
+import { readTransactionReceipt } from "../rpc/mined.ts";
 import { derivePayout } from "../rules/payout.ts";
 import type { MinedCall } from "./calls.ts";
 import type { Subject } from "./contract.ts";
@@ -130,9 +131,12 @@ function faultOfRevision(end: string, revision: number, results: Signed<"Result"
 async function isOwnRefund(
   { chain, escrow }: Subject,
   { rotations }: GameRecord,
-  { serial, from, to }: MinedCall,
+  { serial, transactionHash }: MinedCall,
   wallet: Address,
 ): Promise<boolean> {
+  const receipt = await readTransactionReceipt(chain, transactionHash);
+  // `to` is the escrow only where no other contract stood between.
+  const [from, to] = [getAddress(receipt.from), receipt.to && getAddress(receipt.to)];
   if (from === wallet) return true;
   const { operator } = keysAt(rotations, serial);
   if (to === escrow || from === operator || to === operator) return false;

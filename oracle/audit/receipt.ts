@@ -11,7 +11,7 @@ import type { Chain } from "../rpc/connection.ts";
 import { READS_AT_ONCE, UnknownTransaction } from "../rpc/mined.ts";
 import { ballotChecks, examineBallots } from "./ballots.ts";
 import { replay } from "./books.ts";
-import { type MinedCall, eventsNamed, gameOf, readCalls, readLogs } from "./calls.ts";
+import { type MinedCall, eventsNamed, gameOf, readCalls, readHistory } from "./calls.ts";
 import { type Check, check, count, failed, noneFailed, skipped } from "./check.ts";
 import { checkConstructor, identify, type Subject } from "./contract.ts";
 import { unexplainedSteps } from "./operator.ts";
@@ -112,7 +112,8 @@ async function completeRotations(subject: Subject, listed: Rotated[]): Promise<R
   const rotated = await chain.client.readContract({ address, abi: escrowAbi, functionName: "rotationNonce" });
   if (BigInt(listed.length) > rotated) return listed;
   const head = await readBlock(chain, "latest");
-  const logs = await readLogs(subject, head, await readActivity({ client: chain.client, address }, head.hash));
+  const pages = await readHistory(subject, head, await readActivity({ client: chain.client, address }, head.hash));
+  const logs = pages.flatMap((page) => page.logs);
   return logs.filter(({ topics }) => eventNameOf(topics) === "Rotated").map(decodeLog) as Rotated[];
 }
 

@@ -3,7 +3,7 @@ import type { Address } from "viem";
 import { calldata, checkSignature } from "../escrow/contract.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import { ROUTES, type Signed } from "../protocol/messages.ts";
-import { recoverSigner } from "../protocol/signatures.ts";
+import { recoverQuickly } from "../protocol/recover.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import { chainErrorOf } from "../rpc/errors.ts";
 import { readTransaction } from "../rpc/mined.ts";
@@ -62,7 +62,7 @@ async function faultOf(subject: Subject, game: GameRecord, signed: Signed): Prom
   if (!entitled.includes(signer))
     return `names the signer ${signer}, but the game's ${role} on chain is ${[...new Set(entitled)].join(" or ")}`;
 
-  const recovered = await recoverSigner(digest, signature);
+  const recovered = await recoverQuickly(digest, signature);
   if (recovered?.signer === signer && recovered.signature === signature) return undefined;
   if (role === "referee") return `does not have the signature of the referee ${signer}`;
   if (await signedByContract(subject, game, signed)) return undefined;

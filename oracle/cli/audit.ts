@@ -1,14 +1,14 @@
-import { auditEscrow, type AuditOptions, type AuditReport } from "../audit/audit.ts";
+import { auditEscrow, type AuditReport } from "../audit/audit.ts";
 import { createOracleClient, type OracleClient } from "../client/oracle.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { CHAIN_NEEDS } from "../settings/needs.ts";
 import type { Settings } from "../settings/settings.ts";
 import { reportChecks } from "./checks.ts";
 import { command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
-import { note, table } from "./terminal.ts";
+import { counting } from "./progress.ts";
+import { table } from "./terminal.ts";
 
-const PROGRESS_EVERY_MS = 2_000;
-/** An audit asks for every game's receipt, and so may have to sit out a minute of the oracle's rate limit. */
+/** An audit of over 30,000 games may have to sit out a minute of the oracle's rate limit. */
 const ORACLE_PATIENCE_MS = 130_000;
 
 export const audit = command(
@@ -22,7 +22,7 @@ export const audit = command(
     const escrow = settings.required("escrow");
     const chain = await connectChain(settings);
     const oracle = settings.has("oracleUrl") ? await oracleOf(settings, { ...chain.network, escrow }) : undefined;
-    const found = await auditEscrow({ chain, escrow, oracle, onProgress: progress() });
+    const found = await auditEscrow({ chain, escrow, oracle, onProgress: counting() });
     reportChecks(flags, found, heading(found));
   });
 
@@ -32,15 +32,6 @@ async function oracleOf(settings: Settings, { chainId, escrow }: Deployment): Pr
   if (served.escrow !== escrow || served.chainId !== chainId)
     throw new Error(`That oracle serves ${served.escrow} on chain ${served.chainId}, not ${escrow} on ${chainId}.`);
   return createOracleClient({ ...options, patienceMs: ORACLE_PATIENCE_MS });
-}
-
-function progress(): AuditOptions["onProgress"] {
-  let due = 0;
-  return (step, done, total) => {
-    if (done < total && Date.now() < due) return;
-    due = Date.now() + PROGRESS_EVERY_MS;
-    note(`Read ${done} of ${total} ${step}.`);
-  };
 }
 
 function heading({ escrow, network, block, referees, ...found }: AuditReport): string[] {

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { description, version } from "../http/manifest.ts";
 import { withoutSecrets } from "../protocol/text.ts";
+import { breakSilences } from "./progress.ts";
 import { note } from "./terminal.ts";
 
 /** The summary is the command's line in `island-escrow --help`. Its own help comes with it. */
@@ -81,6 +82,9 @@ for (const [group, entries] of Object.entries(GROUPS)) {
   }
 }
 configure(program);
+
+// These two run until they are stopped. Any other is waited for, by a person if this is a terminal.
+if (process.stderr.isTTY && named !== "serve" && named !== "demo") breakSilences();
 
 try {
   await program.parseAsync();

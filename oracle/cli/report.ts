@@ -15,6 +15,7 @@ import { CHAIN_NEEDS } from "../settings/needs.ts";
 import { oneOf } from "../settings/settings.ts";
 import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
 import { summaryOf, toText } from "./describe-books.ts";
+import { counting } from "./progress.ts";
 import { makeReceiptFolder, writeReceipts } from "./receipt-folder.ts";
 import { note } from "./terminal.ts";
 
@@ -53,7 +54,7 @@ export const reportBooks = command(
 
     const { reconciliation } = await readBooks(
       await connectChain(settings),
-      { escrow, database, period },
+      { escrow, database, period, onProgress: counting() },
       async (books) => {
         await pipeline(outputOf(books, flags), process.stdout, { end: false });
         note(...(await summaryOf(books)));

@@ -4,12 +4,19 @@ import { printable, printableJson } from "../protocol/text.ts";
 
 export const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);
 
+let spokeAt = Date.now();
+
+/** How long ago the command last printed a line. */
+export const silentMs = (): number => Date.now() - spokeAt;
+
 export function say(...lines: string[]): void {
+  spokeAt = Date.now();
   console.log(lines.map(printable).join("\n"));
 }
 
 /** For what is not the command's result: progress, and what went wrong. */
 export function note(...lines: string[]): void {
+  spokeAt = Date.now();
   console.error(lines.map(printable).join("\n"));
 }
 

@@ -16,9 +16,10 @@ import {
 } from "../protocol/documents.ts";
 import type { StreamEvent } from "../protocol/events.ts";
 import { encodeMessage, ROUTES, type Typed } from "../protocol/messages.ts";
-import { type Receipt, receiptSchema } from "../protocol/receipt.ts";
+import { type GameMessages, type Receipt, receiptSchema } from "../protocol/receipt.ts";
 import { type Return, type ReturnDocument, returnListSchema, returnSchema } from "../protocol/returns.ts";
 import { type EventQuery, streamEvents } from "./events.ts";
+import { readMessages } from "./messages.ts";
 import { type OracleClientOptions, queryString, request } from "./request.ts";
 import { waitFor, type WaitOptions } from "./wait.ts";
 
@@ -29,6 +30,8 @@ export interface OracleClient {
   game(gameId: bigint): Promise<Game>;
   /** Every signed message and transaction of a game. */
   receipt(gameId: bigint): Promise<Receipt>;
+  /** The signed messages of each game, in few requests. A game that the oracle does not know has none. */
+  messages(gameIds: bigint[]): AsyncIterable<GameMessages>;
   /** Newest first. Pass a page's `next` as `after` for the one that follows. */
   games(query?: GameFilters & { after?: number; limit?: number }): Promise<GamePage>;
   /** A wallet's games, newest first, with what it paid, won, got back and can still claim. */
@@ -60,6 +63,7 @@ export function createOracleClient(options: OracleClientOptions): OracleClient {
   return {
     game,
     receipt,
+    messages: (gameIds) => readMessages(options, gameIds),
     status: () => request(options, "/v1/status", statusSchema),
     games: (query = {}) => request(options, `/v1/games${queryString({ ...query })}`, gamePageSchema),
     walletGames: (wallet, query = {}) =>

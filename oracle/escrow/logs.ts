@@ -1,5 +1,5 @@
 // The escrow's logs, from what a node sends to what the ledger enters.
-import { type AbiEvent, type Address, decodeAbiParameters, type Hex, type RpcLog, toEventSelector } from "viem";
+import { type AbiEvent, type Address, type Hex, type RpcLog, toEventSelector } from "viem";
 import type { EscrowEvent, Place } from "../games/ledger.ts";
 import { checksummed } from "../protocol/checksum.ts";
 import { escrowAbi } from "../protocol/generated/escrow.ts";
@@ -62,13 +62,26 @@ export function gameIdOf([selector = "0x", first = "0x0"]: Hex[]): bigint | null
   return EVENTS.get(selector)?.indexed[0]?.name === "gameId" ? BigInt(first) : null;
 }
 
-const WORD_DIGITS = 64;
+const WORD_BYTES = 32;
+const WORD_DIGITS = 2 * WORD_BYTES;
 
-/** Most events hold only numbers. Reading those without viem's general decoder saves a first sync about 5%. */
-function decodeData(inputs: AbiEvent["inputs"], data: Hex): readonly unknown[] {
-  const onlyNumbers = data.length === 2 + inputs.length * WORD_DIGITS && inputs.every(({ type }) => type === "uint256");
-  if (!onlyNumbers) return decodeAbiParameters(inputs, data);
-  return inputs.map((_, i) => BigInt(`0x${data.slice(2 + i * WORD_DIGITS, 2 + (i + 1) * WORD_DIGITS)}`));
+function wordAt(data: Hex, place: number): Hex {
+  const digits = data.slice(2 + place * WORD_DIGITS, 2 + (place + 1) * WORD_DIGITS);
+  if (digits.length < WORD_DIGITS) throw new Error("A log's data is too short for its event.");
+  return `0x${digits}`;
+}
+
+function decodeWord(type: string, word: Hex): unknown {
+  if (type === "address") return checksummed(word);
+  return type === "bytes32" ? word : BigInt(word);
+}
+
+/** The events hold only numbers, hashes, addresses and lists of addresses. A list's word says at which byte it lies. */
+function decodeField(type: string, data: Hex, place: number): unknown {
+  const word = wordAt(data, place);
+  if (type !== "address[]") return decodeWord(type, word);
+  const start = Number(word) / WORD_BYTES;
+  return Array.from({ length: Number(wordAt(data, start)) }, (_, i) => checksummed(wordAt(data, start + 1 + i)));
 }
 
 /** With viem's `decodeEventLog`, even given only the one event, a first sync takes 36% more CPU time. */
@@ -86,12 +99,7 @@ export function decodeLog(log: EscrowLog): EscrowEvent {
     timestamp,
     transactionHash,
   };
-  indexed.forEach(({ name = "", type }, i) => {
-    const topic = topics[i + 1] as Hex;
-    if (type === "address") decoded[name] = checksummed(topic);
-    else decoded[name] = type === "bytes32" ? topic : BigInt(topic);
-  });
-  const values = decodeData(rest, data);
-  rest.forEach(({ name = "" }, i) => (decoded[name] = values[i]));
+  indexed.forEach(({ name = "", type }, i) => (decoded[name] = decodeWord(type, topics[i + 1] as Hex)));
+  rest.forEach(({ name = "", type }, i) => (decoded[name] = decodeField(type, data, i)));
   return decoded as unknown as EscrowEvent;
 }

@@ -22,6 +22,8 @@ export interface Walker {
 export interface Page {
   /** The events of consecutive calls, oldest first, without their `Activity`. */
   logs: EscrowLog[];
+  /** The `Activity` that ends each of those calls. */
+  ends: EscrowLog[];
   /** The call before the oldest of them. */
   next: Link;
 }
@@ -79,19 +81,24 @@ export async function readPage(walker: Walker, link: Link, floor: Link): Promise
   }
 }
 
-/** Every event from the constructor to the call at `top`, oldest first. */
-export async function readAllLogs(
+/** Every page from the constructor to the call at `top`, oldest first. */
+export async function readAllPages(
   walker: Walker,
   top: Link,
   onProgress?: (callsLeft: number) => void,
-): Promise<EscrowLog[]> {
-  const pages: EscrowLog[][] = [];
+): Promise<Page[]> {
+  const pages: Page[] = [];
   for (let link = top; link.serial > 0; onProgress?.(link.serial)) {
     const page = await readPage(walker, link, ORIGIN);
-    pages.push(page.logs);
+    pages.push(page);
     link = page.next;
   }
-  return pages.reverse().flat();
+  return pages.reverse();
+}
+
+/** The events of those pages. */
+export async function readAllLogs(walker: Walker, top: Link): Promise<EscrowLog[]> {
+  return (await readAllPages(walker, top)).flatMap(({ logs }) => logs);
 }
 
 /** A page, which may have no calls, and whether the reply behind it had no logs at all. */
@@ -122,6 +129,7 @@ interface LoggedCall {
   block: number;
   previousBlock: number;
   logs: EscrowLog[];
+  end: EscrowLog;
 }
 
 /** The calls in the escrow's `ordered` logs, by serial. Each event is given its call's serial. */
@@ -138,7 +146,7 @@ export function groupIntoCalls(ordered: EscrowLog[]): Map<number, LoggedCall> {
     const { serial, previousBlock } = activity;
     for (const event of logs) event.serial = serial;
     // Every call has an event of its own, so a bare Activity has lost it.
-    if (logs.length > 0) calls.set(serial, { block: log.blockNumber, previousBlock, logs });
+    if (logs.length > 0) calls.set(serial, { block: log.blockNumber, previousBlock, logs, end: log });
     logs = [];
   }
   return calls;
@@ -147,15 +155,16 @@ export function groupIntoCalls(ordered: EscrowLog[]): Map<number, LoggedCall> {
 /** Takes the unbroken run of calls that ends at `link`. It is empty where that call is missing. */
 function linkUp(ordered: EscrowLog[], link: Link, floor: Link): Page {
   const calls = groupIntoCalls(ordered);
-  const run: EscrowLog[][] = [];
+  const run: LoggedCall[] = [];
   let next = link;
   while (next.serial > floor.serial) {
     const call = calls.get(next.serial);
     if (call?.block !== next.block) break;
-    run.push(call.logs);
+    run.push(call);
     next = { serial: next.serial - 1, block: call.previousBlock };
   }
-  return { logs: run.reverse().flat(), next };
+  run.reverse();
+  return { logs: run.flatMap(({ logs }) => logs), ends: run.map(({ end }) => end), next };
 }
 
 /** Two forks can show the same serials in the same blocks. A reply is of one fork, so its newest block decides. */

@@ -1,10 +1,10 @@
 // The routes that answer questions. All are public.
 import * as z from "zod";
 import { GAME_STATUSES, gamePageSchema, gameSchema, statusSchema, verdictSchema } from "../protocol/documents.ts";
-import { address, small, text, uint256, uint32 } from "../protocol/fields.ts";
-import { receiptSchema } from "../protocol/receipt.ts";
+import { address, decode, small, text, uint256, uint32 } from "../protocol/fields.ts";
+import { GAMES_AT_ONCE, messageListSchema, receiptSchema } from "../protocol/receipt.ts";
 import { getGame, listGames } from "../service/games.ts";
-import { getReceipt } from "../service/receipt.ts";
+import { getReceipt, listMessages } from "../service/receipt.ts";
 import { getStatus, requireReady } from "../service/status.ts";
 import { giveVerdict } from "../service/verdict.ts";
 import { gamePath } from "./messages.ts";
@@ -50,6 +50,11 @@ export const depositFilters = filters({
   referee: filter(address).describe("Count only this referee's games."),
 });
 
+const idList = z
+  .string("must be game ids with commas between")
+  .refine((ids) => ids.split(",").length <= GAMES_AT_ONCE, `must be at most ${GAMES_AT_ONCE} ids`)
+  .describe(`Up to ${GAMES_AT_ONCE} game ids, with commas between.`);
+
 const health = z.object({ ok: z.literal(true) });
 
 export const QUERY_ROUTES = [
@@ -85,6 +90,19 @@ export const QUERY_ROUTES = [
     isCostly: true,
     problems: ["unknown_game"],
     handle: async (service, { params }) => ({ document: await getReceipt(service, params.id) }),
+  }),
+  route({
+    name: "listMessages",
+    method: "GET",
+    path: "/v1/messages",
+    summary: "Get the signed messages of several games, as their receipts hold them. An unknown game has none.",
+    query: filters({ games: idList }),
+    answer: messageListSchema,
+    isCostly: true,
+    async handle(service, { query }) {
+      const gameIds = query.games.split(",").map((id) => decode(uint256, id, "games"));
+      return { document: { games: await listMessages(service, gameIds) } };
+    },
   }),
   route({
     name: "checkDeposit",

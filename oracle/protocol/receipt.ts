@@ -34,3 +34,13 @@ function unknownFields(given: unknown, read: unknown, path: PropertyKey[]): stri
       : [toDotPath(inner)];
   });
 }
+
+/** How many games' messages can be asked for at once. Even with the longest ids, the URL passes any proxy. */
+export const GAMES_AT_ONCE = 50;
+
+export const messageListSchema = z.object({
+  games: z
+    .array(receiptSchema.pick({ gameId: true, messages: true }))
+    .describe("In the order asked. The list ends early where the games are large, so ask again for the rest."),
+});
+export type GameMessages = z.output<typeof messageListSchema>["games"][number];

@@ -35,12 +35,14 @@ export function printable(text: string): string {
   return text.replace(SPELLING_OR_INVISIBLE, (found, spelling?: string) => spelling ?? spellOut(found));
 }
 
+/** A line break in a string is escaped already, so any that is left is the indentation's. */
+const INVISIBLE_IN_JSON = new RegExp(String.raw`[${INVISIBLE.source}--\n]`, "gv");
+
 /** JSON with every invisible character spelled out in its own escapes, so that it still parses to `value`. */
 export function printableJson(value: unknown, indent?: number): string {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  // A line break in a string is escaped already, so any that is left is the indentation's.
-  return stringify(value, null, indent).replace(INVISIBLE, (character) =>
-    character === "\n" ? character : character.split("").map(escape).join(""),
+  return stringify(value, null, indent).replace(INVISIBLE_IN_JSON, (character) =>
+    character.split("").map(escape).join(""),
   );
 }
 

@@ -44,7 +44,7 @@ export async function* toCsv({ period, opening, closing, readRows, reconciliatio
   yield stringify([balanceRow("opening", opening.total, period.start)], { header: true, columns: COLUMNS, bom: true });
 
   let balance = opening.total;
-  for await (const { entries, gas } of readRows({ withEntries: true })) {
+  for await (const { entries, gas } of readRows(["entries", "gas"])) {
     const moves = entries.map((entry) => ({
       ...placeOf(entry),
       kind: entry.kind,

@@ -27,7 +27,7 @@ import {
   type Term,
   within,
 } from "./gaps.ts";
-import { type Heading, type Page, readAgain, RECOVERING } from "./pages.ts";
+import { type Heading, readAgain, readTransactions, RECOVERING, type Transaction } from "./pages.ts";
 import { Search } from "./search.ts";
 
 export interface GasEntry {
@@ -115,7 +115,7 @@ export class Tally {
     return new Tally(history, span, await history.store.read(readDoubtfulAttempts));
   }
 
-  async takeNotes({ events, transactions }: Page): Promise<void> {
+  async takeNotes(events: EscrowEvent[], transactions: Transaction[]): Promise<void> {
     this.#firstGame ??= events.find(({ name }) => name === "Opened");
     const unpriced: [Mined, number][] = [];
     for (const { event, note } of transactions) {
@@ -137,9 +137,9 @@ export class Tally {
     return this.#fillGaps();
   }
 
-  /** The period's costs from after one block and through another. `page` has the events between them, if there are any. */
-  entries(afterBlock: number, throughBlock: number, page?: Page): GasEntry[] {
-    const noted = (page?.transactions ?? []).flatMap(({ event, note }) => {
+  /** The period's costs from after one block and through another. `transactions` are those between them. */
+  entries(afterBlock: number, throughBlock: number, transactions: Transaction[] = []): GasEntry[] {
+    const noted = transactions.flatMap(({ event, note }) => {
       if (!note || !this.#inPeriod(event) || this.#others.has(note.hash)) return [];
       if (note.cost === null) throw new Error(RECOVERING);
       return { ...successOf(event, note.sender, callOfNote(note)), nonce: note.nonce, wei: BigInt(note.cost) };
@@ -158,7 +158,9 @@ export class Tally {
     for (const heading of headings) {
       const gaps = overlaps(heading, this.#span) ? all : open;
       if (!gaps.some((gap) => sharesBlocks(gap, heading))) continue;
-      const { transactions } = await this.#history.store.read((db) => readAgain(db, heading));
+      const transactions = await this.#history.store.read(async (db) =>
+        readTransactions(db, await readAgain(db, heading)),
+      );
       const firstEvents = transactions.map(({ event }) => event);
       const [inAny, inOpen] = [new Set(within(all, firstEvents)), new Set(within(open, firstEvents))];
       for (const { event, note } of transactions) {

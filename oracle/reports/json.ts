@@ -12,7 +12,8 @@ async function* listOf(name: string, pages: AsyncIterable<object[]>): AsyncGener
   yield `  "${name}": [`;
   for await (const page of pages) {
     if (page.length === 0) continue;
-    yield separator + page.map((row) => `\n    ${indented(row, 2)}`).join(",");
+    // The page as a list, less its brackets.
+    yield separator + indented(page, 1).slice(1, -"\n  ]".length);
     separator = ",";
   }
   yield separator ? "\n  ],\n" : "],\n";
@@ -27,8 +28,8 @@ export async function* toJson(report: Report, list?: SheetName): AsyncGenerator<
   const { readRows, readOwed, readGames, readCalls, missingGas, ...summary } = report;
   // A function has no JSON, so any that is left in the summary is passed over.
   yield printableJson(summary, 2).replace(/\n}$/, ",\n");
-  if (!list) yield* listOf("entries", only("entries", readRows({ withEntries: true })));
-  if (!list) yield* listOf("gas", only("gas", readRows({ withEntries: false })));
+  if (!list) yield* listOf("entries", only("entries", readRows(["entries"])));
+  if (!list) yield* listOf("gas", only("gas", readRows(["gas"])));
   if (!list || list === "owed") yield* listOf("owed", readOwed());
   if (!list || list === "games") yield* listOf("games", readGames());
   if (list === "calls") yield* listOf("calls", readCalls());

@@ -9,7 +9,7 @@ import { type GameLine, gameLines, type Stride } from "./games.ts";
 import { isIn, overlaps, type Span } from "./gaps.ts";
 import type { CallCost, GasEntry, Tally } from "./gas.ts";
 import { readEarnings } from "./house.ts";
-import { type Heading, inPages, readAgain, RECOVERING } from "./pages.ts";
+import { type Heading, inPages, readAgain, readTransactions, RECOVERING } from "./pages.ts";
 import type { Debt } from "./position.ts";
 import { type Named, withNames } from "./seats.ts";
 import type { ReportSource } from "./source.ts";
@@ -20,8 +20,8 @@ export interface Rows {
 }
 
 export interface Lists {
-  /** The period's rows, oldest first. No block's rows are split between two pages. */
-  readRows: (options: { withEntries: boolean }) => AsyncIterable<Rows>;
+  /** The period's rows, oldest first. No block's rows are split between two pages. A list that is not wanted is empty. */
+  readRows: (wanted: (keyof Rows)[]) => AsyncIterable<Rows>;
   /** Who is owed at the period's end, oldest first. */
   readOwed: () => AsyncIterable<Named<Debt>[]>;
   readGames: () => AsyncIterable<GameLine[]>;
@@ -43,21 +43,24 @@ export interface Reading {
   deployment: EscrowEvent | undefined;
 }
 
-export function listsOf({ chain, store, escrow, token }: ReportSource, reading: Reading): Lists {
+export function listsOf({ chain, store, escrow, token, onProgress }: ReportSource, reading: Reading): Lists {
   const { span, closedAt, cursor, headings, tally, debts, deployment } = reading;
 
-  async function* readRows({ withEntries }: { withEntries: boolean }): AsyncGenerator<Rows> {
+  async function* readRows(wanted: (keyof Rows)[]): AsyncGenerator<Rows> {
+    const [withEntries, withGas] = [wanted.includes("entries"), wanted.includes("gas")];
     let afterBlock = -1;
     for (const heading of headings.filter((one) => overlaps(one, span))) {
       yield await store.read(async (db) => {
         const page = await readAgain(db, heading);
         const entries = withEntries ? await withNames(db, cursor, entriesOf(page.events).filter(isIn(span))) : [];
-        return { entries, gas: tally.entries(afterBlock, heading.to.blockNumber, page) };
+        const gas = withGas ? tally.entries(afterBlock, heading.to.blockNumber, await readTransactions(db, page)) : [];
+        return { entries, gas };
       });
       afterBlock = heading.to.blockNumber;
+      onProgress?.(`calls for the ${wanted.join(" and ")}`, heading.through, cursor.tip.serial);
     }
     // A call that reverted may come after the last event.
-    yield { entries: [], gas: tally.entries(afterBlock, Infinity) };
+    if (withGas) yield { entries: [], gas: tally.entries(afterBlock, Infinity) };
   }
 
   async function* readOwed(): AsyncGenerator<Named<Debt>[]> {
@@ -70,7 +73,11 @@ export function listsOf({ chain, store, escrow, token }: ReportSource, reading: 
       yield await store.read(async (db) => {
         const page = await readAgain(db, heading);
         const inPeriod = page.events.filter(isIn(span));
-        const costs = tally.entries(heading.from.blockNumber - 1, heading.to.blockNumber, page);
+        const costs = tally.entries(
+          heading.from.blockNumber - 1,
+          heading.to.blockNumber,
+          await readTransactions(db, page),
+        );
         return {
           events: page.events.filter(({ timestamp }) => timestamp < span.end),
           inPeriod,
@@ -78,6 +85,7 @@ export function listsOf({ chain, store, escrow, token }: ReportSource, reading: 
           successes: costs.filter(({ reverted }) => !reverted),
         };
       });
+      onProgress?.("calls for the games", heading.through, cursor.tip.serial);
     }
   }
 

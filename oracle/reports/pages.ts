@@ -21,8 +21,12 @@ export interface Heading extends Stretch {
 export interface Page {
   heading: Heading;
   events: EscrowEvent[];
-  /** The first event of each transaction, in order, with the sender's note where it has one. */
-  transactions: { event: EscrowEvent; note: NotedCall | undefined }[];
+}
+
+/** A transaction's first event, with the sender's note where it has one. */
+export interface Transaction {
+  event: EscrowEvent;
+  note: NotedCall | undefined;
 }
 
 const momentAt = ({ blockNumber, timestamp }: Moment): Moment => ({ blockNumber, timestamp });
@@ -31,24 +35,30 @@ async function readPage(db: Db, after: number, through: number): Promise<Page> {
   const events = await readEvents(db, after, through);
   const [first, last] = [events[0], events.at(-1)];
   if (!first || !last) throw new Error(RECOVERING);
-  const notes = new Map((await readNotedCalls(db, after, through)).map((note) => [note.hash, note]));
-  const byHash = Map.groupBy(events, ({ transactionHash }) => transactionHash);
   const fingerprint = `${events.length} ${last.blockHash}`;
-  return {
-    heading: { after, through, from: momentAt(first), to: momentAt(last), fingerprint },
-    events,
-    transactions: [...byHash].map(([hash, [event]]) => ({ event: event as EscrowEvent, note: notes.get(hash) })),
-  };
+  return { heading: { after, through, from: momentAt(first), to: momentAt(last), fingerprint }, events };
+}
+
+/** Those of a page, in order. */
+export async function readTransactions(db: Db, { heading: { after, through }, events }: Page): Promise<Transaction[]> {
+  const notes = new Map((await readNotedCalls(db, after, through)).map((note) => [note.hash, note]));
+  const firsts = events.filter((event, i) => event.transactionHash !== events[i - 1]?.transactionHash);
+  return firsts.map((event) => ({ event, note: notes.get(event.transactionHash) }));
 }
 
 /** All of the history up to the cursor's tip, oldest first. */
-export async function* readPages(store: Store, { epoch, tip }: Cursor, calls = CALLS_PER_PAGE): AsyncGenerator<Page> {
+export async function* readPages(
+  store: Store,
+  { epoch, tip }: Cursor,
+  calls = CALLS_PER_PAGE,
+): AsyncGenerator<Page & { transactions: Transaction[] }> {
   for (let after = 0; after < tip.serial;) {
     const page = await store.read(async (db) => {
       // The index may have grown meanwhile, but only a rollback changes what it held.
       if ((await readCursor(db)).epoch !== epoch) throw new Error(RECOVERING);
       const through = after + calls < tip.serial ? await lastCallBeside(db, after + calls, tip.serial) : tip.serial;
-      return readPage(db, after, through);
+      const page = await readPage(db, after, through);
+      return { ...page, transactions: await readTransactions(db, page) };
     });
     after = page.heading.through;
     yield page;

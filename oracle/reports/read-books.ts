@@ -6,8 +6,9 @@ import type { Chain } from "../rpc/connection.ts";
 import { openStore } from "../store/store.ts";
 import type { Lists } from "./lists.ts";
 import { buildReport, type Period, type Report } from "./report.ts";
+import type { ReportSource } from "./source.ts";
 
-export interface BooksOptions {
+export interface BooksOptions extends Pick<ReportSource, "onProgress"> {
   escrow: Address;
   /** A SQLite file, or a `postgres://` URL. */
   database: string;
@@ -20,7 +21,7 @@ export interface BooksOptions {
  */
 export async function readBooks(
   chain: Chain,
-  { escrow, database, period }: BooksOptions,
+  { escrow, database, period, onProgress }: BooksOptions,
   print: (books: Report) => Promise<void>,
 ): Promise<Omit<Report, keyof Lists>> {
   const { token } = await readSetup({ client: chain.client, address: escrow });
@@ -31,7 +32,7 @@ export async function readBooks(
     // The first pass may be long, and end at a head that the node has pruned meanwhile.
     await indexer.refresh();
     await indexer.refresh();
-    const build = (): Promise<Report> => buildReport({ chain, store, escrow, token }, period);
+    const build = (): Promise<Report> => buildReport({ chain, store, escrow, token, onProgress }, period);
     let books = await build();
     // A refund that the index has missed looks just like a shortfall.
     const wasMended = books.reconciliation.surplus < 0n && (await indexer.mend());

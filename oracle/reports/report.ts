@@ -106,7 +106,8 @@ export async function buildReport(source: ReportSource, period: Period): Promise
 
     deployment ??= page.events[0];
     headings.push(page.heading);
-    await tally.takeNotes(page);
+    await tally.takeNotes(page.events, page.transactions);
+    source.onProgress?.("calls", page.heading.through, cursor.tip.serial);
   }
   const missingGas = await tally.finish(headings);
   const closedAt = Math.min(end - 1, head.timestamp);

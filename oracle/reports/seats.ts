@@ -1,6 +1,6 @@
 // Who sat where. The chain knows only wallets, so the names and the house's seats come from the referee's messages.
 import type { Address } from "viem";
-import { resultOf, rosterOf } from "../games/facts.ts";
+import { type GameFacts, resultOf, rosterOf } from "../games/facts.ts";
 import type { Seat } from "../protocol/seats.ts";
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { readFactsOfAll } from "../store/facts.ts";
@@ -8,8 +8,14 @@ import type { Db } from "../store/store.ts";
 
 /** A game has none where the database holds neither its Roster nor its Result. */
 export async function readSeats(db: Db, cursor: Cursor, gameIds: bigint[]): Promise<Map<bigint, Seat[] | undefined>> {
-  const games = await readFactsOfAll(db, [...new Set(gameIds)], escrowState(cursor), { withDeposits: false });
-  return new Map(games.map((facts) => [facts.gameId, (rosterOf(facts) ?? resultOf(facts))?.message.seats]));
+  const read = (ids: bigint[], only: "Roster" | "Result"): Promise<GameFacts[]> =>
+    readFactsOfAll(db, ids, escrowState(cursor), { withDeposits: false, only });
+  const games = await read([...new Set(gameIds)], "Roster");
+  const seats = new Map(games.map((facts) => [facts.gameId, rosterOf(facts)?.message.seats]));
+  // A Result is many times the size of a Roster, so it is read only where it is needed.
+  const withoutRoster = [...seats.keys()].filter((gameId) => !seats.get(gameId));
+  for (const facts of await read(withoutRoster, "Result")) seats.set(facts.gameId, resultOf(facts)?.message.seats);
+  return seats;
 }
 
 /** `name` is that of the wallet's seat, where the database holds the game's Roster or Result. */

@@ -10,4 +10,6 @@ export interface ReportSource {
   token: Address;
   /** About how many calls are in memory at once. */
   callsPerPage?: number;
+  /** Told how many of the history's calls have been read. They are read once for the totals, and again for each list. */
+  onProgress?: ((step: string, done: number, total: number) => void) | undefined;
 }

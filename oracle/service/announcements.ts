@@ -6,6 +6,7 @@ import { statusOf } from "../games/status.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import type { Board } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
+import { recoverQuickly } from "../protocol/recover.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import {
   findAnnouncedGames,
@@ -20,7 +21,6 @@ import { badSignature } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
 import { withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken, WATCHED_MS } from "./games.ts";
-import { recoverQuickly } from "./recover.ts";
 
 /** The most games on the board. The newest are kept. */
 export const BOARD_GAMES = 200;

@@ -2,9 +2,9 @@
 import type { Hex } from "viem";
 import type { Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
+import { recoverQuickly } from "../protocol/recover.ts";
 import { domainOf, type Signable } from "../protocol/typed-data.ts";
 import type { Service } from "./context.ts";
-import { recoverQuickly } from "./recover.ts";
 
 export type Unchecked = Typed & { digest: Hex; signature: Hex };
 

@@ -68,7 +68,7 @@ export interface GameQuery extends GameFilters {
 }
 
 /** So many are read at a time, since each may hold a large Result. */
-const GAMES_IN_A_STEP = 10;
+export const GAMES_IN_A_STEP = 10;
 /** A page ends early once its games hold this many, which is about 2 MB. */
 export const BALLOTS_IN_A_PAGE = 16_384;
 

@@ -13,13 +13,13 @@ import {
 } from "../games/relay.ts";
 import { hashTypedData } from "../protocol/eip712.ts";
 import { Problem } from "../protocol/problems.ts";
+import { recoverQuickly } from "../protocol/recover.ts";
 import { isCanonical, unwrapSignature } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { authorizationFor, timeOf } from "./authorization.ts";
 import type { Service } from "./context.ts";
 import { catchUp } from "./freshness.ts";
 import { getGame, type Taken } from "./games.ts";
-import { recoverQuickly } from "./recover.ts";
 import { recallRelays, storeDeposit, type Tried } from "./store-deposits.ts";
 import { requireOperator } from "./store-messages.ts";
 import { tryDeposit } from "./try-deposit.ts";

@@ -3,6 +3,7 @@ import { checkSignature } from "../escrow/contract.ts";
 import { isRepeat } from "../games/admission.ts";
 import { ROUTES, type Signed, type Typed } from "../protocol/messages.ts";
 import { Problem } from "../protocol/problems.ts";
+import { recoverQuickly } from "../protocol/recover.ts";
 import { unwrapSignature } from "../protocol/signatures.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
@@ -14,7 +15,6 @@ import { requireGenuineBallots } from "./ballots.ts";
 import type { Service } from "./context.ts";
 import { catchUp, withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken } from "./games.ts";
-import { recoverQuickly } from "./recover.ts";
 import { storeMessage } from "./store-messages.ts";
 
 /**

@@ -8,12 +8,12 @@ import { authorizationUsed, RELAY_GAS, relayCall, type RelayRequest } from "../g
 import { formatUsdc } from "../protocol/amounts.ts";
 import { hashTypedData } from "../protocol/eip712.ts";
 import { Problem } from "../protocol/problems.ts";
+import { recoverQuickly } from "../protocol/recover.ts";
 import { isWrapped } from "../protocol/signatures.ts";
 import type { Block } from "../rpc/blocks.ts";
 import { explain, isContractsFault } from "../rpc/errors.ts";
 import { acceptsOnceSetUp, codeAccepts, readWalletKind, type WalletKind } from "../rpc/wallets.ts";
 import type { Service } from "./context.ts";
-import { recoverQuickly } from "./recover.ts";
 
 /** Well over the cap, so that a costly signature can be told from a wrong one. */
 const SIMULATION_GAS = toHex(4 * RELAY_GAS);

@@ -2,7 +2,7 @@
 import type { Address } from "viem";
 import { countsFor, type EscrowState, type Failure, type GameFacts } from "../games/facts.ts";
 import type { SignedWithdrawal } from "../protocol/exits.ts";
-import type { Signed } from "../protocol/messages.ts";
+import type { MessageType, Signed } from "../protocol/messages.ts";
 import { appendFailure, appendMessages } from "./feed.ts";
 import { parseMessage, schemaOf } from "./parsed-messages.ts";
 import { inChunks, insertAll, lastIdOf, toDeposit, toGame } from "./rows.ts";
@@ -11,13 +11,14 @@ import { noteIfUnopened } from "./unopened.ts";
 
 /**
  * The facts of each game, in four queries. A game that nobody opened has facts too, all empty. Deposits are most of
- * the rows and have no say in a status, so a caller that wants only statuses can leave them out.
+ * the rows and have no say in a status, so a caller that wants only statuses can leave them out. With `only`, it
+ * gets no messages but those of that type.
  */
 export function readFactsOfAll(
   db: Db,
   gameIds: bigint[],
   escrow: EscrowState,
-  { withDeposits = true } = {},
+  { withDeposits = true, only }: { withDeposits?: boolean; only?: MessageType } = {},
 ): Promise<GameFacts[]> {
   return inChunks(gameIds.map(String), async (ids) => {
     const byGame = <Row extends { gameId: string }>(rows: Row[]): Map<string, Row[]> =>
@@ -28,9 +29,8 @@ export function readFactsOfAll(
         ? await db.selectFrom("deposits").selectAll().where("gameId", "in", ids).orderBy("serial").execute()
         : [],
     );
-    const messages = byGame(
-      await db.selectFrom("messages").selectAll().where("gameId", "in", ids).orderBy("id").execute(),
-    );
+    const allMessages = db.selectFrom("messages").selectAll().where("gameId", "in", ids).orderBy("id");
+    const messages = byGame(await (only ? allMessages.where("type", "=", only) : allMessages).execute());
     const failures = byGame(
       await db.selectFrom("failures").selectAll().where("gameId", "in", ids).orderBy("id").execute(),
     );

@@ -96,7 +96,7 @@ describe("with many finished games", () => {
       start: null,
       end: null,
     });
-    const pages = await Array.fromAsync(readRows({ withEntries: true }));
+    const pages = await Array.fromAsync(readRows(["entries", "gas"]));
     const sum = (name, field) => pages.flatMap((page) => page[name]).reduce((total, row) => total + row[field], 0n);
     const balance = await chain.balanceOf(chain.address);
     expect([closing.total, sum("entries", "amount"), sum("gas", "wei")]).to.deep.equal([

@@ -7,7 +7,7 @@ import { createOracleClient } from "../../oracle/client/oracle.ts";
 import { clientOf } from "../../oracle/rpc/client.ts";
 import { deploySafe } from "../contracts/support/safe.ts";
 import { approver, keyOf, operator, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
-import { cli } from "../support/cli.ts";
+import { cli, inTerminal } from "../support/cli.ts";
 import { embedWithKey } from "../support/embedded.ts";
 import { ROOT, tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
@@ -127,8 +127,47 @@ describe("an honest history", () => {
       owed: { deposits: "2000000", credits: "0" },
       balance: "7000000",
     });
-    expect(stderr).to.match(/Read 6 of 6 games/);
     expect(stdout + stderr).to.not.include(PROVIDER_KEY);
+  });
+
+  it("is audited with no receipt for each transaction, and tells its progress", async () => {
+    const progress = [];
+    proxy.calls = [];
+    const options = { chain: connected, escrow: chain.address, oracle: client };
+    const { ok } = await auditEscrow({ ...options, onProgress: (...told) => progress.push(told) });
+    expect(ok).to.equal(true);
+    expect(progress.at(-1)).to.deep.equal(["games", 6, 6]);
+    // Those that are left are of the deployment and of payouts. The history has over 40 transactions.
+    expect(proxy.callsTo("eth_getTransactionReceipt").length).to.be.below(12);
+  });
+
+  it("passes where a search of the token's logs loses one, or is refused", async () => {
+    afterTest(() => (proxy.faults = []));
+    const losing = async (call, next) => ({ result: (await next(call)).result.slice(1) });
+    for (const fault of [losing, () => rpcError(-32602, "query returned too many logs")]) {
+      proxy.faults = [on("eth_getLogs", (call, next) => (call.params[0].topics ? fault(call, next) : next(call)))];
+      expect(await audit()).to.equal("");
+    }
+  });
+
+  it("gives the messages of many games at once, as their receipts have them", async () => {
+    const gameIds = [voided.gameId, 999n, ...Array(60).fill(won.gameId)];
+    const games = await Array.fromAsync(client.messages(gameIds));
+    expect(games.map(({ gameId }) => gameId)).to.deep.equal(gameIds);
+    expect(games[1].messages).to.deep.equal([]);
+    expect(games.at(-1).messages).to.deep.equal((await client.receipt(won.gameId)).messages);
+    for (const ids of ["", "1,,2", "1,x", gameIds.join()])
+      assertProblem(await oracle.get(`/v1/messages?games=${ids}`), 400, "invalid_message");
+  });
+
+  it("shows a person that a command is alive while it waits for the node", async () => {
+    const node = Promise.withResolvers();
+    proxy.faults = [(call, next) => node.promise.then(() => next(call))];
+    afterTest(() => (proxy.faults = []));
+    const running = inTerminal(["audit"], { env: { ISLAND_RPC_URL: proxy.url, ISLAND_ESCROW: chain.address } });
+    await running.printed(/Still working, after \d+ s/);
+    node.resolve();
+    expect((await running.done).stdout).to.include("Passed.");
   });
 
   it("has receipts that verify, however the game ended and whenever they were taken", async () => {
@@ -261,17 +300,15 @@ describe("receipt verify", () => {
 describe("a dishonest history", () => {
   it("fails where the token moved another amount than the escrow's events say", async () => {
     const { transactionHash } = wonBeforeRotation.payouts.at(-1);
-    proxy.faults = [
-      on("eth_getTransactionReceipt", async (call, next) => {
-        const reply = await next(call);
-        if (call.params[0] === transactionHash)
-          reply.result.logs.find(({ topics }) => topics[0] === id("Transfer(address,address,uint256)")).data = toBeHex(
-            7,
-            32,
-          );
-        return reply;
-      }),
-    ];
+    const isTransfer = (log) =>
+      log.transactionHash === transactionHash && log.topics[0] === id("Transfer(address,address,uint256)");
+    async function falsify(call, next) {
+      const reply = await next(call);
+      const transfer = (reply.result.logs ?? reply.result).find(isTransfer);
+      if (transfer) transfer.data = toBeHex(7, 32);
+      return reply;
+    }
+    proxy.faults = [on("eth_getTransactionReceipt", falsify), on("eth_getLogs", falsify)];
     afterTest(() => (proxy.faults = []));
     for (const failure of [await audit(), await verify(wonBeforeRotation)])
       expect(failure).to.match(/^transfers: .*did not move the 0.20 USDC.*moved 0.000007 USDC/);
@@ -290,8 +327,10 @@ describe("a dishonest history", () => {
     const signature = await sign(keyOf("the oracle"), domain, "Cancel", message);
     const madeUp = { type: "Cancel", message, signature, digest: digestOf(domain, "Cancel", message) };
     const liar = {
-      receipt: async (asked) =>
-        asked === gameId ? { messages: [{ ...madeUp, signer: referee.address }] } : client.receipt(asked),
+      async *messages(gameIds) {
+        for await (const game of client.messages(gameIds))
+          yield game.gameId === gameId ? { gameId, messages: [{ ...madeUp, signer: referee.address }] } : game;
+      },
     };
     expect(await audit(liar)).to.match(
       /^signatures: The Cancel of game 500.*\noperator: .*no such Open.*no Release.*no Roster.*no Cancel from its referee/,

@@ -45,7 +45,11 @@ async function overtake(key, type, message, meanwhile) {
 async function faultsOf(gameId, edit = (messages) => messages) {
   const { body } = await oracle.get(`/v1/games/${gameId}/receipt`);
   const receipt = parseReceipt({ ...body, messages: edit(body.messages) });
-  const source = { receipt: async (asked) => (asked === gameId ? receipt : client.receipt(asked)) };
+  const source = {
+    async *messages(gameIds) {
+      for await (const game of client.messages(gameIds)) yield game.gameId === gameId ? receipt : game;
+    },
+  };
   const audited = await auditEscrow({ chain: connected, escrow: chain.address, oracle: source });
   const verified = await verifyReceipt({ chain: connected, receipt });
   const faults = ({ checks }) => checks.flatMap(({ status, details }) => (status === "failed" ? details : []));

@@ -5,7 +5,7 @@ import * as fc from "fast-check";
 import { concat, toHex } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { recoverSigner } from "../../oracle/protocol/signatures.ts";
-import { recoverQuickly } from "../../oracle/service/recover.ts";
+import { recoverQuickly } from "../../oracle/protocol/recover.ts";
 import { localAccount } from "../../oracle/settings/keys/local.ts";
 import { RUNS } from "../support/model/properties.ts";
 

@@ -1,13 +1,13 @@
-// Who signed a message, by libsecp256k1. It takes a sixth of the time that viem does, and a burst has many to check.
+// Who signed a message, by libsecp256k1. It takes a sixth of the time that viem does, and a burst or an audit has many.
 import { type Address, type Hex, toBytes, toHex } from "viem";
 import { publicKeyToAddress } from "viem/accounts";
-import { canonical } from "../protocol/signatures.ts";
+import { canonical } from "./signatures.ts";
 
 /** Gives what `recoverSigner` does, which also runs in a browser. */
 export async function recoverQuickly(digest: Hex, given: Hex): Promise<{ signer: Address; signature: Hex } | null> {
   const signature = canonical(given);
   if (!signature) return null;
-  // Every command loads this file, and only `serve` needs the library.
+  // Only some of the commands that load this file need the library.
   const { recover } = await import("tiny-secp256k1");
   const bytes = toBytes(signature);
   try {
