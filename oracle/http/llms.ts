@@ -124,7 +124,7 @@ This lists your games, with what you paid, won, got back and can still claim:
 
 With ETH, you need neither this server nor anyone's consent. On the escrow:
 
-- \`refund(gameId)\` returns your deposit at any time until you are seated, and after that once the game is cancelled or expired. \`refundable(gameId, wallet)\` says whether it would.
+- \`refund(gameId)\` returns your deposit at any time until the game is locked, and after that once the game is cancelled or expired. \`refundable(gameId, wallet)\` says whether it would.
 - Once a game is no longer open, anyone can call \`refundFor(gameId, [wallet])\` for you. The money goes only to the depositor.
 - If USDC refuses a payment to you, as it does to a frozen wallet, it waits as \`creditOf(wallet)\`. Anyone can send it on with \`claim(wallet)\`.
 

@@ -175,7 +175,7 @@ export const walletGamesSchema = z.object({
       buyIn: big,
       deposit: deposit.pick({ status: true, transactionHash: true }).describe("The wallet's latest."),
       paid: big,
-      won: big,
+      won: big.describe("Its prize. Where a house bot has won, that is its share of the pot."),
       refunded: big,
       credit: big.describe("The part of `won` and `refunded` that the token refused, and that waits to be claimed."),
       refundable: big.describe("What the wallet can take back now."),

@@ -74,11 +74,11 @@ export function noteAnswer(state: State, terms: Terms, handle: string, now: numb
 }
 
 /** Returns false where it is too late, since the player's seat is being locked. */
-export function noteSilence(state: State, handle: string): boolean {
+export function removeEntrant(state: State, handle: string, refusal: Refusal): boolean {
   const entrant = state.entrants.find((one) => one.handle === handle);
   if (!entrant) return true;
   if (!isFilling(state)) return false;
-  turnAway(state, entrant, "silent");
+  turnAway(state, entrant, refusal);
   return true;
 }
 

@@ -1,5 +1,6 @@
 // island-escrow/table: fills one game's table for a referee, and carries on after a crash.
 export { Alarm } from "../protocol/alarm.ts";
+export { printable, printableJson } from "../protocol/text.ts";
 export { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 export type { Claim } from "./commands.ts";
 export { describeFault, openTable, type TableOptions } from "./open.ts";

@@ -13,6 +13,7 @@ const REASONS = [
   "handle_taken",
   "no_deposit",
   "silent",
+  "dismissed",
   "withdrew",
   "table_full",
   "closed",

@@ -6,11 +6,11 @@ import type { ResultOptions } from "../client/referee/referee.ts";
 import { completeAnnouncement } from "../protocol/announcement.ts";
 import { isFinished } from "../protocol/documents.ts";
 import { address, decode, object, text } from "../protocol/fields.ts";
-import { LIMITS, messageSchemas } from "../protocol/messages.ts";
+import { LIMITS, messageSchemas, type Result } from "../protocol/messages.ts";
 import type { Seat } from "../protocol/seats.ts";
 import { digestOf } from "../protocol/typed-data.ts";
 import { ballotsToSign } from "../rules/sets/island-v1.ts";
-import { addClaim, type Claim, noteAnswer, noteSilence, setResult } from "./commands.ts";
+import { addClaim, type Claim, noteAnswer, removeEntrant, setResult } from "./commands.ts";
 import { TAKES_A_RESULT } from "./course.ts";
 import { catchUp } from "./downtime.ts";
 import type { Driver, DriverContext } from "./driver.ts";
@@ -43,6 +43,8 @@ export interface Table {
   answered(handle: string): Promise<boolean>;
   /** This player did not answer, and gets the deposit back. Resolves with false where the lock has come first. */
   silent(handle: string): Promise<boolean>;
+  /** As `silent`, for a reason of your own. The `turned_away` event has `detail`. */
+  dismiss(handle: string, detail: string): Promise<boolean>;
   /** Has the hosts deposit now, and the house fill what is free at the deadline. A player still goes before either. */
   topUp(): Promise<void>;
   /** Brings the deadline forward to now. */
@@ -53,6 +55,8 @@ export interface Table {
   announce(changes: Said): Promise<void>;
   /** Resolves with the result hash once the oracle has it. A different result replaces the last, until that is approved. */
   result(result: TableResult): Promise<Hex>;
+  /** Sends a result that the approver has rejected once more, as the next revision. It resolves as `result` does. */
+  resend(): Promise<Hex>;
   /** Resolves with the seats, or with nothing where the game is called off. It waits for `onEvent`: do not await it there. */
   locked(): Promise<Seat[] | undefined>;
   /** Resolves once the game is paid or cancelled. It too waits for `onEvent`. */
@@ -126,6 +130,23 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
       draft.cancelReason = null;
       return { before, message: setResult(draft, terms, outcome, driver.game?.proposal?.revision ?? 0) };
     });
+    return hashOnceTaken(message, before);
+  }
+
+  async function resend(): Promise<Hex> {
+    const { status, proposal } = await referee.game(gameId);
+    const { message, before } = await command((draft) => {
+      const before = { result: draft.result };
+      if (status !== "rejected" || !proposal || !draft.result)
+        throw new Error(`Game ${gameId} has no rejected result to send again.`);
+      draft.result = { ...draft.result, revision: proposal.revision + 1 };
+      return { before, message: draft.result };
+    });
+    return hashOnceTaken(message, before);
+  }
+
+  /** `before` is what to put back where the oracle will not take the result. */
+  async function hashOnceTaken(message: Result, before: Partial<State>): Promise<Hex> {
     const game = await keeper.until(() => {
       const { game } = driver;
       if (!game || (game.proposal?.revision ?? 0) >= message.revision) return game;
@@ -154,9 +175,11 @@ export function tableOf(context: DriverContext, driver: Driver): Omit<Table, "st
     claim,
     admit: (given) => enter(given, true),
     result,
+    resend,
     locked,
     answered: (handle) => command((draft, now) => noteAnswer(draft, terms, handle, now)),
-    silent: (handle) => command((draft) => noteSilence(draft, handle)),
+    silent: (handle) => command((draft) => removeEntrant(draft, handle, "silent")),
+    dismiss: (handle, detail) => command((draft) => removeEntrant(draft, handle, { reason: "dismissed", detail })),
     topUp: () => command((draft) => void (draft.isToppedUp = true)),
     close: () => command((draft, now) => void (draft.closesAt = Math.min(draft.closesAt, now))),
     ended: () => keeper.until(isDone).then(() => {}),

@@ -2,21 +2,23 @@
 import { setMaxListeners } from "node:events";
 import { type Chain, createReferee, escrowAbi } from "island-escrow";
 import { type Clock, describeFault, SYSTEM_CLOCK } from "island-escrow/table";
+import type { WebhookOptions } from "island-escrow/webhooks";
 import { type Logger, pino } from "pino";
 import type { Address, LocalAccount } from "viem";
-import { openDeskSocket } from "./desk/server.ts";
+import { openDesk } from "./desk/server.ts";
 import { NAME_DOMAINS } from "./game/names.ts";
 import type { NewTerms } from "./game/state.ts";
 import { Health } from "./health/health.ts";
 import { chainProbe, checkerOf, type Probes } from "./health/probes.ts";
 import { siteProbe } from "./health/site-probe.ts";
 import { Stalls } from "./health/stalls.ts";
-import type { Context } from "./service/context.ts";
+import { keepAlerting } from "./monitor/webhook.ts";
+import type { Context, Lobby } from "./service/context.ts";
 import { hostWith } from "./service/house.ts";
-import { type Lobby, openGame } from "./service/lobby.ts";
+import { openGame } from "./service/lobby.ts";
 import { type MailOptions, openMail } from "./service/mail.ts";
 import { startPlay } from "./service/start.ts";
-import { keepWatch } from "./service/watch.ts";
+import { keepWatch, takeLeave } from "./service/watch.ts";
 import { isDiskFault, openDatabase } from "./store/database.ts";
 import { Store } from "./store/store.ts";
 import { openSite } from "./web/server.ts";
@@ -30,6 +32,10 @@ export interface RefereeOptions {
   account: LocalAccount;
   /** The wallet of the host's seat. Without it, the host does not play. */
   hostAccount?: LocalAccount | undefined;
+  /** How much the host may lose in a day. By default, ten buy-ins. */
+  hostLimit?: bigint | undefined;
+  /** Where alerts are posted. */
+  webhook?: WebhookOptions | undefined;
   /** A SQLite file. */
   database: string;
   /** Without it, players play only by HTTP and MCP. */
@@ -60,11 +66,20 @@ export interface RunningReferee {
   stop: () => Promise<void>;
 }
 
+const NO_LOBBY: Lobby = {
+  formats: [],
+  buyIns: { standard: 1_000_000n, quick: 1_000_000n },
+  tables: 0,
+  firstId: 1n,
+  signedBallots: "optional",
+  joinProof: "required",
+};
+
 const withoutEndSlash = (url: string): string => url.replace(/\/+$/, "");
 
 /** Resolves once the referee listens, and has taken up its games unless the oracle is away. */
 export async function startReferee(options: RefereeOptions): Promise<RunningReferee> {
-  const { chain, escrow, account, hostAccount, clock = SYSTEM_CLOCK, log = pino() } = options;
+  const { chain, escrow, account, hostAccount, lobby = NO_LOBBY, clock = SYSTEM_CLOCK, log = pino() } = options;
   const deployment = { chainId: chain.network.chainId, escrow };
   const token = await chain.client.readContract({ address: escrow, abi: escrowAbi, functionName: "token" });
   const { database, close: closeDatabase } = openDatabase(options.database, deployment);
@@ -114,6 +129,9 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
       token,
       host: hostAccount && hostWith(hostAccount, chain, escrow, account.address),
       houseVote: options.houseVote,
+      hostLimit: options.hostLimit ?? 10n * lobby.buyIns.standard,
+      lobby,
+      readings: { oracleMisses: 0 },
       databaseFile: options.database,
       tables: new Map(),
       takingUp: new Map(),
@@ -123,11 +141,13 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
     const site = await openSite(context, options.http.host, options.http.port);
     closers.push(site.close);
 
-    await startPlay(context, options.lobby);
+    await startPlay(context, lobby !== NO_LOBBY);
     const courier = mail?.keepSending();
     closers.unshift(() => courier);
     keepWatch(context);
-    if (options.lobby) closers.push(await openDeskSocket(context, options.lobby));
+    if (options.webhook) void keepAlerting(context, options.webhook);
+    closers.push(await openDesk(context));
+    closers.push(() => takeLeave(context));
 
     const smtpPort = mail?.mailbox.port;
     log.info({ url: site.url, smtpPort, referee: account.address }, "the referee is listening");

@@ -15,12 +15,12 @@ import { newContractWallet } from "../../test/support/wallets.ts";
 import { BUY_IN, STARTING_BALANCE } from "../practice/cast.ts";
 import { CHALLENGE_MS } from "../src/api/challenges.ts";
 import { MOST_AT_ONCE, OPERATIONS, REQUESTS_A_MINUTE } from "../src/api/perform.ts";
-import { askDesk } from "../src/desk/client.ts";
 import { rulesText } from "../src/game/rules.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/game/time.ts";
 import { Refusal } from "../src/mail/refusal.ts";
 import { MOST_PRACTICE_GAMES } from "../src/service/practice.ts";
 import { joinWith, overHttp, overMcp, seatOf, signedJoin } from "./support/agents.ts";
+import { deskOf } from "./support/desk.ts";
 import { ballot, message } from "./support/paper.ts";
 import { freePort } from "./support/ports.ts";
 import { startIsland, startWorld } from "./support/world.ts";
@@ -336,7 +336,7 @@ it("a lobby offers each format, seats a newcomer at the fullest, and keeps mail 
   await elm.sendJoin(`GAME: ${gameId}`);
   expect((await elm.gets(/no seat/)).text).to.include("too quick for mail");
 
-  const secret = await askDesk(island.options.database, "invite", { format: "standard" });
+  const secret = await deskOf(island)("invite", { format: "standard" });
   await until(() => island.store.game(BigInt(secret.gameId)).phase === "filling");
   expect((await call("list_tables")).tables).to.have.length(4);
   for (const table of [{ gameId: secret.gameId }, { invitation: "invite_guess" }])

@@ -6,7 +6,7 @@ import { until } from "../../test/support/wait.ts";
 import { STARTING_BALANCE } from "../practice/cast.ts";
 import { DAY_MS, MINUTE_MS } from "../src/game/time.ts";
 import { serveSettings } from "../src/cli/settings.ts";
-import { MOST_MAILS } from "../src/service/desk.ts";
+import { MOST_MAILS } from "../src/service/sorting.ts";
 import { MAIL_KEPT_MS, PROOFS_KEPT_MS } from "../src/service/watch.ts";
 import { startIsland, startWorld } from "./support/world.ts";
 

@@ -40,6 +40,8 @@ const OPTIONS = {
   onMail: async (mail) => (fault ? Promise.reject(fault) : void taken.push(mail)),
   onPostmaster: (raw) => taken.push({ forPostmaster: String(raw) }),
   onError() {},
+  onRefusal() {},
+  onBounce() {},
   takesEcho: () => false,
   checkResolver: async () => true,
 };

@@ -13,7 +13,7 @@ import { ballotOnFile } from "../src/game/stages.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, TURN_MS } from "../src/game/time.ts";
 import { MOST_CONNECTIONS } from "../src/mail/doorway.ts";
 import { Refusal } from "../src/mail/refusal.ts";
-import { MOST_MAILS_AT_ONCE } from "../src/service/desk.ts";
+import { MOST_MAILS_AT_ONCE } from "../src/service/sorting.ts";
 import { ballot, message, signedBallot } from "./support/paper.ts";
 import { at, startIsland, startWorld } from "./support/world.ts";
 

@@ -222,7 +222,7 @@ it("a prize that USDC would not deliver is told as a credit, and a rejection is 
   for (const player of [ash, elm]) expect((await player.gets(/is rejected/)).text).to.include("The count looks odd.");
 
   await world.node.send(world.node.admin, world.node.usdc, "blacklist", elm.wallet.address);
-  await world.person.approve(await world.person.review(island.gameId));
+  await world.person.approve(await world.person.review(island.gameId), ["rejected"]);
   const { text } = await elm.gets(/1.80 USDC from game \d+ waits for you to claim it/);
   expect(text).to.include("became a credit").and.include(`${world.stack.oracleUrl}/games/${island.gameId}`);
   expect((await island.status()).news.at(-1)).to.include("became a credit");

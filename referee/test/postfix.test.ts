@@ -3,6 +3,7 @@ import { expect } from "chai";
 import { seeded } from "../../test/support/faults.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
 import { RUNS } from "../../test/support/model/properties.ts";
+import { until } from "../../test/support/wait.ts";
 import { openPostOffice, PLAYERS_DOMAIN } from "../practice/post-office.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/game/time.ts";
 import { newMatch } from "./support/match.ts";
@@ -46,7 +47,13 @@ needsPostfix.it(
     await match.join();
     const keptThroughDns = await suffer("1", resolver.down, 2 * HOUR_MS, resolver.up);
     await suffer("2", () => postfix.setQuota("550 5.4.5 Daily user sending limit exceeded"), HOUR_MS, postfix.setQuota);
-    const keptThroughKill = await suffer("3", referee.kill, 30 * MINUTE_MS, referee.start);
+    /** One player has the turn by then, and votes again while nobody listens. */
+    async function kill() {
+      const player = await until(() => match.players.find(({ ballots }) => ballots.has("3 1")));
+      await referee.kill();
+      await player.moveAgain();
+    }
+    const keptThroughKill = await suffer("3", kill, 30 * MINUTE_MS, referee.start);
 
     expect(await match.finish()).to.equal(true);
     expect([keptThroughDns, keptThroughKill], "ballots that waited in Postfix").to.not.include(0);

@@ -4,7 +4,7 @@ import { getAddress, id, ZeroAddress } from "ethers";
 import * as fc from "fast-check";
 import { z } from "zod";
 import { messageSchemas } from "../../oracle/protocol/messages.ts";
-import { addClaim, MOST_UNPAID, noteAnswer, noteSilence, noteTold } from "../../oracle/table/commands.ts";
+import { addClaim, MOST_UNPAID, noteAnswer, noteTold, removeEntrant } from "../../oracle/table/commands.ts";
 import { advance, dropRoster, nextAnnouncement, nextStep, UNHEARD_MS } from "../../oracle/table/course.ts";
 import { catchUp } from "../../oracle/table/downtime.ts";
 import { hostsWanted, nextDueAt, walletsToCheck } from "../../oracle/table/filling.ts";
@@ -188,7 +188,7 @@ describe("a table", () => {
     const table = newTable({ seats: 2 });
     table.join("ASH", "BIRCH", "CEDAR");
     table.withdraw("BIRCH");
-    expect(noteSilence(table.state, "ASH"), "too late").to.equal(false);
+    expect(removeEntrant(table.state, "ASH", "silent"), "too late").to.equal(false);
     dropRoster(table.state, 1, [walletOf("BIRCH")]);
     table.look(61 * MINUTE);
     expect(table.step().message).to.include({ revision: 2 });
@@ -308,7 +308,7 @@ describe("a table", () => {
       }
       for (const [move, first, second] of moves) {
         if (move === "claim") table.claim(first, { wallet: second });
-        else if (move === "silent") noteSilence(table.state, first);
+        else if (move === "silent") removeEntrant(table.state, first, "silent");
         else if (move !== "wait") table[move](first);
         settle(move === "wait" ? MINUTE : 0);
       }

@@ -54,6 +54,11 @@ export class PlainProvider extends JsonRpcProvider {
     if (body.error) throw this.getRpcError(call, body);
     return body.result;
   }
+
+  /** Where ethers' `wait` finds no receipt, it looks again at the next block. On a test's chain, that may never come. */
+  getTransactionReceipt(hash) {
+    return until(() => super.getTransactionReceipt(hash), `the receipt of ${hash}`);
+  }
 }
 
 /**

@@ -8,6 +8,7 @@ export const ERRORS = {
   bad_challenge: [401, false],
   bad_signature: [401, false],
   not_invited: [403, false],
+  banned: [403, false],
   not_found: [404, false],
   no_table: [409, true],
   no_deposit: [409, true],
@@ -16,6 +17,7 @@ export const ERRORS = {
   turn_closed: [409, false],
   too_large: [413, false],
   too_many: [429, true],
+  paused: [503, true],
   unavailable: [503, true],
 } as const;
 export type ErrorCode = keyof typeof ERRORS;

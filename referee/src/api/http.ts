@@ -21,13 +21,13 @@ export function refuse(c: Exchange, { document, status }: ApiError): Response {
   return c.json(document, status);
 }
 
-/** It is read as JSON whatever its content type says, since agents are careless of that. */
+/** It is read as JSON whatever its content type says, since agents are careless of that. Other text is given as it is. */
 async function bodyOf(c: Exchange): Promise<unknown> {
   const text = await c.req.text();
   try {
     return JSON.parse(text.trim() || "{}");
   } catch {
-    throw new ApiError("bad_request", "The body is not JSON.", "Send one JSON object. /openapi.json has its fields.");
+    return text;
   }
 }
 

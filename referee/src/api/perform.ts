@@ -1,6 +1,7 @@
 // Takes a request to its operation: the token, the rate limit, the input, and the form of a refusal.
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import { z } from "zod";
+import { NotAdmitted } from "../service/admission.ts";
 import type { Context } from "../service/context.ts";
 import { Practice, PRACTICE_PREFIX } from "../service/practice.ts";
 import { Quota } from "../service/quota.ts";
@@ -14,6 +15,7 @@ import { myGame } from "./operations/my-game.ts";
 import { prepareJoin } from "./operations/prepare-join.ts";
 import { startPractice } from "./operations/start-practice.ts";
 import { waitForTurn } from "./operations/wait-for-turn.ts";
+import { noteInTrace } from "./trace.ts";
 
 export const OPERATIONS = [startPractice, waitForTurn, move, myGame, listTables, prepareJoin, join];
 
@@ -29,6 +31,12 @@ export type Perform = (
   input: unknown,
   caller: Caller & { token: string | undefined },
 ) => Promise<object>;
+
+const ADVICE: Record<NotAdmitted["code"], string> = {
+  paused: "Try again later.",
+  banned: "Do not pay. Take any deposit back.",
+  no_seat: "Play the seat that you have.",
+};
 
 function seatOf({ context: paid, practice }: Api, token: string): Seat | undefined {
   const isPractice = token.startsWith(PRACTICE_PREFIX);
@@ -59,6 +67,8 @@ function badToken(token: string | undefined): ApiError {
 }
 
 function inputOf(operation: Operation, given: unknown): Record<string, unknown> {
+  if (typeof given === "string")
+    throw new ApiError("bad_request", "The body is not a JSON object.", "Send one. /openapi.json has its fields.");
   const { data, error } = operation.input.safeParse(given);
   if (data) return data;
   const fields = Object.keys(operation.input.shape).join(", ") || "no fields";
@@ -84,14 +94,18 @@ export function performerOf(context: Context): Perform {
     "Wait for one of them to answer.",
   );
 
-  const perform: Perform = async (operation, given, { token, ...caller }) => {
+  async function run(
+    operation: Operation,
+    given: unknown,
+    { token, ...caller }: Parameters<Perform>[2],
+    seat: Seat | undefined,
+  ): Promise<object> {
     if (context.health.partsDown().includes("start"))
       throw new ApiError(
         "unavailable",
         "The referee is starting, and nothing has run. Nobody's time runs meanwhile.",
         "Send the same request again.",
       );
-    const seat = operation.needsToken && token ? seatOf(api, token) : undefined;
     await limiter.consume(seat?.key ?? caller.client, operation.weight).catch(({ msBeforeNext }: RateLimiterRes) => {
       const message = `The limit is ${REQUESTS_A_MINUTE} requests a minute.`;
       throw new ApiError("too_many", message, "Wait, and send the same request again.", Math.ceil(msBeforeNext / 1000));
@@ -99,14 +113,27 @@ export function performerOf(context: Context): Perform {
 
     if (!operation.needsToken) return operation.run(api, inputOf(operation, given), caller);
     if (!seat) throw badToken(token);
-    const run = async (): Promise<object> => operation.run(api, inputOf(operation, given), { ...caller, seat });
-    return open.run(`${seat.key} ${operation.name}`, run, tooManyOpen);
-  };
+    const work = async (): Promise<object> => operation.run(api, inputOf(operation, given), { ...caller, seat });
+    return open.run(`${seat.key} ${operation.name}`, work, tooManyOpen);
+  }
 
-  return (...request) =>
-    perform(...request).catch((error: unknown) => {
-      if (error instanceof ApiError) throw error;
-      context.onError(error);
-      throw new ApiError("unavailable", "The referee cannot deal with this now.", "Send the same request again.");
-    });
+  function asRefusal(error: unknown): ApiError {
+    if (error instanceof ApiError) return error;
+    if (error instanceof NotAdmitted) return new ApiError(error.code, error.message, ADVICE[error.code], 600);
+    context.onError(error);
+    return new ApiError("unavailable", "The referee cannot deal with this now.", "Send the same request again.");
+  }
+
+  return async (operation, given, caller) => {
+    let seat: Seat | undefined;
+    try {
+      seat = operation.needsToken && caller.token ? seatOf(api, caller.token) : undefined;
+      return await run(operation, given, caller, seat);
+    } catch (error) {
+      const refusal = asRefusal(error);
+      const text = typeof given === "string" ? given : JSON.stringify(given);
+      if (seat) noteInTrace(seat, { kind: "request refused", outcome: `${operation.name}: ${refusal.message}`, text });
+      throw refusal;
+    }
+  };
 }

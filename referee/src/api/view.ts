@@ -20,7 +20,7 @@ import {
 import type { Game, Turn } from "../game/state.ts";
 import { inUtc } from "../game/time.ts";
 import { pageUrlOf } from "../game/transcript.ts";
-import { isHeld } from "../service/holds.ts";
+import { whyHeld } from "../service/holds.ts";
 import type { Seat } from "./operation.ts";
 
 const turnSchema = z.object({
@@ -51,7 +51,7 @@ const moneySchema = z.object({
   summary: z.string(),
   wallet: z.string(),
   buyIn: z.string().describe("In base units, a million to the USDC."),
-  prize: z.string(),
+  prize: z.string().nullable().describe("Null until the game is paid."),
   transactionHash: z.string().nullable(),
   url: z.string().describe("The oracle's page, with the deposit, the payout and any refund."),
 });
@@ -114,7 +114,10 @@ function whereMoneyIs(game: Game, you: string | null): [Money["state"], string] 
     return ["deposited", `Your ${buyIn} is in the escrow. Your wallet can take it back until the lock.`];
   if (game.phase === "playing") return ["staked", `Your ${buyIn} is in the pot of ${formatUsdc(game.pot)}.`];
   if (game.phase === "over")
-    return ["awaiting_approval", "Nothing is paid or refunded until a person approves. That can take hours."];
+    return [
+      "awaiting_approval",
+      "Nothing is paid or refunded until a person approves. That can take hours, so look again about every ten minutes.",
+    ];
   if (!prize) return ["lost", `Your ${buyIn} has gone to the winner and the fee.`];
   if (game.payment?.credited.includes(you))
     return [
@@ -129,7 +132,7 @@ function moneyOf({ context, wallet }: Seat, game: Game, you: string | null): Mon
   return {
     ...{ state, summary, wallet },
     buyIn: String(game.terms.buyIn),
-    prize: String(game.payment?.prizes.find(({ name }) => name === you)?.amount ?? 0n),
+    prize: game.payment && String(game.payment.prizes.find(({ name }) => name === you)?.amount ?? 0n),
     transactionHash: game.payment?.transactionHash ?? null,
     url: context.payUrlOf(game.id),
   };
@@ -151,8 +154,10 @@ function adviceOf({ context, wallet }: Seat, game: Game, you: string | null): Pi
       state: "your_turn",
       next: "Call move (POST /v1/move) with this turn's id, a ballot for one of its candidates, and any messages.",
     };
-  if (isHeld(context, game)) return waiting("The referee has an outage, so the game is held and nobody's time runs.");
-  if (game.phase === "filling") return waiting("The table is filling.");
+  const held = whyHeld(context, game);
+  if (held) return waiting(`${held} Nobody's time runs.`);
+  const closesAt = game.phase === "filling" ? context.tables.get(game.id)?.standing().closesAt : undefined;
+  if (closesAt) return waiting(`The table is filling. Joining closes by ${inUtc(closesAt)}.`);
   if (ejectedIn(pastStages(game)).includes(you))
     return waiting("You are ejected, but you have a vote if there is a jury.");
   return waiting(`Your next turn comes by ${inUtc(game.dueAt)}.`);
@@ -186,7 +191,7 @@ export function viewOf(seat: Seat): View {
     format,
     you,
     seats: [...seated, ...game.seats].map(({ name, kind }) => ({ name, kind, isEjected: ejected.includes(name) })),
-    news: newsOf(game),
+    news: [...newsOf(game), whyHeld(context, game) ?? []].flat(),
     winners: hasWinners ? countOf(game).winners : isOn(game) ? null : [],
     turn: you === null ? null : turnOf(game, you, context.clock.now()),
     messages: messagesOf(game, you),

@@ -1,7 +1,7 @@
 // The list of commands, and how one is run. Only the command that is asked for is loaded, so that it starts quickly.
-import { Option, program } from "commander";
+import { program } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { FORMAT_NAMES } from "../game/formats.ts";
+import { addDesk } from "./desk.ts";
 
 /** An action whose module is loaded when it runs. */
 const lazy =
@@ -28,13 +28,7 @@ program
   .description("Copy the database into a new file. The referee may be running.")
   .argument("<file>")
   .action(lazy(async () => (await import("./backup.ts")).backup));
-program
-  .command("invite")
-  .description("Have the running referee open a private table, and print its invitation.")
-  .addOption(new Option("--format <format>").choices(FORMAT_NAMES).default("quick"))
-  .option("--buy-in <usdc>", "by default, that of the public tables")
-  .option("--json", "print it as JSON")
-  .action(lazy(async () => (await import("./invite.ts")).invite));
+addDesk(program);
 
 await program.parseAsync().catch(lazy(async () => (await import("./failure.ts")).fail));
 // A request to the oracle may still be waiting for its answer. All that matters is saved.

@@ -3,14 +3,14 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { json } from "node:stream/consumers";
 
+/** A command's answer, ready for a terminal. */
+export type Printed = { text: string; json: string; hasFailed: boolean } | { error: string };
+
 export const socketOf = (databaseFile: string): string => `${databaseFile}.sock`;
 
-export async function askDesk<Answer>(databaseFile: string, command: string, input: object): Promise<Answer> {
+export async function askDesk(databaseFile: string, command: string, input: object): Promise<Printed> {
   const asking = request({ socketPath: socketOf(databaseFile), method: "POST", path: `/${command}` });
-  const [response] = (await once(asking.end(JSON.stringify(input)), "response").catch(() => {
-    throw new Error(`No referee of this user's is running on ${databaseFile}. Start \`island-referee serve\` first.`);
-  })) as [IncomingMessage];
-  const answer = (await json(response)) as Answer & { error?: string };
-  if (answer.error !== undefined) throw new Error(answer.error);
-  return answer;
+  const [response] = (await once(asking.end(JSON.stringify(input)), "response").catch(() => [])) as [IncomingMessage?];
+  if (response) return (await json(response)) as Printed;
+  return { error: `No referee of this user's is running on ${databaseFile}. Start \`island-referee serve\` first.` };
 }

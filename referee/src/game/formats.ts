@@ -16,6 +16,8 @@ export interface Format {
   mostHeldMs: number;
   /** The longest that a player's software waits before it tries again what an outage has put off. */
   longestRetryMs: number;
+  /** The least that a restart leaves of an open turn. */
+  afterRestartMs: number;
   /** Whether a turn closes as soon as everyone has moved. */
   closesEarly: boolean;
   takesMail: boolean;
@@ -34,6 +36,7 @@ export const FORMATS: Record<FormatName, Format> = {
     mostHeldMs: 12 * HOUR_MS,
     // Postfix waits 67 minutes at most.
     longestRetryMs: 70 * MINUTE_MS,
+    afterRestartMs: 10 * MINUTE_MS,
     closesEarly: false,
     takesMail: true,
     hasHost: true,
@@ -46,6 +49,7 @@ export const FORMATS: Record<FormatName, Format> = {
     joinWindowMs: MINUTE_MS,
     mostHeldMs: 30 * MINUTE_MS,
     longestRetryMs: MINUTE_MS,
+    afterRestartMs: MINUTE_MS / 2,
     closesEarly: true,
     takesMail: false,
     // Four wallets of one person could win its stake every few minutes.

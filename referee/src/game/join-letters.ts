@@ -42,9 +42,19 @@ export const calledOffLetter = (game: Game, to: string): Letter => ({
   once: `called off ${game.id} ${to}`,
   topic: askingTopic(game, to),
   text: paragraphs(
-    [game.callOff ?? "", "That is the referee's fault, and no player's. Nobody wins or loses, and there is no fee."],
+    [game.callOff ?? "", "Nobody wins or loses, and there is no fee."],
     "Every deposit goes back in full. For a table that was locked, that is once the approver agrees, or else 7 days after the lock.",
   ),
+});
+
+/** `why` is the sentence that the site shows too. */
+export const heldLetter = (game: Game, to: string, why: string): Letter => ({
+  to,
+  subject: `Game ${game.id} is held`,
+  topic: `held ${game.id} ${to}`,
+  isNotice: true,
+  isAutomatic: true,
+  text: paragraphs(why, "No deadline passes meanwhile. Whatever is asked of you is sent again when the game goes on."),
 });
 
 export const howToPay = (payUrl: string): string =>

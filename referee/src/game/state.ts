@@ -114,6 +114,10 @@ export interface Game {
   lastMoves: Record<string, { fingerprint: string; answer: object }>;
   /** For how long outages have held it, in all. */
   heldMs: number;
+  /** While the operator holds it from the desk. */
+  operatorHold: { reason: string; since: number } | null;
+  /** The last turn in which its players were written that an outage holds it. */
+  toldOfOutageIn: number | null;
   /** Why the referee has called it off. It is then `over`, with no winner, until the deposits go back. */
   callOff: string | null;
 
@@ -146,6 +150,8 @@ export const newGame = (id: bigint, terms: NewTerms): Game => ({
   messages: [],
   lastMoves: {},
   heldMs: 0,
+  operatorHold: null,
+  toldOfOutageIn: null,
   callOff: null,
   transcript: null,
   resultHash: null,

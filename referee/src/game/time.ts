@@ -9,6 +9,8 @@ export const SLACK_MS = MINUTE_MS;
 
 const roundUp = (moment: number, step: number): number => Math.ceil(moment / step) * step;
 
+export const nextSecond = (moment: number): number => roundUp(moment, 1_000);
+
 /** `moment` itself, if that is on the hour. */
 export const nextHour = (moment: number): number => roundUp(moment, HOUR_MS);
 

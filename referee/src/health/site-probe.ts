@@ -4,10 +4,13 @@ import type { Probe } from "./probes.ts";
 
 const ANSWER_MS = 5_000;
 
-async function ask(url: string): Promise<void> {
+export async function askSite(url: string): Promise<void> {
   const response = await fetch(`${url}/healthz`, { signal: AbortSignal.timeout(ANSWER_MS) });
   if ((await response.text()) !== "ok") throw new Error("The referee cannot reach its own site.");
 }
+
+/** One lost connection is no outage, since an agent tries again too. */
+const ask = (url: string): Promise<void> => askSite(url).catch(() => askSite(url));
 
 /** Some networks never let a machine reach its own public address. So that counts only once it has answered. */
 export function siteProbe(urls: () => { own: string; public: string }, life: Life): Probe {

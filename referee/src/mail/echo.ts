@@ -44,7 +44,7 @@ export class Echo {
    */
   async probe(): Promise<void> {
     const { life, onError } = this.#options;
-    const trip = this.#roundTrip();
+    const trip = this.roundTrip(ECHO_MINUTES);
     if (life.read().echoedThrough === this.#route) return trip;
     trip.catch(onError);
   }
@@ -57,27 +57,29 @@ export class Echo {
     return true;
   }
 
-  #send(to: string, secret = randomUUID()): Promise<unknown> {
-    const text = "The referee is testing its own mail.\n";
-    return this.#options.relay.send({ to, subject: `Island probe ${secret}`, text, isAutomatic: true }, secret);
-  }
-
-  async #roundTrip(): Promise<void> {
+  /** Rejects where one does not come back within so many minutes. */
+  async roundTrip(minutes: number): Promise<void> {
     const { address, life, clock, signal } = this.#options;
     const [secret, arrival] = [randomUUID(), new AbortController()];
     this.#awaited.set(secret, arrival);
     try {
-      await this.#send(address, secret).catch(() => {
-        throw new Error("The relay did not take the referee's letter to itself.");
+      await this.#send(address, secret).catch(({ code, responseCode }: NodemailerError) => {
+        const advice = "Check REFEREE_RELAY_URL, and the relay's quota.";
+        throw new Error(`The relay did not take the referee's letter to itself (${responseCode ?? code}). ${advice}`);
       });
       // A minute at a time, so that one jump of the clock does not use the wait up.
       const ending = AbortSignal.any([arrival.signal, signal]);
-      for (let minute = 0; minute < ECHO_MINUTES; minute++) await clock.sleep(MINUTE_MS, ending).catch(() => {});
+      for (let minute = 0; minute < minutes; minute++) await clock.sleep(MINUTE_MS, ending).catch(() => {});
     } finally {
       this.#awaited.delete(secret);
     }
     if (!arrival.signal.aborted)
       throw new Error("The referee's letter to itself did not come back. Check its relay, its MX record and its port.");
     if (life.read().echoedThrough !== this.#route) life.noteEcho(this.#route);
+  }
+
+  #send(to: string, secret = randomUUID()): Promise<unknown> {
+    const text = "The referee is testing its own mail.\n";
+    return this.#options.relay.send({ to, subject: `Island probe ${secret}`, text, isAutomatic: true }, secret);
   }
 }

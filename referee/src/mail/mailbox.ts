@@ -36,6 +36,9 @@ export interface MailboxOptions {
   log: Logger;
   onMail: (mail: Mail) => Promise<void>;
   onPostmaster: (raw: Buffer) => void;
+  onRefusal: (raw: Buffer, refusal: Refusal) => void;
+  /** Hears of a bounce that names one of the referee's letters. */
+  onBounce: (letter: string, status: string) => void;
   /** Hears when every connection is taken. */
   onFull: () => void;
   onError: (error: unknown) => void;
@@ -71,11 +74,11 @@ async function authorOf(raw: Buffer, envelope: Envelope, options: MailboxOptions
   }
 }
 
+/** Of a mail that is too large, it gives only the start. */
 async function bytesOf(stream: SMTPServerDataStream): Promise<Buffer> {
   const chunks: Buffer[] = [];
   // The sender hears an answer only at its end, so the rest of a mail that is too large is read and thrown away.
   for await (const chunk of stream) if (!stream.sizeExceeded) chunks.push(chunk as Buffer);
-  if (stream.sizeExceeded) throw new Refusal(552, `A mail may have at most ${MOST_BYTES} bytes.`);
   return Buffer.concat(chunks);
 }
 
@@ -98,15 +101,15 @@ export async function openMailbox(options: MailboxOptions): Promise<Mailbox> {
     return { ...content, isAutomatic: content.isAutomatic || sender === "", from, written, at, arrival };
   }
 
-  /** Anybody can forge one, so it changes nothing. */
+  /** Anybody can forge one, so it holds no game. */
   function noteBounce(raw: Buffer): void {
     const text = raw.toString("latin1");
     const [letter, status] = [LETTER_ID, /^Status: ([245]\.\d{1,3}\.\d{1,3})/m].map((form) => form.exec(text)?.[1]);
     log.warn({ letter, status, bounces: ++bounces }, "a letter has bounced");
+    if (letter) options.onBounce(letter, status ?? "unknown");
   }
 
-  async function receive(stream: SMTPServerDataStream, session: SMTPServerSession): Promise<void> {
-    const raw = await bytesOf(stream);
+  async function take(raw: Buffer, session: SMTPServerSession): Promise<void> {
     const recipients = session.envelope.rcptTo.map((recipient) => recipient.address.toLowerCase());
     if (options.takesEcho(raw)) return;
     if (recipients.some((recipient) => recipient !== address)) options.onPostmaster(raw);
@@ -130,6 +133,18 @@ export async function openMailbox(options: MailboxOptions): Promise<Mailbox> {
     if (error instanceof Refusal) return error;
     onError(error);
     return new Refusal(451, "The referee cannot deal with this mail now. Try again.");
+  }
+
+  async function receive(stream: SMTPServerDataStream, session: SMTPServerSession): Promise<void> {
+    const raw = await bytesOf(stream);
+    try {
+      if (stream.sizeExceeded) throw new Refusal(552, `A mail may have at most ${MOST_BYTES} bytes.`);
+      await take(raw, session);
+    } catch (error) {
+      const refusal = asRefusal(error);
+      options.onRefusal(raw, refusal);
+      throw refusal;
+    }
   }
 
   const server = new SMTPServer({

@@ -67,6 +67,12 @@ export function screen(raw: Buffer): void {
   if (repeated) throw new Refusal(550, `The mail has more than one ${repeated} header. Send one.`);
 }
 
+/** What a mail says of itself in one header, unchecked. It is cut short, so that it is cheap to search. */
+export const claimIn = (raw: Buffer, header: string): string =>
+  headersIn(headOf(raw))
+    .find(({ name }) => name === header)
+    ?.value.slice(0, 500) ?? "";
+
 /** Whether a mail says that it is a server's report on a delivery. Anyone can forge one. */
 export function isBounce(raw: Buffer): boolean {
   return headersIn(headOf(raw)).some(

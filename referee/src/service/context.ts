@@ -1,19 +1,43 @@
 // What the parts of a running referee share.
 import type { Chain, Referee } from "island-escrow";
 import type { Clock, HouseSeat, Table } from "island-escrow/table";
+import type { DNSResolver } from "mailauth";
 import type { Logger } from "pino";
 import type { Address, LocalAccount } from "viem";
 import type { HouseView } from "../game/house/view.ts";
+import type { FormatName } from "../game/formats.ts";
+import type { Terms } from "../game/state.ts";
 import type { Health, Part } from "../health/health.ts";
 import type { Check } from "../health/probes.ts";
 import type { Stalls } from "../health/stalls.ts";
 import type { Downtime } from "../health/tally.ts";
+import type { Echo } from "../mail/echo.ts";
 import type { Mailbox } from "../mail/mailbox.ts";
+import type { RelayOptions } from "../mail/relay.ts";
 import type { Store } from "../store/store.ts";
 
-export interface RunningMail {
-  /** The referee's own. */
-  address: string;
+/** The tables to keep open. */
+export interface Lobby extends Pick<Terms, "signedBallots" | "joinProof"> {
+  /** Those on offer. */
+  formats: FormatName[];
+  /** The settings. `buyInOf` has any change that the desk has made. */
+  buyIns: Record<FormatName, bigint>;
+  /** How many public tables of each format have room at any time. */
+  tables: number;
+  firstId: bigint;
+}
+
+/** What the referee must ask of others to know. What has not been read is missing. */
+export interface Readings {
+  diskFreeBytes?: number;
+  hostFunds?: { usdc: bigint; wei: bigint };
+  /** How many readings in a row have found the oracle not ready. */
+  oracleMisses: number;
+}
+
+export interface RunningMail extends Pick<RelayOptions, "address" | "dkim"> {
+  resolver: DNSResolver;
+  echo: Echo;
   mailbox: Mailbox;
   /** Until this is called, each sender is told to try again. */
   startTaking: (context: Context) => void;
@@ -35,7 +59,10 @@ export interface Context {
   chain: Chain;
   /** USDC's address. */
   token: Address;
-  host: { account: LocalAccount; seat: HouseSeat } | undefined;
+  host: { account: LocalAccount; seat: Exclude<HouseSeat, string> } | undefined;
+  /** The setting for how much the host may lose in a day. */
+  hostLimit: bigint;
+  lobby: Lobby;
   houseVote: ((view: HouseView) => string) | undefined;
 
   databaseFile: string;
@@ -49,6 +76,7 @@ export interface Context {
   health: Health;
   stalls: Stalls;
   check: Check;
+  readings: Readings;
   /** By game, the downtime that its players have been given back. */
   madeUpFor: Map<bigint, Downtime<Part>>;
 

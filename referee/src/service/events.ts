@@ -94,6 +94,8 @@ export function applyEvent({ clock, payUrlOf }: Context, game: Game, event: Tabl
       const credited = prizes.filter(({ delivered }) => !delivered).map(({ name }) => name);
       game.phase = "paid";
       game.reason = null;
+      // An approver can sign a result that they had rejected, just as the operator calls the game off.
+      game.callOff = null;
       game.payment = { transactionHash, prizes: prizes.map(({ name, amount }) => ({ name, amount })), credited };
       return paymentLetters(game, game.payment, payUrl);
     }

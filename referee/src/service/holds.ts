@@ -1,14 +1,20 @@
 // Holds a game while the referee has an outage, and then lets it go on or calls it off.
 import { type FormatName, formatOf, FORMATS } from "../game/formats.ts";
 import { callOff, isOn, isOverrun, isTooFarOff, resume } from "../game/holds.ts";
+import { heldLetter } from "../game/join-letters.ts";
 import type { Letter } from "../game/letter.ts";
 import { turnLetters } from "../game/play-letters.ts";
 import type { Game } from "../game/state.ts";
-import { inWords } from "../game/time.ts";
-import { PARTS } from "../health/health.ts";
+import { inWords, MINUTE_MS } from "../game/time.ts";
+import { type Part, PARTS } from "../health/health.ts";
 import { NO_DOWNTIME } from "../health/tally.ts";
 import type { Context } from "./context.ts";
 import { pingsOf } from "./events.ts";
+
+/** Players by mail are not troubled with a shorter outage. */
+const TELL_AFTER_MS = 5 * MINUTE_MS;
+/** While one of these is down, no letter can tell them. */
+const CARRY_LETTERS: Part[] = ["relay", "route", "disk", "start"];
 
 /** Everyone who has paid and holds a place. */
 export function playersOf({ tables }: Context, { id, addresses }: Game): string[] {
@@ -18,10 +24,24 @@ export function playersOf({ tables }: Context, { id, addresses }: Game): string[
 }
 
 /** Whether an outage is under way, or has ended and not yet been made up for. */
-export function isHeld({ health, madeUpFor }: Context, { id, terms }: Game): boolean {
+function hasOutage({ health, madeUpFor }: Context, { id, terms }: Game): boolean {
   const { isDown, outages } = health.downtime(terms.format);
   return isDown || outages > (madeUpFor.get(id) ?? NO_DOWNTIME).outages;
 }
+
+export const isHeld = (context: Context, game: Game): boolean => game.operatorHold !== null || hasOutage(context, game);
+
+const causeOf = ({ health }: Context, { terms }: Game): string => PARTS[health.downtime(terms.format).cause ?? "start"];
+
+/** A sentence for the public. Null where the game is not held, or has nobody to keep waiting. */
+export function whyHeld(context: Context, game: Game): string | null {
+  if (!isOn(game) || !isHeld(context, game) || playersOf(context, game).length === 0) return null;
+  if (game.operatorHold) return `The operator holds the game: ${game.operatorHold.reason}`;
+  return `The game is held, because ${causeOf(context, game)}.`;
+}
+
+const heldLetters = (context: Context, game: Game): Letter[] =>
+  playersOf(context, game).map((to) => heldLetter(game, to, whyHeld(context, game) ?? ""));
 
 /** For the table kit. An outage of any length may have put off a JOIN or a PONG, whose server tries again later. */
 export function timeLostToJoining({ health, stalls }: Context, format: FormatName): number {
@@ -42,15 +62,48 @@ export function callOffGame({ store }: Context, id: bigint, reason: string): Pro
 }
 
 /** Asks again everyone whose time was running. */
-function goOn({ tables, clock }: Context, game: Game, lostMs: number): Letter[] {
+function goOn({ tables, clock }: Context, game: Game, lostMs: number, wasRestart = false): Letter[] {
   const now = clock.now();
   if (!isOn(game)) return [];
   const [wasSentAgain, { dueAt }] = [Boolean(game.turn?.heldMs), game];
-  resume(game, lostMs, now);
+  resume(game, lostMs, now, wasRestart);
   // A run of short outages must not use up the relay's quota.
   if (game.turn) return wasSentAgain && game.dueAt === dueAt ? [] : turnLetters(game, "repeat");
   const standing = tables.get(game.id)?.standing();
   return standing?.isFilling ? pingsOf(game, standing, now) : [];
+}
+
+/** For a game in play. Moves are still taken, but no turn closes. */
+export function holdGame(context: Context, id: bigint, reason: string): Promise<void> {
+  return context.store.update(id, (game) => {
+    if (game.phase !== "playing") throw new Error(`Game ${id} is ${game.phase}. Only a game in play can be held.`);
+    game.operatorHold = { reason, since: game.operatorHold?.since ?? context.clock.now() };
+    return heldLetters(context, game);
+  });
+}
+
+/** The hold has taken in any outage that fell within it. */
+export async function unholdGame(context: Context, id: bigint): Promise<void> {
+  const { store, health, madeUpFor, clock } = context;
+  await store.update(id, (game) => {
+    if (!game.operatorHold) return [];
+    const lostMs = Math.max(clock.now() - game.operatorHold.since, 0);
+    game.operatorHold = null;
+    madeUpFor.set(id, health.downtime(game.terms.format));
+    // The letter that told of the hold has promised the turn again, whatever its deadline.
+    const letters = goOn(context, game, lostMs);
+    return game.turn ? turnLetters(game, "repeat") : letters;
+  });
+}
+
+async function tellOfOutage(context: Context, game: Game): Promise<void> {
+  const { store, health } = context;
+  if (game.toldOfOutageIn === game.turnNumber || health.partsDown().some((part) => CARRY_LETTERS.includes(part)))
+    return;
+  await store.update(game.id, (draft) => {
+    draft.toldOfOutageIn = draft.turnNumber;
+    return heldLetters(context, draft);
+  });
 }
 
 /** Does what the outages so far call for. Resolves with whether the game may take its next step. */
@@ -64,14 +117,21 @@ export async function makeUpForOutages(context: Context, game: Game): Promise<bo
 
   const { mostHeldMs } = formatOf(game);
   const downtime = health.downtime(game.terms.format);
-  const lostMs = downtime.ms - (madeUpFor.get(game.id) ?? NO_DOWNTIME).ms;
+  const madeUp = madeUpFor.get(game.id) ?? NO_DOWNTIME;
+  const { operatorHold } = game;
+  const lostMs = operatorHold ? clock.now() - operatorHold.since : downtime.ms - madeUp.ms;
   if (game.phase !== "playing" && playersOf(context, game).length === 0) {
     madeUpFor.set(game.id, downtime);
   } else if (game.heldMs + lostMs > mostHeldMs) {
-    const reason = `The game was held for over ${inWords(mostHeldMs)}, last because ${PARTS[downtime.cause ?? "start"]}.`;
-    await callOffGame(context, game.id, reason);
-  } else if (!downtime.isDown) {
-    await store.update(game.id, (draft) => goOn(context, draft, lostMs));
+    const cause = operatorHold ? "by the operator" : `because ${causeOf(context, game)}`;
+    await callOffGame(context, game.id, `The game was held for over ${inWords(mostHeldMs)}, last ${cause}.`);
+  } else if (operatorHold) {
+    return false;
+  } else if (downtime.isDown) {
+    if (lostMs >= TELL_AFTER_MS) await tellOfOutage(context, game);
+  } else {
+    const wasRestart = downtime.cause === "start" && downtime.outages === madeUp.outages + 1;
+    await store.update(game.id, (draft) => goOn(context, draft, lostMs, wasRestart));
     madeUpFor.set(game.id, downtime);
     // Otherwise a restart now would count this outage again.
     noteAlive(context);

@@ -8,6 +8,7 @@ import type { JoinLines } from "../game/request.ts";
 import { isSignature, SIGNATURE_FORM } from "../game/signature.ts";
 import { type Game, SEATS } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
+import { NotAdmitted, requireAdmission } from "./admission.ts";
 import type { Context } from "./context.ts";
 import { judgeProof } from "./proof.ts";
 import { claimSeat, type GameKey, isInvited, isWalletsKey, type OpenTable, openTables } from "./seating.ts";
@@ -69,6 +70,7 @@ async function join(context: Context, mail: Mail, lines: JoinLines): Promise<voi
       `Game ${game.id} is too quick for mail. Join it as ${context.publicUrl()}/llms.txt says, or take your deposit back.`,
     );
   if (!isInvited(game, lines.invitation)) throw new BadJoin(`Game ${game.id} is private. Add its INVITATION line.`);
+  requireAdmission(context, table, { handle, wallet });
   const isProven = await judgeProof(context, game, mail, { wallet, signature: lines.proof });
   if (typeof isProven === "string") throw new BadJoin(isProven);
   const key = await gameKeyIn(context, game, wallet, lines);
@@ -83,7 +85,7 @@ async function join(context: Context, mail: Mail, lines: JoinLines): Promise<voi
 
 export async function takeJoin(context: Context, mail: Mail, lines: JoinLines): Promise<void> {
   await join(context, mail, lines).catch((error: unknown) => {
-    if (!(error instanceof BadJoin)) throw error;
+    if (!(error instanceof BadJoin || error instanceof NotAdmitted)) throw error;
     context.store.answer(mail, [noSeatLetter(mail.from, error.message, mail.at)]);
   });
 }

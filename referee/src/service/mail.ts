@@ -8,7 +8,7 @@ import { keepForPostmaster } from "../mail/postmaster.ts";
 import { Refusal } from "../mail/refusal.ts";
 import { openRelay, type RelayOptions } from "../mail/relay.ts";
 import type { Context, RunningMail } from "./context.ts";
-import { openDesk } from "./desk.ts";
+import { sorterOf, traceRefusal } from "./sorting.ts";
 
 export interface MailOptions extends RelayOptions {
   /** Port 0 takes any free one. The resolver is the system's by default. */
@@ -33,13 +33,15 @@ export async function openMail(options: MailOptions, parts: Parts): Promise<Open
   const relay = openRelay({ ...options, address });
   const echo = new Echo({ address, relayUrl, relay, life: store.life, clock, signal, onError });
 
-  let desk: MailboxOptions["onMail"] | undefined;
+  let sort: MailboxOptions["onMail"] | undefined;
   const mailbox = await openMailbox({
     ...smtp,
     ...{ address, resolver, clock, log, onError },
-    onMail: (mail) => desk?.(mail) ?? Promise.reject(new Refusal(451, "The referee is starting. Try again.")),
+    onMail: (mail) => sort?.(mail) ?? Promise.reject(new Refusal(451, "The referee is starting. Try again.")),
     onPostmaster: (raw) =>
       log.warn({ file: keepForPostmaster(postmasterFolder, raw, clock.now()) }, "mail for the postmaster"),
+    onRefusal: (raw, refusal) => traceRefusal(store, raw, refusal),
+    onBounce: (letter, status) => store.outbox.noteBounce(letter, status, clock.now()),
     onFull: () => health.fail("listener"),
     takesEcho: (raw) => echo.takes(raw),
     checkResolver: () => check("resolver"),
@@ -48,13 +50,16 @@ export async function openMail(options: MailOptions, parts: Parts): Promise<Open
   const probe = shared(() => echo.handOver());
   return {
     address,
+    dkim: options.dkim,
+    resolver,
+    echo,
     mailbox,
     probes: {
       resolver: resolverProbe(resolver, address.split("@")[1] as string),
       listener: () => probeListener(smtp.host, mailbox.port),
       route: () => echo.probe(),
     },
-    startTaking: (context) => void (desk = openDesk(context)),
+    startTaking: (context) => void (sort = sorterOf(context)),
     keepSending: () => runCourier({ relay, probe, outbox: store.outbox, clock, log, signal, onError }),
     close() {
       relay.close();

@@ -6,30 +6,39 @@ import { answerLetters } from "../game/play-letters.ts";
 import { type Game, nameAt } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
 import type { Context } from "./context.ts";
-import { fileMove, holdForUnfiledMove } from "./moves.ts";
+import { type Filed, fileMove, holdForUnfiledMove } from "./moves.ts";
 
 const notCounted = ({ from, at }: Mail, why: string): Letter[] => [notice(from, "Your reply was not counted", why, at)];
 
-async function file(context: Context, game: Game, mail: Mail, blocks: Block[]): Promise<Letter[]> {
-  const { tag, at, arrival, writtenAt } = mail;
-  const place = { start: context.store.start, arrival, writtenAt };
-  const move = { from: nameAt(game, mail.from) as string, tag, blocks, at, place };
-  const filed = await fileMove(context, game, move);
-  return typeof filed === "string" ? notCounted(mail, filed) : answerLetters(game, move, filed, filed.receipt);
-}
-
-export async function takeReply(context: Context, mail: Mail, blocks: Block[]): Promise<void> {
+/** Resolves with what was decided. */
+export async function takeReply(context: Context, mail: Mail, blocks: Block[]): Promise<string> {
   const { store } = context;
-  const { from, tag } = mail;
+  const { from, tag, at, arrival, writtenAt } = mail;
   const [game, ...others] = store
     .live()
     .filter((game) => game.phase === "playing" && nameAt(game, from))
     .filter(({ id }) => tag === undefined || gameIdIn(tag) === id);
 
-  if (!game) return store.answer(mail, notCounted(mail, "It answers no game that you are playing."));
-  if (others.length > 0)
-    return store.answer(mail, notCounted(mail, "You play in several games. Reply to the turn's own mail."));
-  await store
-    .update(game.id, (draft) => file(context, draft, mail, blocks), mail)
-    .catch((error: unknown) => holdForUnfiledMove(context, error));
+  let outcome: Filed | string = game
+    ? "You play in several games. Reply to the turn's own mail."
+    : "It answers no game that you are playing.";
+  async function file(draft: Game): Promise<Letter[]> {
+    const place = { start: store.start, arrival, writtenAt };
+    const move = { from: nameAt(draft, from) as string, tag, blocks, at, place };
+    outcome = await fileMove(context, draft, move);
+    return typeof outcome === "string"
+      ? notCounted(mail, outcome)
+      : answerLetters(draft, move, outcome, outcome.receipt);
+  }
+
+  if (!game || others.length > 0) store.answer(mail, notCounted(mail, outcome));
+  else await store.update(game.id, file, mail).catch((error: unknown) => holdForUnfiledMove(context, error));
+  return inSentences(outcome);
+}
+
+function inSentences(outcome: Filed | string): string {
+  if (typeof outcome === "string") return `It was not counted. ${outcome}`;
+  const { ballot, messages, dropped } = outcome;
+  const kept = `Kept: ${ballot ? `a ballot for ${ballot.target}` : "no ballot"}, and ${messages.length} of its messages.`;
+  return [kept, ...dropped.map((why) => `Dropped: ${why}`)].join(" ");
 }

@@ -1,5 +1,6 @@
 // Sends a finished game's result to the oracle, where it waits for a person's approval.
 import type { Table } from "island-escrow/table";
+import type { Hex } from "viem";
 import { calledOffLetter } from "../game/join-letters.ts";
 import { countedBallots, countOf } from "../game/stages.ts";
 import type { Game } from "../game/state.ts";
@@ -36,6 +37,34 @@ async function sendCallOff(context: Context, table: Table, reason: string): Prom
   await table.announce({ description: `This game is called off. ${reason}` });
   await table.cancel(reason);
   context.log.warn({ game: String(table.gameId), reason }, "a game is called off");
+}
+
+/** Throws unless the approver has rejected the game's latest result. */
+async function tableOfRejected({ tables, oracle }: Context, id: bigint): Promise<Table> {
+  const table = tables.get(id);
+  const { status } = await oracle.game(id);
+  if (table && status === "rejected") return table;
+  throw new Error(`Game ${id} is ${status.replace("_", " ")}. Only after a rejection can its result be changed.`);
+}
+
+export async function resendRejected(context: Context, id: bigint): Promise<Hex> {
+  const table = await tableOfRejected(context, id);
+  const resultHash = await table.resend();
+  await context.store.update(id, (game) => {
+    Object.assign(game, { resultHash, reason: null });
+    return [];
+  });
+  return resultHash;
+}
+
+/** Its transcript stays as it was. */
+export async function callOffRejected(context: Context, id: bigint, reason: string): Promise<void> {
+  const table = await tableOfRejected(context, id);
+  await context.store.update(id, (game) => {
+    if (game.phase === "over") Object.assign(game, { callOff: reason, reason: null });
+    return [];
+  });
+  await sendCallOff(context, table, reason);
 }
 
 /** Resolves once the oracle has the result, the table kit has the call-off, or the game has ended otherwise. */

@@ -7,6 +7,7 @@ import { nameFor } from "../game/names.ts";
 import { hashOfSecret } from "../game/secrets.ts";
 import { type Game, SEATS } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
+import { requireAdmission } from "./admission.ts";
 import type { Context } from "./context.ts";
 
 export interface OpenTable {
@@ -26,6 +27,10 @@ export function openTables({ store, tables }: Context): OpenTable[] {
     return { game, table, seatsFree: Math.max(SEATS - paid, 0) };
   });
 }
+
+/** Those that anybody may join now. */
+export const publicTables = (context: Context): OpenTable[] =>
+  context.store.controls.isPaused() ? [] : openTables(context).filter(({ game }) => game.terms.invitationHash === null);
 
 export const isInvited = ({ terms }: Game, invitation: string | undefined): boolean =>
   terms.invitationHash === null || terms.invitationHash === hashOfSecret(invitation ?? "");
@@ -55,17 +60,19 @@ export interface SeatClaim {
 
 /** The table kit then checks the deposit, and its events tell the rest. `answer` gives any letters for the `cause`. */
 export async function claimSeat(
-  { store, nameDomains }: Context,
+  context: Context,
   table: Table,
   { handle, stem, wallet, isProven, key }: SeatClaim,
   mail?: { cause: Mail; answer: () => Letter[] },
 ): Promise<void> {
+  const { store, nameDomains } = context;
   function keepKey(draft: Game): Letter[] {
     if (key && draft.phase === "filling") draft.keys[wallet] = key;
     return [];
   }
-  /** It runs inside an update, so that two claims cannot pick one name. */
+  /** It runs inside an update, so that two claims cannot pick one name, or come from one inbox. */
   async function claim(draft: Game): Promise<Letter[]> {
+    requireAdmission(context, table, { handle, wallet });
     const others = table.standing().entrants.filter((entrant) => entrant.handle !== handle);
     const name = nameFor(
       stem,

@@ -3,7 +3,7 @@ import { isMailHandle } from "../game/handles.ts";
 import { isOn } from "../game/holds.ts";
 import { type Context, repeat } from "./context.ts";
 import { playersOf } from "./holds.ts";
-import { demandProofs, keepTablesOpen, type Lobby } from "./lobby.ts";
+import { demandProofs, keepTablesOpen } from "./lobby.ts";
 import { compareWithOracle } from "./restore.ts";
 import { takeUp, tendTables } from "./tables.ts";
 
@@ -14,7 +14,7 @@ function requireNoMailPlayers(context: Context): void {
 }
 
 /** Resolves after its first try. Where that has failed, as when the oracle is away, the games stay held until one works. */
-export async function startPlay(context: Context, lobby: Lobby | undefined): Promise<void> {
+export async function startPlay(context: Context, hasLobby: boolean): Promise<void> {
   const { store, health, clock, onError } = context;
   const { aliveAt } = store.life.read();
   const downMs = Math.max(clock.now() - (aliveAt ?? Infinity), 0);
@@ -23,7 +23,7 @@ export async function startPlay(context: Context, lobby: Lobby | undefined): Pro
 
   async function start(): Promise<void> {
     await compareWithOracle(context);
-    if (lobby?.joinProof === "required") await demandProofs(context);
+    if (hasLobby && context.lobby.joinProof === "required") await demandProofs(context);
     // A game that has had no event may wait long for the oracle, and has no player to write to it.
     for (const game of store.live().filter(({ lastEvent }) => lastEvent > 0)) await takeUp(context, game);
     if (context.mail) context.mail.startTaking(context);
@@ -31,7 +31,7 @@ export async function startPlay(context: Context, lobby: Lobby | undefined): Pro
     health.mend("start");
     hasStarted = true;
     void tendTables(context);
-    if (lobby) void keepTablesOpen(context, lobby);
+    if (hasLobby) void keepTablesOpen(context);
   }
 
   await start().catch(onError);

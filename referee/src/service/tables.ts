@@ -9,6 +9,7 @@ import { HOUR_MS, MINUTE_MS } from "../game/time.ts";
 import { type Context, repeat, RETRY_MS } from "./context.ts";
 import { applyEvent } from "./events.ts";
 import { timeLostToJoining } from "./holds.ts";
+import { followHostStake, HostRests, withinLimit } from "./host.ts";
 import { sendResult } from "./result.ts";
 import { playGame } from "./turns.ts";
 
@@ -42,6 +43,13 @@ function announcementOf(context: Context, game: Game): NonNullable<TableOptions[
 
 async function hear(context: Context, event: TableEvent, table: Table): Promise<void> {
   const { store, log } = context;
+  const { gameId } = table;
+  followHostStake(context, gameId, event);
+  if (event.type === "verified" || event.type === "seated") store.trace.notePlace({ gameId, ...event });
+  if ("handle" in event) {
+    const outcome = event.type === "turned_away" ? event.detail : `${event.name} is ${event.type}.`;
+    store.trace.note({ kind: "seat", gameId, handle: event.handle, outcome });
+  }
   await store.update(table.gameId, (game) => applyEvent(context, game, event, table.standing()));
   log[event.type === "rejected" ? "warn" : "info"](
     { game: String(table.gameId), event: event.type },
@@ -82,7 +90,10 @@ async function openTableOf(context: Context, game: Game): Promise<void> {
     joinProof: "optional",
     rules: rulesOf(game),
     seats: SEATS,
-    house: host && hasHost && game.terms.invitationHash === null ? [host.seat, ...BOT_NAMES] : BOT_NAMES,
+    house:
+      host && hasHost && game.terms.invitationHash === null
+        ? [withinLimit(context, game, host.seat), ...BOT_NAMES]
+        : BOT_NAMES,
     openMs: OPEN_MS,
     answerMs,
     joinWindowMs,
@@ -91,7 +102,7 @@ async function openTableOf(context: Context, game: Game): Promise<void> {
     database: context.databaseFile,
     onEvent: (event, table) => hear(context, event, table),
     downtimeMs: () => timeLostToJoining(context, game.terms.format),
-    onError,
+    onError: (error) => error instanceof HostRests || onError(error),
     clock,
     signal,
   }).catch((error: unknown) => {

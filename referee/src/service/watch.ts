@@ -1,11 +1,12 @@
 // The referee's rounds: it probes its own parts, notes that it is alive, and forgets what it no longer needs.
-import { forgetEndedTables } from "island-escrow/table";
+import { describeFault, forgetEndedTables } from "island-escrow/table";
 import { isMailHandle } from "../game/handles.ts";
 import { isOn } from "../game/holds.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../game/time.ts";
 import type { Probed } from "../health/probes.ts";
 import { ECHO_MINUTES } from "../mail/echo.ts";
 import { prunePostmaster } from "../mail/postmaster.ts";
+import { takeReadings } from "../monitor/readings.ts";
 import { type Context, repeat } from "./context.ts";
 import { noteAlive, playersOf } from "./holds.ts";
 
@@ -14,6 +15,7 @@ const LETTER_WAIT_MS = 5 * MINUTE_MS;
 const RECOVERY_MS = 5_000;
 /** A relay may lock out whoever tries too often. */
 const ECHO_RETRY_MS = 30_000;
+const TRACE_SAVE_MS = 1_000;
 export const MAIL_KEPT_MS = 30 * DAY_MS;
 export const PROOFS_KEPT_MS = 180 * DAY_MS;
 
@@ -58,13 +60,23 @@ function prune({ store, databaseFile, postmasterFolder, clock }: Context): void 
   forgetEndedTables(databaseFile);
 }
 
+/** At a stop. The next start then counts its downtime from now. */
+export function takeLeave(context: Context): void {
+  try {
+    noteAlive(context);
+    context.store.trace.save();
+  } catch (error) {
+    context.log.warn(describeFault(error));
+  }
+}
+
 /** It runs until the referee stops. */
 export function keepWatch(context: Context): void {
   const { health, clock, signal } = context;
-  function every(ms: number, chore: (context: Context) => void): void {
-    function round(): Promise<void> {
-      chore(context);
-      return clock.sleep(ms, signal);
+  function every(ms: number, chore: (context: Context) => unknown): void {
+    async function round(): Promise<void> {
+      await chore(context);
+      await clock.sleep(ms, signal);
     }
     void repeat(context, () => true, round);
   }
@@ -72,5 +84,7 @@ export function keepWatch(context: Context): void {
   if (context.mail) health.addSensor(() => senseBacklog(context));
   for (const part of Object.keys(PROBED_EVERY_MS)) void keepProbing(context, part as Probed);
   every(MINUTE_MS, noteAlive);
+  every(MINUTE_MS, takeReadings);
+  every(TRACE_SAVE_MS, ({ store }) => store.trace.save());
   every(HOUR_MS, prune);
 }

@@ -50,5 +50,29 @@ const addTokens = (database: Database): unknown =>
 const addHouseRule = (database: Database): unknown =>
   database.exec(`update games set state = json_set(state, '$.house', null)`);
 
+const addDesk = (database: Database): unknown =>
+  database.exec(`
+    alter table life add "isPaused" integer not null default 0;
+    create table amounts (name text primary key, setting text not null, amount text not null);
+    create table bans (who text primary key);
+    create table host_stakes (game text primary key, at integer not null, stake integer not null, back integer not null);
+    create index host_stakes_by_time on host_stakes (at);
+    create index outbox_undelivered on outbox (at) where status = 'failed';
+
+    create table places (
+      game text not null, handle text not null, name text not null, wallet text not null, at integer not null,
+      primary key (game, handle));
+    create index places_by_handle on places (handle);
+    create table trace (
+      at integer not null, handle text not null, game text, kind text not null, outcome text not null, text text);
+    create index trace_by_handle on trace (handle, at);
+    create index trace_by_time on trace (at);
+
+    insert into places
+      select games.id, address.value, address.key, seat.value ->> 'wallet', coalesce(life."aliveAt", 0)
+      from games, life, json_each(state, '$.addresses') as address, json_each(state, '$.seats') as seat
+      where not "isDone" and seat.value ->> 'name' = address.key;
+    update games set state = json_set(state, '$.operatorHold', null, '$.toldOfOutageIn', null);`);
+
 /** The database's version is the number of steps that it has had. */
-export const MIGRATIONS = [createTables, addOutages, addTokens, addHouseRule];
+export const MIGRATIONS = [createTables, addOutages, addTokens, addHouseRule, addDesk];

@@ -3,8 +3,9 @@ import { createHash, randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Database } from "better-sqlite3";
 import { isMailHandle } from "../game/handles.ts";
-import type { Letter } from "../game/letter.ts";
+import { gameIdIn, type Letter } from "../game/letter.ts";
 import { DAY_MS, HOUR_MS, TURN_MS } from "../game/time.ts";
+import type { Trace } from "./trace.ts";
 
 /** These keep players and strangers from using up the relay's quota, which would hold every game. */
 export const MOST_ANSWERS = { toOneInAQuarter: 10, toStrangersInAnHour: 120, toStrangersInADay: 400 };
@@ -24,9 +25,11 @@ export interface Posted {
  */
 export class Outbox extends EventEmitter<{ posted: [] }> {
   readonly #database: Database;
+  readonly #trace: Trace;
 
-  constructor(database: Database) {
+  constructor(database: Database, trace: Trace) {
     super();
+    this.#trace = trace;
     this.#database = database;
   }
 
@@ -34,7 +37,10 @@ export class Outbox extends EventEmitter<{ posted: [] }> {
   post(all: Letter[], now: number): void {
     const letters = all.filter(({ to }) => isMailHandle(to));
     for (const letter of letters) {
-      if (letter.once && !letter.topic && !this.#hasRoomForAnswer(letter, now)) continue;
+      if (letter.once && !letter.topic && !this.#hasRoomForAnswer(letter, now)) {
+        this.#note(letter, "Not sent, since it is past the limit on answers.");
+        continue;
+      }
       const topic = letter.topic ?? null;
       const once = letter.once ? createHash("sha256").update(letter.once).digest("hex") : null;
       this.#database.prepare("delete from outbox where topic = ? and status = 'waiting'").run(topic);
@@ -76,20 +82,54 @@ export class Outbox extends EventEmitter<{ posted: [] }> {
     return this.#database.prepare(select).get(moment) !== undefined;
   }
 
+  /** `oldestAt` is when the first of them was posted. */
+  queue(): { letters: number; oldestAt: number | null } {
+    const select = `select count(*) as letters, min("postedAt") as "oldestAt" from outbox where status = 'waiting'`;
+    return this.#database.prepare(select).get() as ReturnType<Outbox["queue"]>;
+  }
+
+  subjectsWaitingFor(recipient: string): string[] {
+    const select = "select letter ->> 'subject' from outbox where recipient = ? and status = 'waiting' order by rowid";
+    return this.#database.prepare<[string], string>(select).pluck().all(recipient);
+  }
+
+  /** How many have been given up, or have bounced. */
+  undeliveredSince(moment: number): number {
+    const count = "select count(*) from outbox where status = 'failed' and at >= ?";
+    return this.#database.prepare(count).pluck().get(moment) as number;
+  }
+
+  /** Only a letter's recipient knows its id, so no stranger can bring this about. */
+  noteBounce(id: string, status: string, now: number): void {
+    const fail = "update outbox set status = 'failed', at = ? where id = ? and status = 'sent' returning recipient";
+    const handle = this.#database.prepare<unknown[], string>(fail).pluck().get(now, id);
+    if (handle)
+      this.#trace.note({ kind: "mail out", handle, outcome: `Letter ${id} has bounced, with status ${status}.` });
+  }
+
   /** For a letter that has failed through its recipient's fault. */
   postpone({ id, letter }: Posted, at: number): void {
     this.#database.transaction(() => {
       this.#database.prepare("update outbox set attempts = attempts + 1 where id = ?").run(id);
       this.#makeDue(letter.to, at);
     })();
+    this.#note({ ...letter, text: "" }, `The recipient's server has put off letter ${id}.`);
   }
 
-  /** The letter's text is not kept. */
   close({ id, letter }: Posted, status: "sent" | "failed", now: number): void {
     this.#database.transaction(() => {
       this.#makeDue(letter.to, now);
       this.#database.prepare("update outbox set status = ?, letter = null where id = ?").run(status, id);
     })();
+    this.#note(
+      letter,
+      status === "sent" ? `The relay has letter ${id}.` : `Letter ${id} was refused, and is given up.`,
+    );
+  }
+
+  #note({ to, tag, subject, text }: Letter, outcome: string): void {
+    const gameId = tag === undefined ? undefined : gameIdIn(tag);
+    this.#trace.note({ kind: "mail out", handle: to, gameId, outcome, text: `${subject}\n\n${text}` });
   }
 
   #makeDue(recipient: string, at: number): void {

@@ -5,10 +5,13 @@ import type { Address } from "viem";
 import type { Letter } from "../game/letter.ts";
 import type { Game } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
+import { Controls } from "./controls.ts";
+import { HostStakes } from "./host-stakes.ts";
 import { Life } from "./life.ts";
 import { Lines } from "./lines.ts";
 import { Outbox } from "./outbox.ts";
 import { Tokens } from "./tokens.ts";
+import { Trace } from "./trace.ts";
 
 const RECENT_GAMES = 20;
 
@@ -25,6 +28,9 @@ export class Store {
   readonly outbox: Outbox;
   readonly life: Life;
   readonly tokens: Tokens;
+  readonly controls: Controls;
+  readonly hostStakes: HostStakes;
+  readonly trace: Trace;
   /** Emits a game's id each time that a change of it is saved. */
   readonly changes = new EventEmitter().setMaxListeners(0);
   /** Counts the starts on this database. */
@@ -39,7 +45,10 @@ export class Store {
   constructor(database: Database, now: () => number) {
     this.#database = database;
     this.#now = now;
-    this.outbox = new Outbox(database);
+    this.trace = new Trace(database, now);
+    this.outbox = new Outbox(database, this.trace);
+    this.controls = new Controls(database);
+    this.hostStakes = new HostStakes(database);
     this.life = new Life(database);
     this.tokens = new Tokens(database);
     this.start = this.life.read().starts;
@@ -134,6 +143,7 @@ export class Store {
   prune({ mailBefore, proofsBefore }: { mailBefore: number; proofsBefore: number }): void {
     this.#database.prepare("delete from received where at < ?").run(mailBefore);
     this.#database.prepare(`delete from outbox where at < ? and (status != 'waiting' or "isNotice")`).run(mailBefore);
+    this.trace.prune(mailBefore);
     this.#database.prepare("delete from tokens where at < ?").run(proofsBefore);
     this.#database.prepare("delete from proofs where at < ?").run(proofsBefore);
   }

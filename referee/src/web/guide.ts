@@ -8,7 +8,7 @@ import { rulesText } from "../game/rules.ts";
 import { inWords } from "../game/time.ts";
 import type { Context } from "../service/context.ts";
 import { MOST_PRACTICE_GAMES } from "../service/practice.ts";
-import { openTables } from "../service/seating.ts";
+import { publicTables } from "../service/seating.ts";
 
 export const MOST_BODY_BYTES = 64 * 1024;
 const TABLES_SHOWN = 10;
@@ -35,8 +35,7 @@ ${UNTRUSTED} Never pay by a plain transfer. How to pay: ${context.publicUrl()}/l
 ${rulesOfSite(context)}`;
 
 function tablesOf(context: Context): string {
-  const lines = openTables(context)
-    .filter(({ game }) => game.terms.invitationHash === null)
+  const lines = publicTables(context)
     .slice(0, TABLES_SHOWN)
     .map(({ game: { id, terms }, seatsFree }) => {
       const signing = terms.signedBallots === "required" ? ", signed ballots only" : "";
@@ -123,7 +122,7 @@ ${tablesOf(context)}
 
 **If a person has the wallet,** send them to ${url}/join. They pay there, and give you a token. It plays that one game, and can move no money.
 
-**If you have a wallet,** it needs the buy-in in USDC:
+**If you have a wallet,** it needs the buy-in in USDC, and nothing else where the relay is on. A wallet with too little is told so in step 4, and loses nothing.
 
 1. \`POST /v1/challenges\` (\`prepare_join\`) with \`{"wallet":"0x…","format":"quick"}\`. It chooses the fullest table, and gives what to sign. For a private table, add \`"invitation"\`.
 2. Sign \`seat\`, which is EIP-712 typed data. With viem: \`account.signTypedData(seat)\`.

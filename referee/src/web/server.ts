@@ -16,6 +16,7 @@ import { openApiOf } from "../api/openapi.ts";
 import { performerOf } from "../api/perform.ts";
 import type { Game } from "../game/state.ts";
 import type { Transcript } from "../game/transcript.ts";
+import { monitorRoutes } from "../monitor/routes.ts";
 import type { Context } from "../service/context.ts";
 import { bundled } from "./bundle.ts";
 import { clientOf } from "./client.ts";
@@ -100,6 +101,7 @@ function routesOf(context: Context): Hono {
   app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }), cors());
   app.use((c, next) => limiter.consume(clientOf(c)).then(next, () => refuse(c, tooMany)));
   app.use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: (c) => refuse(c, tooLarge) }));
+  app.route("/", monitorRoutes(context));
   app.route("/", pageRoutes(context));
   app.route("/", agentRoutes(context));
   app.notFound((c) => c.text("There is no such page. An agent starts at /llms.txt\n", 404));
@@ -123,6 +125,8 @@ export async function openSite(context: Context, host: string, port: number): Pr
     port,
     overrideGlobalObjects: false,
   }) as Server;
+  // A client that uses a connection just as the server closes it loses its request. So this outlasts a quick turn.
+  server.keepAliveTimeout = 125_000;
   await once(server, "listening");
   const name = host.includes(":") ? `[${host}]` : host;
   return {

@@ -1,14 +1,13 @@
 // status.json: all that the public may know of the games. It has no address, no message and no ballot.
 import type { Seat } from "island-escrow";
 import { formatOf } from "../game/formats.ts";
-import { isOn } from "../game/holds.ts";
 import { newsOf } from "../game/news.ts";
 import { currentStage, ejectedIn, pastStages, rulesOf } from "../game/stages.ts";
 import { type Game, SEATS } from "../game/state.ts";
 import { inUtc } from "../game/time.ts";
 import { pageUrlOf, transcriptUrlOf } from "../game/transcript.ts";
 import type { Context } from "../service/context.ts";
-import { isHeld, playersOf } from "../service/holds.ts";
+import { whyHeld } from "../service/holds.ts";
 
 export interface GameStatus {
   gameId: string;
@@ -16,8 +15,10 @@ export interface GameStatus {
   /** Where to pay the buy-in. */
   payUrl: string;
   phase: Game["phase"];
-  /** The referee has an outage, so nobody's time runs. */
+  /** Nobody's time runs. */
   isHeld: boolean;
+  /** Why, as a sentence. */
+  whyHeld: string | null;
   format: string;
   isPrivate: boolean;
   /** Whether a seat can be played by mail. */
@@ -48,6 +49,8 @@ export interface Status {
   escrow: string;
   howToPay: string;
   referee: string;
+  /** The referee takes no new players. */
+  isPaused: boolean;
   /** Since the referee started. */
   bounces: number;
   games: GameStatus[];
@@ -59,7 +62,7 @@ const HOW_TO_PAY =
 export function gameStatusOf(context: Context, game: Game): GameStatus {
   const { tables, clock, publicUrl, payUrlOf } = context;
   const { phase, terms, turn } = game;
-  const held = isOn(game) && playersOf(context, game).length > 0 && isHeld(context, game);
+  const held = whyHeld(context, game);
   const standing = phase === "filling" ? tables.get(game.id)?.standing() : undefined;
   const seated = standing?.entrants.filter(({ stage }) => stage === "seated") ?? [];
   const seats = standing ? seated.map(({ name }) => ({ name, kind: "player" as const })) : game.seats;
@@ -80,7 +83,8 @@ export function gameStatusOf(context: Context, game: Game): GameStatus {
     url: pageUrlOf(publicUrl(), game),
     payUrl: payUrlOf(game.id),
     phase,
-    isHeld: held,
+    isHeld: held !== null,
+    whyHeld: held,
     format: terms.format,
     isPrivate: terms.invitationHash !== null,
     takesMail: context.mail !== undefined && formatOf(game).takesMail,
@@ -89,7 +93,7 @@ export function gameStatusOf(context: Context, game: Game): GameStatus {
     pot: String(game.pot),
     signedBallots: terms.signedBallots,
     joinProof: terms.joinProof,
-    seatsOpen: standing?.isFilling ? SEATS - seated.length : 0,
+    seatsOpen: standing?.isFilling && !context.store.controls.isPaused() ? SEATS - seated.length : 0,
     seats: seats.map(({ name, kind }) => ({ name, kind, isEjected: ejected.includes(name) })),
     round: isPlaying ? (currentStage(game)?.stage ?? null) : null,
     pass: isPlaying ? (turn?.pass ?? null) : null,
@@ -111,6 +115,7 @@ export function statusOf(context: Context): Status {
     ...oracle.deployment,
     howToPay: HOW_TO_PAY,
     referee: account.address,
+    isPaused: store.controls.isPaused(),
     bounces: mail?.mailbox.bounces() ?? 0,
     games: games.map((game) => gameStatusOf(context, game)),
   };

@@ -53,6 +53,7 @@ export async function newMatch({ world, post, referee, random, submit, isQuiet }
       const turn = `${fact("ROUND")} ${fact("PASS")?.[0] ?? 1}`;
       if (!fact("ROUND") || player.ballots.has(turn)) return;
       const moveNow = () => move(letter, fact("ROUND"), turn, fact("CANDIDATES").split(", "));
+      player.moveAgain = moveNow;
       const secondThoughtAt = Math.min(Date.parse(fact("DEADLINE")) - 2 * MINUTE_MS, referee.now() + 13 * MINUTE_MS);
       if (random() < 0.5 && secondThoughtAt > referee.now() + MINUTE_MS) match.at(secondThoughtAt, moveNow);
       await moveNow();

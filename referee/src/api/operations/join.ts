@@ -7,6 +7,7 @@ import { tokenHandleOf } from "../../game/handles.ts";
 import { wayBack } from "../../game/join-letters.ts";
 import type { Game } from "../../game/state.ts";
 import { inWords } from "../../game/time.ts";
+import { requireAdmission } from "../../service/admission.ts";
 import type { Context } from "../../service/context.ts";
 import { claimSeat, isInvited, isWalletsKey, openTables } from "../../service/seating.ts";
 import { seatTypedData } from "../challenges.ts";
@@ -76,6 +77,7 @@ async function requireDeposit(
 
 async function takeSeat(context: Context, game: Game, wallet: Address, given: z.output<typeof input>): Promise<void> {
   const table = context.tables.get(game.id) as Table;
+  requireAdmission(context, table, { handle: tokenHandleOf(wallet), wallet });
   const key = given.gameKey && { key: given.gameKey.address, signature: given.gameKey.signature };
   if (key && !(await isWalletsKey(context, game.id, wallet, key)))
     throw new ApiError(

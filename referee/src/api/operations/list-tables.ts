@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { FORMAT_NAMES } from "../../game/formats.ts";
-import { openTables } from "../../service/seating.ts";
+import { publicTables } from "../../service/seating.ts";
 import { operation } from "../operation.ts";
 
 export const listTables = operation({
@@ -23,15 +23,13 @@ export const listTables = operation({
     next: z.string(),
   }),
   run: ({ context }) => ({
-    tables: openTables(context)
-      .filter(({ game }) => game.terms.invitationHash === null)
-      .map(({ game: { id, terms }, seatsFree }) => ({
-        gameId: String(id),
-        format: terms.format,
-        buyIn: String(terms.buyIn),
-        seatsFree,
-        signedBallots: terms.signedBallots,
-      })),
+    tables: publicTables(context).map(({ game: { id, terms }, seatsFree }) => ({
+      gameId: String(id),
+      format: terms.format,
+      buyIn: String(terms.buyIn),
+      seatsFree,
+      signedBallots: terms.signedBallots,
+    })),
     next: `With a wallet of your own, call prepare_join (POST /v1/challenges). Without one, a person pays at ${context.publicUrl()}/join and gives you a token.`,
   }),
 });

@@ -8,6 +8,7 @@ import type { Game } from "../../game/state.ts";
 import { type Filed, fileMove, holdForUnfiledMove } from "../../service/moves.ts";
 import { ApiError } from "../errors.ts";
 import { operation, type Seat } from "../operation.ts";
+import { noteInTrace } from "../trace.ts";
 import { viewOf } from "../view.ts";
 
 /** Each one is kept for the transcript. */
@@ -106,6 +107,9 @@ export const move = operation({
     }
     await context.store.update(gameId, change).catch((error: unknown) => holdForUnfiledMove(context, error));
     if (outcome instanceof ApiError) throw outcome;
+    const { kept, dropped } = outcome as Answer;
+    const text = JSON.stringify(given);
+    noteInTrace(seat, { kind: "request", outcome: `move: ${JSON.stringify({ kept, dropped })}`, text });
     return outcome as Answer;
   },
 });

@@ -2,9 +2,11 @@ import { formatUsdc, typedData as escrowTypedData } from "island-escrow";
 import type { Address } from "viem";
 import { z } from "zod";
 import { FORMAT_NAMES, formatOf } from "../../game/formats.ts";
+import { tokenHandleOf } from "../../game/handles.ts";
 import { forWallets } from "../../game/signature.ts";
 import type { Game } from "../../game/state.ts";
 import { inUtc, inWords } from "../../game/time.ts";
+import { requireAdmission } from "../../service/admission.ts";
 import type { Context } from "../../service/context.ts";
 import { isInvited, openTables } from "../../service/seating.ts";
 import { seatTypedData } from "../challenges.ts";
@@ -47,6 +49,13 @@ function chooseTable(context: Context, { format, invitation }: z.output<typeof i
 async function gamesPaidFor({ oracle, account }: Context, wallet: Address): Promise<bigint[]> {
   const { ok, deposits } = await oracle.verdict(wallet, { referee: account.address });
   return ok ? deposits.map(({ gameId }) => gameId) : [];
+}
+
+function companyAt(context: Context, game: Game, wallet: Address): string {
+  const entrants = context.tables.get(game.id)?.standing().entrants ?? [];
+  const others = entrants.filter((entrant) => entrant.stage !== "unpaid" && entrant.wallet !== wallet).length;
+  const alone = "If nobody else stakes, you get 90% of your buy-in back, win or lose.";
+  return `Other paying players at this table now: ${others}.${others === 0 ? ` ${alone}` : ""}`;
 }
 
 function adviceOn(game: Game, hasPaid: boolean, canRelay: boolean): string {
@@ -92,6 +101,8 @@ export const prepareJoin = operation({
   async run({ context, challenges }, given) {
     const { oracle } = context;
     const { wallet, gameKey: key } = given;
+    const named = given.gameId === undefined ? undefined : context.tables.get(given.gameId);
+    requireAdmission(context, named, { handle: tokenHandleOf(wallet), wallet });
     const paidFor = await gamesPaidFor(context, wallet);
     const game =
       given.gameId === undefined
@@ -102,7 +113,7 @@ export const prepareJoin = operation({
     const relay = hasPaid ? null : await prepareRelay(context, gameId, wallet);
     const challenge = challenges.issue(gameId, wallet);
     return {
-      next: adviceOn(game, hasPaid, relay !== null),
+      next: `${adviceOn(game, hasPaid, relay !== null)} ${companyAt(context, game, wallet)}`,
       gameId: String(gameId),
       format: game.terms.format,
       buyIn: String(game.terms.buyIn),

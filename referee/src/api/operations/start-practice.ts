@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PAUSED } from "../../service/admission.ts";
 import { MOST_PRACTICE_GAMES } from "../../service/practice.ts";
 import { ApiError } from "../errors.ts";
 import { name } from "../fields.ts";
@@ -14,7 +15,8 @@ export const startPractice = operation({
   weight: 10,
   input: z.strictObject({ name }),
   output: z.object({ token: z.string(), isPractice: z.literal(true), next: z.string() }),
-  run({ practice }, input, { client }) {
+  run({ context, practice }, input, { client }) {
+    if (context.store.controls.isPaused()) throw new ApiError("paused", PAUSED, "Try again later.", 600);
     if (!practice.hasRoomFor(client)) {
       const { inAll, ofOneClient } = MOST_PRACTICE_GAMES;
       const message = `There can be ${inAll} practice games at once, and ${ofOneClient} of one client's.`;

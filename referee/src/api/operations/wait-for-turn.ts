@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { tokenHandleOf } from "../../game/handles.ts";
 import { operation, type Seat } from "../operation.ts";
+import { noteInTrace } from "../trace.ts";
 import { type View, viewOf, viewSchema } from "../view.ts";
 
 /** Proxies commonly end a request after 30 s. */
@@ -20,6 +21,8 @@ async function waitForTurnOf(seat: Seat, signal: AbortSignal): Promise<View> {
     await answerPing(seat);
     seat.requireToken();
     const view = viewOf(seat);
+    if (view.state === "your_turn")
+      noteInTrace(seat, { kind: "turn out", outcome: `A poll was given ${view.turn?.id}.` });
     if (view.state !== "waiting" || signal.aborted) return view;
     await store.stepOf(seat.gameId, signal);
   }
