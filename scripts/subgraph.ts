@@ -7,7 +7,7 @@ import { type DeploymentRecord, deploymentRecordSchema } from "../oracle/protoco
 import { decode } from "../oracle/protocol/fields.ts";
 import { escrowAbi } from "../oracle/protocol/generated/escrow.ts";
 import { NETWORKS } from "../oracle/rpc/networks.ts";
-import { readJson } from "../oracle/settings/files.ts";
+import { readJson } from "../oracle/settings/json-files.ts";
 
 /** The Graph calls them by the same names. */
 const GRAPH_NETWORKS = ["base", "base-sepolia"] as const;

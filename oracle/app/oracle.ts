@@ -1,7 +1,7 @@
 // Wires the parts into a running oracle.
 import { setMaxListeners } from "node:events";
 import { type Logger, pino } from "pino";
-import { type Address, getAddress, type LocalAccount, parseEther, parseGwei } from "viem";
+import { type Address, getAddress, type LocalAccount } from "viem";
 import { readSetup } from "../escrow/contract.ts";
 import { requireUsdc } from "../escrow/usdc/token.ts";
 import { raiseAlert, runNotifier } from "../feed/notifier.ts";
@@ -12,7 +12,6 @@ import { createServer } from "../http/server.ts";
 import { Indexer } from "../indexer/indexer.ts";
 import { warnOfProviders } from "../monitor/providers.ts";
 import { Watch } from "../monitor/watch.ts";
-import { parseUsdc } from "../protocol/amounts.ts";
 import { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 import { connect } from "../rpc/connection.ts";
 import type { Network } from "../rpc/networks.ts";
@@ -21,6 +20,7 @@ import { Sender } from "../sender/sender.ts";
 import type { Service } from "../service/context.ts";
 import { WATCHED_MS } from "../service/games.ts";
 import { openStore } from "../store/store.ts";
+import { DEFAULTS } from "./defaults.ts";
 
 export interface OracleOptions {
   /** The network that the URLs must serve. Without it, they say which. */
@@ -53,10 +53,17 @@ export interface OracleOptions {
   lowGas?: bigint;
   /** Requests a minute for one client. 0 turns the limit off. */
   rateLimit?: number;
+  /** A secret. A client that shows it, such as your own referee, has no limit on its requests or its streams. */
+  rateLimitPass?: string;
   /** How many reverse proxies stand in front. A client's address is read from X-Forwarded-For, that far back. */
   trustProxy?: number;
   /** Relays deposits at the operator's cost, up to so many for one game and in 24 hours. */
   relay?: { perGame?: number; perDay?: number };
+  /**
+   * For a machine that also holds a referee's key, and so must not get to show the approver what to sign. The oracle then
+   * serves no approval page, and its notices lead to the approver's own machine.
+   */
+  approveElsewhere?: boolean;
   /** What paces the index, the sender and the watch. A test can hurry it. */
   clock?: Clock;
   log?: Logger;
@@ -70,23 +77,9 @@ export interface Oracle {
   stop: () => Promise<void>;
 }
 
-export const DEFAULTS = {
-  database: "island-escrow.sqlite",
-  host: "127.0.0.1",
-  port: 8787,
-  minBuyIn: parseUsdc("0.01"),
-  maxBuyIn: parseUsdc("1000"),
-  maxFeePerGas: parseGwei("100"),
-  maxInFlight: 256,
-  lowGas: parseEther("0.001"),
-  rateLimit: 600,
-  relayPerGame: 64,
-  relayPerDay: 1_000,
-};
-
 /** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
 export async function startOracle(options: OracleOptions): Promise<Oracle> {
-  const { clock = SYSTEM_CLOCK, log = pino() } = options;
+  const { approveElsewhere = false, clock = SYSTEM_CLOCK, log = pino() } = options;
   const receivers = receiversOf(options.webhook, options.webhooks);
   // viem leaves a custom account's address as it was typed, and addresses are compared in their checksummed form.
   const operator = options.operator && { ...options.operator, address: getAddress(options.operator.address) };
@@ -118,7 +111,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, maxInFlight, clock, log }, indexer, signal);
   const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
   const beatMs = Math.min(chain.network.pollMs, 1_000);
-  const notifier = receivers.length > 0 ? { deployment, store, log, receivers, publicUrl, beatMs } : undefined;
+  const notifier = receivers.length > 0 ? { deployment, store, log, receivers, publicUrl, approveElsewhere, beatMs } : undefined;
   const events = new EventStream({ store, log, onWatched: () => indexer.nudge(WATCHED_MS) });
   indexer.on("synced", (_, changed) => changed && events.wake());
   const service: Service = {
@@ -132,6 +125,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
       perDay: options.relay.perDay ?? DEFAULTS.relayPerDay,
     },
     publicUrl,
+    approveElsewhere,
     chain,
     store,
     indexer,
@@ -150,6 +144,7 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
   const server = createServer(service, {
     watch,
     rateLimit: options.rateLimit ?? DEFAULTS.rateLimit,
+    rateLimitPass: options.rateLimitPass,
     trustProxy: options.trustProxy ?? 0,
     mcpOrigins: options.mcpOrigins ?? [],
   });

@@ -3,7 +3,7 @@ import { createOracleClient } from "../client/oracle.ts";
 import { verifyVoteReceipt } from "../client/votes.ts";
 import { decode } from "../protocol/fields.ts";
 import { voteReceiptSchema } from "../protocol/votes.ts";
-import { readJson } from "../settings/files.ts";
+import { readJson } from "../settings/json-files.ts";
 import { CHAIN_NEEDS, need } from "../settings/needs.ts";
 import { command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { report, table } from "./terminal.ts";

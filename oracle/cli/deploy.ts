@@ -25,6 +25,7 @@ type DeployFlags = Flags<{
   testSignature?: boolean;
   record?: string;
   yes?: boolean;
+  quiet?: boolean;
 }>;
 
 export const DEPLOY_SETTINGS: Use[] = [
@@ -56,6 +57,7 @@ export const deploy = command(
   .addOption(signatureOption())
   .addOption(recordOption())
   .option("--yes", "spend on Base mainnet without asking")
+  .option("--quiet", "print no settings at the end, for a program that reads the record")
   .addOption(jsonOption())
   .action(async (flags: DeployFlags) => {
     const settings = settingsOf(flags);
@@ -90,6 +92,7 @@ export const deploy = command(
       onProgress: note,
     });
 
+    if (flags.quiet) return;
     const next = chain.network.explorer ? "verify and doctor" : "doctor";
     note(`The record is ${file.path}. Next, run ${next}.`, "The settings for serve:");
     report(flags, fullRecordSchema.encode(record), [

@@ -4,7 +4,8 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { decode } from "../protocol/fields.ts";
 import { Problem } from "../protocol/problems.ts";
-import { readJsonFile, UsageError } from "../settings/files.ts";
+import { UsageError } from "../settings/files.ts";
+import { readJsonFile } from "../settings/json-files.ts";
 
 export interface JsonFile<Value> {
   read(): Value;

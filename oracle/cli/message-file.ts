@@ -2,7 +2,8 @@
 import * as z from "zod";
 import { decode, uint256 } from "../protocol/fields.ts";
 import { messageSchemas } from "../protocol/messages.ts";
-import { readJson, UsageError } from "../settings/files.ts";
+import { UsageError } from "../settings/files.ts";
+import { readJson } from "../settings/json-files.ts";
 import { hashIn } from "./hashes.ts";
 
 export interface MessageFile {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { DEFAULTS } from "../app/oracle.ts";
+import { DEFAULTS } from "../app/defaults.ts";
 import { databaseOf } from "../settings/database.ts";
 import { UsageError } from "../settings/files.ts";
 import { moveToPostgres } from "../store/move/move.ts";

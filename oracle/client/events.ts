@@ -3,7 +3,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { Address } from "viem";
 import { HEARTBEAT_MS, type StreamEvent, streamEventSchema } from "../protocol/events.ts";
 import { sleep } from "../protocol/time.ts";
-import { addressOf, faultOf, type OracleClientOptions, PassingFault, PATIENCE_MS, queryString } from "./request.ts";
+import { addressOf, faultOf, headersOf, type OracleClientOptions, PassingFault, PATIENCE_MS, queryString } from "./request.ts";
 
 export interface EventQuery {
   gameId?: bigint;
@@ -45,7 +45,8 @@ export async function* streamEvents(options: OracleClientOptions, query: EventQu
 }
 
 /** The frames of one connection. It ends only by throwing. */
-async function* readFrames({ url }: OracleClientOptions, { signal, ...query }: EventQuery): AsyncGenerator<Frame> {
+async function* readFrames(options: OracleClientOptions, { signal, ...query }: EventQuery): AsyncGenerator<Frame> {
+  const { url } = options;
   const connection = new AbortController();
   const hangUp = (): void => connection.abort();
 
@@ -59,7 +60,7 @@ async function* readFrames({ url }: OracleClientOptions, { signal, ...query }: E
   signal?.addEventListener("abort", hangUp);
   try {
     const response = await inTime(
-      fetch(addressOf(url, `/v1/events${queryString(query)}`), { signal: connection.signal }),
+      fetch(addressOf(url, `/v1/events${queryString(query)}`), { headers: headersOf(options), signal: connection.signal }),
     );
     const isStream = response?.ok && response.headers.get("content-type")?.startsWith("text/event-stream");
     if (!isStream || !response.body) throw faultOf(url, response, response && (await inTime(response.json())));

@@ -8,7 +8,14 @@ export interface OracleClientOptions {
   url: string;
   /** How long to keep trying while the oracle is down, busy or cut off from the chain. 15 seconds by default. */
   patienceMs?: number;
+  /** The oracle's ISLAND_RATE_LIMIT_PASS, which lifts its limits on one client. */
+  rateLimitPass?: string | undefined;
 }
+
+export const PASS_HEADER = "x-rate-limit-pass";
+
+export const headersOf = ({ rateLimitPass }: OracleClientOptions): Record<string, string> =>
+  rateLimitPass ? { [PASS_HEADER]: rateLimitPass } : {};
 
 export const PATIENCE_MS = 15_000;
 const REQUEST_TIMEOUT_MS = 20_000;
@@ -38,16 +45,19 @@ export class PassingFault extends Error {
 
 /** One request, a POST where it has a body. Every request is safe to repeat, so passing faults are waited out. */
 export async function request<Answer extends z.ZodType>(
-  { url, patienceMs = PATIENCE_MS }: OracleClientOptions,
+  options: OracleClientOptions,
   path: string,
   answer: Answer,
   body?: object,
 ): Promise<z.output<Answer>> {
+  const { url, patienceMs = PATIENCE_MS } = options;
+  const headers = headersOf(options);
   const giveUpAt = Date.now() + patienceMs;
-  const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const post = body && { method: "POST", headers: { ...headers, "content-type": "application/json" }, body: JSON.stringify(body) };
 
   async function send(): Promise<z.output<Answer>> {
     const response = await fetch(addressOf(url, path), {
+      headers,
       ...post,
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
     }).catch(() => undefined);

@@ -1,6 +1,6 @@
 // The checks of what this machine holds: its settings, its key, that key's gas, and its database.
 import { type Address, formatEther, formatGwei } from "viem";
-import { DEFAULTS } from "../app/oracle.ts";
+import { DEFAULTS } from "../app/defaults.ts";
 import { type Check, check, count, skipped } from "../audit/check.ts";
 import type { EscrowSetup } from "../escrow/contract.ts";
 import type { Deployment } from "../protocol/typed-data.ts";

@@ -20,6 +20,8 @@ export interface NotifierContext extends Omit<CourierContext, "webhook"> {
   deployment: Deployment;
   /** Where people reach the oracle. */
   publicUrl: () => string;
+  /** Whether the oracle serves no approval page. */
+  approveElsewhere: boolean;
 }
 
 export async function runNotifier(context: NotifierContext, signal: AbortSignal): Promise<void> {
@@ -80,15 +82,32 @@ async function queueNews(context: NotifierContext): Promise<void> {
   });
 }
 
-async function queue({ deployment, publicUrl, receivers }: NotifierContext, db: Db, notice: Notice): Promise<void> {
+/** By a notice's code, the command with which the approver answers it. A game's id follows it. */
+const APPROVER_COMMANDS: Record<string, string> = {
+  awaiting_approval: "approve",
+  approval_waiting: "approve",
+  return_waiting: "approve-return",
+};
+
+/** A notice's words, and the page that it links to. */
+function tell({ publicUrl, approveElsewhere }: NotifierContext, { code, text, gameId }: Notice): { text: string; url: string } {
+  const ofGame = gameId === undefined ? "" : `/${gameId}`;
+  if (!approveElsewhere) return { text: printable(text), url: `${publicUrl()}/approve${ofGame}` };
+  const command = APPROVER_COMMANDS[code];
+  const words = gameId === undefined ? command : `${command} ${gameId}`;
+  const advice = command ? ` On the approver's machine, run "island-escrow ${words}", or open their own page.` : "";
+  return { text: printable(text + advice), url: `${publicUrl()}/games${ofGame}` };
+}
+
+async function queue(context: NotifierContext, db: Db, notice: Notice): Promise<void> {
+  const { deployment, receivers } = context;
   const { kind, code, cause } = notice;
   const gameId = notice.gameId?.toString() ?? null;
   const createdAt = Date.now();
-  const url = `${publicUrl()}/approve${gameId ? `/${gameId}` : ""}`;
   const event: WebhookEvent = {
     type: `${kind === "status" ? "game" : "alert"}.${code}`,
     timestamp: new Date(createdAt).toISOString(),
-    data: { ...deployment, gameId, cause, text: printable(notice.text), url },
+    data: { ...deployment, gameId, cause, ...tell(context, notice) },
   };
   const wanting = receivers.filter((receiver) => wants(receiver, event.type, notice.referee)).map(({ name }) => name);
   const body = JSON.stringify(event);

@@ -1,6 +1,6 @@
 // GET /v1/events: the feed as server-sent events.
 import type { ServerResponse } from "node:http";
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyRequest } from "fastify";
 import * as z from "zod";
 import { EVENT_ID, placeOf } from "../feed/frames.ts";
 import { address, decode, uint256 } from "../protocol/fields.ts";
@@ -38,14 +38,14 @@ const HEADERS = {
   "x-accel-buffering": "no",
 };
 
-/** Where clients are not told apart, as with the rate limit off, only the limit on all of them holds. */
-export function addEvents(server: FastifyInstance, service: Service, limitsClients: boolean): void {
+/** For a request that `isLimited` exempts, only the limit on all streams together holds. */
+export function addEvents(server: FastifyInstance, service: Service, isLimited: (request: FastifyRequest) => boolean): void {
   /** The client of each open stream. */
   const open = new Map<ServerResponse, string>();
   let isClosing = false;
 
-  function requireRoom(client: string): void {
-    const own = limitsClients ? [...open.values()].filter((holder) => holder === client).length : 0;
+  function requireRoom(client: string, hasLimit: boolean): void {
+    const own = hasLimit ? [...open.values()].filter((holder) => holder === client).length : 0;
     if (open.size < MOST_STREAMS.inAll && own < MOST_STREAMS.ofOneClient) return;
     const detail = `The oracle serves ${MOST_STREAMS.inAll} streams at once, and ${MOST_STREAMS.ofOneClient} to one client.`;
     throw new Problem("too_many_at_once", detail);
@@ -57,7 +57,7 @@ export function addEvents(server: FastifyInstance, service: Service, limitsClien
     const lastId = decode(filter(eventId), request.headers["last-event-id"], "Last-Event-ID") ?? after;
     const start = await service.events.findStart(lastId === undefined ? undefined : placeOf(lastId));
     const client = clientOf(request);
-    requireRoom(client);
+    requireRoom(client, isLimited(request));
 
     const output = reply.headers(HEADERS).hijack().raw;
     if (request.socket.destroyed || isClosing) return void output.destroy();

@@ -60,9 +60,10 @@ async function addAssets(server: FastifyInstance): Promise<void> {
   }
 }
 
-export function addPages(server: FastifyInstance, { deployment, referees, relay }: Service): void {
+export function addPages(server: FastifyInstance, { deployment, referees, relay, approveElsewhere }: Service): void {
   const site = { ...deployment, referees, relay: relay !== undefined, oracleUrl: null };
   for (const [route, page] of Object.entries(PAGES) as [PageRoute, PageName][]) {
+    if (page === "approve" && approveElsewhere) continue;
     const html = shell(page, { ...site, root: rootFrom(route), route });
     const options = described({ summary: `The ${page} page, for a browser.`, answer: "text/html" });
     server.get(route, options, (_, reply) => sendHtml(reply, html));

@@ -18,7 +18,7 @@ import { addOpenApi } from "./openapi.ts";
 import { addPages } from "./pages.ts";
 import { sendProblem } from "./problems.ts";
 import { QUERY_ROUTES } from "./queries.ts";
-import { addRateLimit } from "./rate-limit.ts";
+import { addRateLimit, passChecker } from "./rate-limit.ts";
 import { RETURN_ROUTES } from "./returns.ts";
 import { addRoute } from "./route.ts";
 import { limitUnreadAnswers } from "./unread-answers.ts";
@@ -47,6 +47,8 @@ export interface ServerOptions {
   watch: Watch;
   /** Requests a minute for one client, or 0 for no limit. */
   rateLimit: number;
+  /** A client that shows this has no limit. */
+  rateLimitPass: string | undefined;
   /** How many reverse proxies stand in front. */
   trustProxy: number;
   /** The sites, beside the oracle's own, whose pages may call /mcp. */
@@ -83,7 +85,8 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
     reply.header("cache-control", "no-store");
     done();
   });
-  if (rateLimit > 0) addRateLimit(server, rateLimit);
+  const hasPass = passChecker(options.rateLimitPass);
+  if (rateLimit > 0) addRateLimit(server, rateLimit, hasPass);
   limitUnreadAnswers(server);
   drainOnClose(server);
 
@@ -91,7 +94,7 @@ export function createServer(service: Service, options: ServerOptions): FastifyI
   addOpenApi(server, service);
   addMetrics(server, service, watch);
   for (const definition of REST_ROUTES) addRoute(server, service, definition);
-  addEvents(server, service, rateLimit > 0);
+  addEvents(server, service, (request) => rateLimit > 0 && !hasPass(request));
   addGraphql(server, service);
   addMcp(server, service, mcpOrigins);
   addLlmsTxt(server, service);

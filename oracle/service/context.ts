@@ -13,6 +13,8 @@ export interface Service extends Running {
   relay: { perGame: number; perDay: number } | undefined;
   /** The address that people and agents reach this oracle at, with no slash at its end. */
   publicUrl: () => string;
+  /** Whether the oracle serves no approval page. */
+  approveElsewhere: boolean;
   /** Called with a call that is due, and that somebody wants tried now. */
   onAsked(call: Call): void;
   /** Called once a message is on disk. */

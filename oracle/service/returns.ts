@@ -62,7 +62,7 @@ export async function requestReturn(service: Service, hash: Hex): Promise<Reques
 
   if (added[0]) {
     service.log.info({ transferHash: hash }, "accepted a request for a return");
-    const text = `A return of ${formatStray(added[0])} waits for approval, at ${service.publicUrl()}/approve.`;
+    const text = `A return of ${formatStray(added[0])} waits for approval.`;
     // Strangers cause this alert, so it is sent at most once an hour.
     await service.alert({ code: "return_waiting", cause: new Date().toISOString().slice(0, 13), text });
   }

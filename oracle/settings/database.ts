@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { DEFAULTS } from "../app/oracle.ts";
+import { DEFAULTS } from "../app/defaults.ts";
 import { isPostgres } from "../store/postgres.ts";
 import { UsageError } from "./files.ts";
 import type { Settings } from "./settings.ts";

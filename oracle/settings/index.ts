@@ -1,3 +1,6 @@
-// island-escrow/settings: .env and a private key, read as the command line reads them.
+// island-escrow/settings: settings and keys, read as the command line reads them.
 export { readEnvFile, UsageError } from "./files.ts";
+export { hasKey, loadAccount } from "./keys/load.ts";
 export { parsePrivateKey } from "./keys/local.ts";
+export { checkedOptionsOf as oracleOptionsOf, webhookOf } from "./serve-options.ts";
+export { loadSettings, parseAddress, parseAs, parseBaseUrl, type Settings } from "./settings.ts";

@@ -1,5 +1,6 @@
 // From the settings to the options of an oracle.
-import { DEFAULTS, type OracleOptions } from "../app/oracle.ts";
+import { DEFAULTS } from "../app/defaults.ts";
+import type { OracleOptions } from "../app/oracle.ts";
 import { readSetup } from "../escrow/contract.ts";
 import { formatOf } from "../feed/formats.ts";
 import type { WebhookOptions } from "../feed/post.ts";
@@ -15,7 +16,7 @@ function webhookFormatOf(settings: Settings): WebhookOptions["format"] {
   return url ? (settings.optional("webhookFormat") ?? formatOf(url)) : undefined;
 }
 
-function webhookOf(settings: Settings): WebhookOptions | undefined {
+export function webhookOf(settings: Settings): WebhookOptions | undefined {
   const url = settings.optional("webhookUrl");
   if (!url) return undefined;
   const format = webhookFormatOf(settings);
@@ -45,6 +46,7 @@ export const SERVE_SETTINGS: Use[] = [
   "maxInFlight",
   "lowGasEth",
   "rateLimit",
+  "rateLimitPass",
   "trustProxy",
   "relay",
   "relayPerGame",
@@ -75,6 +77,7 @@ export function optionsOf(settings: Settings): OracleOptions {
     maxInFlight: settings.optional("maxInFlight"),
     lowGas: settings.optional("lowGasEth"),
     rateLimit: settings.optional("rateLimit"),
+    rateLimitPass: settings.optional("rateLimitPass"),
     trustProxy: settings.optional("trustProxy"),
     relay: settings.optional("relay")
       ? { perGame: settings.optional("relayPerGame"), perDay: settings.optional("relayPerDay") }

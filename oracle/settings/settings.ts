@@ -66,6 +66,9 @@ const parseOrigin = (text: string): string => (text === "*" ? text : new URL(par
 
 const webhookSecret = (text: string): string => (SECRET.test(text) ? text : wrong(`It ${SECRET_RULE}.`));
 
+const pass = (text: string): string =>
+  /^[\w-]{20,200}$/.test(text) ? text : wrong("It must be 20 to 200 letters, digits, hyphens or underscores.");
+
 /** One broad IAM policy would let the oracle's machine sign with both keys, and nothing here could see it. */
 const notInKms = (): string =>
   wrong(
@@ -121,6 +124,7 @@ const DEFINITIONS = {
   maxInFlight: { help: "the most transactions that may wait to be mined", parse: wholeUpTo(1_000, 1) },
   lowGasEth: { help: "the operator's balance below which an alert is raised", parse: ether },
   rateLimit: { help: "requests a minute for one client; 0 turns it off", parse: wholeUpTo(1e9) },
+  rateLimitPass: { help: "a secret that exempts your own referee from the rate limit", parse: pass, secret: true },
   trustProxy: { help: "how many reverse proxies stand in front of the oracle", parse: wholeUpTo(10) },
   relay: { help: "true relays deposits and withdrawals at the operator's cost", parse: yesOrNo },
   relayPerGame: { help: "the most deposits relayed for one game", parse: wholeUpTo(1e9) },
@@ -170,15 +174,19 @@ export interface Settings {
   has(name: SettingName): boolean;
   /** Of `names`, those that are given in the first place that gives any: the flags, the environment or .env. */
   nearest<Name extends SettingName>(names: Name[]): Name[];
+  /** The variable that a setting is read from. */
+  variableOf: (name: SettingName) => string;
   /** Asks a person for a password that is not set. It is absent where there is nobody to ask. */
   askSecret?: AskSecret;
 }
 
-export function loadSettings(flags: Record<string, unknown>, askSecret?: AskSecret): Settings {
+/** `renamed` is for a program that has variables of its own for some settings. */
+export function loadSettings(flags: Record<string, unknown>, askSecret?: AskSecret, renamed: Partial<Record<SettingName, string>> = {}): Settings {
   const file = readEnvFile();
+  const ownVariableOf = (name: SettingName): string => renamed[name] ?? variableOf(name);
 
   function find(name: SettingName): { source: string; text: string; rank: number } | undefined {
-    const variable = variableOf(name);
+    const variable = ownVariableOf(name);
     const sources = [
       [flagOf(name), flags[name]],
       [variable, process.env[variable]],
@@ -199,6 +207,7 @@ export function loadSettings(flags: Record<string, unknown>, askSecret?: AskSecr
   return {
     optional,
     askSecret,
+    variableOf: ownVariableOf,
     has: (name) => find(name) !== undefined,
     required(name) {
       const value = optional(name);

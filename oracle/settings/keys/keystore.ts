@@ -1,11 +1,12 @@
 import * as Keystore from "ox/Keystore";
 import { type Address, getAddress, type LocalAccount } from "viem";
-import { readJson, UsageError } from "../files.ts";
-import { type Role, type Settings, variableOf } from "../settings.ts";
+import { UsageError } from "../files.ts";
+import { readJson } from "../json-files.ts";
+import type { Role, Settings } from "../settings.ts";
 import { localAccount } from "./local.ts";
 
 export async function openKeystore(settings: Settings, role: Role): Promise<LocalAccount> {
-  const [path, keystore] = [settings.required(`${role}Keystore`), variableOf(`${role}Keystore`)];
+  const [path, keystore] = [settings.required(`${role}Keystore`), settings.variableOf(`${role}Keystore`)];
   const file = await readKeystore(path, keystore);
   const password =
     settings.askSecret && !settings.has("keystorePassword")

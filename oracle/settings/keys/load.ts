@@ -60,7 +60,7 @@ export const PAYER_NEED = needKey(["deployer", "operator"]);
 async function loadOneOf(settings: Settings, role: Role, given: SettingName[]): Promise<LocalAccount> {
   if (given.length === 0) throw new UsageError(noKey([role]));
   if (given.length > 1)
-    throw new UsageError(`${given.length === 2 ? "Both " : ""}${inWords(given.map(variableOf))} are set. Keep one.`);
+    throw new UsageError(`${given.length === 2 ? "Both " : ""}${inWords(given.map(settings.variableOf))} are set. Keep one.`);
   if (given.includes(`${role}Keystore`)) return openKeystore(settings, role);
   if (given.includes(`${role}KmsKey`)) return openKmsKey(settings, role);
   return settings.required(`${role}Key`);
@@ -72,6 +72,6 @@ export async function openKmsKey(settings: Settings, role: Role): Promise<LocalA
   Object.assign(process.env, awsVariables(readEnvFile(), process.env));
   return kmsAccount({ keyId }).catch((error: unknown) => {
     if (!(error instanceof KmsError)) throw error;
-    throw new KmsError(error.fault, `${variableOf(`${role}KmsKey`)} cannot be used. ${error.message}`);
+    throw new KmsError(error.fault, `${settings.variableOf(`${role}KmsKey`)} cannot be used. ${error.message}`);
   });
 }

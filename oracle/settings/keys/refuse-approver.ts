@@ -2,7 +2,7 @@
 import type { Address } from "viem";
 import { KmsError } from "../../kms/index.ts";
 import { UsageError } from "../files.ts";
-import { type Role, ROLES, type SettingName, type Settings, variableOf } from "../settings.ts";
+import { type Role, ROLES, type SettingName, type Settings } from "../settings.ts";
 import { readKeystore } from "./keystore.ts";
 import { formsOf, openKmsKey } from "./load.ts";
 
@@ -28,7 +28,7 @@ async function kmsHolder(settings: Settings, role: Role): Promise<Address | unde
   }
 }
 
-const approverKeyIn = (name: SettingName): UsageError =>
+const approverKeyIn = ({ variableOf }: Settings, name: SettingName): UsageError =>
   new UsageError(
     `${variableOf(name)} holds the approver's key. A machine with both keys could pay out alone, so keep that key elsewhere.`,
   );
@@ -36,11 +36,11 @@ const approverKeyIn = (name: SettingName): UsageError =>
 /** For the oracle's machine. With `approver`, it also finds that key under another role's name. */
 export async function refuseApproverKey(settings: Settings, approver?: Address): Promise<void> {
   const named = formsOf("approver").find((name) => settings.has(name));
-  if (named) throw approverKeyIn(named);
+  if (named) throw approverKeyIn(settings, named);
   if (!approver) return;
   for (const role of ROLES) {
     for (const name of [`${role}Key`, `${role}Keystore`] as const)
-      if ((await localHolder(settings, name)) === approver) throw approverKeyIn(name);
-    if ((await kmsHolder(settings, role)) === approver) throw approverKeyIn(`${role}KmsKey`);
+      if ((await localHolder(settings, name)) === approver) throw approverKeyIn(settings, name);
+    if ((await kmsHolder(settings, role)) === approver) throw approverKeyIn(settings, `${role}KmsKey`);
   }
 }
