@@ -36,7 +36,8 @@ export default {
     ),
     forbid(
       "needs-no-development-package",
-      {},
+      // These run only in a checkout.
+      { pathNot: ["^referee/example/", "^referee/src/web/bundle\\.ts$"] },
       { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only"], pathNot: PREACT },
     ),
     forbid("only-the-bundled-pages-have-preact", { pathNot: inside(["web"]) }, { path: PREACT }),

@@ -9,6 +9,7 @@ export default defineConfig(
     "cache",
     "coverage",
     "dist",
+    "referee/dist",
     "types",
     "oracle/protocol/generated",
     "scripts/bench/peers/{generated,ponder-env.d.ts}",

@@ -14,4 +14,3 @@ export const DEFAULTS = {
   relayPerGame: 64,
   relayPerDay: 1_000,
 };
-

@@ -111,7 +111,8 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, maxInFlight, clock, log }, indexer, signal);
   const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
   const beatMs = Math.min(chain.network.pollMs, 1_000);
-  const notifier = receivers.length > 0 ? { deployment, store, log, receivers, publicUrl, approveElsewhere, beatMs } : undefined;
+  const notifier =
+    receivers.length > 0 ? { deployment, store, log, receivers, publicUrl, approveElsewhere, beatMs } : undefined;
   const events = new EventStream({ store, log, onWatched: () => indexer.nudge(WATCHED_MS) });
   indexer.on("synced", (_, changed) => changed && events.wake());
   const service: Service = {

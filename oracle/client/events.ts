@@ -3,7 +3,15 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { Address } from "viem";
 import { HEARTBEAT_MS, type StreamEvent, streamEventSchema } from "../protocol/events.ts";
 import { sleep } from "../protocol/time.ts";
-import { addressOf, faultOf, headersOf, type OracleClientOptions, PassingFault, PATIENCE_MS, queryString } from "./request.ts";
+import {
+  addressOf,
+  faultOf,
+  headersOf,
+  type OracleClientOptions,
+  PassingFault,
+  PATIENCE_MS,
+  queryString,
+} from "./request.ts";
 
 export interface EventQuery {
   gameId?: bigint;
@@ -60,7 +68,10 @@ async function* readFrames(options: OracleClientOptions, { signal, ...query }: E
   signal?.addEventListener("abort", hangUp);
   try {
     const response = await inTime(
-      fetch(addressOf(url, `/v1/events${queryString(query)}`), { headers: headersOf(options), signal: connection.signal }),
+      fetch(addressOf(url, `/v1/events${queryString(query)}`), {
+        headers: headersOf(options),
+        signal: connection.signal,
+      }),
     );
     const isStream = response?.ok && response.headers.get("content-type")?.startsWith("text/event-stream");
     if (!isStream || !response.body) throw faultOf(url, response, response && (await inTime(response.json())));

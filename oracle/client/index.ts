@@ -6,6 +6,7 @@ export { depositAuthorization } from "../escrow/usdc/authorization.ts";
 export { provesOwner } from "../rpc/wallets.ts";
 export { type Network, NETWORKS } from "../rpc/networks.ts";
 export { connect, type ConnectOptions, type PublicChain as Chain } from "../rpc/connection.ts";
+export { headersOf as oracleHeadersOf } from "./request.ts";
 export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";
 export type {
   Game,

@@ -53,7 +53,11 @@ export async function request<Answer extends z.ZodType>(
   const { url, patienceMs = PATIENCE_MS } = options;
   const headers = headersOf(options);
   const giveUpAt = Date.now() + patienceMs;
-  const post = body && { method: "POST", headers: { ...headers, "content-type": "application/json" }, body: JSON.stringify(body) };
+  const post = body && {
+    method: "POST",
+    headers: { ...headers, "content-type": "application/json" },
+    body: JSON.stringify(body),
+  };
 
   async function send(): Promise<z.output<Answer>> {
     const response = await fetch(addressOf(url, path), {

@@ -90,7 +90,10 @@ const APPROVER_COMMANDS: Record<string, string> = {
 };
 
 /** A notice's words, and the page that it links to. */
-function tell({ publicUrl, approveElsewhere }: NotifierContext, { code, text, gameId }: Notice): { text: string; url: string } {
+function tell(
+  { publicUrl, approveElsewhere }: NotifierContext,
+  { code, text, gameId }: Notice,
+): { text: string; url: string } {
   const ofGame = gameId === undefined ? "" : `/${gameId}`;
   if (!approveElsewhere) return { text: printable(text), url: `${publicUrl()}/approve${ofGame}` };
   const command = APPROVER_COMMANDS[code];

@@ -39,7 +39,11 @@ const HEADERS = {
 };
 
 /** For a request that `isLimited` exempts, only the limit on all streams together holds. */
-export function addEvents(server: FastifyInstance, service: Service, isLimited: (request: FastifyRequest) => boolean): void {
+export function addEvents(
+  server: FastifyInstance,
+  service: Service,
+  isLimited: (request: FastifyRequest) => boolean,
+): void {
   /** The client of each open stream. */
   const open = new Map<ServerResponse, string>();
   let isClosing = false;

@@ -18,4 +18,3 @@ function jsonIn(bytes: Uint8Array, name: string): unknown {
   if (text.includes("\ufffd")) throw new UsageError(`${name} has characters that are not UTF-8. Save it as UTF-8.`);
   return parseJson(text, name);
 }
-

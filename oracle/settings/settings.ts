@@ -33,6 +33,8 @@ export const listOf =
     return items.length > 0 ? items.map((item) => parse(item)) : wrong("It must list at least one.");
   };
 
+export const parseUrls = listOf(parseUrl);
+
 export const oneOf =
   <Choice extends string>(choices: readonly Choice[]) =>
   (text: string): Choice =>
@@ -101,7 +103,7 @@ const KEYS = Object.fromEntries(
 
 const DEFINITIONS = {
   network: { help: "base, base-sepolia or local", parse: oneOf(NETWORK_NAMES) },
-  rpcUrl: { help: "one or more RPC URLs, comma-separated", parse: listOf(parseUrl) },
+  rpcUrl: { help: "one or more RPC URLs, comma-separated", parse: parseUrls },
   escrow: { help: "the contract's address", parse: parseAddress },
   referees: { help: "the referees' addresses, comma-separated", parse: listOf(parseAddress) },
   oracleUrl: { help: "the oracle's URL", parse: parseUrl },
@@ -181,7 +183,11 @@ export interface Settings {
 }
 
 /** `renamed` is for a program that has variables of its own for some settings. */
-export function loadSettings(flags: Record<string, unknown>, askSecret?: AskSecret, renamed: Partial<Record<SettingName, string>> = {}): Settings {
+export function loadSettings(
+  flags: Record<string, unknown>,
+  askSecret?: AskSecret,
+  renamed: Partial<Record<SettingName, string>> = {},
+): Settings {
   const file = readEnvFile();
   const ownVariableOf = (name: SettingName): string => renamed[name] ?? variableOf(name);
 

@@ -27,6 +27,8 @@ export interface RefereeOptions {
   chain: Chain;
   escrow: Address;
   oracleUrl: string;
+  /** It exempts the referee from the oracle's limits on one client. */
+  rateLimitPass?: string | undefined;
   /** Where players reach the oracle's pages. By default, `oracleUrl`. */
   oraclePublicUrl?: string | undefined;
   account: LocalAccount;
@@ -81,6 +83,7 @@ const withoutEndSlash = (url: string): string => url.replace(/\/+$/, "");
 export async function startReferee(options: RefereeOptions): Promise<RunningReferee> {
   const { chain, escrow, account, hostAccount, lobby = NO_LOBBY, clock = SYSTEM_CLOCK, log = pino() } = options;
   const deployment = { chainId: chain.network.chainId, escrow };
+  const oracleAccess = { url: withoutEndSlash(options.oracleUrl), rateLimitPass: options.rateLimitPass };
   const token = await chain.client.readContract({ address: escrow, abi: escrowAbi, functionName: "token" });
   const { database, close: closeDatabase } = openDatabase(options.database, deployment);
 
@@ -123,8 +126,8 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
       publicUrl: (): string => withoutEndSlash(options.publicUrl ?? site.url),
       payUrlOf: (gameId) => `${withoutEndSlash(options.oraclePublicUrl ?? options.oracleUrl)}/games/${gameId}`,
       account,
-      oracle: createReferee({ url: options.oracleUrl, ...deployment, account, chain }),
-      oracleUrl: withoutEndSlash(options.oracleUrl),
+      oracle: createReferee({ ...oracleAccess, ...deployment, account, chain }),
+      oracleAccess,
       chain,
       token,
       host: hostAccount && hostWith(hostAccount, chain, escrow, account.address),

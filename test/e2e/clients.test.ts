@@ -84,6 +84,16 @@ describe("clients", () => {
       expect((await fetch(oracle.url + path)).status).to.equal(200);
   });
 
+  it("have no limit if they show the pass", async () => {
+    const rateLimitPass = "a".repeat(20);
+    const oracle = await start({ rateLimit: 1, rateLimitPass });
+    const clientWith = (pass) => createOracleClient({ url: oracle.url, patienceMs: 0, rateLimitPass: pass });
+    await oracle.ready();
+    await clientWith(undefined).games();
+    await expect(clientWith("b".repeat(20)).games()).to.be.rejectedLike({ code: "rate_limited" });
+    await clientWith(rateLimitPass).games();
+  });
+
   it("cannot name themselves in X-Forwarded-For", async () => {
     const direct = await start({ rateLimit: 1 });
     expect(await statusesFor(direct, ["192.0.2.1", "192.0.2.2"])).to.deep.equal([200, 429]);

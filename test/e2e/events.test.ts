@@ -202,7 +202,7 @@ it("a long replay with nothing for its subscriber says how far it has come", asy
 });
 
 it("the wire is what a browser takes, bad input is named, and one client's streams are limited", async () => {
-  const oracle = await run({ rateLimit: 100_000 }, embed);
+  const oracle = await run({ rateLimit: 100_000, rateLimitPass: "pass" }, embed);
   await oracle.ready();
   await addEntries(oracle.settings.database, 2, "one\n\ndata: line\u2028");
   const all = await follow(oracle, { after: "0", gameId: 999n });
@@ -221,6 +221,9 @@ it("the wire is what a browser takes, bad input is named, and one client's strea
   assertProblem(await oracle.get("/v1/events?game=7"), 400, "invalid_message", /takes only/);
   const streams = await Promise.all(Array.from({ length: MOST_STREAMS.ofOneClient - 2 }, () => openRaw(url)));
   assertProblem(await oracle.get("/v1/events"), 429, "too_many_at_once");
+  const exempt = await openRaw(url, { "x-rate-limit-pass": "pass" });
+  expect(exempt.statusCode).to.equal(200);
+  exempt.destroy();
   streams[0].destroy();
   await until(async () => (await openRaw(url)).statusCode === 200);
 });

@@ -21,8 +21,8 @@ export function cli(args, { input, ...options } = {}) {
 }
 
 /** Starts a command on a pseudo-terminal, made by `script`. `answer` waits for a question, and types. */
-export function inTerminal(args, options) {
-  const line = `stty cols 200; exec ${[process.execPath, BIN, ...args].map((word) => `'${word}'`).join(" ")}`;
+export function inTerminal(args, { bin = BIN, ...options } = {}) {
+  const line = `stty cols 200 rows 50; exec ${[process.execPath, bin, ...args].map((word) => `'${word}'`).join(" ")}`;
   const running = start(
     "script",
     process.platform === "darwin" ? ["-q", "/dev/null", "sh", "-c", line] : ["-qec", line, "/dev/null"],

@@ -60,7 +60,9 @@ export const PAYER_NEED = needKey(["deployer", "operator"]);
 async function loadOneOf(settings: Settings, role: Role, given: SettingName[]): Promise<LocalAccount> {
   if (given.length === 0) throw new UsageError(noKey([role]));
   if (given.length > 1)
-    throw new UsageError(`${given.length === 2 ? "Both " : ""}${inWords(given.map(settings.variableOf))} are set. Keep one.`);
+    throw new UsageError(
+      `${given.length === 2 ? "Both " : ""}${inWords(given.map(settings.variableOf))} are set. Keep one.`,
+    );
   if (given.includes(`${role}Keystore`)) return openKeystore(settings, role);
   if (given.includes(`${role}KmsKey`)) return openKmsKey(settings, role);
   return settings.required(`${role}Key`);

@@ -1,5 +1,5 @@
 // How a wallet pays a buy-in: by a signature that the oracle relays, or by two transactions of its own.
-import { depositAuthorization, escrowAbi } from "island-escrow";
+import { depositAuthorization, escrowAbi, oracleHeadersOf } from "island-escrow";
 import { type Address, encodeFunctionData, erc20Abi, type Hex } from "viem";
 import { forWallets, type WalletTypedData } from "../game/signature.ts";
 import type { Game } from "../game/state.ts";
@@ -15,9 +15,14 @@ interface Refusal {
 }
 
 /** Gives the oracle's refusal, if it has one. Nothing else in its answer is believed. */
-async function askOracle({ oracleUrl }: Context, path: string, body?: object): Promise<Refusal | undefined> {
-  const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`${oracleUrl}/v1/games/${path}`, { ...post, signal: AbortSignal.timeout(ORACLE_MS) });
+async function askOracle({ oracleAccess }: Context, path: string, body?: object): Promise<Refusal | undefined> {
+  const headers = { ...oracleHeadersOf(oracleAccess), "content-type": "application/json" };
+  const post = body && { method: "POST", body: JSON.stringify(body) };
+  const response = await fetch(`${oracleAccess.url}/v1/games/${path}`, {
+    ...post,
+    headers,
+    signal: AbortSignal.timeout(ORACLE_MS),
+  });
   if (response.status >= 429) throw new Error(`The oracle answered HTTP ${response.status}.`);
   const answer = (await response.json()) as Refusal;
   return response.ok ? undefined : answer;

@@ -2,9 +2,9 @@
 import { type Command, Option } from "commander";
 import { askDesk } from "../desk/client.ts";
 import { FORMAT_NAMES } from "../game/formats.ts";
+import { databaseFile } from "./given.ts";
 
 async function ask(this: Command): Promise<void> {
-  const { databaseFile } = await import("./database-file.ts");
   const { json, ...flags } = this.opts<{ json?: true }>();
   const typed = Object.fromEntries(this.registeredArguments.map((argument, i) => [argument.name(), this.args[i]]));
   const answer = await askDesk(databaseFile(), this.name(), { ...typed, ...flags });

@@ -1,4 +1,4 @@
-import { UsageError } from "island-escrow/settings";
+import { UsageError } from "island-escrow/env";
 import { describeFault } from "island-escrow/table";
 
 /** Says why a command has failed, and sets the exit code. */

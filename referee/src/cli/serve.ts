@@ -1,8 +1,11 @@
 import { once } from "node:events";
 import { connect } from "island-escrow";
+import { pino } from "pino";
 import type { z } from "zod";
 import { startReferee } from "../referee.ts";
 import type { MailOptions } from "../service/mail.ts";
+import { escrowSettings, loadKeys } from "./keys.ts";
+import { useOracle } from "./oracle.ts";
 import { readDkimKey, readSettings, serveSettings, SettingsError } from "./settings.ts";
 
 function mailOf(settings: z.output<typeof serveSettings>): MailOptions | undefined {
@@ -27,13 +30,20 @@ function mailOf(settings: z.output<typeof serveSettings>): MailOptions | undefin
 export async function serve(): Promise<void> {
   const settings = readSettings(serveSettings);
   const mail = mailOf(settings);
+  const keys = await loadKeys();
+  const log = pino({ level: escrowSettings().optional("logLevel") ?? "info" });
+  const chain = await connect({ rpcUrls: settings.ISLAND_RPC_URL, network: settings.ISLAND_NETWORK });
+  const buyIns = { standard: settings.REFEREE_BUY_IN, quick: settings.REFEREE_QUICK_BUY_IN ?? settings.REFEREE_BUY_IN };
+  const oracle = await useOracle({ chain, referee: keys.account.address, buyIns: Object.values(buyIns), log });
+
   const referee = await startReferee({
-    chain: await connect({ rpcUrls: settings.ISLAND_RPC_URL, network: settings.ISLAND_NETWORK }),
+    ...keys,
+    chain,
+    log,
     escrow: settings.ISLAND_ESCROW,
-    oracleUrl: settings.ISLAND_ORACLE_URL,
-    oraclePublicUrl: settings.REFEREE_ORACLE_PUBLIC_URL,
-    account: settings.ISLAND_REFEREE_KEY,
-    hostAccount: settings.REFEREE_HOST_KEY,
+    oracleUrl: oracle.url,
+    oraclePublicUrl: settings.REFEREE_ORACLE_PUBLIC_URL ?? oracle.publicUrl,
+    rateLimitPass: oracle.rateLimitPass,
     mail,
     title: settings.REFEREE_TITLE,
     nameDomains: settings.REFEREE_NAME_DOMAINS,
@@ -44,11 +54,12 @@ export async function serve(): Promise<void> {
       formats: settings.REFEREE_FORMATS,
       tables: settings.REFEREE_TABLES,
       firstId: settings.REFEREE_FIRST_GAME,
-      buyIns: { standard: settings.REFEREE_BUY_IN, quick: settings.REFEREE_QUICK_BUY_IN ?? settings.REFEREE_BUY_IN },
+      buyIns,
       signedBallots: settings.REFEREE_SIGNED_BALLOTS,
       joinProof: settings.REFEREE_JOIN_PROOF,
     },
   });
   await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   await referee.stop();
+  await oracle.stop?.();
 }

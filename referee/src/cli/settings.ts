@@ -1,13 +1,14 @@
-// The referee's settings, from the environment and from .env in the working folder. The environment wins.
+// The referee's settings, and their checks.
 import { createPrivateKey } from "node:crypto";
 import { Resolver } from "node:dns/promises";
 import { existsSync, readFileSync } from "node:fs";
 import { NETWORKS, parseUsdc } from "island-escrow";
-import { parsePrivateKey, readEnvFile, UsageError } from "island-escrow/settings";
+import { parsePrivateKey, UsageError } from "island-escrow/settings";
 import type { DNSResolver } from "mailauth";
 import { getAddress, isAddress } from "viem";
 import { z } from "zod";
 import { FORMAT_NAMES } from "../game/formats.ts";
+import { DEFAULT_DATABASE, givenSettings } from "./given.ts";
 
 /** Its message says what to put right, and never holds a setting's value. */
 export class SettingsError extends UsageError {}
@@ -58,8 +59,6 @@ export const mailSettings = z.object({
   REFEREE_DKIM_KEY_FILE: z.string().default("island-dkim.pem"),
 });
 
-export const databaseSettings = z.object({ REFEREE_DATABASE: z.string().default("island-referee.sqlite") });
-
 export const serveSettings = mailSettings.extend({
   REFEREE_ADDRESS: mailSettings.shape.REFEREE_ADDRESS.optional(),
   ISLAND_NETWORK: z
@@ -73,9 +72,15 @@ export const serveSettings = mailSettings.extend({
     .string("is not set")
     .refine(isAddress, "must be an address")
     .transform((text) => getAddress(text)),
-  ISLAND_ORACLE_URL: webUrl,
-  ISLAND_REFEREE_KEY: account,
+  ISLAND_ORACLE_URL: webUrl.optional(),
+  // keys.ts opens these.
+  ISLAND_REFEREE_KEY: account.optional(),
   REFEREE_HOST_KEY: account.optional(),
+  REFEREE_HOST_KEYSTORE: z.string().optional(),
+  REFEREE_HOST_KMS_KEY: z.string().optional(),
+  // init keeps these two until it has deployed the escrow.
+  REFEREE_FEE_RECIPIENT: z.string().optional(),
+  REFEREE_APPROVER: z.string().optional(),
   REFEREE_RELAY_URL: url(/^smtps?$/, "an smtp: or smtps: URL").optional(),
   REFEREE_DNS_SERVERS: resolverAt.optional(),
   REFEREE_SMTP_HOST: z.string().default("0.0.0.0"),
@@ -86,7 +91,7 @@ export const serveSettings = mailSettings.extend({
   REFEREE_HTTP_PORT: upTo(65_535).default(8788),
   REFEREE_PUBLIC_URL: webUrl.optional(),
   REFEREE_ORACLE_PUBLIC_URL: webUrl.optional(),
-  ...databaseSettings.shape,
+  REFEREE_DATABASE: z.string().default(DEFAULT_DATABASE),
   REFEREE_FORMATS: z
     .string()
     .transform((list) => [...new Set(list.trim().split(/[\s,]+/))])
@@ -111,10 +116,9 @@ export const serveSettings = mailSettings.extend({
   REFEREE_JOIN_PROOF: demand.default("required"),
 });
 
-/** It names every setting that is wrong, and not only the first. An empty one counts as not set. */
+/** It names every setting that is wrong, and not only the first. */
 export function readSettings<Schema extends z.ZodObject>(schema: Schema): z.output<Schema> {
-  const entries = [...Object.entries(readEnvFile()), ...Object.entries(process.env)];
-  const given = Object.fromEntries(entries.filter(([, value]) => value !== ""));
+  const given = givenSettings();
   const { data, error } = schema.safeParse(given);
 
   const unknown = Object.keys(given).filter((name) => name.startsWith("REFEREE_") && !(name in serveSettings.shape));

@@ -1,5 +1,5 @@
 // What the parts of a running referee share.
-import type { Chain, Referee } from "island-escrow";
+import type { Chain, OracleClientOptions, Referee } from "island-escrow";
 import type { Clock, HouseSeat, Table } from "island-escrow/table";
 import type { DNSResolver } from "mailauth";
 import type { Logger } from "pino";
@@ -55,7 +55,7 @@ export interface Context {
   payUrlOf: (gameId: bigint) => string;
   account: LocalAccount;
   oracle: Referee;
-  oracleUrl: string;
+  oracleAccess: OracleClientOptions;
   chain: Chain;
   /** USDC's address. */
   token: Address;
