@@ -1,5 +1,5 @@
 // The commands, each in a process of its own.
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { globSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { ROOT, tempFolder } from "../../test/support/files.ts";
@@ -102,8 +102,10 @@ describe("island-referee", () => {
   });
 
   it("has every setting in its manual, and no other", () => {
-    const manual = readFileSync(join(ROOT, "referee/docs/operating.md"), "utf8");
-    const listed = [...manual.matchAll(/^\| `([A-Z_]+)`/gm)].map(([, name]) => name);
+    const manual = globSync(join(ROOT, "referee/docs/*.md"))
+      .map((page) => readFileSync(page, "utf8"))
+      .join("\n");
+    const listed = [...manual.matchAll(/^\| `((?:ISLAND|REFEREE)_[A-Z_]+)`/gm)].map(([, name]) => name);
     expect(listed).to.have.members(Object.keys(serveSettings.shape));
   });
 });

@@ -23,7 +23,7 @@ const chain = await startChain();
 after(chain.stop);
 
 /** An oracle in this process, which starts much sooner than `serve` does. */
-async function run(webhook, database = join(tempFolder(), "oracle.sqlite")) {
+async function run(webhook, database = join(tempFolder(), "oracle.sqlite"), options = {}) {
   const running = await startOracle({
     rpcUrls: [chain.url],
     escrow: chain.address,
@@ -33,6 +33,7 @@ async function run(webhook, database = join(tempFolder(), "oracle.sqlite")) {
     port: 0,
     webhook: webhook && { secret: SECRET, ...webhook },
     log: pino({ level: "silent" }),
+    ...options,
   });
   let stopped;
   const oracle = { ...running, ...talkTo(chain, running.url), database, stop: () => (stopped ??= running.stop()) };
@@ -82,6 +83,16 @@ describe("webhooks", () => {
       expect(path).to.equal(`/${TOKEN}`);
     }
     expect(new Set(hook.tries.map(({ headers }) => headers["webhook-id"])).size).to.equal(WHOLE_GAME.length);
+  });
+
+  it("lead to the approver's own machine, where the oracle's is not to be trusted", async () => {
+    const hook = await startReceiver();
+    const oracle = await run({ url: hook.url }, undefined, { approveElsewhere: true });
+    const { gameId } = await oracle.proposedGame();
+    const { data } = await hook.got(gameId, "game.awaiting_approval");
+    expect(data.text).to.include(`On the approver's machine, run "island-escrow approve ${gameId}"`);
+    expect(data.url).to.equal(`${oracle.url}/games/${gameId}`);
+    expect(JSON.stringify(hook.taken())).not.to.include("/approve");
   });
 
   it("hold up no settlement while the receiver hangs", async () => {
