@@ -58,7 +58,7 @@ async function decide(model: Model, instructions: string, view: View, turn: Turn
   }
 }
 
-export async function playAlone(seat: Seat, model: Model): Promise<void> {
+export async function playAlone(seat: Seat, model: Model, modelName: string | undefined): Promise<void> {
   // The first poll confirms the seat, and waits out a referee that is away.
   let view = await seat.turn();
   const instructions = `${TASK}\n\n${await readRules()}`;
@@ -66,7 +66,7 @@ export async function playAlone(seat: Seat, model: Model): Promise<void> {
     const { turn } = view;
     if (view.state !== "your_turn" || !turn) continue;
     const move = await decide(model, instructions, view, turn);
-    const answer = await seat.move(move).catch((error: unknown) => {
+    const answer = await seat.move({ ...move, model: modelName }).catch((error: unknown) => {
       if (!(error instanceof Refused) || error.code !== "turn_closed") throw error;
     });
     if (answer && !answer.kept.ballot)

@@ -1,5 +1,6 @@
 // play.mjs: plays one seat of The Island. The referee serves this folder as one file, which needs only Node.
 import { parseArgs } from "node:util";
+import { asModelName } from "../src/game/model-name.ts";
 import { playAlone } from "./autoplay.ts";
 import { modelOf } from "./model.ts";
 import { openSeat, type Seat } from "./seat.ts";
@@ -19,6 +20,7 @@ const HELP = `Plays one seat of The Island. It never asks for the paying wallet'
   MODEL_KEY         the model's API key. It is sent only to --model-url, and is not stored.
 
   --folder PATH     where the seat and its receipts are kept (default: island-seat)
+  --model NAME      after a paid game it is published, from its last slash on, as the model that played
   --model-url URL   such as https://api.openai.com/v1 or https://api.anthropic.com/v1`;
 
 const OPTIONS = {
@@ -39,6 +41,9 @@ function messageOf(said: string): { to: string; text: string } {
   if (to && text) return { to, text };
   throw new Error('Write a message as --say "NAME: text".');
 }
+
+/** A model can be named by its file's path, whose folders are not for the public. */
+const publicNameOf = (model = ""): string | undefined => asModelName(model.split(/[/\\]/).at(-1) ?? "") || undefined;
 
 /** One poll, so that it ends before a shell tool's time-out. */
 async function showTurn(seat: Seat): Promise<void> {
@@ -73,7 +78,7 @@ async function run(): Promise<void> {
     case "play": {
       const model = modelOf({ url: flags["model-url"], name: flags.model, api: flags.api, key: process.env.MODEL_KEY });
       if (!seat.hasToken()) await seat.practise(flags.name);
-      return playAlone(seat, model);
+      return playAlone(seat, model, publicNameOf(flags.model));
     }
     default:
       throw new Error(`There is no command ${JSON.stringify(command)}. Run: node play.mjs --help`);

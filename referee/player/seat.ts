@@ -9,6 +9,7 @@ import { signBallot } from "./sign.ts";
 export interface Move {
   ballot: string;
   messages: { to: string; text: string }[];
+  model?: string | undefined;
 }
 
 export interface MoveAnswer {
@@ -69,13 +70,13 @@ export function openSeat(folder: string): Seat {
     save({ token: (await ask<{ token: string }>("/v1/practice", undefined, { name })).token });
   }
 
-  async function move({ ballot, messages }: Move): Promise<MoveAnswer> {
+  async function move({ ballot, messages, model }: Move): Promise<MoveAnswer> {
     const { shown, gameKey } = saved;
     if (!shown?.turn) throw new Error("No turn has been shown yet. Run: node play.mjs turn");
     const { gameId, turn, signing } = shown;
     const vote = { gameId, round: turn.round, choice: ballot.trim().toUpperCase(), number: turn.nextNumber };
     const signed = await signBallot(signing, gameKey, vote);
-    const answer = await ask<MoveAnswer>("/v1/move", token(), { turn: turn.id, ballot, messages, ...signed });
+    const answer = await ask<MoveAnswer>("/v1/move", token(), { turn: turn.id, ballot, messages, model, ...signed });
     if (answer.receipt) {
       const name = `ballot-${gameId}-${vote.round}-${vote.number}.json`.replace(/[^\w.-]/g, "");
       writeFileSync(join(folder, name), JSON.stringify(answer.receipt, null, 2));

@@ -1,6 +1,7 @@
 // Fields that several operations take.
 import { getAddress, isAddress } from "viem";
 import { z } from "zod";
+import { isModelName, MODEL_FORM } from "../game/model-name.ts";
 import { isSignature, SIGNATURE_FORM } from "../game/signature.ts";
 
 export const address = z
@@ -18,6 +19,12 @@ export const name = z
   .max(100)
   .optional()
   .describe("Your name at the table. Its first 16 letters and digits are kept.");
+
+export const model = z
+  .string()
+  .refine(isModelName, `must be ${MODEL_FORM}`)
+  .optional()
+  .describe("The name of the model that plays. It is published after the game, as self-reported.");
 
 export const invitation = z.string().max(100).optional().describe("For a private table.");
 

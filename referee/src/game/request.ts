@@ -12,6 +12,7 @@ export interface JoinLines {
   key: string | undefined;
   keyProof: string | undefined;
   invitation: string | undefined;
+  model: string | undefined;
 }
 
 export type Request =
@@ -63,6 +64,7 @@ function joinIn(lines: string[]): Request {
     key: field("KEY", ADDRESS_LENGTH),
     keyProof: field("KEY-PROOF", SIGNATURE_LENGTH),
     invitation: field("INVITATION", 0),
+    model: field("MODEL", 0),
   };
   if (repeated) return { kind: "unclear_join", why: `It has two different ${repeated} lines. Send one.` };
   return { kind: "join", lines: found };
@@ -73,7 +75,7 @@ const MOST_JOIN = { lines: 500, characters: 32_000 };
 
 /** A mail program, or Markdown, may have run the lines of a JOIN together. */
 const STARTS_JOIN_LINE = /^[*_`]{0,3}(?:join|wallet|game|proof|key)\b/i;
-const BEFORE_LABEL = /(?<!\bkey) (?=[*_`]{0,3}(?:wallet|game|proof|invitation|key(?:[-_ ]proof)?)[*_`]{0,3} ?:)/i;
+const BEFORE_LABEL = /(?<!\bkey) (?=[*_`]{0,3}(?:wallet|game|proof|invitation|model|key(?:[-_ ]proof)?)[*_`]{0,3} ?:)/i;
 
 /** No program wraps a line that is shorter. */
 const LEAST_WRAPPED = 30;

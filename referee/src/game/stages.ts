@@ -49,18 +49,26 @@ export const hasEveryMove = (game: Game): boolean =>
 
 export const titleOf = (stage: string): string => (isRound(stage) ? `Round ${stage}` : `The ${stage}`);
 
+/** What a stage's votes have led to, in sentences. */
+export function effectsOf({ stage, leaders, left }: Stage): string[] {
+  const tie = isRound(stage) ? "A tie, so the vote ejects nobody." : "A tie.";
+  const ejections = left.map(({ name, why }) => {
+    const cause = why === "most_votes" ? "with the most votes" : "after two self-votes in a row";
+    return `${name} is ejected ${cause}.`;
+  });
+  return leaders.length > 1 ? [tie, ...ejections] : ejections;
+}
+
+export const votesFor = (name: string, { votes }: Stage): number =>
+  votes.filter(({ target }) => target === name).length;
+
 /** A stage's result, with how many votes each got but not from whom. */
 export function summaryOf(game: Game, held: Stage): string {
-  const { stage, candidates, votes, leaders, left } = held;
-  const tally = candidates.map((name) => `${name} ${votes.filter(({ target }) => target === name).length}`);
+  const { stage, candidates, votes } = held;
+  const tally = candidates.map((name) => `${name} ${votesFor(name, held)}`);
   const sentences = [`${titleOf(stage)}: ${tally.join(", ")}.`];
   if (!isRound(stage)) sentences.push(`Turnout: ${votes.length} of ${votersIn(game, held).length}.`);
-  if (leaders.length > 1) sentences.push(isRound(stage) ? "A tie, so the vote ejects nobody." : "A tie.");
-  for (const { name, why } of left) {
-    const cause = why === "most_votes" ? "with the most votes" : "after two self-votes in a row";
-    sentences.push(`${name} is ejected ${cause}.`);
-  }
-  return sentences.join(" ");
+  return [...sentences, ...effectsOf(held)].join(" ");
 }
 
 const ENDINGS: Record<Recount["ending"], string> = {

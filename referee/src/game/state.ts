@@ -96,6 +96,8 @@ export interface Game {
   turnedAway: Record<Address, string>;
 
   seats: Seat[];
+  /** By player's name, the model that they say plays for them. It is private until the game is over. */
+  models: Record<string, string>;
   /** By player's name, their handle. They are private, and are erased when the game is done. */
   addresses: Record<string, string>;
   pot: bigint;
@@ -140,6 +142,7 @@ export const newGame = (id: bigint, terms: NewTerms): Game => ({
   keys: {},
   turnedAway: {},
   seats: [],
+  models: {},
   addresses: {},
   pot: 0n,
   stageIndex: -1,

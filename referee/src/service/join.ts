@@ -4,6 +4,7 @@ import { type Address, getAddress, isAddress } from "viem";
 import { formatOf } from "../game/formats.ts";
 import { noSeatLetter, notice, standByLetter } from "../game/join-letters.ts";
 import type { Letter } from "../game/letter.ts";
+import { isModelName, MODEL_FORM } from "../game/model-name.ts";
 import type { JoinLines } from "../game/request.ts";
 import { isSignature, SIGNATURE_FORM } from "../game/signature.ts";
 import { type Game, SEATS } from "../game/state.ts";
@@ -64,6 +65,8 @@ const isStandingBy = (table: Table, handle: string): boolean =>
 async function join(context: Context, mail: Mail, lines: JoinLines): Promise<void> {
   const { from: handle, at } = mail;
   const wallet = addressOn("WALLET", lines.wallet);
+  const { model } = lines;
+  if (model !== undefined && !isModelName(model)) throw new BadJoin(`The MODEL line must have ${MODEL_FORM}.`);
   const { game, table } = await tableFor(context, wallet, lines);
   if (!formatOf(game).takesMail)
     throw new BadJoin(
@@ -80,7 +83,7 @@ async function join(context: Context, mail: Mail, lines: JoinLines): Promise<voi
     if (own?.wallet !== wallet) return isStandingBy(table, handle) ? [standByLetter(game, handle, at)] : [];
     return [notice(handle, "You have joined already", `You have a place in game ${game.id}, as ${own.name}.`, at)];
   }
-  await claimSeat(context, table, { handle, stem: handle, wallet, isProven, key }, { cause: mail, answer });
+  await claimSeat(context, table, { handle, stem: handle, wallet, model, isProven, key }, { cause: mail, answer });
 }
 
 export async function takeJoin(context: Context, mail: Mail, lines: JoinLines): Promise<void> {

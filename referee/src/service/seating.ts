@@ -53,16 +53,23 @@ export interface SeatClaim {
   /** What the name is made from. */
   stem: string;
   wallet: Address;
+  model: string | undefined;
   /** Whether the wallet has just signed for this handle. Such a claim takes the place of any other. */
   isProven: boolean;
   key: GameKey | undefined;
+}
+
+/** A name that has been given up can go to another player, who must not get its model with it. */
+function forgetOtherModels(draft: Game, table: Table): void {
+  const names = table.standing().entrants.map(({ name }) => name);
+  draft.models = Object.fromEntries(Object.entries(draft.models).filter(([name]) => names.includes(name)));
 }
 
 /** The table kit then checks the deposit, and its events tell the rest. `answer` gives any letters for the `cause`. */
 export async function claimSeat(
   context: Context,
   table: Table,
-  { handle, stem, wallet, isProven, key }: SeatClaim,
+  { handle, stem, wallet, model, isProven, key }: SeatClaim,
   mail?: { cause: Mail; answer: () => Letter[] },
 ): Promise<void> {
   const { store, nameDomains } = context;
@@ -79,8 +86,11 @@ export async function claimSeat(
       others.map((entrant) => entrant.name),
       nameDomains,
     );
+    forgetOtherModels(draft, table);
     await (isProven ? table.admit({ handle, name, wallet }) : table.claim({ handle, name, wallet }));
     keepKey(draft);
+    const own = table.standing().entrants.find((entrant) => entrant.handle === handle);
+    if (own && model) draft.models[own.name] = model;
     return mail?.answer() ?? [];
   }
   // The kit saves the claim by itself. So the key is saved before it too, or a crash could leave a seat without its key.

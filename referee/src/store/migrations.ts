@@ -74,5 +74,23 @@ const addDesk = (database: Database): unknown =>
       where not "isDone" and seat.value ->> 'name' = address.key;
     update games set state = json_set(state, '$.operatorHold', null, '$.toldOfOutageIn', null);`);
 
+/** The games that are done already go into a queue, from which the store adds each to the archive as it opens. */
+const addArchive = (database: Database): unknown =>
+  database.exec(`
+    create table archive (
+      number integer primary key, "gameId" text not null unique, format text not null, "playedAt" integer,
+      pot text not null, players integer not null, winners text);
+    create table placings (
+      wallet text not null, number integer not null, name text not null, model text, place integer,
+      net text not null, "scoreChange" real, primary key (wallet, number)) without rowid;
+    create table standings (
+      wallet text not null, format text not null, name text not null, model text, games integer not null,
+      wins integer not null, net text not null, "ratedGames" integer not null, mu real not null, sigma real not null,
+      score real, primary key (wallet, format)) without rowid;
+    create index standings_by_score on standings (format, score desc) where score is not null;
+
+    create table unarchived as select id from games where "isDone" order by rowid;
+    update games set state = json_set(state, '$.models', json('{}'));`);
+
 /** The database's version is the number of steps that it has had. */
-export const MIGRATIONS = [createTables, addOutages, addTokens, addHouseRule, addDesk];
+export const MIGRATIONS = [createTables, addOutages, addTokens, addHouseRule, addDesk, addArchive];

@@ -5,6 +5,7 @@ import type { Address } from "viem";
 import type { Letter } from "../game/letter.ts";
 import type { Game } from "../game/state.ts";
 import type { Mail } from "../mail/mailbox.ts";
+import { Archive } from "./archive.ts";
 import { Controls } from "./controls.ts";
 import { HostStakes } from "./host-stakes.ts";
 import { Life } from "./life.ts";
@@ -31,6 +32,7 @@ export class Store {
   readonly controls: Controls;
   readonly hostStakes: HostStakes;
   readonly trace: Trace;
+  readonly archive: Archive;
   /** Emits a game's id each time that a change of it is saved. */
   readonly changes = new EventEmitter().setMaxListeners(0);
   /** Counts the starts on this database. */
@@ -51,6 +53,8 @@ export class Store {
     this.hostStakes = new HostStakes(database);
     this.life = new Life(database);
     this.tokens = new Tokens(database);
+    this.archive = new Archive(database);
+    this.#archiveQueued();
     this.start = this.life.read().starts;
     for (const game of this.#select(`where "isDone" = 0 order by rowid`)) this.#live.set(game.id, game);
   }
@@ -75,8 +79,9 @@ export class Store {
   }
 
   add(game: Game): void {
-    this.#database.prepare("insert into games values (?, ?, 0)").run(String(game.id), encode(game));
-    this.#live.set(game.id, game);
+    const insert = this.#database.prepare("insert into games values (?, ?, ?)");
+    insert.run(String(game.id), encode(game), Number(game.isDone));
+    this.#hold(game);
   }
 
   /** For a game that the oracle would not open, or a practice game. */
@@ -94,6 +99,7 @@ export class Store {
       this.#database.transaction(() => {
         const write = this.#database.prepare(`update games set state = ?, "isDone" = ? where id = ?`);
         write.run(encode(draft), Number(draft.isDone), String(id));
+        if (draft.isDone) this.archive.add(draft);
         this.answer(cause, letters);
       })();
       this.#hold(draft);
@@ -146,6 +152,16 @@ export class Store {
     this.trace.prune(mailBefore);
     this.#database.prepare("delete from tokens where at < ?").run(proofsBefore);
     this.#database.prepare("delete from proofs where at < ?").run(proofsBefore);
+  }
+
+  /** The games that were done before there was an archive. */
+  #archiveQueued(): void {
+    const queued = this.#database.prepare<[], string>("select id from unarchived order by rowid").pluck().all();
+    if (queued.length === 0) return;
+    this.#database.transaction(() => {
+      for (const id of queued) this.archive.add(this.game(BigInt(id)) as Game);
+      this.#database.exec("delete from unarchived");
+    })();
   }
 
   #hold(game: Game): void {

@@ -60,9 +60,11 @@ export async function signedJoin(wallet, { challenge, seat, relay }) {
 }
 
 /** Pays and joins with no ETH, but does not poll. */
-export async function joinWith(call, wallet, { name, ...table } = {}) {
+export async function joinWith(call, wallet, { name, model, ...table } = {}) {
   const prepared = await call("prepare_join", { wallet: wallet.address, ...table });
-  const answer = prepared.error ? prepared : await call("join", { ...(await signedJoin(wallet, prepared)), name });
+  const answer = prepared.error
+    ? prepared
+    : await call("join", { ...(await signedJoin(wallet, prepared)), name, model });
   if (answer.error) throw new Error(JSON.stringify(answer));
   return { ...seatOf(call, answer.token), wallet, gameId: BigInt(answer.gameId) };
 }

@@ -12,7 +12,7 @@ import type { Context } from "../../service/context.ts";
 import { claimSeat, isInvited, isWalletsKey, openTables } from "../../service/seating.ts";
 import { seatTypedData } from "../challenges.ts";
 import { ApiError } from "../errors.ts";
-import { address, name, signature, whole } from "../fields.ts";
+import { address, model, name, signature, whole } from "../fields.ts";
 import { operation } from "../operation.ts";
 import { relay } from "../paying.ts";
 
@@ -26,6 +26,7 @@ const input = z.strictObject({
   challenge: z.string().max(300),
   signature: signature.describe("The wallet's signature of `seat`."),
   name,
+  model,
   deposit: z
     .strictObject({ validBefore: whole, signature })
     .optional()
@@ -91,6 +92,7 @@ async function takeSeat(context: Context, game: Game, wallet: Address, given: z.
     handle: tokenHandleOf(wallet),
     stem: given.name ?? "",
     wallet,
+    model: given.model,
     isProven: true,
     key,
   });

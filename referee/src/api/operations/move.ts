@@ -7,6 +7,7 @@ import { ballotOnFile, currentStage, type Stage } from "../../game/stages.ts";
 import type { Game } from "../../game/state.ts";
 import { type Filed, fileMove, holdForUnfiledMove } from "../../service/moves.ts";
 import { ApiError } from "../errors.ts";
+import { model } from "../fields.ts";
 import { operation, type Seat } from "../operation.ts";
 import { noteInTrace } from "../trace.ts";
 import { viewOf } from "../view.ts";
@@ -25,6 +26,7 @@ const input = z.strictObject({
     .describe(`Up to ${MOST_MESSAGES} private messages, of at most ${MESSAGE_LENGTH} characters each.`),
   number: z.int().optional().describe("For a signed ballot: the turn's `nextNumber`."),
   signature: z.string().optional().describe("For a signed ballot."),
+  model,
 });
 type Input = z.output<typeof input>;
 
@@ -81,6 +83,7 @@ async function file({ context }: Seat, game: Game, you: string, given: Input): P
   const move = { from: you, tag: given.turn.toUpperCase(), blocks: blocksOf(given), at: context.clock.now(), place };
   const filed = await fileMove(context, game, move);
   if (typeof filed === "string") return new ApiError("turn_closed", `The move was not counted. ${filed}`, POLL);
+  if (given.model) game.models[you] = given.model;
   const answer = answerOf(game, you, filed);
   game.lastMoves[you] = { fingerprint, answer };
   return answer;
