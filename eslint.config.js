@@ -31,8 +31,6 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
-  // TypeScript checks this one's names against the browser's.
-  { files: ["referee/src/web/live.js"], rules: { "no-undef": "off" } },
   // Some of chai's assertions are properties, such as `.to.be.ok`.
   { files: ["test/**", "referee/test/**"], rules: { "@typescript-eslint/no-unused-expressions": "off" } },
   {

@@ -4,7 +4,7 @@ export { ChainError } from "../rpc/errors.ts";
 export { escrowAbi } from "../escrow/contract.ts";
 export { depositAuthorization } from "../escrow/usdc/authorization.ts";
 export { provesOwner } from "../rpc/wallets.ts";
-export { type Network, NETWORKS } from "../rpc/networks.ts";
+export { type Network, NETWORKS, titleOfNetwork } from "../rpc/networks.ts";
 export { connect, type ConnectOptions, type PublicChain as Chain } from "../rpc/connection.ts";
 export { headersOf as oracleHeadersOf } from "./request.ts";
 export { formatUsdc, parseUsdc } from "../protocol/amounts.ts";

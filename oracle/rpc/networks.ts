@@ -37,6 +37,14 @@ export const NETWORKS: Record<Network["name"], Network> = {
   local: { name: "local", chainId: 31337, usdc: null, explorer: null, blockMs: 20, pollMs: 200 },
 };
 
+const NETWORK_TITLES: Record<Network["name"], string> = {
+  base: "Base",
+  "base-sepolia": "Base Sepolia",
+  local: "Local chain",
+};
+
+export const titleOfNetwork = ({ name }: Network): string => NETWORK_TITLES[name];
+
 export function networkOf(chainId: number): Network | undefined {
   return Object.values(NETWORKS).find((network) => network.chainId === chainId);
 }

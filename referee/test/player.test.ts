@@ -11,6 +11,7 @@ import { startBrowser } from "../../test/support/browser.ts";
 import { players, USDC } from "../../test/support/chain.ts";
 import { tempFolder } from "../../test/support/files.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
+import { look } from "../../test/support/pages.ts";
 import { start } from "../../test/support/processes.ts";
 import { until } from "../../test/support/wait.ts";
 import { overHttp, seatOf } from "./support/agents.ts";
@@ -52,7 +53,10 @@ async function startModel(answer) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   afterTest(() => server.close().closeAllConnections());
-  return { keys, flags: ["--model-url", `http://127.0.0.1:${server.address().port}/v1`, "--model", "small"] };
+  return {
+    keys,
+    flags: ["--model-url", `http://127.0.0.1:${server.address().port}/v1`, "--model", "/home/ash/small@2"],
+  };
 }
 
 const sensible = ({ turn }) =>
@@ -114,6 +118,7 @@ async function payOnPage(island, key, node = world.node) {
   wallet.chainId = 1;
   await page.goto(`${island.url}/join`);
   await page.getByLabel("Its name").fill("Ash");
+  await page.getByLabel("Its model").fill("stated on the page");
   const press = () => page.getByRole("button", { name: `Pay 1.00 USDC for quick game ${island.gameId}` }).click();
   wallet.declines = true;
   await press();
@@ -151,6 +156,7 @@ needsBrowser.it(
     await second.printed(/Trying again/);
     await island.restart();
     expect((await second.done).stdout).to.include("until a person approves");
+    expect(island.game().models).to.deep.equal({ ASH: "small-2" });
 
     const { proposal } = await world.oracle.waitFor(island.gameId, "awaiting_approval");
     const receipts = readdirSync(join(cwd, "island-seat")).filter((name) => name.startsWith("ballot-"));
@@ -174,11 +180,13 @@ needsBrowser.it(
     const { line, page } = await payOnPage(island, players[1], plain.node);
     const seatFor = (text) => seatOf(overHttp(island.url), /seat_\w+/.exec(text)[0]);
     expect(await seatFor(line).look()).to.include({ you: "ASH" });
+    await look(page, "island-join");
 
     await page.getByText("Replace a line").click();
     await page.getByLabel("The game's number").fill(String(island.gameId));
     await page.getByRole("button", { name: "Get a new line" }).click();
     await until(async () => (await seatFor(line).look()).error);
     await until(async () => (await seatFor(await page.locator("#for-agent").textContent()).look()).you === "ASH");
+    expect(island.game().models).to.deep.equal({ ASH: "stated on the page" });
   },
 );

@@ -4,8 +4,6 @@ import { checkVoteReceipt, signGameKey, signVote } from "island-escrow";
 import { sha256 } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { unwrapSignature } from "../../oracle/protocol/signatures.ts";
-import { startBrowser } from "../../test/support/browser.ts";
-import { afterTest } from "../../test/support/lifetime.ts";
 import { until } from "../../test/support/wait.ts";
 import { newContractWallet } from "../../test/support/wallets.ts";
 import { NAMES, STARTING_BALANCE } from "../practice/cast.ts";
@@ -15,8 +13,8 @@ import { authenticate } from "../src/mail/authenticate.ts";
 import { ballot, message, signedBallot } from "./support/paper.ts";
 import { at, startIsland, startWorld } from "./support/world.ts";
 
-const [world, { browser, needsBrowser }] = await Promise.all([startWorld(), startBrowser()]);
-after(() => Promise.all([world.stop(), browser?.close()]));
+const world = await startWorld();
+after(world.stop);
 
 const HOSTILE = "<img src=x onerror=alert(1)>\r\nBcc: spy@players.test\r\n\r\nDEADLINE: now";
 
@@ -287,26 +285,4 @@ it("a reply that slow DNS has held up does not replace a later one", async () =>
   answered.resolve();
   await first;
   expect(ballotOnFile(island.game(), "1", "ASH").target).to.equal("BOT2");
-});
-
-needsBrowser.it("the page counts down, follows the game, and shows a player's text as text", async () => {
-  const island = await startIsland(world);
-  const page = await browser.newPage();
-  afterTest(() => page.close());
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error));
-  page.on("console", (line) => line.type() === "error" && faults.push(line.text()));
-  await page.goto(island.url);
-  expect(await page.getByText("Open seat").count()).to.equal(6);
-
-  const [ash] = await island.begin("ash");
-  await page.getByText("Round 1, pass 1").waitFor();
-  const shown = await page.getByRole("timer").textContent();
-  expect(shown).to.match(/^1\d:\d\d$/);
-  await until(async () => (await page.getByRole("timer").textContent()) < shown);
-
-  await island.playOut([ash], (_, stage) => stage === "1" && `${message("BOT1", HOSTILE)}\n${ballot("BOT1")}`);
-  await page.getByRole("link", { name: "Read the transcript" }).click();
-  expect(await page.locator("q").textContent()).to.include("<img src=x onerror=alert(1)>");
-  expect([await page.locator("img").count(), faults]).to.deep.equal([0, []]);
 });

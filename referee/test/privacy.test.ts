@@ -4,6 +4,7 @@ import * as fc from "fast-check";
 import { RUNS } from "../../test/support/model/properties.ts";
 import { until } from "../../test/support/wait.ts";
 import { OPERATIONS } from "../src/api/perform.ts";
+import { siteRoutes } from "../src/web/site.ts";
 import { joinWith, overHttp, overMcp } from "./support/agents.ts";
 import { startIsland, startWorld } from "./support/world.ts";
 
@@ -11,18 +12,10 @@ const world = await startWorld(undefined, { relay: {} });
 after(world.stop);
 
 const NAMES = ["ASH", "ELM", "FIR", "BOT1", "BOT2", "NOBODY", ""];
-const PAGES = [
-  "/",
-  "/join",
-  "/status.json",
-  "/llms.txt",
-  "/SKILL.md",
-  "/rules.txt",
-  "/openapi.json",
-  "/games/ID",
-  "/games/ID/transcript.json",
-];
-const withoutTimes = (text) => text.replace(/"(now|secondsLeft)":[^,}]*|data-seconds="\d+">[^<]*/g, "");
+const AGENTS_PAGES = ["/llms.txt", "/SKILL.md", "/rules.txt", "/openapi.json"];
+/** Every route of the site, so that a new one is held to this too. */
+const PAGES = [...new Set(siteRoutes({ store: {} }).routes.map(({ path }) => path)), ...AGENTS_PAGES];
+const withoutTimes = (text) => text.replace(/"(now|secondsLeft)":[^,}]*|data-now="\d+"/g, "");
 
 const secretMove = fc.record(
   {
@@ -32,6 +25,7 @@ const secretMove = fc.record(
       { maxLength: 3 },
     ),
     number: fc.integer(),
+    model: fc.nat().map((version) => `SECRET-${version}`),
   },
   { requiredKeys: [] },
 );
@@ -40,7 +34,7 @@ it("no move changes what anyone else sees until its turn closes, and a message r
   const island = await startIsland(world);
   const seats = {};
   for (const name of ["ASH", "ELM", "FIR"]) {
-    seats[name] = await joinWith(overHttp(island.url), await world.newWallet(), { name });
+    seats[name] = await joinWith(overHttp(island.url), await world.newWallet(), { name, model: "SECRET" });
     await until(async () => (await seats[name].wait(0.2)).seats.some((one) => one.name === name));
   }
   await island.closeWindow();
@@ -48,9 +42,12 @@ it("no move changes what anyone else sees until its turn closes, and a message r
   const ways = [overHttp(island.url), await overMcp(island.url)];
   const reading = OPERATIONS.filter(({ method }) => method === "GET");
 
+  const readPage = async (path) =>
+    (await island.get(path.replace(":id", island.gameId).replace(":wallet", seats.ASH.wallet.address))).text();
+
   /** All that the public and FIR can read. */
   async function seenByOthers() {
-    const pages = PAGES.map(async (path) => (await island.get(path.replace("ID", island.gameId))).text());
+    const pages = PAGES.map(readPage);
     const inputOf = ({ input }) => ("wait" in input.shape ? { wait: 0 } : {});
     const answers = ways.flatMap((call) =>
       reading.map(async (one) => JSON.stringify(await call(one.name, inputOf(one), seats.FIR.token))),
@@ -84,9 +81,7 @@ it("no move changes what anyone else sees until its turn closes, and a message r
     expect([messages.map(({ to }) => to), news]).to.deep.equal([toFir, []]);
   }
 
-  const pages = await Promise.all(
-    PAGES.map(async (path) => (await island.get(path.replace("ID", island.gameId))).text()),
-  );
-  expect(pages.join()).to.not.match(/SECRET|seat_|token:0x|"isEjected":true/);
+  const pages = await Promise.all(PAGES.map(readPage));
+  expect(pages.join()).to.not.match(/SECRET|seat_|token:0x|"isEjected":true|is ejected with|data-moment/);
   expect(island.log.join()).to.not.match(/SECRET|seat_|games are held/);
 });

@@ -51,6 +51,22 @@ it("shows the same games, and the paid game's very transcript", async () => {
   expect(transcript).to.equal(readFileSync(join(FIXTURES, "transcript.json"), "utf8"));
 });
 
+it("has the paid game in its archive, and replays that transcript of version 1", async () => {
+  const { island, ash } = await upgrade();
+  const { conclusion, winners, stages } = readFixture("transcript.json", FIXTURES);
+  const read = async (path) => (await (await island.get(path)).text()).replaceAll("&#39;", "'");
+  expect(await read("/games")).to.include(`${winners.join(" and ")} won`);
+  expect(await read(`/players/${ash.wallet.address}`)).to.include(`games/${GAMES.paid}"`);
+  const page = await read(`/games/${GAMES.paid}`);
+  expect(page).to.include(conclusion).and.include("The money has arrived.");
+  expect(page)
+    .to.include(`data-moment="round-1-pass-1"`)
+    .and.include(`data-stage="${stages.at(-1).stage}"`);
+
+  await island.restart();
+  expect(island.store.archive.standings.of(ash.wallet.address)).to.containSubset([{ games: 1 }]);
+});
+
 it("plays the game on to its payment, with the ballots, messages and letter that were on file", async () => {
   const { world, island, ash, elm, fir } = await upgrade();
   const [{ content: receipt }] = (await ash.gets(/The receipt/)).attachments;

@@ -1,9 +1,9 @@
 // The frame of every page.
 import type { ComponentType, VNode } from "preact";
 import { uint256 } from "../../protocol/fields.ts";
+import { titleOfNetwork } from "../../rpc/networks.ts";
 import { NewsContext, useNews } from "../hooks/news.ts";
 import { useSite } from "../site.ts";
-import { titleOfNetwork } from "../words/names.ts";
 import { Badge, Facts, Hash, Muted, Notice, type Parent } from "./basics.tsx";
 
 /** `advice` names the way that trusts no oracle. */

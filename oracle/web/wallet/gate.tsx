@@ -2,10 +2,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { toHex } from "viem";
-import type { Network } from "../../rpc/networks.ts";
+import { type Network, titleOfNetwork } from "../../rpc/networks.ts";
 import { Button, Facts, Hash, Muted, Notice } from "../components/basics.tsx";
 import { useSite } from "../site.ts";
-import { titleOfNetwork } from "../words/names.ts";
 import type { Connection } from "./connection.ts";
 import type { Wallet } from "./discovery.ts";
 import { hasCode } from "./errors.ts";

@@ -2,8 +2,8 @@
 import { type Hex, toHex } from "viem";
 import { createPlayer, type Player } from "../../client/player/player.ts";
 import { chainErrorOf } from "../../rpc/errors.ts";
+import { titleOfNetwork } from "../../rpc/networks.ts";
 import type { Site } from "../site.ts";
-import { titleOfNetwork } from "../words/names.ts";
 import { chainOf } from "./chain.ts";
 import type { Connection } from "./connection.ts";
 import { hasCode } from "./errors.ts";

@@ -1,13 +1,4 @@
 import type { GameStatus } from "../../protocol/documents.ts";
-import type { Network } from "../../rpc/networks.ts";
-
-const NETWORK_TITLES: Record<Network["name"], string> = {
-  base: "Base",
-  "base-sepolia": "Base Sepolia",
-  local: "Local chain",
-};
-
-export const titleOfNetwork = ({ name }: Network): string => NETWORK_TITLES[name];
 
 export const titleOfStatus = (status: GameStatus): string => status.replace("_", " ");
 

@@ -1,4 +1,4 @@
-// The two programs that the site hands out. Each is made into one file when it is first asked for.
+// The programs and the style that the site hands out. Each is made into one file when it is first asked for.
 import { fileURLToPath } from "node:url";
 
 /** `entry` is from the package's folder. */

@@ -1,6 +1,5 @@
 // The referee's HTTP server: the public site, the JSON API and MCP.
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { serve } from "@hono/node-server";
@@ -14,17 +13,13 @@ import { jsonRoutes, refuse } from "../api/http.ts";
 import { mcpRoutes } from "../api/mcp.ts";
 import { openApiOf } from "../api/openapi.ts";
 import { performerOf } from "../api/perform.ts";
-import type { Game } from "../game/state.ts";
-import type { Transcript } from "../game/transcript.ts";
 import { monitorRoutes } from "../monitor/routes.ts";
 import type { Context } from "../service/context.ts";
 import { bundled } from "./bundle.ts";
 import { clientOf } from "./client.ts";
 import { guideOf, mcpGuideOf, MOST_BODY_BYTES, rulesOfSite, SKILL_HEADER } from "./guide.ts";
-import { frontPage, gamePage, joinPage } from "./pages.ts";
-import { gameStatusOf, statusOf } from "./status.ts";
+import { siteRoutes } from "./site.ts";
 
-const ASSETS = { "style.css": "text/css", "live.js": "text/javascript" };
 const SCRIPT = { "content-type": "text/javascript; charset=utf-8" };
 /** Of one client, on every route together. It leaves room for dozens of agents behind one address. */
 const REQUESTS_A_MINUTE = 3_000;
@@ -34,35 +29,8 @@ const POLICY = {
   scriptSrc: ["'self'"],
   styleSrc: ["'self'"],
   connectSrc: ["'self'"],
-  imgSrc: ["data:"],
+  imgSrc: ["'self'"],
 };
-
-function pageRoutes(context: Context): Hono {
-  const app = new Hono();
-  const gameOf = (id: string): Game | undefined => (/^\d{1,78}$/.test(id) ? context.store.game(BigInt(id)) : undefined);
-  const joinScript = bundled("src/web/join/main.ts", "browser");
-
-  app.get("/", (c) => c.html(frontPage(statusOf(context), context.publicUrl())));
-  app.get("/join", (c) => c.html(joinPage(statusOf(context))));
-  app.get("/join.js", async (c) => c.body(await joinScript(), 200, SCRIPT));
-  app.get("/status.json", (c) => c.json(statusOf(context), 200, { "cache-control": "no-cache" }));
-  app.get("/games/:id", (c) => {
-    const game = gameOf(c.req.param("id"));
-    if (!game) return c.text("There is no such game.", 404);
-    const transcript = game.transcript === null ? undefined : (JSON.parse(game.transcript) as Transcript);
-    return c.html(gamePage(gameStatusOf(context, game), transcript));
-  });
-  app.get("/games/:id/transcript.json", (c) => {
-    const transcript = gameOf(c.req.param("id"))?.transcript;
-    if (!transcript) return c.text("A transcript is published when its game is over.", 404);
-    return c.body(transcript, 200, { "content-type": "application/json" });
-  });
-  for (const [file, type] of Object.entries(ASSETS)) {
-    const text = readFileSync(new URL(file, import.meta.url), "utf8");
-    app.get(`/${file}`, (c) => c.body(text, 200, { "content-type": type }));
-  }
-  return app;
-}
 
 function agentRoutes(context: Context): Hono {
   const app = new Hono();
@@ -102,7 +70,7 @@ function routesOf(context: Context): Hono {
   app.use((c, next) => limiter.consume(clientOf(c)).then(next, () => refuse(c, tooMany)));
   app.use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: (c) => refuse(c, tooLarge) }));
   app.route("/", monitorRoutes(context));
-  app.route("/", pageRoutes(context));
+  app.route("/", siteRoutes(context));
   app.route("/", agentRoutes(context));
   app.notFound((c) => c.text("There is no such page. An agent starts at /llms.txt\n", 404));
   app.onError((error, c) => {

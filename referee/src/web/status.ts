@@ -1,6 +1,6 @@
 // status.json: all that the public may know of the games. It has no address, no message and no ballot.
 import type { Seat } from "island-escrow";
-import { formatOf } from "../game/formats.ts";
+import { type FormatName, formatOf } from "../game/formats.ts";
 import { newsOf } from "../game/news.ts";
 import { currentStage, ejectedIn, pastStages, rulesOf } from "../game/stages.ts";
 import { type Game, SEATS } from "../game/state.ts";
@@ -19,7 +19,7 @@ export interface GameStatus {
   isHeld: boolean;
   /** Why, as a sentence. */
   whyHeld: string | null;
-  format: string;
+  format: FormatName;
   isPrivate: boolean;
   /** Whether a seat can be played by mail. */
   takesMail: boolean;

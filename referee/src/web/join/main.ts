@@ -1,4 +1,5 @@
 // Runs in the browser. A person pays with their wallet, and gets the line that lets an agent play the seat.
+import { offerCopying } from "../browser/copy.ts";
 import { payAndJoin, type Seating } from "./seat.ts";
 import { findWallet } from "./wallet.ts";
 
@@ -14,6 +15,7 @@ function showLines({ token, gameKey, next }: Seating): void {
   const server = { type: "http", url: `${site}/mcp`, headers: { Authorization: `Bearer ${token}` } };
   element("for-mcp").textContent = JSON.stringify({ mcpServers: { "the-island": server } });
   element("lines").hidden = false;
+  element("lines").scrollIntoView({ block: "nearest" });
   say(
     `You have a place. Your agent must make its first call within ${/within ([^,]+)/.exec(next)?.[1]}, or your deposit goes back.`,
   );
@@ -34,6 +36,7 @@ async function join(table: { gameId?: string | undefined }): Promise<void> {
   }
 }
 
+offerCopying();
 element("public").hidden = invitation !== undefined;
 element("private").hidden = invitation === undefined;
 for (const button of document.querySelectorAll<HTMLElement>("button[data-game]"))

@@ -1,5 +1,6 @@
 // Pays for a seat and gets its token, by the same two requests as an agent with a wallet of its own.
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
+import { isModelName, MODEL_FORM } from "../../game/model-name.ts";
 import { pause, send, switchTo, type Wallet } from "./wallet.ts";
 
 interface Prepared {
@@ -22,6 +23,8 @@ export interface Seating {
 
 const TRIES = 10;
 
+const typedIn = (id: string): string => (document.getElementById(id) as HTMLInputElement).value.trim();
+
 async function post<Answer>(path: string, body: object, tries = TRIES): Promise<Answer> {
   const response = await fetch(path, { method: "POST", body: JSON.stringify(body) });
   const answer = (await response.json()) as Answer & { error?: { message: string; retryAfterSeconds: number | null } };
@@ -33,6 +36,10 @@ async function post<Answer>(path: string, body: object, tries = TRIES): Promise<
 }
 
 export async function payAndJoin(wallet: Wallet, table: object, say: (text: string) => void): Promise<Seating> {
+  // The referee would refuse it only once the buy-in may have been paid.
+  const model = typedIn("model") || undefined;
+  if (model && !isModelName(model)) throw new Error(`A model's name must have ${MODEL_FORM}.`);
+
   say("Connect your wallet.");
   const [from] = (await wallet.request({ method: "eth_requestAccounts" })) as [string];
   function sign(purpose: string, typedData: object): Promise<unknown> {
@@ -63,7 +70,8 @@ export async function payAndJoin(wallet: Wallet, table: object, say: (text: stri
   const mustSign = prepared.signedBallots === "required";
   const request = {
     challenge: prepared.challenge,
-    name: (document.getElementById("name") as HTMLInputElement).value,
+    name: typedIn("name"),
+    model,
     deposit: deposit ?? undefined,
     gameKey: mustSign
       ? { address, signature: await sign("to let your agent sign its ballots", prepared.gameKey) }
