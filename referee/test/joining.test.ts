@@ -39,7 +39,7 @@ it("a lone player opens the window, the host joins at T-10, bots fill in, and th
 it("six players skip the window, are named in the order of their JOINs, and leave a seventh no seat", async () => {
   const island = await startIsland(world);
   const players = [];
-  for (const localPart of ["john", "j.ohn", "john+x", "ash", "elm", "fir", "late"]) {
+  for (const localPart of ["john", "j.ohn", "john_", "ash", "elm", "fir", "late"]) {
     const player = await island.player(localPart);
     await player.deposit();
     await player.sendJoin();
