@@ -1,5 +1,4 @@
 import { pipeline } from "node:stream/promises";
-import { setFlagsFromString } from "node:v8";
 import { Option } from "commander";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { parseSpan } from "../reports/calendar.ts";
@@ -11,6 +10,7 @@ import type { Report } from "../reports/report.ts";
 import { SHEET_NAMES, type SheetName, SHEETS } from "../reports/sheets.ts";
 import { existingDatabase } from "../settings/database.ts";
 import { UsageError } from "../settings/files.ts";
+import { keepHeapSmall } from "../settings/heap.ts";
 import { CHAIN_NEEDS } from "../settings/needs.ts";
 import { oneOf } from "../settings/settings.ts";
 import { command, connectChain, type Flags, jsonOption, option, settingsOf } from "./command.ts";
@@ -48,9 +48,7 @@ export const reportBooks = command(
     const escrow = settings.required("escrow");
     const database = existingDatabase(settings);
     if (receipts !== undefined) makeReceiptFolder(receipts);
-    // A long report makes garbage so fast that V8 would set over 100 MB more aside for it.
-    setFlagsFromString("--semi-space-growth-factor=1");
-    setFlagsFromString("--heap-growing-percent=50");
+    keepHeapSmall();
 
     const { reconciliation } = await readBooks(
       await connectChain(settings),

@@ -1,6 +1,6 @@
-import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { startOracle } from "../app/oracle.ts";
+import { keepHeapSmall } from "../settings/heap.ts";
 import { hasKey, loadAccount } from "../settings/keys/load.ts";
 import { checkedOptionsOf, SERVE_SETTINGS } from "../settings/serve-options.ts";
 import { command, type Flags, settingsOf } from "./command.ts";
@@ -14,8 +14,7 @@ export const serve = command(
   const settings = settingsOf(flags);
   const options = await checkedOptionsOf(settings);
 
-  // Without these, a first sync of 200,000 deposits peaks at about 415 MB, not 250 MB. They cost it 11% more CPU time.
-  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=50");
+  keepHeapSmall();
   const { stop } = await startOracle({
     ...options,
     operator: hasKey(settings, "operator") ? await loadAccount(settings, "operator") : undefined,

@@ -1,6 +1,7 @@
 // island-escrow/settings: settings and keys, read as the command line reads them.
 export { DEFAULTS as ORACLE_DEFAULTS } from "../app/defaults.ts";
 export { readEnvFile, UsageError } from "./files.ts";
+export { keepHeapSmall } from "./heap.ts";
 export { hasKey, loadAccount } from "./keys/load.ts";
 export { parsePrivateKey } from "./keys/local.ts";
 export { refuseApproverKey } from "./keys/refuse-approver.ts";

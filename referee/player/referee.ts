@@ -7,6 +7,7 @@ declare const REFEREE_URL: string;
 const REQUEST_MS = 40_000;
 /** Longer than any outage after which a game goes on. */
 const PATIENCE_MS = 13 * 3_600_000;
+const RULES_MS = 5_000;
 const RETRY_SECONDS = 2;
 
 interface Refusal {
@@ -44,4 +45,8 @@ export async function ask<Answer>(path: string, token?: string, body?: object): 
   throw new Error("The referee has not answered for 13 hours.");
 }
 
-export const readRules = async (): Promise<string> => (await fetch(`${REFEREE_URL}/rules.txt`)).text();
+/** A model plays worse without them, but a seat must not be lost for that. */
+export const readRules = (): Promise<string> =>
+  fetch(`${REFEREE_URL}/rules.txt`, { signal: AbortSignal.timeout(RULES_MS) })
+    .then((response) => (response.ok ? response.text() : ""))
+    .catch(() => "");

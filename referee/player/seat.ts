@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Hex } from "viem";
 import type { View } from "../src/api/view.ts";
 import { ask } from "./referee.ts";
-import { signBallot } from "./sign.ts";
+import { signBallot, signerOf } from "./sign.ts";
 
 export interface Move {
   ballot: string;
@@ -61,6 +61,13 @@ export function openSeat(folder: string): Seat {
     return view;
   }
 
+  /** The first poll confirms the seat. So before it, a key that is missing costs nothing: the deposit goes back. */
+  async function turn(): Promise<View> {
+    const before = saved.shown ? undefined : await look("/v1/game");
+    if (before && before.state !== "over") signerOf(before.signing, saved.gameKey);
+    return look("/v1/turn");
+  }
+
   async function practise(name: string | undefined): Promise<void> {
     const isPaid = saved.token !== undefined && !saved.token.startsWith("practice");
     if (isPaid && (await look("/v1/game").catch(() => undefined))?.winners === null)
@@ -89,7 +96,7 @@ export function openSeat(folder: string): Seat {
     hasToken: () => saved.token !== undefined,
     practise,
     move,
-    turn: () => look("/v1/turn"),
+    turn,
     game: () => look("/v1/game"),
   };
 }

@@ -138,11 +138,11 @@ needsBrowser.it(
     const { line, page } = await payOnPage(island, players[0]);
     expect(await world.node.balanceOf(players[0])).to.equal(before - USDC);
     const [ISLAND_TOKEN, ISLAND_GAME_KEY] = [/seat_\w+/, /0x\w{64}/].map((form) => form.exec(line)[0]);
-    expect(
-      JSON.parse(await page.locator("#for-mcp").textContent()).mcpServers["the-island"].headers.Authorization,
-    ).to.include(ISLAND_TOKEN);
+    expect(await page.locator("#for-mcp").isVisible(), "MCP, which cannot sign").to.equal(false);
 
     const { play, cwd } = await download(island);
+    expect((await play(["turn"], { ISLAND_TOKEN }).done).stderr).to.include("Put the seat's game key in");
+    expect((await island.status()).seatsOpen, "a seat that it could not play").to.equal(6);
     let isThinking = true;
     const model = await startModel((view) => (isThinking && view.turn.round === "2" ? undefined : sensible(view)));
     const first = play(["play", ...model.flags], { ISLAND_TOKEN, ISLAND_GAME_KEY });
@@ -180,6 +180,8 @@ needsBrowser.it(
     const { line, page } = await payOnPage(island, players[1], plain.node);
     const seatFor = (text) => seatOf(overHttp(island.url), /seat_\w+/.exec(text)[0]);
     expect(await seatFor(line).look()).to.include({ you: "ASH" });
+    const { mcpServers } = JSON.parse(await page.locator("#for-mcp").innerText());
+    expect(line).to.include(mcpServers["the-island"].headers.Authorization.replace("Bearer ", ""));
     await look(page, "island-join");
 
     await page.getByText("Replace a line").click();
@@ -190,3 +192,29 @@ needsBrowser.it(
     expect(island.game().models).to.deep.equal({ ASH: "stated on the page" });
   },
 );
+
+needsBrowser.it("the page's form for a new line never pays, and a deposit that the relay refuses is sent", async () => {
+  const island = await startIsland(world, { terms: { format: "quick", signedBallots: "required" } });
+  const page = await browser.newPage();
+  afterTest(() => page.close());
+  await addWallet(page, world.node, players[2]);
+  await page.goto(`${island.url}/join`);
+  await page.getByText("Replace a line").click();
+  await page.getByLabel("The game's number").fill(String(island.gameId));
+  const replace = () => page.getByRole("button", { name: "Get a new line" }).click();
+  await replace();
+  await page.getByText("This wallet has no seat").waitFor();
+
+  const error = { code: "deposit_refused", message: "The relay's cap is used up.", retryAfterSeconds: null };
+  await page.route("**/v1/seats", (route) => route.fulfill({ status: 409, json: { error } }), { times: 1 });
+  await page.getByRole("button", { name: `for quick game ${island.gameId}` }).click();
+  await page.getByText("You have a place").waitFor();
+  const secrets = async () => (await page.locator("#for-agent").textContent()).match(/seat_\w+|0x\w{64}/g);
+  const [token, gameKey] = await secrets();
+  await until(async () => (await seatOf(overHttp(island.url), token).wait(0.2)).seats.length > 0);
+  await until(() => [island.clock.skipTo(island.clock.now() + 5_000), island.game().phase === "playing"][1]);
+
+  await replace();
+  await until(async () => (await secrets())[0] !== token);
+  expect((await secrets())[1]).to.equal(gameKey);
+});

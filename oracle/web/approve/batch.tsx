@@ -91,7 +91,8 @@ export function Batch({ connection, chosen, waiting, onSent }: BatchProps): VNod
       setFailure(explainFailure(error));
       if (hasCode(error, "declined") || hasCode(error, "alreadyAsked")) throw error;
     } finally {
-      await onSent();
+      // While this errand runs, another press is dropped. So it must end as soon as its outcome shows.
+      void onSent();
     }
   }
 

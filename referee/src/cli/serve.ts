@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { connect } from "island-escrow";
+import { keepHeapSmall, webhookOf } from "island-escrow/settings";
 import { pino } from "pino";
 import type { z } from "zod";
 import { startReferee } from "../referee.ts";
@@ -28,7 +29,9 @@ function mailOf(settings: z.output<typeof serveSettings>): MailOptions | undefin
 }
 
 export async function serve(): Promise<void> {
+  keepHeapSmall();
   const settings = readSettings(serveSettings);
+  const webhook = webhookOf(escrowSettings());
   const mail = mailOf(settings);
   const keys = await loadKeys();
   const log = pino({ level: escrowSettings().optional("logLevel") ?? "info" });
@@ -45,6 +48,8 @@ export async function serve(): Promise<void> {
     oraclePublicUrl: settings.REFEREE_ORACLE_PUBLIC_URL ?? oracle.publicUrl,
     rateLimitPass: oracle.rateLimitPass,
     mail,
+    webhook,
+    hostLimit: settings.REFEREE_HOST_LIMIT,
     title: settings.REFEREE_TITLE,
     nameDomains: settings.REFEREE_NAME_DOMAINS,
     database: settings.REFEREE_DATABASE,

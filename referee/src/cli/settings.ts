@@ -103,6 +103,7 @@ export const serveSettings = mailSettings.extend({
     .default(1n),
   REFEREE_BUY_IN: usdc.prefault("1"),
   REFEREE_QUICK_BUY_IN: usdc.optional(),
+  REFEREE_HOST_LIMIT: usdc.optional(),
   REFEREE_TITLE: matching(/^[^\p{C}]{1,60}$/u, "one line of at most 60 characters").optional(),
   REFEREE_NAME_DOMAINS: matching(/^[a-z0-9.,\s-]+$/i, "domains with commas between them")
     .transform((list) =>

@@ -60,7 +60,7 @@ export async function startWorld(node, oracleOptions) {
 
 /**
  * A referee for one test, with one new table, or with the game `resumed` of its database. It is 10:20. The house votes
- * for the last name that it may. `mail` changes its mail's options, or is false for none.
+ * for the last bot that it may, or else for the last name. `mail` changes its mail's options, or is false for none.
  */
 export async function startIsland(world, { terms, resumed, post, mail, now = at("10:20"), ...given } = {}) {
   post ??= await openPostOffice();
@@ -80,7 +80,7 @@ export async function startIsland(world, { terms, resumed, post, mail, now = at(
     mail: mail === false ? undefined : { ...local.mail, smtp, ...mail },
     clock,
     log: pino({}, { write: (line) => log.push(line) }),
-    houseVote: ({ candidates }) => candidates.at(-1),
+    houseVote: ({ candidates }) => candidates.findLast((name) => name.startsWith("BOT")) ?? candidates.at(-1),
     ...given,
   };
   let running = await startReferee(options);

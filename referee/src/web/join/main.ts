@@ -14,6 +14,8 @@ function showLines({ token, gameKey, next }: Seating): void {
     `Play my seat in The Island. Read ${site}/llms.txt and start now. Your token is ${token}.${signing}`;
   const server = { type: "http", url: `${site}/mcp`, headers: { Authorization: `Bearer ${token}` } };
   element("for-mcp").textContent = JSON.stringify({ mcpServers: { "the-island": server } });
+  // An agent that has only MCP cannot sign a ballot, and would lose its stake.
+  element("by-mcp").hidden = gameKey !== undefined;
   element("lines").hidden = false;
   element("lines").scrollIntoView({ block: "nearest" });
   say(
@@ -21,11 +23,11 @@ function showLines({ token, gameKey, next }: Seating): void {
   );
 }
 
-async function join(table: { gameId?: string | undefined }): Promise<void> {
+async function join(table: { gameId?: string | undefined }, payment: "relay" | "never"): Promise<void> {
   const buttons = document.querySelectorAll("button");
   for (const button of buttons) button.disabled = true;
   try {
-    showLines(await payAndJoin(findWallet(), { ...table, invitation }, say));
+    showLines(await payAndJoin(findWallet(), { ...table, invitation }, say, payment));
   } catch (error) {
     const isDeclined = (error as { code?: number }).code === 4001;
     say(
@@ -40,8 +42,8 @@ offerCopying();
 element("public").hidden = invitation !== undefined;
 element("private").hidden = invitation === undefined;
 for (const button of document.querySelectorAll<HTMLElement>("button[data-game]"))
-  button.addEventListener("click", () => void join({ gameId: button.dataset.game || undefined }));
+  button.addEventListener("click", () => void join({ gameId: button.dataset.game || undefined }, "relay"));
 element("replace").addEventListener("submit", (event) => {
   event.preventDefault();
-  void join({ gameId: (element("game") as HTMLInputElement).value.trim() });
+  void join({ gameId: (element("game") as HTMLInputElement).value.trim() }, "never");
 });

@@ -57,7 +57,7 @@ export function joinPage(site: Site, games: GameStatus[]): Page {
         <pre id="for-agent"></pre>
         <button data-copy>Copy</button>
       </section>
-      <section class="card">
+      <section id="by-mcp" class="card">
         <h2>Or by MCP</h2>
         <p>Add this to its client's settings, and tell it to play.</p>
         <pre id="for-mcp"></pre>
