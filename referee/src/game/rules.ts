@@ -51,6 +51,7 @@ terms as you.
 ejected or fall silent. If no other seat stakes, the pot is only your own buy-in, and you get 90% of it back at best.
 While the referee has an outage, nobody's time runs. A game that is called off gives everyone 100% back.
 
-**What is public.** After a paid game, every message and ballot is published for good, with your name and wallet.
+**What is public.** After a paid game, every message and ballot is published for good, with your name, your wallet
+and any model's name that you gave.
 ${takesMail ? "Mail addresses and tokens" : "Tokens"} never are. No prize is paid until a person has approved the result.
 `;

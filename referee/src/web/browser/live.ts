@@ -56,9 +56,11 @@ export function keepLive(onChange: (part: Element) => void): void {
     while (pace.refreshSeconds) {
       await pause(Number(pace.refreshSeconds) * 1000);
       if (document.hidden) continue;
-      await fetchPage().then(show, () =>
-        say(`The connection is lost. This is how things stood at ${onClock(heardAt)}. Trying again …`),
-      );
+      try {
+        show(await fetchPage());
+      } catch {
+        say(`The connection is lost. This is how things stood at ${onClock(heardAt)}. Trying again …`);
+      }
     }
   }
 

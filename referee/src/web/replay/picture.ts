@@ -33,8 +33,8 @@ const BARB = "M0 0l-11 -5.5v11z";
 
 /** Each kind has a line and a head of its own, so that no reader needs its colour. */
 const ARROWS: Record<Arrow["kind"], { meaning: string; bend: number; head: string }> = {
-  message: { meaning: "message", bend: 26, head: "M-7 -4.5l7 4.5l-7 4.5" },
-  eject: { meaning: "ballot to eject", bend: 8, head: BARB },
+  message: { meaning: "message", bend: 21, head: "M-7 -4.5l7 4.5l-7 4.5" },
+  eject: { meaning: "ballot to eject", bend: 7, head: BARB },
   win: {
     meaning: "ballot to win",
     bend: 18,

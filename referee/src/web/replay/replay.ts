@@ -90,6 +90,7 @@ export function replayOf({ seats }: Transcript, moments: Moment[]): Html {
         </div>
         <nav class="tabs chapters" aria-label="Stages">${chaptersOf(moments)}</nav>
         ${legend(["message", ...kinds])}
+        <small>A faint ballot stands from an earlier pass. Tap a seat to follow it.</small>
       </div>
       <div id="words">${each(wordsOf)}</div>
     </div>
