@@ -176,7 +176,7 @@ it("lists of games go page by page, and lose none", async () => {
     const pages = [];
     for (let query = ""; query !== undefined; query = /\?before=\d+/.exec(pages.at(-1))?.[0])
       pages.push(await (await island.get(path + query)).text());
-    const listed = [...pages.join().matchAll(/games\/(\d+)"/g)].map(([, id]) => Number(id));
+    const listed = [...pages.join().matchAll(/games\/(\d{4})"/g)].map(([, id]) => Number(id));
     expect([pages.length, listed]).to.deep.equal([2, ids.toReversed()]);
   }
 });
