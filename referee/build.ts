@@ -25,3 +25,6 @@ for (const file of globSync("src/**/*.ts")) {
   }
 }
 renameSync("dist/web/prebuilt.js", "dist/web/bundle.js");
+
+// island-referee/rules. A module of rule sets must be one file, which a browser can run too.
+writeFileSync("dist/rules.js", await bundled("src/replay/rule-sets.ts", "browser")());

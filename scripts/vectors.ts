@@ -47,6 +47,7 @@ const MESSAGES: Signables = {
     deadlineLabel: "Joining closes.",
     transcriptUrl: "",
   },
+  Commitment: { gameId, hash: sha256(toHex("a secret")) },
   Release: { gameId, wallet, depositTransaction },
   Roster: { gameId, revision: 1, seats },
   Result: result,

@@ -15,6 +15,7 @@ import { Watch } from "../monitor/watch.ts";
 import { type Clock, SYSTEM_CLOCK } from "../protocol/time.ts";
 import { connect } from "../rpc/connection.ts";
 import type { Network } from "../rpc/networks.ts";
+import type { RuleModule } from "../rules/module.ts";
 import { OperatorKey } from "../sender/key.ts";
 import { Sender } from "../sender/sender.ts";
 import type { Service } from "../service/context.ts";
@@ -64,6 +65,8 @@ export interface OracleOptions {
    * serves no approval page, and its notices lead to the approver's own machine.
    */
   approveElsewhere?: boolean;
+  /** Rules besides the built-in ones. The oracle recounts by them, and its approval page also replays by them. */
+  ruleModules?: RuleModule[];
   /** What paces the index, the sender and the watch. A test can hurry it. */
   clock?: Clock;
   log?: Logger;
@@ -79,7 +82,7 @@ export interface Oracle {
 
 /** Resolves once the oracle listens. Its index may still be catching up: `/readyz` says when it has. */
 export async function startOracle(options: OracleOptions): Promise<Oracle> {
-  const { approveElsewhere = false, clock = SYSTEM_CLOCK, log = pino() } = options;
+  const { approveElsewhere = false, clock = SYSTEM_CLOCK, log = pino(), ruleModules = [] } = options;
   const receivers = receiversOf(options.webhook, options.webhooks);
   // viem leaves a custom account's address as it was typed, and addresses are compared in their checksummed form.
   const operator = options.operator && { ...options.operator, address: getAddress(options.operator.address) };
@@ -119,6 +122,8 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
     deployment,
     setup,
     referees: options.referees?.map((referee) => getAddress(referee)) ?? [],
+    ruleSets: ruleModules.flatMap(({ ruleSets }) => ruleSets),
+    ruleSources: ruleModules.map(({ source }) => source),
     limits: { minBuyIn: options.minBuyIn ?? DEFAULTS.minBuyIn, maxBuyIn: options.maxBuyIn ?? DEFAULTS.maxBuyIn },
     key,
     relay: options.relay && {

@@ -2,6 +2,7 @@
 import { type Hex, zeroHash } from "viem";
 import { approve } from "../client/approver/decide.ts";
 import { awaitEnd, reviewQueue, type Waiting } from "../client/approver/queue.ts";
+import { lacksReplay } from "../client/approver/replay.ts";
 import type { Pins, Review } from "../client/approver/review.ts";
 import { explainBallots } from "../client/ballots.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
@@ -10,15 +11,18 @@ import { explain } from "../rpc/errors.ts";
 import { UsageError } from "../settings/files.ts";
 import { needKey } from "../settings/keys/load.ts";
 import { CHAIN_NEEDS, need } from "../settings/needs.ts";
+import { loadRuleSets } from "../settings/rule-sets.ts";
 import { listOf, parseAs } from "../settings/settings.ts";
 import { command, type Flags, jsonOption, parseGameId, settingsOf } from "./command.ts";
 import { parseHash } from "./hashes.ts";
 import { type CommandDesk, openDesk, readPins } from "./signing.ts";
 import { ask, Declined, hasTerminal, note, report, requireYes, say, table } from "./terminal.ts";
+import { transcriptsIn } from "./transcript-folder.ts";
 
 interface Choices {
   include?: bigint[];
   confirm?: Hex[];
+  transcripts?: string;
   wait: boolean;
 }
 
@@ -38,21 +42,26 @@ export const approveAll = command("approve-all", "Check every game that waits, a
   need("oracleUrl"),
   ...CHAIN_NEEDS,
   need("referees"),
+  "ruleSets",
   needKey(["approver"]),
 ])
   .option("--include <ids>", "also offer these games, and accept their warnings", gather("--include", parseGameId))
   .option("--confirm <resultHashes>", "approve these results without being asked", gather("--confirm", parseHash))
+  .option("--transcripts <folder>", "your copies of transcripts, for a replay; the others are fetched")
   .option("--no-wait", "return once the oracle has the approvals, before they are on chain")
   .addOption(jsonOption())
   .action(async (flags: Flags<Choices>) => {
     const settings = settingsOf(flags);
-    const pins = { ...(await readPins(settings)), referees: settings.required("referees") };
+    const ruleSets = await loadRuleSets(settings);
+    const transcripts = flags.transcripts === undefined ? undefined : transcriptsIn(flags.transcripts);
+    const pins = { ...(await readPins(settings)), referees: settings.required("referees"), ruleSets, transcripts };
     const desk = await openDesk(settings, {}, pins);
 
     const { include = [] } = flags;
     const queue = await reviewQueue(desk.oracle, pins);
     const reviews = queue.flatMap((waiting) => ("review" in waiting ? waiting.review : []));
-    const offered = reviews.filter(({ gameId, warnings }) => warnings.length === 0 || include.includes(gameId));
+    const isIncluded = ({ gameId, warnings }: Review): boolean => include.includes(gameId) && !lacksReplay(warnings);
+    const offered = reviews.filter((review) => review.warnings.length === 0 || isIncluded(review));
     (flags.json ? note : say)(...describeQueue(queue, offered));
     const strange = include.filter((gameId) => !offered.some((review) => review.gameId === gameId));
     if (strange.length > 0)
@@ -90,12 +99,15 @@ function describeQueue(queue: Waiting[], offered: Review[]): string[] {
     .filter(({ result }) => result.transcriptHash !== zeroHash)
     .map(({ gameId, result }) => [String(gameId), result.transcriptHash]);
   const ballots = offered.filter(({ tally }) => tally).map((review) => [String(review.gameId), explainBallots(review)]);
+  const replays = offered.flatMap(({ gameId, replay }) => (replay ? [[String(gameId), ...replay.findings]] : []));
   const leftOut = queue.flatMap((waiting) => {
     const { gameId } = waiting;
     if ("failure" in waiting) return [[String(gameId), waiting.failure]];
     if (offered.includes(waiting.review)) return [];
-    const codes = inWords(waiting.review.warnings.map(({ code }) => code));
-    return [[String(gameId), `${codes}. Read it with \`approve ${gameId}\`, or add --include ${gameId}.`]];
+    const { warnings } = waiting.review;
+    const codes = inWords(warnings.map(({ code }) => code));
+    const orInclude = lacksReplay(warnings) ? "" : `, or add --include ${gameId}`;
+    return [[String(gameId), `${codes}. Read it with \`approve ${gameId}\`${orInclude}.`]];
   });
   const section = (title: string, lines: string[][]): string[] =>
     lines.length > 0 ? [title, ...table(lines), ""] : [];
@@ -107,6 +119,7 @@ function describeQueue(queue: Waiting[], offered: Review[]): string[] {
     ...section("Warnings that you accept by --include", accepted),
     ...section("Signed transcript hashes, which only `approve --transcript <file>` checks", unchecked),
     ...section("Ballots", ballots),
+    ...section("Replayed from the signed transcript", replays),
     ...section("Left out", leftOut),
   ];
 }

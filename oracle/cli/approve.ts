@@ -6,6 +6,7 @@ import { readSetup } from "../escrow/contract.ts";
 import { formatUsdc } from "../protocol/amounts.ts";
 import { UsageError } from "../settings/files.ts";
 import { CHAIN_NEEDS, need } from "../settings/needs.ts";
+import { loadRuleSets } from "../settings/rule-sets.ts";
 import { Advised, command, connectChain, type Flags, jsonOption, oracleOptions, settingsOf } from "./command.ts";
 import { describeReview, reportGame } from "./describe.ts";
 import { hashIn } from "./hashes.ts";
@@ -51,6 +52,7 @@ const approving = command("approve", "Check a game's payout for yourself, and ap
   need("oracleUrl"),
   ...CHAIN_NEEDS,
   need("referees"),
+  "ruleSets",
   ...APPROVER_NEEDS,
 ])
   .option("--confirm <resultHash>", "approve this result without being asked; needed without a terminal")
@@ -69,10 +71,11 @@ export const approve = onGame(
   async (gameId, flags: Flags<Consent & SigningFlags & TranscriptFlags & { wait: boolean }>) => {
     const settings = settingsOf(flags);
     const transcript = givenTranscript(flags);
+    const ruleSets = await loadRuleSets(settings);
     const oracle = createOracleClient(oracleOptions(settings));
     const [escrow, referees] = [settings.required("escrow"), settings.required("referees")];
     const { client, network } = await connectChain(settings);
-    const pins = { chainId: network.chainId, escrow, referees, client };
+    const pins = { chainId: network.chainId, escrow, referees, client, ruleSets, transcripts: () => transcript?.bytes };
 
     const game = await oracle.game(gameId);
     const checked = await reviewProposal(pins, gameId, game).catch((error: unknown) => {

@@ -101,10 +101,12 @@ export function describeGame(game: Game): string[] {
 
 /** `isTranscriptChecked` says that the approver's own copy has the signed hash. */
 export function describeReview(review: Review, isTranscriptChecked = false): string[] {
-  const { result, tally } = review;
-  const transcriptCheck = isTranscriptChecked
-    ? "Your copy of the transcript has this hash."
-    : "Not checked. `approve --transcript <file>` compares your copy with it.";
+  const { result, tally, replay } = review;
+  const isReplayed = replay !== null && replay.outcome !== "failed";
+  const transcriptCheck =
+    isTranscriptChecked || isReplayed
+      ? "Your copy of the transcript has this hash."
+      : "Not checked. `approve --transcript <file>` compares your copy with it.";
   const winners = seatsNamed(result.seats, result.winners);
   const payouts =
     review.outcome === "void"
@@ -131,6 +133,7 @@ export function describeReview(review: Review, isTranscriptChecked = false): str
     ),
     ...section("Recount", tally ? explainTally(tally).map((sentence) => [sentence]) : []),
     ...section("Ballots", tally ? [[explainBallots(review)]] : []),
+    ...section("Replay", replay?.outcome === "clean" ? [replay.findings] : []),
     ...section("Payout", payouts),
     ...section(
       "Warnings",

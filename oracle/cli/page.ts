@@ -4,9 +4,10 @@ import { readAsset } from "../http/assets.ts";
 import { NETWORKS } from "../rpc/networks.ts";
 import { UsageError } from "../settings/files.ts";
 import { need } from "../settings/needs.ts";
+import { loadRuleModules } from "../settings/rule-sets.ts";
 import { parseAs, parseBaseUrl } from "../settings/settings.ts";
 import type { PageConfig } from "../web/config.ts";
-import { assetsOf, shell } from "../web/shell.ts";
+import { assetsOf, ruleAssetsOf, shell } from "../web/shell.ts";
 import { command, type Flags, settingsOf } from "./command.ts";
 import { say, table } from "./terminal.ts";
 
@@ -17,8 +18,11 @@ function parseOracleUrl(text: string): string {
   throw new RangeError("It must begin with https://, or browsers will not let the page reach it.");
 }
 
-async function writeSite(folder: string, config: PageConfig): Promise<void> {
-  const files = new Map<string, string | Buffer>([["index.html", shell("approve", config)]]);
+async function writeSite(folder: string, config: PageConfig, ruleSources: string[]): Promise<void> {
+  const rules = ruleAssetsOf(ruleSources);
+  const html = shell("approve", { ...config, ruleFiles: [...rules.keys()] });
+  const files = new Map<string, string | Buffer>([["index.html", html]]);
+  for (const [name, source] of rules) files.set(join("assets", name), source);
   for (const name of assetsOf("approve")) files.set(join("assets", name), await readAsset(name));
   try {
     for (const [path, content] of files) {
@@ -36,6 +40,7 @@ export const page = command("page", "Write the approval page as static files, to
   need("escrow"),
   need("referees"),
   need("oracleUrl"),
+  "ruleSets",
 ])
   .argument("<folder>", "where to put index.html and assets/")
   .action(async (folder: string, flags: Flags) => {
@@ -43,7 +48,9 @@ export const page = command("page", "Write the approval page as static files, to
     const { name, chainId } = NETWORKS[settings.required("network")];
     const [escrow, referees] = [settings.required("escrow"), settings.required("referees")];
     const oracleUrl = parseAs("ISLAND_ORACLE_URL", settings.required("oracleUrl"), parseOracleUrl);
-    await writeSite(folder, { chainId, escrow, referees, oracleUrl, root: "./" });
+    const modules = await loadRuleModules(settings);
+    const sources = modules.map(({ source }) => source);
+    await writeSite(folder, { chainId, escrow, referees, oracleUrl, root: "./" }, sources);
     say(
       `The page is in ${folder}, with these built in:`,
       ...table([
@@ -51,6 +58,7 @@ export const page = command("page", "Write the approval page as static files, to
         ["Escrow", escrow],
         ...referees.map((referee) => ["Referee", referee]),
         ["Oracle", oracleUrl],
+        ...modules.flatMap(({ ruleSets }) => ruleSets.map(({ label }) => ["Rule set", label])),
       ]),
     );
   });

@@ -21,6 +21,8 @@ export const withTranscript = (command: Command, purpose: string): Command =>
     );
 
 export interface GivenTranscript {
+  /** Only a file has them. */
+  bytes?: Uint8Array;
   hash: () => Hex;
   /** Why it is not the transcript of this hash. Undefined where it is. */
   mismatch: (signed: Hex) => string | undefined;
@@ -32,6 +34,7 @@ export function givenTranscript({ transcript, transcriptHash }: TranscriptFlags)
   if (transcript === undefined) return undefined;
   const bytes = readBytes(transcript, "The transcript");
   return {
+    bytes,
     hash() {
       if (bytes.length === 0) throw new UsageError("The transcript is empty. Nothing was signed.");
       return sha256(bytes);

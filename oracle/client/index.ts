@@ -54,13 +54,17 @@ export {
   type ResultOptions,
   settlementHash,
 } from "./referee/referee.ts";
-export { type Pins, ProposalMismatch, type Review } from "./approver/review.ts";
+export { type Pins, previewProposal, ProposalMismatch, type Review } from "./approver/review.ts";
 export type { Signer } from "./signer.ts";
 export type { PlayerWallet } from "./player/wallet.ts";
 export { type BallotBox, packBallots, unpackBallots } from "../protocol/ballot-box.ts";
 export type { GameKey, Vote, VoteReceipt } from "../protocol/votes.ts";
 export { SIGNED_RULES } from "../rules/sets/island-v1.ts";
-export type { Tally } from "../rules/rule-set.ts";
+export type { Recorded, Replay, RuleSet, Tally } from "../rules/rule-set.ts";
+export { type ReplayCheck, replayResult } from "./approver/replay.ts";
+export { fetchTranscript, type TranscriptSource } from "./approver/transcripts.ts";
+export type { Commitment, SignedCommitment } from "../protocol/commitment.ts";
+export { verifyCommitment } from "./commitments.ts";
 export type { Turnout } from "../rules/turnout.ts";
 export { type BallotCheck, checkBallots, checkVoteReceipt, type VoteReceiptCheck } from "./ballots.ts";
 export {

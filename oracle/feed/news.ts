@@ -96,7 +96,7 @@ async function fromFacts(db: Db, cursor: Cursor, serial: number | undefined, sta
     gameIds: [...new Set([...current, ...(await findGamesWithWork(db, escrowState(cursor)))])],
     changesOf(facts, told) {
       const isHistory = isFinished(statusOf(facts)) && !current.has(facts.gameId);
-      return isHistory ? [] : changesSince(facts, told, serial === undefined);
+      return isHistory ? [] : changesSince(facts, told, { skipPast: serial === undefined });
     },
   };
 }

@@ -1,8 +1,10 @@
-import { type Hex, zeroHash } from "viem";
+import { type Address, type Hex, zeroHash } from "viem";
+import type { SignedCommitment } from "../protocol/commitment.ts";
 import type { Game, ProposalDocument, TransactionDocument } from "../protocol/documents.ts";
 import { type Deployment, walletTypedData } from "../protocol/typed-data.ts";
 import { approvalOf, derivePayout } from "../rules/payout.ts";
 import { tallyOf } from "../rules/registry.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import { ballotBoxOf, countBallots } from "../rules/sets/island-v1.ts";
 import { turnoutOf } from "../rules/turnout.ts";
 import { warningsOf } from "../rules/warnings.ts";
@@ -17,16 +19,23 @@ import { problemOf } from "./work.ts";
 export interface GameHistory {
   payouts: Payout[];
   announcement?: Game["announcement"];
+  commitments?: (SignedCommitment & { signer: Address })[];
   /** Those that were mined, in order, and then those on their way. */
   transactions: { kind: TransactionDocument["kind"]; hash: Hex | null; blockNumber: number | null }[];
 }
 
-export function gameDocument(deployment: Deployment, facts: GameFacts, history: GameHistory): Game {
+export function gameDocument(
+  deployment: Deployment,
+  facts: GameFacts,
+  history: GameHistory,
+  ruleSets: readonly RuleSet[] = [],
+): Game {
   const { gameId, chain, escrow } = facts;
   const terms = termsOf(facts);
   if (!terms) throw unknownGame(gameId);
   const seats = (rosterOf(facts) ?? resultOf(facts))?.message.seats ?? [];
   const problem = problemOf(facts);
+  const committed = history.commitments?.find(({ signer }) => signer === terms.referee);
 
   return {
     gameId,
@@ -37,7 +46,7 @@ export function gameDocument(deployment: Deployment, facts: GameFacts, history: 
     pot: chain?.pot ?? 0n,
     deposits: facts.deposits.map((deposit) => depositDocument(deposit, escrow)),
     seats,
-    proposal: proposalOf(deployment, facts, terms.buyIn),
+    proposal: proposalOf(deployment, facts, terms.buyIn, ruleSets),
     payouts: history.payouts.map(({ wallet, amount, kind, delivered, transactionHash }) => ({
       name: (kind !== "fee" && seats.find((seat) => seat.wallet === wallet)?.name) || null,
       wallet,
@@ -54,6 +63,7 @@ export function gameDocument(deployment: Deployment, facts: GameFacts, history: 
     waitingSince: waitingSince(facts),
     cancellation: cancellationOf(facts),
     announcement: history.announcement ?? null,
+    commitment: committed ? { gameId, hash: committed.hash, signature: committed.signature } : null,
   };
 }
 
@@ -76,13 +86,18 @@ function cancellationOf(facts: GameFacts): Game["cancellation"] {
   return { by: "approver", reason: rejectionOf(facts, zeroHash)?.message.reason ?? "" };
 }
 
-function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): ProposalDocument | null {
+function proposalOf(
+  deployment: Deployment,
+  facts: GameFacts,
+  buyIn: bigint,
+  ruleSets: readonly RuleSet[],
+): ProposalDocument | null {
   const result = resultOf(facts);
   if (!result) return null;
   const { message, signature, digest } = result;
   const payout = derivePayout(message, buyIn);
   const rejection = rejectionOf(facts, digest);
-  const tally = tallyOf(message);
+  const tally = tallyOf(message, ruleSets);
 
   return {
     resultHash: digest,
@@ -90,7 +105,7 @@ function proposalOf(deployment: Deployment, facts: GameFacts, buyIn: bigint): Pr
     outcome: payout.outcome,
     payouts: payout.payouts,
     fee: payout.fee,
-    warnings: warningsOf(message),
+    warnings: warningsOf(message, ruleSets),
     turnout: tally && turnoutOf(message.seats, tally.stages),
     // A Result with a forged signature was refused. Only the chain can show one that a smart wallet disowns.
     ballots: countBallots(message, () => true),

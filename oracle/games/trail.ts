@@ -5,6 +5,7 @@ import { type GameStatus, isFinished } from "../protocol/documents.ts";
 import type { Signed } from "../protocol/messages.ts";
 import { inWords, printable } from "../protocol/text.ts";
 import { derivePayout } from "../rules/payout.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import { warningsOf } from "../rules/warnings.ts";
 import { type GameFacts, messagesOf, rejectionOf, resultOf, termsOf, failureEnding } from "./facts.ts";
 import { statusOf } from "./status.ts";
@@ -64,8 +65,19 @@ function trailOf(facts: GameFacts): Step[] {
   return trail;
 }
 
-/** The changes of status that follow those `told`. With `skipPast`, only the one that the game stands at. */
-export function changesSince(facts: GameFacts, told: Told[], skipPast = false): StatusChange[] {
+interface Telling {
+  /** Whether to give only the status that the game stands at. */
+  skipPast?: boolean;
+  /** Without them, a result under added rules is told as `not_recounted`. */
+  ruleSets?: readonly RuleSet[];
+}
+
+/** The changes of status that follow those `told`. */
+export function changesSince(
+  facts: GameFacts,
+  told: Told[],
+  { skipPast, ruleSets = [] }: Telling = {},
+): StatusChange[] {
   const trail = trailOf(facts);
   const lastTold = trail.findLastIndex((step) => isTold(told, step));
   const steps = trail.slice(lastTold + 1).slice(skipPast ? -1 : 0);
@@ -81,11 +93,11 @@ export function changesSince(facts: GameFacts, told: Told[], skipPast = false): 
     status: step.status,
     cause: step.cause,
     // A name or a reason can hold a NUL, which PostgreSQL refuses.
-    text: printable(`Game ${gameId} ${sentenceOf(facts, step)}`),
+    text: printable(`Game ${gameId} ${sentenceOf(facts, step, ruleSets)}`),
   }));
 }
 
-function sentenceOf(facts: GameFacts, { status, by }: Step): string {
+function sentenceOf(facts: GameFacts, { status, by }: Step, ruleSets: readonly RuleSet[]): string {
   const buyIn = termsOf(facts)?.buyIn ?? 0n;
   const result = by?.type === "Result" ? by : resultOf(facts);
   const payouts = result ? derivePayout(result.message, buyIn).payouts : [];
@@ -101,7 +113,7 @@ function sentenceOf(facts: GameFacts, { status, by }: Step): string {
     case "locked":
       return `is locked, with ${formatUsdc(facts.chain?.pot ?? 0n)} in the pot.`;
     case "awaiting_approval": {
-      const warnings = inWords(result ? warningsOf(result.message).map(({ code }) => code) : []);
+      const warnings = inWords(result ? warningsOf(result.message, ruleSets).map(({ code }) => code) : []);
       return `awaits approval${warnings && ` (${warnings})`}: ${paid || "nobody won, so everyone is to be refunded"}.`;
     }
     case "rejected": {

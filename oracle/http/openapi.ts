@@ -2,6 +2,7 @@
 import type { FastifyInstance } from "fastify";
 import * as z from "zod";
 import { announcementSchema } from "../protocol/announcement.ts";
+import { commitmentSchema } from "../protocol/commitment.ts";
 import {
   gamePageSchema,
   gameSchema,
@@ -39,6 +40,7 @@ const problemSchema = z.object({
 const NAMED = {
   ...messageSchemas,
   Announcement: announcementSchema,
+  Commitment: commitmentSchema,
   StreamEvent: streamEventSchema,
   Seat: seatSchema,
   Game: gameSchema,
@@ -98,7 +100,7 @@ function documentOf(service: Service, operations: Operation[]): object {
 }
 
 function conventions({ deployment }: Service): string {
-  const posted = [...Object.keys(messageSchemas), "Announcement", "Withdrawal", "Claim"];
+  const posted = [...Object.keys(messageSchemas), "Announcement", "Commitment", "Withdrawal", "Claim"];
   const structs = posted.flatMap((type) => Object.entries(TYPES[type as keyof Signables]));
   const spelt = structs.map(([name, fields]) => `${name}(${fields.map(({ type, name }) => `${type} ${name}`).join()})`);
   return [

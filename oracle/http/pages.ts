@@ -5,7 +5,7 @@ import type { FastifyInstance, FastifyReply } from "fastify";
 import { Problem } from "../protocol/problems.ts";
 import type { Service } from "../service/context.ts";
 import type { PageName, PageRoute } from "../web/config.ts";
-import { assetsOf, contentSecurityPolicy, shell } from "../web/shell.ts";
+import { assetsOf, contentSecurityPolicy, ruleAssetsOf, shell } from "../web/shell.ts";
 import { ASSETS_FOLDER } from "./assets.ts";
 import { described } from "./route.ts";
 
@@ -25,11 +25,13 @@ const CONTENT_TYPES: Record<string, string> = {
   ".svg": "image/svg+xml",
 };
 
-const HEADERS = {
-  "content-security-policy": `${contentSecurityPolicy({ oracleUrl: null })}; frame-ancestors 'none'`,
+const headersFor = (ruleFiles?: string[]): Record<string, string> => ({
+  "content-security-policy": `${contentSecurityPolicy({ oracleUrl: null, ruleFiles })}; frame-ancestors 'none'`,
   "x-content-type-options": "nosniff",
   "cache-control": "no-cache",
-};
+});
+
+const HEADERS = headersFor();
 
 const REDIRECT = described({
   summary: "A page's address, with a slash at its end.",
@@ -46,8 +48,8 @@ function withoutLastSlash(url: string): string {
 /** Relative links keep the pages working behind a proxy that puts the oracle under a path. */
 const rootFrom = (path: string): string => "../".repeat(Math.max(path.split("/").length - 2, 0)) || "./";
 
-const sendHtml = (reply: FastifyReply, html: string): FastifyReply =>
-  reply.headers(HEADERS).type("text/html; charset=utf-8").send(html);
+const sendHtml = (reply: FastifyReply, html: string, headers = HEADERS): FastifyReply =>
+  reply.headers(headers).type("text/html; charset=utf-8").send(html);
 
 /** The build has compressed them. A browser that has one already is told so, and is not sent it again. */
 async function addAssets(server: FastifyInstance): Promise<void> {
@@ -60,13 +62,29 @@ async function addAssets(server: FastifyInstance): Promise<void> {
   }
 }
 
-export function addPages(server: FastifyInstance, { deployment, referees, relay, approveElsewhere }: Service): void {
+/** Gives the names of the files. */
+function addRuleAssets(server: FastifyInstance, sources: string[]): string[] {
+  const assets = ruleAssetsOf(sources);
+  const type = CONTENT_TYPES[".js"] as string;
+  const options = described({ summary: "The operator's rule sets, for the approval page.", answer: type });
+  for (const [name, source] of assets)
+    server.get(`/assets/${name}`, options, (_, reply) => reply.headers(HEADERS).type(type).send(source));
+  return [...assets.keys()];
+}
+
+export function addPages(
+  server: FastifyInstance,
+  { deployment, referees, relay, approveElsewhere, ruleSources }: Service,
+): void {
+  const ruleAssets = addRuleAssets(server, ruleSources);
   const site = { ...deployment, referees, relay: relay !== undefined, oracleUrl: null };
   for (const [route, page] of Object.entries(PAGES) as [PageRoute, PageName][]) {
     if (page === "approve" && approveElsewhere) continue;
-    const html = shell(page, { ...site, root: rootFrom(route), route });
+    const ruleFiles = page === "approve" ? ruleAssets : undefined;
+    const html = shell(page, { ...site, ruleFiles, root: rootFrom(route), route });
+    const headers = headersFor(ruleFiles);
     const options = described({ summary: `The ${page} page, for a browser.`, answer: "text/html" });
-    server.get(route, options, (_, reply) => sendHtml(reply, html));
+    server.get(route, options, (_, reply) => sendHtml(reply, html, headers));
     if (route !== "/")
       server.get(`${route}/`, REDIRECT, ({ url }, reply) => reply.redirect(withoutLastSlash(url), 308));
   }

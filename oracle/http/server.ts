@@ -4,6 +4,7 @@ import type { Watch } from "../monitor/watch.ts";
 import { LIMITS } from "../protocol/messages.ts";
 import type { Service } from "../service/context.ts";
 import { ANNOUNCEMENT_ROUTES } from "./announcements.ts";
+import { COMMITMENT_ROUTE } from "./commitments.ts";
 import { addBodyParser } from "./bodies.ts";
 import { DEPOSIT_ROUTES } from "./deposits.ts";
 import { drainOnClose } from "./drain.ts";
@@ -27,6 +28,7 @@ import { WALLET_ROUTES } from "./wallets.ts";
 const REST_ROUTES = [
   ...MESSAGE_ROUTES,
   ...ANNOUNCEMENT_ROUTES,
+  COMMITMENT_ROUTE,
   ...QUERY_ROUTES,
   ...DEPOSIT_ROUTES,
   ...WALLET_ROUTES,

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { announcementSchema } from "./announcement.ts";
 import { ballotBoxSchema } from "./ballot-box.ts";
+import { signedCommitmentSchema } from "./commitment.ts";
 import { address, big, bytes32, oneOfSoFar, signature, small } from "./fields.ts";
 import { messageSchemas, seatSchema } from "./messages.ts";
 
@@ -39,6 +40,9 @@ export const WARNING_CODES = [
   // Only an approver's own tools raise these, from what they remember.
   "rejected",
   "not_received",
+  // And these from their own replay of the transcript.
+  "replay_failed",
+  "not_replayed",
 ] as const;
 export type WarningCode = (typeof WARNING_CODES)[number];
 
@@ -130,6 +134,9 @@ export const gameSchema = z.object({
     .extend({ signature })
     .nullable()
     .describe("What the referee says of the game, or null. It decides nothing about money."),
+  commitment: signedCommitmentSchema
+    .nullable()
+    .describe("The hash of a secret, which the referee signed before the game was opened. Null where it gave none."),
 });
 export type Game = z.output<typeof gameSchema>;
 

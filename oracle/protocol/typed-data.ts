@@ -1,5 +1,6 @@
 import { type Address, type Hex, stringify, type TypedDataDefinition } from "viem";
 import type { Announcement } from "./announcement.ts";
+import type { Commitment } from "./commitment.ts";
 import { type Domain, DOMAIN_FIELDS, type Field, hashTypedData, struct } from "./eip712.ts";
 import type { Claim, Withdrawal } from "./exits.ts";
 import type { Messages } from "./messages.ts";
@@ -15,6 +16,7 @@ export interface Deployment {
 /** Everything that is signed in the escrow's domain: the messages of a game's receipt, and those that are in none. */
 export interface Signables extends Messages {
   Announcement: Announcement;
+  Commitment: Commitment;
   Withdrawal: Withdrawal;
   Claim: Claim;
   Return: Return;
@@ -51,6 +53,7 @@ export const TYPES: Record<keyof Signables, Record<string, Field[]>> = {
       "uint256 gameId,uint32 revision,string title,string description,string rulesUrl,string joinUrl,uint32 seatsTaken,uint32 seatsFree,uint32 deadline,string deadlineLabel,string transcriptUrl",
     ),
   },
+  Commitment: { Commitment: struct("uint256 gameId,bytes32 hash") },
   Withdrawal: { Withdrawal: struct("uint256 gameId,address wallet,bytes32 depositTransaction") },
   Claim: { Claim: struct("address wallet,uint256 validBefore") },
   Return: { Return: struct("bytes32 transferHash,uint256 transferIndex,address asset,address wallet,uint256 amount") },

@@ -3,7 +3,8 @@ import type { Warning, WarningCode } from "../protocol/documents.ts";
 import type { Result } from "../protocol/messages.ts";
 import { nameKey, sameMembers, type Seat, seatsNamed } from "../protocol/seats.ts";
 import { inWords } from "../protocol/text.ts";
-import { RULE_SETS, tallyOf } from "./registry.ts";
+import { replayerOf, tallyOf, withBuiltIn } from "./registry.ts";
+import type { RuleSet } from "./rule-set.ts";
 import { explainSilences } from "./turnout.ts";
 
 const BALLOTS_SPELLED_OUT = 5;
@@ -11,11 +12,11 @@ const BALLOTS_SPELLED_OUT = 5;
 const named = (names: string[]): string => inWords(names) || "nobody";
 
 /** What an approver should know before signing, one warning a code. None is a refusal: the referee has the last word. */
-export function warningsOf(result: Result): Warning[] {
+export function warningsOf(result: Result, added: readonly RuleSet[] = []): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: WarningCode, detail: string): void => void warnings.push({ code, detail });
 
-  const tally = tallyOf(result);
+  const tally = tallyOf(result, added);
   if (tally) {
     const { winners, dropped, stages } = tally;
     if (!sameMembers(winners.map(nameKey), result.winners.map(nameKey))) {
@@ -32,10 +33,10 @@ export function warningsOf(result: Result): Warning[] {
     const silences = result.winners.length > 0 ? explainSilences(result.seats, stages) : [];
     if (silences.length > 0)
       warn("players_silent", `${silences.join(" ")} Check that the referee could reach and hear its players.`);
-  } else {
-    const labels = RULE_SETS.map(({ label }) => label);
-    const known = `${inWords(labels)} ${labels.length === 1 ? "is" : "are"} known`;
-    warn("not_recounted", `Nothing was recounted: the rules are "${result.rules}", and only ${known}.`);
+  } else if (!replayerOf(result, added)) {
+    const labels = [...new Set(withBuiltIn(added).map(({ label }) => label))];
+    const why = labels.includes(result.rules) ? "their rule set fails on it" : `only ${inWords(labels)} are known`;
+    warn("not_recounted", `Nothing was recounted: the rules are "${result.rules}", and ${why}.`);
   }
 
   if (result.revision > 1) warn("revised", `This is revision ${result.revision}: the referee has changed its result.`);

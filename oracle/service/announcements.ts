@@ -6,8 +6,6 @@ import { statusOf } from "../games/status.ts";
 import type { Announcement } from "../protocol/announcement.ts";
 import type { Board } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
-import { recoverQuickly } from "../protocol/recover.ts";
-import { digestOf } from "../protocol/typed-data.ts";
 import {
   findAnnouncedGames,
   readAnnouncements,
@@ -17,7 +15,7 @@ import {
 import { type Cursor, escrowState } from "../store/cursor.ts";
 import { readFacts, readFactsOfAll } from "../store/facts.ts";
 import type { Db } from "../store/store.ts";
-import { badSignature } from "./bad-signature.ts";
+import { requireReferee } from "./bad-signature.ts";
 import type { Service } from "./context.ts";
 import { withIndex } from "./freshness.ts";
 import { readGameDocument, type Taken, WATCHED_MS } from "./games.ts";
@@ -27,13 +25,7 @@ export const BOARD_GAMES = 200;
 
 /** It moves no money, so it does not wait for news of the chain. */
 export async function takeAnnouncement(service: Service, message: Announcement, signature: Hex): Promise<Taken> {
-  if (!service.key) throw new Problem("read_only", "This oracle has no operator key, so it only answers queries.");
-  const digest = digestOf(service.deployment, { type: "Announcement", message });
-  const recovered = await recoverQuickly(digest, signature);
-  if (!recovered || !service.referees.includes(recovered.signer))
-    throw await badSignature(service, { type: "Announcement", digest, signature }, "one of this oracle's referees");
-
-  const signed = { message, digest, ...recovered };
+  const signed = { message, ...(await requireReferee(service, { type: "Announcement", message }, signature)) };
   const isNew = await withIndex(service, "write", (db, cursor) => saveIfNew(db, cursor, signed));
   if (isNew) service.onMessage();
   return { repeat: !isNew, game: await readGameDocument(service, message.gameId) };

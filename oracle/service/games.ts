@@ -14,10 +14,15 @@ import { withIndex } from "./freshness.ts";
 /** While someone is reading, the index follows the chain this closely. */
 export const WATCHED_MS = 2_000;
 
-async function documentsOf({ deployment }: Service, db: Db, cursor: Cursor, games: GameFacts[]): Promise<Game[]> {
+async function documentsOf(
+  { deployment, ruleSets }: Service,
+  db: Db,
+  cursor: Cursor,
+  games: GameFacts[],
+): Promise<Game[]> {
   const gameIds = games.map(({ gameId }) => gameId);
   const histories = await readGameHistories(db, gameIds, cursor);
-  return games.map((facts, i) => gameDocument(deployment, facts, histories[i] as GameHistory));
+  return games.map((facts, i) => gameDocument(deployment, facts, histories[i] as GameHistory, ruleSets));
 }
 
 async function readGameDocuments(service: Service, db: Db, cursor: Cursor, gameIds: bigint[]): Promise<Game[]> {

@@ -18,7 +18,7 @@ export const storeMessage = inGroups<Signed, Taken>((service, messages) =>
   withIndex(service, "write", async (db, cursor) => {
     const admissions: Admission[] = [];
     for (const run of runsOf(messages)) admissions.push(...(await storeRun(service, db, cursor, run)));
-    await updateStatuses(db);
+    await updateStatuses(db, service.ruleSets);
     return withGames(service, db, cursor, admissions);
   }),
 );

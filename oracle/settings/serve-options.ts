@@ -9,6 +9,7 @@ import { UsageError } from "./files.ts";
 import { hasKey, needKey } from "./keys/load.ts";
 import { refuseApproverKey } from "./keys/refuse-approver.ts";
 import { CHAIN_NEEDS, need, type Use, when } from "./needs.ts";
+import { loadRuleModules } from "./rule-sets.ts";
 import { ROLES, type Settings } from "./settings.ts";
 
 function webhookFormatOf(settings: Settings): WebhookOptions["format"] {
@@ -51,6 +52,7 @@ export const SERVE_SETTINGS: Use[] = [
   "relay",
   "relayPerGame",
   "relayPerDay",
+  "ruleSets",
   "logLevel",
 ];
 
@@ -95,5 +97,5 @@ export async function checkedOptionsOf(settings: Settings): Promise<OracleOption
     const { approver } = await readSetup({ client, address: options.escrow });
     await refuseApproverKey(settings, approver);
   }
-  return options;
+  return { ...options, ruleModules: await loadRuleModules(settings) };
 }

@@ -35,6 +35,9 @@ export const listOf =
 
 export const parseUrls = listOf(parseUrl);
 
+/** A path may have spaces in it. */
+const paths = (text: string): string[] => text.split(",").flatMap((path) => path.trim() || []);
+
 export const oneOf =
   <Choice extends string>(choices: readonly Choice[]) =>
   (text: string): Choice =>
@@ -107,6 +110,7 @@ const DEFINITIONS = {
   escrow: { help: "the contract's address", parse: parseAddress },
   referees: { help: "the referees' addresses, comma-separated", parse: listOf(parseAddress) },
   oracleUrl: { help: "the oracle's URL", parse: parseUrl },
+  ruleSets: { help: "modules with games' rules, comma-separated: files, or those of packages", parse: paths },
   database: { help: "a SQLite file, or a postgres:// URL", parse: asIs },
   host: { help: "the address to listen on", parse: asIs },
   port: { help: "the port to listen on", parse: wholeUpTo(65_535) },

@@ -5,6 +5,7 @@ import { type EscrowState, type GameFacts, termsOf } from "../games/facts.ts";
 import { statusOf } from "../games/status.ts";
 import { changesSince } from "../games/trail.ts";
 import { isFinished } from "../protocol/documents.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import { isExpired, isLive } from "./conditions.ts";
 import { type Cursor, escrowState, readCursor } from "./cursor.ts";
 import { DamagedMessage, readFactsOfAll } from "./facts.ts";
@@ -26,7 +27,7 @@ interface Suspects {
  * Ends every write that can change a status. An index that is not whole shows statuses that no game ever had, as
  * between a rollback and its repair. Then this leaves its work to the write that makes the index whole.
  */
-export async function updateStatuses(db: Db): Promise<void> {
+export async function updateStatuses(db: Db, ruleSets: readonly RuleSet[] = []): Promise<void> {
   const cursor = await readCursor(db);
   if (!cursor.whole) return;
   const mark = await db.selectFrom("feed_mark").selectAll().executeTakeFirst();
@@ -39,7 +40,7 @@ export async function updateStatuses(db: Db): Promise<void> {
     const told = toldOf.get(facts.gameId) ?? [];
     // A game that ended before the feed began can still have a refund, which must not bring up its past.
     const isHistory = told.length === 0 && !opened.has(facts.gameId) && isFinished(statusOf(facts));
-    return isHistory ? [] : changesSince(facts, told);
+    return isHistory ? [] : changesSince(facts, told, { ruleSets });
   });
   await appendStatuses(db, changes);
 

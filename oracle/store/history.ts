@@ -2,6 +2,7 @@ import type { GameHistory } from "../games/document.ts";
 import type { EscrowEvent } from "../games/ledger.ts";
 import type { TransactionDocument } from "../protocol/documents.ts";
 import { readAnnouncements } from "./announcements.ts";
+import { readCommitments } from "./commitments.ts";
 import type { Cursor } from "./cursor.ts";
 import { toPayout } from "./rows.ts";
 import type { Db } from "./schema.ts";
@@ -46,12 +47,14 @@ export async function readGameHistories(db: Db, gameIds: bigint[], cursor: Curso
   );
 
   const announcements = await readAnnouncements(db, gameIds);
+  const commitments = await readCommitments(db, gameIds);
 
   return ids.map((id) => {
     const announced = announcements.get(BigInt(id));
     const isHere = ({ gameId }: { gameId: string | null }): boolean => gameId === id;
     return {
       announcement: announced && { ...announced.message, signature: announced.signature },
+      commitments: commitments.filter(({ gameId }) => String(gameId) === id),
       payouts: payouts.filter(isHere).map(toPayout),
       transactions: [
         ...mined.filter(isHere).map(({ name, transactionHash, blockNumber }) => ({

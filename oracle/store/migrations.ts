@@ -141,6 +141,10 @@ const MIGRATIONS: string[] = [
     wallet text not null, amount text not null, "blockNumber" bigint not null, timestamp bigint not null,
     "transactionHash" text not null,
     unique ("transferHash", "transferIndex"))`,
+  `
+  create table commitments (
+    "gameId" text not null, signer text not null, hash text not null, signature text not null,
+    primary key ("gameId", signer))`,
 ];
 
 /** The number of migrations applied. Refuses a database of a newer release. */

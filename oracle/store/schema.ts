@@ -79,6 +79,8 @@ export interface Tables {
   /** Only each game's latest. */
   announcements: Row<Announcement> & { digest: Hex; signature: Hex; signer: Address };
 
+  commitments: { gameId: string; signer: Address; hash: Hex; signature: Hex };
+
   // What happened, in order. feed.ts says what an entry holds, and feed-statuses.ts what the one mark is for.
   feed: {
     id: number;

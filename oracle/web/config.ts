@@ -6,6 +6,8 @@ export interface PageConfig extends Deployment {
   /** Whether the oracle relays deposits, withdrawals and claims. */
   relay?: boolean;
   referees: readonly Address[];
+  /** The modules of rule sets among the approval page's assets. */
+  ruleFiles?: string[];
   /** Where static files find the oracle. Null where the oracle serves the page itself. */
   oracleUrl: string | null;
   /** The way from this page to the root of its site, such as `../`. */

@@ -3,15 +3,22 @@ import type { PageConfig, PageName } from "./config.ts";
 
 const escapeHtml = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
-/** The page's own files and the oracle, and nothing else. With Trusted Types, no string can become markup. */
-export function contentSecurityPolicy({ oracleUrl }: Pick<PageConfig, "oracleUrl">): string {
+/**
+ * The page's own files and the oracle, and nothing else. With Trusted Types, no string can become markup. Only a page
+ * with rule sets may read from other sites, since a replay needs the transcript.
+ */
+export function contentSecurityPolicy({
+  oracleUrl,
+  ruleFiles = [],
+}: Pick<PageConfig, "oracleUrl" | "ruleFiles">): string {
+  const oracle = oracleUrl ? new URL(oracleUrl).origin : "'self'";
   return [
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
     // Wallets announce their icons as data: URLs.
     "img-src 'self' data:",
-    `connect-src ${oracleUrl ? new URL(oracleUrl).origin : "'self'"}`,
+    `connect-src ${oracle}${ruleFiles.length > 0 ? " https:" : ""}`,
     "base-uri 'none'",
     "form-action 'none'",
     "require-trusted-types-for 'script'",
@@ -19,6 +26,10 @@ export function contentSecurityPolicy({ oracleUrl }: Pick<PageConfig, "oracleUrl
 }
 
 export const assetsOf = (page: PageName): string[] => [`${page}.js`, "style.css", "icon.svg"];
+
+/** The text of each module of rule sets, by its name among the assets. */
+export const ruleAssetsOf = (sources: string[]): Map<string, string> =>
+  new Map(sources.map((source, i) => [`rules-${i + 1}.js`, source]));
 
 export function shell(page: PageName, config: PageConfig): string {
   const assets = escapeHtml(`${config.root}assets`);

@@ -10,7 +10,7 @@ const BUY_IN = 1_000_000n;
 const TABLES: [strategy: keyof typeof STRATEGIES, players: number][] = [
   ["random", 1],
   ["random", 3],
-  ["sociable", 1],
+  ["leader", 1],
   ["hostHunter", 1],
   ["team", 2],
   ["team", 4],

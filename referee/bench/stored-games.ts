@@ -13,7 +13,7 @@ export const walletOf = (player: number): Address => slice(keccak256(numberToHex
 
 /** A game between that many players and the bots, played on paper and paid. */
 export function paidGame(number: number, players: number): Game {
-  const strategies = Array.from({ length: players }, () => STRATEGIES.sociable);
+  const strategies = Array.from({ length: players }, () => STRATEGIES.leader);
   const game = playOnPaper(number, strategies, false);
   for (const ballot of game.ballots) ballot.at = PLAYED_AT;
   game.terms.buyIn = BUY_IN;

@@ -3,7 +3,7 @@ import type { Seat } from "island-escrow";
 import { numberToHex, pad } from "viem";
 import { houseMove } from "../src/game/house/rules.ts";
 import { type Dice, diceOf } from "../src/game/house/seed.ts";
-import { proposalOf } from "../src/game/house/v1/goodwill.ts";
+import { ownBallotIn } from "../src/game/house/v1/goodwill.ts";
 import { type HouseMove, type HouseView, viewFor } from "../src/game/house/view.ts";
 import { BOT_NAMES, HOST_NAME } from "../src/game/names.ts";
 import { advance, seatPlayers } from "../src/game/play.ts";
@@ -19,26 +19,30 @@ const random: Strategy = ({ candidates, stage }, dice) => ({
   messages: [],
 });
 
-/** Tells the two seats that it has told least, and keeps its word. */
+/** The lowest score first. */
+const lowestFirst = (names: string[], score: (name: string) => number): string[] =>
+  names.toSorted((a, b) => score(a) - score(b));
+
+/** Writes to every seat in turn, the target last, and keeps its word. */
 function campaign({ candidates, stage, messages }: HouseView, target: string): HouseMove {
   const sentTo = (name: string): number => messages.filter((one) => one.stage === stage && one.to === name).length;
-  const readers = candidates.filter((name) => name !== target).toSorted((a, b) => sentTo(a) - sentTo(b));
-  return { ballot: target, messages: readers.slice(0, 2).map((to) => ({ to, text: `I vote ${target}.` })) };
+  const readers = lowestFirst(candidates, (name) => 2 * sentTo(name) + Number(name === target)).slice(0, 2);
+  return { ballot: target, messages: readers.map((to) => ({ to, text: `I vote ${target}.` })) };
 }
 
-/** Backs the target that most seats have proposed to it. */
-const sociable: Strategy = (view, dice) => {
-  if (!isRound(view.stage)) return random(view, dice);
-  const proposals = view.candidates.map((writer) => proposalOf(view, writer, view.stage));
-  const backing = (name: string): number => proposals.filter((target) => target === name).length;
-  const ownChoice = random(view, dice).ballot;
-  const popular = [ownChoice, ...view.candidates].toSorted((a, b) => backing(b) - backing(a));
-  return campaign(view, popular[0] as string);
+/** Names the seat that has written to it least, and holds to that all round. At the end it backs the weakest rival. */
+const leader: Strategy = (view, dice) => {
+  const { stage, past, messages } = view;
+  const candidates = lowestFirst(view.candidates, (name) => dice(2 ** 32, name));
+  const votesFor = (name: string): number => past.flatMap(({ votes }) => votes).filter((vote) => vote === name).length;
+  if (!isRound(stage)) return { ballot: lowestFirst(candidates, (name) => -votesFor(name))[0] as string, messages: [] };
+  const [quietest] = lowestFirst(candidates, (name) => messages.filter(({ from }) => from === name).length);
+  return campaign(view, ownBallotIn(view, stage) ?? (quietest as string));
 };
 
 /** The host's stake is all that a lone player can win. So this goes for the host first, and never votes for it to win. */
 const hostHunter: Strategy = (view, dice) => {
-  if (!view.candidates.includes(HOST_NAME)) return sociable(view, dice);
+  if (!view.candidates.includes(HOST_NAME)) return leader(view, dice);
   if (isRound(view.stage)) return campaign(view, HOST_NAME);
   return { ballot: view.candidates.find((name) => name !== HOST_NAME) ?? HOST_NAME, messages: [] };
 };
@@ -51,7 +55,7 @@ const team: Strategy = (view) => {
   return isRound(view.stage) ? campaign(view, target) : { ballot: target, messages: [] };
 };
 
-export const STRATEGIES = { random, sociable, hostHunter, team };
+export const STRATEGIES = { random, leader, hostHunter, team };
 
 function seatsFor(players: number, hasHost: boolean): Seat[] {
   const seat = (kind: Seat["kind"], name: string, i: number): Seat => ({
@@ -81,7 +85,7 @@ function playTurn(game: Game, house: House, players: Strategy[]): void {
   }
 }
 
-/** Gives the game once it is over. */
+/** The house has the other seats. Gives the game once it is over. */
 export function playOnPaper(number: number, players: Strategy[], hasHost = true): Game {
   const game = newGame(BigInt(number), {
     format: "quick",

@@ -1,10 +1,11 @@
 // The referee and the scripted agents, on a local chain and a local post office.
-import { type Approver, createApprover, parseUsdc } from "island-escrow";
+import { type Approver, createApprover, fetchTranscript, parseUsdc } from "island-escrow";
 import { createTransport, type Transporter } from "nodemailer";
 import PostalMime from "postal-mime";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { type Agent, type AgentOptions, createAgent } from "../example/agent.ts";
 import type { RefereeOptions } from "../src/referee.ts";
+import ruleSets from "../src/replay/rule-sets.ts";
 import { PLAYERS_DOMAIN, type PostOffice, REFEREE_ADDRESS, resolverOf } from "./post-office.ts";
 import { fundWallet, type Stack } from "./stack.ts";
 
@@ -33,9 +34,14 @@ export function localOptions(
   };
 }
 
-/** The approver of a throwaway chain, for a script to play. */
-export const approverOf = ({ chain, escrow, oracleUrl, refereeKey, approverKey }: Omit<Stack, "stop">): Approver =>
+/** The approver of a throwaway chain, for a script to play. It replays each game, if it is told the referee's site. */
+export const approverOf = (
+  { chain, escrow, oracleUrl, refereeKey, approverKey }: Omit<Stack, "stop">,
+  site?: string,
+): Approver =>
   createApprover({
+    // A result links only to an https: address, which a local site lacks.
+    ...(site && { ruleSets, transcripts: ({ gameId }) => fetchTranscript(`${site}/games/${gameId}/transcript.json`) }),
     url: oracleUrl,
     chainId: chain.network.chainId,
     escrow,

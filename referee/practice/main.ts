@@ -60,13 +60,14 @@ async function hurry({ store }: RunningReferee, game: () => Game): Promise<void>
   }
 }
 
-async function approveByScript(stack: Stack, gameId: bigint): Promise<void> {
-  const approver = approverOf(stack);
+async function approveByScript(stack: Stack, site: string, gameId: bigint): Promise<void> {
+  const approver = approverOf(stack, site);
   await approver.waitFor(gameId, "awaiting_approval");
   const review = await approver.review(gameId);
   const warnings = review.warnings.map(({ code }) => code);
   say(
     "For real money, a person approves the result. On this throwaway chain, a script plays the approver.",
+    ...(review.replay?.findings ?? []),
     `Its review has ${warnings.length > 0 ? `these warnings: ${warnings.join(", ")}` : "no warnings"}.`,
   );
   await approver.approve(review, warnings);
@@ -121,7 +122,7 @@ async function play(folder: string): Promise<void> {
     "",
   );
 
-  await approveByScript(stack, gameId);
+  await approveByScript(stack, referee.url, gameId);
   while (!game().isDone || referee.store.outbox.recipientsDue(clock.now(), 1).length > 0) await sleep(LOOK_MS);
   await showPayment(stack, game());
 

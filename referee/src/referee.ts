@@ -51,7 +51,7 @@ export interface RefereeOptions {
   nameDomains?: string[] | undefined;
   /** The tables to keep open. Without it, only `open` opens one. */
   lobby?: Lobby;
-  /** For tests. The bots and the host vote so, and are silent. That breaks their rule, so such a game does not replay. */
+  /** For tests. The bots and the host vote so, and are silent. Their moves cannot be checked, so such a game never replays cleanly. */
   houseVote?: Context["houseVote"];
   clock?: Clock;
   log?: Logger;

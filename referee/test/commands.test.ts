@@ -22,7 +22,7 @@ it("`npm run island` leaves a seat for the example agent, pays the winner, and t
     const agent = start(process.execPath, ["--env-file=.env", join(ROOT, "referee/example/main.ts")], { cwd });
     await island.printed(/The table is locked: .*YOU/);
     await island.printed(/Round 4/);
-    await island.printed(/Its review has no warnings.\n\w+ is paid (5.40|2.70|1.80) USDC/);
+    await island.printed(/Every house move follows.*\nIts review has no warnings.\n\w+ is paid (5.40|2.70|1.80) USDC/);
     const [, url, copy] = await island.printed(/The transcript is at (\S+), and a copy is in (.*)/);
     expect(await (await fetch(`${url}/transcript.json`)).text()).to.equal(readFileSync(copy, "utf8"));
     await agent.printed(/is settled|You have won/);

@@ -9,6 +9,7 @@ import { players } from "../../test/support/chain.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
 import { fixturesOf, readFixture, restoreChain, restoreDatabase, unpack } from "../../test/support/release.ts";
 import { until } from "../../test/support/wait.ts";
+import { approverOf } from "../practice/cast.ts";
 import { openPostOffice, PLAYERS_DOMAIN } from "../practice/post-office.ts";
 import { currentStage, votersIn } from "../src/game/stages.ts";
 import { MINUTE_MS } from "../src/game/time.ts";
@@ -100,6 +101,11 @@ it("plays the game on to its payment, with the ballots, messages and letter that
   const { outcome } = await checkVoteReceipt(world.deployment, JSON.parse(Buffer.from(receipt)), proposal.result);
   expect(outcome).to.equal("counted");
 
+  const replaying = await approverOf(world.stack, island.url).review(GAMES.playing);
+  expect([replaying.replay.outcome, ...replaying.warnings.map(({ code }) => code)]).to.deep.equal([
+    "partial",
+    "not_replayed",
+  ]);
   expect((await world.approve(GAMES.playing)).warnings).to.deep.equal([]);
   await elm.gets(/You have won 3.60 USDC/);
   const { payouts } = await world.oracle.game(GAMES.playing);

@@ -1,5 +1,5 @@
 // Stakes for a game that is not The Island: a twelve-seat match with its own name, its own rules and no ballots.
-// Outside this repository, import from "island-escrow/table".
+// match-rules.js lets the approver check its winners. Outside this repository, import from "island-escrow/table".
 import type { Hex } from "viem";
 import { type Entrant, type Match, openStakes } from "../../oracle/table/index.ts";
 

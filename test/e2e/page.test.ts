@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { expect } from "chai";
 import { build } from "esbuild";
-import { Wallet, ZeroHash } from "ethers";
+import { sha256, toUtf8Bytes, Wallet, ZeroHash } from "ethers";
 import { page as pageCommand } from "../../oracle/cli/page.ts";
 import { startBrowser } from "../support/browser.ts";
 import { approver, otherReferee, players, referee, startChain, stranger, USDC } from "../support/chain.ts";
@@ -25,7 +25,7 @@ after(() => Promise.all([browser?.close(), oracle.stop().then(chain.stop)]));
 
 const open = (url, { key = approver, on = chain } = {}) => openPage(browser, url, on, key);
 
-const writeSite = (folder, oracleUrl) =>
+const writeSite = (folder, oracleUrl, ...flags) =>
   pageCommand.parseAsync(
     [
       folder,
@@ -37,15 +37,16 @@ const writeSite = (folder, oracleUrl) =>
       `${referee.address},${otherReferee.address}`,
       "--oracle-url",
       oracleUrl,
+      ...flags,
     ],
     { from: "user" },
   );
 
 /** Writes the static files, and serves them from an origin of their own. */
-async function host(oracleUrl) {
+async function host(oracleUrl, ...flags) {
   const folder = tempFolder();
   spyOn(console, "log", () => {});
-  await writeSite(folder, oracleUrl);
+  await writeSite(folder, oracleUrl, ...flags);
   const server = createServer(async (request, response) => {
     const file = request.url.split("?")[0].replace(/\/$/, "/index.html");
     const type = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" }[
@@ -224,22 +225,55 @@ needsBrowser.describe("the approval page", () => {
     await sees("The oracle showed revision 2 of the result, and now shows another with revision 1");
   });
 
-  it("draws the votes of a second game, once its rules are in the registry", async () => {
+  it("draws the votes of a second game, once its rules are added", async () => {
     const seats = [{ name: "ASH" }, { name: "BIRCH" }];
     const ballots = seats.map(({ name }) => ({ stage: "hands", voter: name, target: "BIRCH" }));
     const contents = `
-      import { RULE_SETS, tallyOf } from "./oracle/rules/registry.ts";
+      import { tallyOf } from "./oracle/rules/registry.ts";
       import { VotesCard } from "./oracle/web/components/votes.tsx";
       import { h, render } from "preact";
       import { SHOW_OF_HANDS } from "./test/support/show-of-hands.ts";
-      RULE_SETS.push(SHOW_OF_HANDS);
-      render(h(VotesCard, { seats: ${JSON.stringify(seats)}, tally: tallyOf(${JSON.stringify({ rules: "hands-v1", seats, ballots })}) }), document.body);`;
+      render(h(VotesCard, { seats: ${JSON.stringify(seats)}, tally: tallyOf(${JSON.stringify({ rules: "hands-v1", seats, ballots })}, [SHOW_OF_HANDS]) }), document.body);`;
     const { outputFiles } = await build({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false });
     const { page, sees } = await open("about:blank", { key: null });
     await page.addScriptTag({ content: outputFiles[0].text });
     await sees("The most hands were 2.");
     await sees("BIRCH had them.");
     expect(await page.locator(".bar li.good").allInnerTexts()).to.deep.equal(["ASH", "BIRCH"]);
+  });
+
+  it("replays by the rule sets that were built into it, from a chosen file or from the result's link", async () => {
+    const transcript = JSON.stringify({ scores: { ASH: 9, BIRCH: 5, CEDAR: 1 } });
+    const match = { rules: "example-match-v1", ballots: [], transcriptHash: sha256(toUtf8Bytes(transcript)) };
+    const linked = { ...match, transcriptUri: "https://match.test/transcript.json" };
+    const winners = ["ASH", "BIRCH", "CEDAR"];
+    const unlinked = await oracle.proposedGame(undefined, { ...match, winners });
+    const honest = await oracle.proposedGame(undefined, { ...linked, winners });
+    const crooked = await oracle.proposedGame(undefined, { ...linked, winners: ["CEDAR"] });
+    const site = await host(oracle.url, "--rule-sets", join(ROOT, "scripts/examples/match-rules.js"));
+    const answer = { body: transcript, headers: { "access-control-allow-origin": "*" } };
+    const publish = (page) => page.route(linked.transcriptUri, (route) => route.fulfill(answer));
+    const { page, button, sees, connect } = await openPage(
+      browser,
+      `${site}?game=${unlinked.gameId}`,
+      chain,
+      approver,
+      publish,
+    );
+
+    await connect();
+    await sees("The result has no link to it");
+    expect(await button(/^Approve/).isDisabled()).to.be.ok;
+    await page
+      .locator("input[type=file]")
+      .setInputFiles({ name: "t", mimeType: "text/plain", buffer: Buffer.from(transcript) });
+    await sees("The best scores are ASH 9, BIRCH 5, CEDAR 1.");
+    expect(await button(/^Approve/).isEnabled()).to.be.ok;
+
+    await page.goto(site);
+    await button(/^Review \d+ games/).click();
+    await page.getByRole("checkbox", { name: `Game ${honest.gameId},` }).waitFor();
+    expect(await page.getByRole("checkbox", { name: `Game ${crooked.gameId},` }).count()).to.equal(0);
   });
 
   it("can give the demo its approval", async () => {

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { id, Wallet } from "ethers";
 import { previewProposal } from "../../oracle/client/approver/review.ts";
 import { gameDocument } from "../../oracle/games/document.ts";
-import { RULE_SETS, tallyOf } from "../../oracle/rules/registry.ts";
+import { BUILT_IN, tallyOf } from "../../oracle/rules/registry.ts";
 import { explainTally } from "../../oracle/rules/rule-set.ts";
 import { warningsOf } from "../../oracle/rules/warnings.ts";
 import { digestOf, sign } from "../support/messages.ts";
@@ -14,24 +14,25 @@ import { SHOW_OF_HANDS } from "../support/show-of-hands.ts";
 const HANDS = ["P1", "P2"].map((voter) => ({ stage: "hands", voter, target: "P2" }));
 const played = (changes) =>
   result([A, B], [B], 1, { rules: "hands-v1", ballots: HANDS, transcriptHash: id("t"), ...changes }).message;
-const warned = (changes) => warningsOf(played(changes)).map(({ code, detail }) => `${code}: ${detail}`);
+const warned = (changes, added = [SHOW_OF_HANDS]) =>
+  warningsOf(played(changes), added).map(({ code, detail }) => `${code}: ${detail}`);
 
 /** What the approver's own check makes of the oracle's document. */
-async function preview(message, oraclesWarnings) {
+async function preview(message, oraclesWarnings, ruleSets) {
   const referee = new Wallet(id("referee"));
   const domain = { name: "IslandEscrow", version: "1", chainId: 1, verifyingContract: ESCROW };
   const [digest, signature] = [digestOf(domain, "Result", message), await sign(referee, domain, "Result", message)];
   const facts = factsOf(onChain("locked"), [{ type: "Result", message, digest, signature, signer: referee.address }]);
   facts.chain.referee = referee.address;
-  const pins = { chainId: 1, escrow: ESCROW, referees: [referee.address] };
-  const game = gameDocument(pins, facts, { payouts: [], transactions: [] });
+  const pins = { chainId: 1, escrow: ESCROW, referees: [referee.address], ruleSets };
+  const game = gameDocument(pins, facts, { payouts: [], transactions: [] }, ruleSets);
   game.proposal.warnings = oraclesWarnings ?? game.proposal.warnings;
   return { ...(await previewProposal(pins, GAME, game)), proposal: game.proposal };
 }
 
 describe("the registry of rule sets", () => {
   it("has no label twice", () => {
-    const labels = RULE_SETS.map(({ label }) => label);
+    const labels = BUILT_IN.map(({ label }) => label);
     expect([...new Set(labels)]).to.deep.equal(labels);
   });
 
@@ -43,7 +44,7 @@ describe("the registry of rule sets", () => {
     });
   }
 
-  for (const { label: rules } of RULE_SETS) {
+  for (const { label: rules } of BUILT_IN) {
     it(`gives programs the recount under ${rules}, and one true list of warnings`, async () => {
       const { recount, warnings, proposal } = await preview(played({ rules, ballots: [] }));
       expect([recount.ending, recount.stages[0].voters]).to.deep.equal(["no_survivor", ["P1", "P2", "BOT"]]);
@@ -73,11 +74,8 @@ describe("the registry of rule sets", () => {
   });
 
   describe("with a second game's rules added", () => {
-    before(() => void RULE_SETS.push(SHOW_OF_HANDS));
-    after(() => void RULE_SETS.pop());
-
     it("recounts by them, for the oracle and the approver alike", async () => {
-      const { warnings, tally, turnout } = await preview(played());
+      const { warnings, tally, turnout } = await preview(played(), undefined, [SHOW_OF_HANDS]);
       expect([warnings, turnout.player]).to.deep.equal([[], { cast: 2, due: 2 }]);
       expect(explainTally(tally)).to.deep.equal(["The most hands were 2.", "P2 had them."]);
     });
@@ -89,6 +87,14 @@ describe("the registry of rule sets", () => {
       expect(warned({ ballots: [...HANDS, { stage: "1", voter: "P2", target: "P1" }] })).to.deep.equal([
         "invalid_ballot: Dropped from the recount: P2 for P1 in stage 1 (only hands count).",
       ]);
+    });
+
+    it("takes one that throws for one that cannot recount, and lets none recount a built-in label", () => {
+      const broken = { label: "hands-v1", tally: ({ nothing }) => nothing.winners };
+      expect(warned({}, [broken])[0]).to.match(/^not_recounted: .*their rule set fails on it/);
+      expect(warned({ rules: "island-v0" }, [{ ...SHOW_OF_HANDS, label: "island-v0" }])[0]).to.match(
+        /ballots_disagree/,
+      );
     });
 
     it("names both where it knows neither", () => {

@@ -30,7 +30,7 @@ const proposal = {
   },
 };
 const BLANK = { referee: ZeroAddress, buyIn: "1", deadline: "1", pot: "0", proposal: null, problem: null };
-const UNSAID = { waitingSince: null, cancellation: null, announcement: null };
+const UNSAID = { waitingSince: null, cancellation: null, announcement: null, commitment: null };
 const LISTS = { deposits: [], seats: [], payouts: [], transactions: [] };
 
 /** By game id: what each look shows in turn. The last stays. */

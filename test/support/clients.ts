@@ -13,10 +13,10 @@ export const refereeOf = (chain, oracle, options = {}) =>
 export const playerOf = async (chain, wallet) =>
   createPlayer({ chain: await connect({ rpcUrls: [chain.url] }), escrow: chain.address, account: accountOf(wallet) });
 
-export async function approverOf(chain, oracle) {
+export async function approverOf(chain, oracle, options = {}) {
   const { client } = await connect({ rpcUrls: [chain.url] });
   const pins = { ...optionsOf(chain, oracle), referees: [referee.address], client };
-  return createApprover({ ...pins, account: accountOf(approver) });
+  return createApprover({ ...pins, account: accountOf(approver), ...options });
 }
 
 /** Approves a game's result, whatever its warnings. */

@@ -20,6 +20,7 @@ const STRUCTS = {
   Join: "uint256 gameId,string handle",
   GameKey: "uint256 gameId,address key",
   Vote: "uint256 gameId,string round,string choice,uint32 number",
+  Commitment: "uint256 gameId,bytes32 hash",
   VoteReceipt: "uint256 gameId,string round,string choice,uint32 number,address wallet",
   Seat: "string name,string kind,address wallet",
   Ballot: "string stage,string voter,string target",
@@ -34,6 +35,7 @@ const PATHS = {
   Void: "approval",
   Rejection: "rejection",
   Announcement: "announcement",
+  Commitment: "commitment",
   Withdrawal: "withdrawals",
 };
 

@@ -1,4 +1,4 @@
-// The rules of a second game, as its file in oracle/rules/sets would be: one vote, and the most hands win.
+// The rules of a second game, as a module would export them: one vote, and the most hands win.
 export const SHOW_OF_HANDS = {
   label: "hands-v1",
   tally({ seats, ballots }) {

@@ -33,9 +33,11 @@ import type { Recount } from "../../rules/sets/island-v0.ts";
 import { type Turnout, turnoutOf } from "../../rules/turnout.ts";
 import { RECOUNT_CODES, warningsOf } from "../../rules/warnings.ts";
 import { type BallotCheck, checkBallots } from "../ballots.ts";
+import { verifyCommitment } from "../commitments.ts";
+import { type ReplayCheck, type ReplayPins, replayResult, withReplay } from "./replay.ts";
 
 /** What the approver knows without the oracle. */
-export interface Pins extends Deployment {
+export interface Pins extends Deployment, ReplayPins {
   referees: readonly Address[];
   /** The approver's own RPC or wallet. */
   client: Client;
@@ -56,12 +58,16 @@ export interface Review extends Division {
   turnout: Turnout | null;
   /** How many ballots the players signed. Null under rules with no signatures. */
   ballots: BallotCheck | null;
+  /** The hash that the referee signed before the game was opened, or null. When it was signed is the oracle's word. */
+  commitment: Hex | null;
+  /** Null where none of the approver's rule sets replays the transcript. */
+  replay: ReplayCheck | null;
   warnings: Warning[];
   /** The message to sign. */
   approval: Typed<"Settlement" | "Void">;
 }
 
-export type Preview = Omit<Review, "approval">;
+export type Preview = Omit<Review, "approval" | "replay">;
 
 /** The oracle's proposal is not what the signed Result and the chain give. Sign nothing. */
 export class ProposalMismatch extends Error {
@@ -85,7 +91,9 @@ export async function reviewProposal(pins: Pins, gameId: bigint, game: Game): Pr
 
   const preview = await derive(pins, game, signed, terms);
   const approval = approvalOf(gameId, preview.resultHash, preview);
-  return { ...preview, warnings: withDisowned(preview), approval };
+  const replay = await replayResult(pins, preview.result, preview.commitment);
+  const warnings = withReplay({ ...preview, warnings: withDisowned(preview) }, replay);
+  return { ...preview, replay, warnings, approval };
 }
 
 /** A wallet can be switched to another network at any moment. */
@@ -106,9 +114,9 @@ function withDisowned({ warnings, ballots }: Preview): Warning[] {
 
 /** The part of the review that needs no chain. The buy-in and the deadline are the oracle's word, so it gives nothing to sign. */
 export async function previewProposal(pins: Omit<Pins, "client">, gameId: bigint, game: Game): Promise<Preview> {
-  const { chainId, escrow } = pins;
+  const { chainId, escrow, ruleSets } = pins;
   const signed = await checkResult(pins, gameId, game);
-  return derive({ chainId, escrow }, game, signed, { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
+  return derive({ chainId, escrow, ruleSets }, game, signed, { buyIn: game.buyIn, deadline: game.deadline ?? 0 });
 }
 
 /** The approver's node lacks something that it may yet show, or that another would. Nothing is proved either way. */
@@ -162,12 +170,14 @@ async function logsOf({ client, escrow }: Pins, game: Game, kind: "open" | "sett
   );
 }
 
-type SignedResult = Pick<Review, "gameId" | "referee" | "result" | "resultHash"> & { proposal: ProposalDocument };
+type SignedResult = Pick<Review, "gameId" | "referee" | "result" | "resultHash" | "commitment"> & {
+  proposal: ProposalDocument;
+};
 
 async function checkResult(
   pins: Omit<Pins, "client">,
   gameId: bigint,
-  { proposal, status }: Game,
+  { proposal, status, commitment }: Game,
 ): Promise<SignedResult> {
   if (!proposal) throw new Error(`Game ${gameId} is ${status}, and has no result to approve.`);
   const result = proposal.result.message;
@@ -181,17 +191,19 @@ async function checkResult(
       `For contract ${pins.escrow} on chain ${pins.chainId}, the result's signature recovers to ${signer ?? "nobody"}, who is not a referee that you trust.`,
     ]);
   }
-  return { gameId, referee: signer, result, resultHash, proposal };
+  if (commitment && !(await verifyCommitment(pins, { ...commitment, gameId }, signer)))
+    throw new ProposalMismatch([`The oracle shows a commitment that the referee did not sign for game ${gameId}.`]);
+  return { gameId, referee: signer, result, resultHash, commitment: commitment?.hash ?? null, proposal };
 }
 
 async function derive(
-  { chainId, escrow, client }: Deployment & { client?: Client },
+  { chainId, escrow, client, ruleSets }: Deployment & ReplayPins & { client?: Client },
   game: Game,
   { proposal, ...signed }: SignedResult,
   { buyIn, deadline }: Pick<Review, "buyIn" | "deadline">,
 ): Promise<Preview> {
   const { result } = signed;
-  const tally = tallyOf(result);
+  const tally = tallyOf(result, ruleSets);
   const preview = {
     ...signed,
     ...derivePayout(result, buyIn),
@@ -202,7 +214,7 @@ async function derive(
     tally,
     turnout: tally && turnoutOf(result.seats, tally.stages),
     ballots: await checkBallots({ chainId, escrow, client }, result),
-    warnings: [...warningsOf(result), ...passedOn(proposal.warnings, tally)],
+    warnings: [...warningsOf(result, ruleSets), ...passedOn(proposal.warnings, tally)],
   };
   const differences = [
     ...compare({ chainId, escrow: getAddress(escrow) }, preview, game, proposal),

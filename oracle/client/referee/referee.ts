@@ -1,6 +1,7 @@
 import { type Address, type Hex, zeroAddress, zeroHash } from "viem";
 import * as z from "zod";
 import { type Announcement, announcementSchema, completeAnnouncement } from "../../protocol/announcement.ts";
+import { type Commitment, commitmentSchema, type SignedCommitment } from "../../protocol/commitment.ts";
 import { type Game, gameSchema } from "../../protocol/documents.ts";
 import type { Messages, MessageType } from "../../protocol/messages.ts";
 import type { Seat } from "../../protocol/seats.ts";
@@ -40,6 +41,8 @@ export interface Referee extends OracleClient {
   deployment: Deployment;
   /** Opens a game. It takes deposits once it is `open`. */
   open(message: Messages["Open"]): Promise<Game>;
+  /** Binds the referee to a secret. The oracle takes it only before `open`. Give each player what this resolves with. */
+  commit(message: Commitment): Promise<SignedCommitment>;
   /** Tells the public what the game is and how to join it. It replaces the whole of the last announcement. */
   announce(message: AnnouncementOptions): Promise<Game>;
   /** Whether `wallet` signed `Join` for this handle. Pass the handle that you heard from, not one that the JOIN states. */
@@ -58,15 +61,23 @@ export function createReferee(options: RefereeOptions): Referee {
   const oracle = createOracleClient(options);
   const send = (type: MessageType, message: object): Promise<Game> =>
     signAndSubmit(oracle, options, options.account, type, message);
+  function explainRefusal(error: unknown): never {
+    throw asOtherDeployment(error, options) ?? error;
+  }
 
   async function announce({ revision, ...given }: AnnouncementOptions): Promise<Game> {
     revision ??= ((await oracle.game(given.gameId)).announcement?.revision ?? 0) + 1;
     const message = completeAnnouncement({ ...given, revision });
     const signature = await options.account.signTypedData(typedData(options, { type: "Announcement", message }));
     const body = { message: z.encode(announcementSchema, message), signature };
-    return request(options, `/v1/games/${message.gameId}/announcement`, gameSchema, body).catch((error: unknown) => {
-      throw asOtherDeployment(error, options) ?? error;
-    });
+    return request(options, `/v1/games/${message.gameId}/announcement`, gameSchema, body).catch(explainRefusal);
+  }
+
+  async function commit(message: Commitment): Promise<SignedCommitment> {
+    const signature = await options.account.signTypedData(typedData(options, { type: "Commitment", message }));
+    const body = { message: z.encode(commitmentSchema, message), signature };
+    await request(options, `/v1/games/${message.gameId}/commitment`, commitmentSchema, body).catch(explainRefusal);
+    return { ...message, signature };
   }
 
   async function result({ ballots, keys, ...given }: ResultOptions): Promise<Game> {
@@ -78,6 +89,7 @@ export function createReferee(options: RefereeOptions): Referee {
   return {
     ...oracle,
     deployment: { chainId: options.chainId, escrow: options.escrow },
+    commit,
     announce,
     open: (message) => send("Open", message),
     checkJoin: (claim) => checkJoin(options, claim),

@@ -97,6 +97,11 @@ export function Approval({ preview, review, signer, transcript }: ApprovalProps)
             The referee's signature, the recount, the seats and the buy-in on chain, and the payout all agree.
           </Notice>
         )}
+        {review.replay?.outcome === "clean" && (
+          <Notice tone="good" title="Replayed from the signed transcript">
+            {review.replay.findings}
+          </Notice>
+        )}
         <ResultHash preview={review} />
         <Button kind="main" disabled={!isReady}>
           {review.outcome === "void" ? "Approve the refunds" : `Approve ${formatUsdc(review.pot)}`}

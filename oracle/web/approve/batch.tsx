@@ -151,6 +151,7 @@ function Offer({ review, ticked, onChange }: OfferProps): VNode {
       </Tick>
       <PayoutRows preview={review} />
       <Muted>{explainBallots(review)}</Muted>
+      {review.replay && <Muted>Replayed. {review.replay.findings}</Muted>}
       <ResultHash preview={review} />
     </>
   );

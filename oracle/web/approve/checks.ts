@@ -20,6 +20,7 @@ import { chainOf } from "../wallet/chain.ts";
 import type { Connection } from "../wallet/connection.ts";
 import type { Errand } from "../wallet/prompt.tsx";
 import { signerOf } from "../wallet/sign.ts";
+import { ruleSetsOf } from "./rule-sets.ts";
 
 const pinsOf = (site: Site, connection: Connection): Pins => ({ ...site, client: chainOf(connection).client });
 
@@ -36,11 +37,20 @@ export const warningsOn = (site: Site, game: Game): Warning[] => [
 
 /** The approver compares the hash once. An oracle must not be able to put an earlier Result under the button after that. */
 export const previewLatest = (site: Site, gameId: bigint, game: Game): Promise<Preview> =>
-  memoryOf(site).hold(gameId, () => previewProposal(site, gameId, game));
+  memoryOf(site).hold(gameId, async () => previewProposal({ ...site, ruleSets: await ruleSetsOf(site) }, gameId, game));
 
 /** It lacks the objections, which can change while it is on the screen. `withObjections` adds them. */
-export const reviewLatest = (site: Site, connection: Connection, gameId: bigint, game: Game): Promise<Review> =>
-  memoryOf(site).hold(gameId, () => reviewProposal(pinsOf(site, connection), gameId, game));
+export const reviewLatest = (
+  site: Site,
+  connection: Connection,
+  gameId: bigint,
+  game: Game,
+  transcript?: Uint8Array,
+): Promise<Review> =>
+  memoryOf(site).hold(gameId, async () => {
+    const pins = { ...pinsOf(site, connection), ruleSets: await ruleSetsOf(site), transcripts: () => transcript };
+    return reviewProposal(pins, gameId, game);
+  });
 
 /** Resolves once the wallet's own node shows that the game has ended as the oracle says. */
 export async function confirmEnding(site: Site, connection: Connection, gameId: bigint, game: Game): Promise<true> {

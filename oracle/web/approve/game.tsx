@@ -20,6 +20,7 @@ import { ApproverGate, useApprover } from "./gate.tsx";
 import { CallOff, Rejection } from "./objections.tsx";
 import { Progress } from "./progress.tsx";
 import { RevisionCard } from "./revision.tsx";
+import { hasRuleSets } from "./rule-sets.ts";
 import { TranscriptCheck, useTranscript } from "./transcript.tsx";
 
 const UNDECIDED: GameStatus[] = ["awaiting_approval", "rejected"];
@@ -44,8 +45,8 @@ export function ApprovalPage({ gameId }: { gameId: bigint }): VNode {
 }
 
 /** All of the oracle's answer that a review holds it to. A change in any of it puts the last review out of date. */
-const claimsOf = ({ gameId, referee, buyIn, pot, seats, proposal }: Game): string =>
-  stringify([gameId, referee, buyIn, pot, seats, { ...proposal, rejection: null }]);
+const claimsOf = ({ gameId, referee, buyIn, pot, seats, commitment, proposal }: Game): string =>
+  stringify([gameId, referee, buyIn, pot, seats, commitment, { ...proposal, rejection: null }]);
 
 interface ExaminedProps {
   gameId: bigint;
@@ -63,12 +64,13 @@ function Examined({ gameId, game, onSent }: ExaminedProps): VNode {
 
   const hasResult = proposal !== null && !isCalledOff(status);
   const preview = useLoad(hasResult ? () => previewLatest(site, gameId, game) : undefined, claims);
-  const reviewing = approver && isUndecided ? () => reviewLatest(site, approver, gameId, game) : undefined;
-  const review = useLoad(reviewing, `${approver?.key} ${claims}`);
+  const transcriptHash = preview.value?.result.transcriptHash ?? zeroHash;
+  const transcript = useTranscript(transcriptHash);
+  const toReplay = hasRuleSets(site) ? transcript.bytes : undefined;
+  const reviewing = approver && isUndecided ? () => reviewLatest(site, approver, gameId, game, toReplay) : undefined;
+  const review = useLoad(reviewing, `${approver?.key} ${claims} ${toReplay !== undefined}`);
   const failed = [preview, review].find(({ error }) => error !== undefined);
   const shown = failed?.error instanceof ProposalMismatch ? undefined : (review.value ?? preview.value);
-  const transcriptHash = shown?.result.transcriptHash ?? zeroHash;
-  const transcript = useTranscript(transcriptHash);
   const memory = memoryOf(site);
   const warnings = [
     ...(CAN_BE_CALLED_OFF.includes(status) ? memory.objectionsTo({ ...game, gameId }) : []),

@@ -1,15 +1,18 @@
 // Several games with no warning, on one screen. Each is checked by itself, and gets a signature of its own.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Game } from "../../protocol/documents.ts";
+import type { Game, WarningCode } from "../../protocol/documents.ts";
 import { Button, Card } from "../components/basics.tsx";
 import { useSite } from "../site.ts";
 import { Batch } from "./batch.tsx";
 import { warningsOn } from "./checks.ts";
 import { ApproverGate, useApprover } from "./gate.tsx";
+import { hasRuleSets } from "./rule-sets.ts";
 
 /** More than this is not read with care. */
 const MOST_GAMES = 20;
+/** The oracle replays nothing. So the page's own rule sets may find no cause for these warnings of its. */
+const ANSWERED_BY_RULE_SETS: WarningCode[] = ["not_recounted", "house_bot_wins"];
 
 export function Together({ waiting, onSent }: { waiting: Game[]; onSent: () => Promise<void> }): VNode | null {
   const site = useSite();
@@ -17,7 +20,9 @@ export function Together({ waiting, onSent }: { waiting: Game[]; onSent: () => P
   const { approver } = check;
   // The games are fixed when the review begins, so that none joins it unread. They stay until they are put away.
   const [chosen, setChosen] = useState<Game[]>([]);
-  const clean = waiting.filter((game) => game.proposal && warningsOn(site, game).length === 0).slice(0, MOST_GAMES);
+  const mayBeClean = (game: Game): boolean =>
+    warningsOn(site, game).every(({ code }) => hasRuleSets(site) && ANSWERED_BY_RULE_SETS.includes(code));
+  const clean = waiting.filter((game) => game.proposal && mayBeClean(game)).slice(0, MOST_GAMES);
   const isUnderWay = chosen.length > 0;
   if (!isUnderWay && clean.length < 2) return null;
 

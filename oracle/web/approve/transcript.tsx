@@ -2,15 +2,15 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { type Hex, sha256 } from "viem";
+import { MOST_TRANSCRIPT_MEGABYTES } from "../../client/approver/transcripts.ts";
 import { Button, Card, Muted, Notice } from "../components/basics.tsx";
 import { useLoad } from "../hooks/load.ts";
 
-const MOST_MEGABYTES = 64;
-
-async function hashOf(file: File): Promise<Hex> {
-  if (file.size > MOST_MEGABYTES * 2 ** 20)
-    throw new Error(`The page checks up to ${MOST_MEGABYTES} MB. Use island-escrow approve --transcript.`);
-  return sha256(new Uint8Array(await file.arrayBuffer()));
+async function read(file: File): Promise<{ bytes: Uint8Array; hash: Hex }> {
+  if (file.size > MOST_TRANSCRIPT_MEGABYTES * 2 ** 20)
+    throw new Error(`The page checks up to ${MOST_TRANSCRIPT_MEGABYTES} MB. Use island-escrow approve --transcript.`);
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  return { bytes, hash: sha256(bytes) };
 }
 
 /** The approver's own copy of a transcript. */
@@ -18,13 +18,16 @@ export interface Transcript {
   /** Nothing is approved beside a copy that is chosen and does not match. */
   finding: "none" | "reading" | "matches" | "differs" | "unreadable";
   hash: Hex | undefined;
+  /** Only those of a copy that matches. */
+  bytes: Uint8Array | undefined;
   error: unknown;
   choose: (file: File | undefined) => void;
 }
 
 export function useTranscript(signed: Hex): Transcript {
   const [{ file, count }, setChosen] = useState<{ file?: File; count: number }>({ count: 0 });
-  const { value: hash, error } = useLoad(file && (() => hashOf(file)), String(count));
+  const { value, error } = useLoad(file && (() => read(file)), String(count));
+  const hash = value?.hash;
 
   function judge(): Transcript["finding"] {
     if (!file) return "none";
@@ -32,7 +35,8 @@ export function useTranscript(signed: Hex): Transcript {
     if (!hash) return "reading";
     return hash === signed ? "matches" : "differs";
   }
-  return { finding: judge(), hash, error, choose: (next) => setChosen({ file: next, count: count + 1 }) };
+  const bytes = hash === signed ? value?.bytes : undefined;
+  return { finding: judge(), hash, bytes, error, choose: (next) => setChosen({ file: next, count: count + 1 }) };
 }
 
 export function TranscriptCheck({ transcript }: { transcript: Transcript }): VNode {
@@ -50,7 +54,7 @@ export function TranscriptCheck({ transcript }: { transcript: Transcript }): VNo
         <input ref={input} type="file" onChange={({ currentTarget }) => choose(currentTarget.files?.[0])} />
       </label>
       {finding === "none" && (
-        <Muted>It stays in your browser. Only its hash is compared with the one that the referee signed.</Muted>
+        <Muted>It stays in your browser. Its hash is compared with the one that the referee signed.</Muted>
       )}
       {error instanceof Error && <Notice tone="warn" title={`The file was not checked. ${error.message}`} />}
       {finding === "matches" && <Notice title="This is the transcript that the referee signed" />}

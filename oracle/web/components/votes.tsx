@@ -66,7 +66,9 @@ export function VotesCard({ tally, seats, ballots }: VotesProps): VNode {
   if (!tally)
     return (
       <Card title="Votes">
-        <Muted>These rules cannot be recounted here. The winners are the referee's word.</Muted>
+        <Muted>
+          These rules cannot be recounted here. Unless the transcript is replayed, the winners are the referee's word.
+        </Muted>
       </Card>
     );
   return (

@@ -11,6 +11,8 @@ const HEADLINES: Record<WarningCode, string> = {
   no_transcript: "There is no transcript",
   rejected: "This result has been rejected",
   not_received: "Your objection has not reached the oracle",
+  replay_failed: "The transcript does not replay",
+  not_replayed: "The game was not fully replayed",
 };
 
 /** A later oracle may have codes that this page does not know. */

@@ -36,3 +36,8 @@ export const typedData = z
     message: z.record(z.string(), z.unknown()),
   })
   .describe("EIP-712 typed data, as eth_signTypedData_v4 takes it.");
+
+export const commitment = z
+  .object({ hash: z.string(), signature: z.string() })
+  .nullable()
+  .describe("Keep it. It binds the referee to the secret from which the house's seats play.");

@@ -21,6 +21,7 @@ import type { Game, Turn } from "../game/state.ts";
 import { inUtc } from "../game/time.ts";
 import { pageUrlOf } from "../game/transcript.ts";
 import { whyHeld } from "../service/holds.ts";
+import { commitment } from "./fields.ts";
 import type { Seat } from "./operation.ts";
 
 const turnSchema = z.object({
@@ -72,6 +73,7 @@ export const viewSchema = z.object({
     .object({ isRequired: z.boolean(), chainId: z.int(), escrow: z.string(), gameKey: z.string().nullable() })
     .nullable()
     .describe("For signed ballots. Null in practice."),
+  commitment,
   money: moneySchema.nullable().describe("Null in practice."),
   url: z.string().nullable().describe("The game's public page. A practice game has none."),
 });
@@ -196,6 +198,7 @@ export function viewOf(seat: Seat): View {
     turn: you === null ? null : turnOf(game, you, context.clock.now()),
     messages: messagesOf(game, you),
     signing: isPractice ? null : signing,
+    commitment: game.commitment,
     money: isPractice ? null : moneyOf(seat, game, you),
     url: isPractice ? null : pageUrlOf(context.publicUrl(), game),
   };

@@ -51,6 +51,13 @@ program
   .description("Copy the database into a new file. The referee may be running.")
   .argument("<file>")
   .action(lazy(async () => (await import("./backup.ts")).backup));
+program
+  .command("replay")
+  .description("Check that every house move, delivery, count and winner of a finished game follows. Anyone can.")
+  .argument("<url>", "the game's page at its referee")
+  .option("--commitment <hash>", "the one that you were given when you joined")
+  .option("--oracle <url>", "where its signed result is; by default, the oracle that the referee names")
+  .action(lazy(async () => (await import("./replay.ts")).replay));
 addDesk(program);
 
 await program.parseAsync().catch(lazy(async () => (await import("./failure.ts")).fail));

@@ -9,6 +9,15 @@ interface Entrant {
   name: string;
 }
 
+const commitmentLines = ({ commitment }: Game): string[] =>
+  commitment
+    ? [
+        "Keep these two lines. They bind the referee to the secret from which the house's seats play.",
+        `COMMITMENT: ${commitment.hash}`,
+        `COMMITMENT-SIGNATURE: ${commitment.signature}`,
+      ]
+    : [];
+
 export const pingLetter = (game: Game, { handle, name }: Entrant, seat: number, now: number): Letter => ({
   to: handle,
   subject: `PING for game ${game.id}`,
@@ -17,6 +26,7 @@ export const pingLetter = (game: Game, { handle, name }: Entrant, seat: number, 
     "PING",
     [`GAME: ${game.id}`, `YOU: ${name}`, `SEAT: ${seat} of ${SEATS}`, `DEADLINE: ${inUtc(now + TURN_MS)}`],
     'Your deposit is verified. Reply with exactly "PONG" before the deadline.\nOtherwise your seat is released, and your deposit goes back.',
+    commitmentLines(game),
   ),
 });
 
@@ -26,6 +36,7 @@ export const seatedLetter = (game: Game, { handle, name }: Entrant, closesAt: nu
   text: paragraphs(
     [`GAME: ${game.id}`, `YOU: ${name}`],
     `Joining closes at ${inUtc(closesAt)}, or once ${SEATS} players are seated.\nThe game starts on the next hour after that.`,
+    commitmentLines(game),
   ),
 });
 

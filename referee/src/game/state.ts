@@ -86,6 +86,8 @@ export interface Game {
   terms: Terms;
   /** Null for a game that was opened before the house had a rule. Its house seats vote at random. */
   house: House | null;
+  /** The hash of `house` and the referee's signature of it, once the oracle has taken them. */
+  commitment: { hash: Hex; signature: Hex } | null;
   /** An `over` game waits for the approver. */
   phase: "opening" | "filling" | "playing" | "over" | "paid" | "cancelled";
   /** The id of the last event of the table kit's that was dealt with. */
@@ -137,6 +139,7 @@ export const newGame = (id: bigint, terms: NewTerms): Game => ({
   id,
   terms: { format: "standard", invitationHash: null, isPractice: false, ...terms },
   house: { rule: "house-v1", secret: newHouseSecret() },
+  commitment: null,
   phase: "opening",
   lastEvent: 0,
   keys: {},

@@ -4,7 +4,6 @@ import type { Clock, HouseSeat, Table } from "island-escrow/table";
 import type { DNSResolver } from "mailauth";
 import type { Logger } from "pino";
 import type { Address, LocalAccount } from "viem";
-import type { HouseView } from "../game/house/view.ts";
 import type { FormatName } from "../game/formats.ts";
 import type { Terms } from "../game/state.ts";
 import type { Health, Part } from "../health/health.ts";
@@ -43,6 +42,14 @@ export interface RunningMail extends Pick<RelayOptions, "address" | "dkim"> {
   startTaking: (context: Context) => void;
 }
 
+/** What a house seat that follows no rule is told. */
+export interface HouseTurn {
+  name: string;
+  stage: string;
+  /** In the order of the seats, without the seat itself. */
+  candidates: string[];
+}
+
 export interface Context {
   /** The site's name. */
   title: string;
@@ -63,7 +70,7 @@ export interface Context {
   /** The setting for how much the host may lose in a day. */
   hostLimit: bigint;
   lobby: Lobby;
-  houseVote: ((view: HouseView) => string) | undefined;
+  houseVote: ((turn: HouseTurn) => string) | undefined;
 
   databaseFile: string;
   postmasterFolder: string;

@@ -35,6 +35,8 @@ export async function openGame(context: Context, terms: NewTerms): Promise<bigin
   // Under signed ballots, a seat is of no use to anyone but the wallet's owner.
   const joinProof = terms.signedBallots === "required" ? "required" : terms.joinProof;
   const game = newGame(id, { ...terms, joinProof });
+  // A house that a test steers follows no rule, so it claims none.
+  if (context.houseVote) game.house = null;
   context.store.add(game);
   await takeUp(context, game);
   return id;

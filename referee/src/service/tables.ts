@@ -10,6 +10,7 @@ import { type Context, repeat, RETRY_MS } from "./context.ts";
 import { applyEvent } from "./events.ts";
 import { timeLostToJoining } from "./holds.ts";
 import { followHostStake, HostRests, withinLimit } from "./host.ts";
+import { commitToHouse } from "./house.ts";
 import { sendResult } from "./result.ts";
 import { playGame } from "./turns.ts";
 
@@ -82,6 +83,13 @@ async function runToEnd(context: Context, table: Table): Promise<void> {
 async function openTableOf(context: Context, game: Game): Promise<void> {
   const { store, host, clock, signal, onError } = context;
   const { answerMs, joinWindowMs, hasHost } = formatOf(game);
+  /** The oracle has refused the game, so its id is not used up. */
+  function forgetIfRefused(error: unknown): never {
+    if (error instanceof Problem && game.lastEvent === 0) store.remove(game.id);
+    throw error;
+  }
+
+  await commitToHouse(context, game).catch(forgetIfRefused);
   const table = await openTable({
     referee: context.oracle,
     gameId: game.id,
@@ -105,11 +113,7 @@ async function openTableOf(context: Context, game: Game): Promise<void> {
     onError: (error) => error instanceof HostRests || onError(error),
     clock,
     signal,
-  }).catch((error: unknown) => {
-    // The oracle has refused the game, so its id is not used up.
-    if (error instanceof Problem && game.lastEvent === 0) store.remove(game.id);
-    throw error;
-  });
+  }).catch(forgetIfRefused);
   context.tables.set(game.id, table);
   runToEnd(context, table).catch(onError);
 }

@@ -48,7 +48,7 @@ const addTokens = (database: Database): unknown =>
 
 /** Their players were given no secret's hash, so a secret made now would prove nothing. */
 const addHouseRule = (database: Database): unknown =>
-  database.exec(`update games set state = json_set(state, '$.house', null)`);
+  database.exec(`update games set state = json_set(state, '$.house', null, '$.commitment', null)`);
 
 const addDesk = (database: Database): unknown =>
   database.exec(`

@@ -47,6 +47,8 @@ export interface Status {
   address: string | null;
   chainId: number;
   escrow: string;
+  /** The oracle that holds each game's signed result and commitment. */
+  oracle: string;
   howToPay: string;
   referee: string;
   /** The referee takes no new players. */
@@ -113,6 +115,7 @@ export function statusOf(context: Context): Status {
     now: inUtc(clock.now()),
     address: mail?.address ?? null,
     ...oracle.deployment,
+    oracle: new URL("..", context.payUrlOf(0n)).href,
     howToPay: HOW_TO_PAY,
     referee: account.address,
     isPaused: store.controls.isPaused(),

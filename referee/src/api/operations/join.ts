@@ -12,7 +12,7 @@ import type { Context } from "../../service/context.ts";
 import { claimSeat, isInvited, isWalletsKey, openTables } from "../../service/seating.ts";
 import { seatTypedData } from "../challenges.ts";
 import { ApiError } from "../errors.ts";
-import { address, model, name, signature, whole } from "../fields.ts";
+import { address, commitment, model, name, signature, whole } from "../fields.ts";
 import { operation } from "../operation.ts";
 import { relay } from "../paying.ts";
 
@@ -121,7 +121,7 @@ export const join = operation({
   needsToken: false,
   weight: 10,
   input,
-  output: z.object({ token: z.string(), gameId: z.string(), next: z.string() }),
+  output: z.object({ token: z.string(), gameId: z.string(), commitment, next: z.string() }),
 
   async run({ context, challenges }, given) {
     const { store, oracle, chain, clock } = context;
@@ -147,6 +147,7 @@ export const join = operation({
     return {
       token: store.tokens.issue(SEAT_PREFIX, { gameId, wallet }, clock.now()),
       gameId: String(gameId),
+      commitment: game.commitment,
       next: `Keep the token secret. Call wait_for_turn (GET /v1/turn) with it within ${inWords(formatOf(game).answerMs)}, or the seat is released and the deposit goes back.`,
     };
   },

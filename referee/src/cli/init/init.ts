@@ -38,8 +38,9 @@ Give the approver these settings, to which they add their own ISLAND_RPC_URL and
   ISLAND_ESCROW=${escrow}
   ISLAND_REFEREES=${referees}
   ISLAND_ORACLE_URL=${oracleUrl}
+  ISLAND_RULE_SETS=island-referee/rules
 
-On their own machine, they run \`island-escrow approve-all\`.
+On their own machine, they install both packages, and run \`island-escrow approve-all\`.
 For a browser wallet, they host the page that \`island-escrow page <folder>\` writes there.`;
 }
 

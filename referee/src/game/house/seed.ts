@@ -6,6 +6,9 @@ export const newHouseSecret = (): Hex => bytesToHex(crypto.getRandomValues(new U
 
 const hashOfLines = (lines: (string | number)[]): Hex => sha256(stringToBytes(lines.join("\n")));
 
+/** What the referee signs before the game. It covers the rule's name, so that neither can be changed afterwards. */
+export const commitmentOf = ({ rule, secret }: { rule: string; secret: Hex }): Hex => hashOfLines([rule, secret]);
+
 /**
  * The secret is chosen before the roster is known. What the referee could choose afterwards, unseen, is left out: the
  * order of the seats, and the host's wallet. It could try those until it liked the seed.
