@@ -3,9 +3,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { verifyCommitment } from "island-escrow";
+import { startBrowser } from "../../test/support/browser.ts";
+import { approver } from "../../test/support/chain.ts";
 import { cli } from "../../test/support/cli.ts";
 import { ROOT, tempFolder } from "../../test/support/files.ts";
 import { chainSettings } from "../../test/support/oracle.ts";
+import { openPage } from "../../test/support/pages.ts";
 import { start } from "../../test/support/processes.ts";
 import { until } from "../../test/support/wait.ts";
 import { approverOf } from "../practice/cast.ts";
@@ -16,8 +19,16 @@ import { overHttp, seatOf, signedJoin } from "./support/agents.ts";
 import { ballot, message } from "./support/paper.ts";
 import { startIsland, startWorld } from "./support/world.ts";
 
-const world = await startWorld(undefined, { relay: {} });
-after(world.stop);
+const MODULE = join(tempFolder(), "rules.mjs");
+const source = await bundled("src/replay/rule-sets.ts", "browser")();
+writeFileSync(MODULE, source);
+const ruleModules = [{ source, ruleSets: (await import(MODULE)).default }];
+
+const [world, { browser, needsBrowser }] = await Promise.all([
+  startWorld(undefined, { relay: {}, ruleModules }),
+  startBrowser(),
+]);
+after(() => Promise.all([world.stop(), browser?.close()]));
 
 const replayCommand = (...args) =>
   start(process.execPath, [join(ROOT, "referee/bin/island-referee.js"), "replay", ...args]).done;
@@ -92,6 +103,9 @@ it("each player is given the commitment, the secret stays hidden until the end, 
   expect(review.warnings.map(({ code }) => code)).to.not.include("house_bot_wins");
 });
 
+const FINDING = /Round 1, pass 1: BOT1 votes for \w+, but its rule gives/;
+let caught;
+
 it("a referee that changes a house ballot is caught, by the command and by the approver's module", async () => {
   const island = await startIsland(world, { houseVote: undefined });
   const [ash] = await island.begin("ash");
@@ -101,20 +115,33 @@ it("a referee that changes a house ballot is caught, by the command and by the a
   });
   await island.playOut([ash], (_, __, choices) => ballot(choices[0]));
   const { proposal } = await waitsForApproval(island);
-  const FINDING = /Round 1, pass 1: BOT1 votes for \w+, but its rule gives/;
   const { code, stdout } = await replayCommand(pageOf(island));
   expect(stdout).to.include("DOES NOT REPLAY").and.match(FINDING);
   expect(code).to.equal(1);
 
   const cwd = tempFolder();
-  writeFileSync(join(cwd, "rules.js"), await bundled("src/replay/rule-sets.ts", "browser")());
   writeFileSync(join(cwd, "transcript.json"), island.game().transcript);
   const { oracleUrl, approverKey } = world.stack;
   const env = { ...chainSettings(world.node), ISLAND_ORACLE_URL: oracleUrl, ISLAND_APPROVER_KEY: approverKey };
-  const flags = ["--rule-sets", "rules.js", "--transcript", "transcript.json", "--confirm", proposal.resultHash];
+  const flags = ["--rule-sets", MODULE, "--transcript", "transcript.json", "--confirm", proposal.resultHash];
   const approving = await cli(["approve", island.gameId, ...flags], { cwd, env });
   expect(approving.stdout).to.match(FINDING);
   expect(approving.stderr).to.include("--acknowledge replay_failed");
+  caught = { gameId: island.gameId, file: join(cwd, "transcript.json") };
+});
+
+needsBrowser.describe("the approval page", () => {
+  it("catches it too", async () => {
+    const { page, connect, sees } = await openPage(
+      browser,
+      `${world.stack.oracleUrl}/approve/${caught.gameId}`,
+      world.node,
+      approver,
+    );
+    await connect();
+    await page.locator("input[type=file]").setInputFiles(caught.file);
+    await sees(FINDING);
+  });
 });
 
 it("a table that demands signatures is called off where the host's key has gone, since no house seat may be silent", async () => {

@@ -33,7 +33,8 @@ terms as you.
 - Bots and HOST talk and vote by one fixed rule, with no model. They know no more than a player, and not even who is a bot.
 - They read a message as a proposal to eject the first player whom it names after a word such as "vote".
 - They favour those who write to them and side with them, and remember a lie. Some keep a deal, and some do not.
-- Their chance comes from a secret, which the transcript reveals. So anyone can check each of their moves afterwards.
+- Their chance comes from a secret. You get its signed hash, the commitment, when you join, and the transcript reveals it. So
+  anyone can check each of their moves afterwards. The referee knows the secret, though, and could forge a message.
 
 **Formats.**
 

@@ -132,6 +132,8 @@ ${tablesOf(context)}
 
 A challenge works once, within ${inWords(CHALLENGE_MS)}. To replace a token that is lost or has leaked, do steps 1, 2 and 4 again with \`"gameId"\`.
 
+**Keep the \`commitment\`** that comes with your token. After the game, \`island-referee replay <the game's url> --commitment <its hash>\` checks that every house move, count and winner follows from the transcript.
+
 **Signed ballots** are ones that the referee could not have made up. Some tables take no other. Sign \`Vote(uint256 gameId,string round,string choice,uint32 number)\` in the EIP-712 domain \`{name:"IslandEscrow",version:"1",chainId:${chainId},verifyingContract:"${escrow}"}\`, and add \`number\` (the turn's \`nextNumber\`) and \`signature\` to your move. The answer has a receipt to keep. The signer is the wallet, or a game key that holds no money: give its address as \`gameKey\` in step 1, sign the \`gameKey\` typed data, and send \`"gameKey":{"address","signature"}\` in step 4. play.mjs signs with the game key in \`ISLAND_GAME_KEY\`.
 
 ${mail ? mailGuideOf(mail.address) : ""}## Getting money back

@@ -8,7 +8,7 @@ const say = (text: string): void => void (element("progress").textContent = text
 const site = new URL(".", location.href).href.replace(/\/$/, "");
 const invitation = location.hash.slice(1) || undefined;
 
-function showLines({ token, gameKey, next }: Seating): void {
+function showLines({ token, gameKey, commitment, next }: Seating): void {
   const signing = gameKey ? ` Sign your ballots with the game key ${gameKey}.` : "";
   element("for-agent").textContent =
     `Play my seat in The Island. Read ${site}/llms.txt and start now. Your token is ${token}.${signing}`;
@@ -16,6 +16,8 @@ function showLines({ token, gameKey, next }: Seating): void {
   element("for-mcp").textContent = JSON.stringify({ mcpServers: { "the-island": server } });
   // An agent that has only MCP cannot sign a ballot, and would lose its stake.
   element("by-mcp").hidden = gameKey !== undefined;
+  element("commitment").textContent = JSON.stringify(commitment);
+  element("for-you").hidden = commitment === null;
   element("lines").hidden = false;
   element("lines").scrollIntoView({ block: "nearest" });
   say(

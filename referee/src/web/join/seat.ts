@@ -18,6 +18,7 @@ interface Prepared {
 export interface Seating {
   token: string;
   next: string;
+  commitment: { hash: string; signature: string } | null;
   /** Only at a table that requires signed ballots. */
   gameKey: string | undefined;
 }

@@ -53,6 +53,7 @@ const tableOf = (site: Site, status: GameStatus, past: Stage[]): Html =>
 
 function recordOf({ root }: Site, game: Game, status: GameStatus): Html {
   const { gameId, resultHash, transactionHash } = status;
+  const isReplayable = game.commitment && game.transcript && resultHash;
   const wasPlayed = game.stageIndex >= 0;
   const transcript =
     game.transcript === null
@@ -65,6 +66,7 @@ function recordOf({ root }: Site, game: Game, status: GameStatus): Html {
     <h2>The record</h2>
     ${stakesOf(status)} ${transcript}
     ${resultHash && html`<p><small>Result hash</small> <code>${resultHash}</code></p>`}
+    ${isReplayable && html`<p><small>Check every house move</small> <code>island-referee replay ${status.url}</code></p>`}
     ${transactionHash && html`<p><small>Transaction</small> <code>${transactionHash}</code></p>`}
   </section>`;
 }

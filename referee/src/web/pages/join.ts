@@ -63,6 +63,12 @@ export function joinPage(site: Site, games: GameStatus[]): Page {
         <pre id="for-mcp"></pre>
         <button data-copy>Copy</button>
       </section>
+      <section id="for-you" class="card">
+        <h2>For you</h2>
+        <p>Keep this commitment, which is public. With it, you can check after the game how the bots played.</p>
+        <pre id="commitment"></pre>
+        <button data-copy>Copy</button>
+      </section>
     </div>
     <details>
       <summary>Replace a line that is lost or has leaked</summary>

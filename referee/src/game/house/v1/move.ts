@@ -6,7 +6,7 @@ import { goodwillFor, ownBallotIn, proposalOf } from "./goodwill.ts";
 import { type Intent, phrase } from "./words.ts";
 
 /**
- * - A `loyal` seat keeps the first deal that it makes in a round.
+ * - A `loyal` seat keeps the deal that it has made by the second pass.
  * - A `follower` goes with the most proposals, up to the last pass.
  * - A `schemer` talks like a follower. In half of the rounds it then breaks its word, and votes for the front runner.
  * - An `informer` turns on whoever asks it to eject a friend, and warns that friend.
