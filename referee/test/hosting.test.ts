@@ -1,15 +1,18 @@
 // `init`, and `serve` with its own oracle. test/package/island.test.ts follows the operator's page to a paid game.
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect } from "chai";
 import { encryptKeystoreJsonSync } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
+import { runs } from "../../scripts/conda.js";
 import { approver, house, operator, players, referee, startChain } from "../../test/support/chain.ts";
 import { cli, inTerminal } from "../../test/support/cli.ts";
+import { installPackage } from "../../test/support/debian.ts";
 import { ROOT, tempFolder } from "../../test/support/files.ts";
 import { startKms } from "../../test/support/kms.ts";
 import { afterTest } from "../../test/support/lifetime.ts";
+import { needs } from "../../test/support/needs.ts";
 import { start } from "../../test/support/processes.ts";
 import { until } from "../../test/support/wait.ts";
 
@@ -118,3 +121,22 @@ describe("hosting", () => {
     expect(serving.stdout).to.include("the oracle has stopped");
   });
 });
+
+const hasSystemd = runs("systemd-analyze") || installPackage("systemd");
+needs(hasSystemd, "This needs systemd").it(
+  "systemd finds no fault in the unit, whatever the folder's name",
+  async () => {
+    const cwd = join(tempFolder(), "100% island");
+    mkdirSync(cwd);
+    writeFileSync(join(cwd, ".env"), "");
+    const { stdout: unit } = await command(["unit"], cwd).done;
+    async function verify(text) {
+      writeFileSync(join(cwd, "island.service"), text);
+      const { stdout, stderr } = await start("systemd-analyze", ["verify", "./island.service"], { cwd }).done;
+      return (stdout + stderr).match(/.*island\.service.*/g);
+    }
+    expect(unit).to.include("100%% island\n");
+    expect(await verify(unit)).to.equal(null);
+    expect(await verify(unit.replace("Restart=always", "Restart=ever"))).to.have.length(1);
+  },
+);

@@ -1,12 +1,11 @@
 // The Dockerfile and compose.yaml, linted and then followed step by step. No container engine is used.
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { chownSync, cpSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { expect } from "chai";
+import { freePort } from "../../referee/test/support/ports.ts";
 import { installInto, runs } from "../../scripts/conda.js";
-import { operator, startChain } from "../support/chain.ts";
+import { approver, house, operator, startChain } from "../support/chain.ts";
 import { start } from "../support/cli.ts";
 import { ROOT } from "../support/files.ts";
 import { buildImage, copyContext, filesIn, installReaders, IS_ROOT, openFolder, startIn } from "../support/image.ts";
@@ -31,17 +30,11 @@ const SECRETS = [
   "oracle/.env",
   "oracle/cli/operator.json",
   "oracle/island-escrow.sqlite",
+  "referee/data/.env",
+  "referee/src/island-dkim.pem",
   "contracts/releases/UTC--2040-03-01T00-00-00Z--00",
 ];
 const DOCKERFILE = readFileSync(join(ROOT, "Dockerfile"), "utf8");
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return String(port);
-}
 
 /** The checkout's files, without what git ignores, and with an operator's secrets lying about. */
 function copyCheckout() {
@@ -70,10 +63,10 @@ needsRuntime.describe("the container", () => {
   after(() => chain?.stop());
 
   /** Compose's own check and reading of its file, with these settings in .env. */
-  function compose(settings) {
+  function compose(settings, files = []) {
     const lines = Object.entries(settings).map(([name, value]) => `${name}='${value}'\n`);
     writeFileSync(join(checkout, ".env"), lines.join(""));
-    const args = ["-i", join(composeTool, "bin/docker-compose"), "config", "--format", "json"];
+    const args = ["-i", join(composeTool, "bin/docker-compose"), ...files, "config", "--format", "json"];
     return start("env", args, { cwd: checkout }).done;
   }
 
@@ -95,7 +88,7 @@ needsRuntime.describe("the container", () => {
   /** With no network of its own, a container would be open to the machine's, so it listens on loopback. */
   async function serve(settings) {
     expect({ ...image.env, ...settings }.ISLAND_HOST).to.equal("0.0.0.0");
-    const env = { ...settings, ISLAND_HOST: "127.0.0.1", ISLAND_PORT: await freePort() };
+    const env = { ...settings, ISLAND_HOST: "127.0.0.1", ISLAND_PORT: String(await freePort()) };
     const running = startIn(image, [...image.entrypoint, ...image.cmd], env);
     afterTest(() => running.signal(image.stopSignal));
     await running.printed(/"url":/);
@@ -108,7 +101,7 @@ needsRuntime.describe("the container", () => {
     const folder = openFolder();
     const { POSTGRES_USER, POSTGRES_DB, POSTGRES_PASSWORD } = environment;
     writeFileSync(join(folder, "password"), POSTGRES_PASSWORD, { mode: 0o644 });
-    const env = { PGDATA: join(folder, "data"), PGHOST: "127.0.0.1", PGPORT: await freePort() };
+    const env = { PGDATA: join(folder, "data"), PGHOST: "127.0.0.1", PGPORT: String(await freePort()) };
     // initdb needs a user that the machine has a name for.
     const owner = { ...image, uid: 65534, gid: 65534, root: folder, workdir: "/" };
     if (IS_ROOT) chownSync(folder, owner.uid, owner.gid);
@@ -207,5 +200,56 @@ needsRuntime.describe("the container", () => {
     expect((await fetch(`${url}/assets/games.js`)).status).to.equal(200);
     expect((await running.signal(image.stopSignal)).code).to.equal(0);
     expect(existsSync(join(image.root, image.volumes[0], "island-escrow.sqlite"))).to.be.ok;
+  });
+
+  it("has a second image, in which the referee is set up and serves behind Compose's proxy", async () => {
+    const dockerfile = readFileSync(join(ROOT, "referee/Dockerfile"), "utf8");
+    const sent = copyContext(readers, checkout, "referee/Dockerfile.dockerignore");
+    expect([readers.lint(dockerfile), SECRETS.filter((path) => existsSync(join(sent, path)))]).to.deep.equal([[], []]);
+    const island = await buildImage(readers, dockerfile, sent);
+    expect(existsSync(join(island.root, "app/node_modules/esbuild"))).to.equal(false);
+
+    const referee = (args, env) => startIn(island, [...island.entrypoint, ...args], env);
+    const flags = [
+      "--rpc-url",
+      chain.url,
+      "--site",
+      "localhost:1",
+      "--oracle-site",
+      "localhost:2",
+      "--token",
+      chain.token,
+    ];
+    flags.push("--fee-recipient", house.address, "--approver", approver.address);
+    const [address] = await referee(["init", ...flags]).printed(/(?<=operator's wallet, )0x\w+(?=[^]*to carry on)/);
+    await chain.giveEth({ address });
+    await referee(["init", "--token", chain.token]).printed(/Next, run/);
+
+    const files = ["--file", "referee/compose.yaml", "--file", "referee/compose.mail.yaml"];
+    const { services } = JSON.parse((await compose({}, files)).stdout);
+    const { ISLAND_PORT, REFEREE_HTTP_PORT, REFEREE_SMTP_PORT } = island.env;
+    expect(
+      services.referee.ports.map(({ host_ip, published, target }) => `${host_ip}:${published}:${target}`),
+    ).to.have.members([
+      `127.0.0.1:${ISLAND_PORT}:${ISLAND_PORT}`,
+      `127.0.0.1:${REFEREE_HTTP_PORT}:${REFEREE_HTTP_PORT}`,
+      `0.0.0.0:25:${REFEREE_SMTP_PORT}`,
+    ]);
+    const { stdout: caddyfile } = await referee(["caddyfile"]).done;
+    expect([services.proxy.network_mode, caddyfile.match(/(?<=reverse_proxy ).*/g)]).to.deep.equal([
+      "host",
+      [`127.0.0.1:${REFEREE_HTTP_PORT}`, `127.0.0.1:${ISLAND_PORT}`],
+    ]);
+    expect(services.referee.volumes.map(({ target }) => target)).to.deep.equal(island.volumes);
+
+    const onLoopback = { ISLAND_HOST: "127.0.0.1", REFEREE_HTTP_HOST: "127.0.0.1" };
+    const env = { ...onLoopback, ISLAND_PORT: "0", REFEREE_HTTP_PORT: String(await freePort()) };
+    const health = async () => (await startIn(island, island.healthcheck, env).done).code;
+    expect(await health()).to.equal(1);
+    const running = referee(island.cmd, env);
+    afterTest(() => running.signal(island.stopSignal));
+    const [, url] = await running.printed(/"url":"([^"]+)".*the referee is listening/);
+    await until(async () => (await (await fetch(`${url}/status.json`)).json()).games.length === 2);
+    expect([await health(), (await running.signal(island.stopSignal)).code]).to.deep.equal([0, 0]);
   });
 });

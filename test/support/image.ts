@@ -44,8 +44,8 @@ export const filesIn = (folder) =>
   readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
 
 /** The files that an engine would be sent, in a new folder. */
-export function copyContext(readers, checkout) {
-  const rules = readers.ignore(readFileSync(join(checkout, ".dockerignore"), "utf8"));
+export function copyContext(readers, checkout, ignoreFile = ".dockerignore") {
+  const rules = readers.ignore(readFileSync(join(checkout, ignoreFile), "utf8"));
   const context = openFolder();
   for (const path of rules.filter(filesIn(checkout))) cpSync(join(checkout, path), join(context, path));
   return context;

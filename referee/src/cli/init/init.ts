@@ -27,7 +27,7 @@ function newKeys(): Record<string, string> {
 async function whatToFund({ client, network }: Chain, operator: Address): Promise<string> {
   const balance = formatEther(await client.getBalance({ address: operator }));
   return `Keep ETH on ${network.name} in the operator's wallet, ${operator}, which has ${balance}.
-It pays for all gas. 0.005 ETH is a start, and no other key needs funds.`;
+It pays for all gas. 0.01 ETH is a start, and no other key needs funds.`;
 }
 
 function approversGuide({ network }: Chain, escrow: Address, referees: string, oracleUrl: string): string {
@@ -70,7 +70,7 @@ export async function init(flags: Flags): Promise<void> {
   const referee = (await loadAccount(settings, "referee")).address;
   let escrow = settings.optional("escrow");
   if (!escrow) {
-    console.log(`${await whatToFund(chain, operator)}\n`);
+    if (!flags.signature) console.log(`${await whatToFund(chain, operator)}\n`);
     escrow = deployEscrow(chain.network, [
       ...["--fee-recipient", answers.REFEREE_FEE_RECIPIENT, "--approver", answers.REFEREE_APPROVER].map(String),
       ...["--operator", operator],
