@@ -9,11 +9,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Address } from "viem";
 
 export const PEERS = join(import.meta.dirname, "peers");
-const BINARY = join(import.meta.dirname, "../../bin/island-escrow.js");
+export const BINARY = join(import.meta.dirname, "../../bin/island-escrow.js");
 
 const scratch = mkdtempSync(join(tmpdir(), "island-escrow-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
-const newFolder = (): string => mkdtempSync(join(scratch, "run"));
+export const newFolder = (): string => mkdtempSync(join(scratch, "run"));
 
 export interface Target {
   url: string;

@@ -19,9 +19,10 @@ import { connect } from "../../oracle/rpc/connection.ts";
 import { transact } from "../../oracle/rpc/transact.ts";
 import { startOracle } from "./contenders.ts";
 import { startProvider } from "./provider.ts";
-import { figure, median, percentile, target } from "./report.ts";
+import { atMost, figure, median, percentile, printTable } from "./report.ts";
+import { sized } from "./size.ts";
 
-const GAMES = 100;
+const GAMES = sized(100, 4);
 const AT_ONCE = 10;
 const BUY_IN = parseUsdc("1");
 
@@ -112,9 +113,10 @@ export async function benchGames(): Promise<void> {
   await oracle.stop();
   provider.stop();
   await node.stop();
-  console.log(`\nFrom approval to broadcast, for ${GAMES} waiting games approved one after another`);
-  figure("the median", median(delays), "ms");
-  target("the 99th percentile", percentile(delays, 0.99), "ms", "at most", 250);
+  printTable(
+    ["Approvals, one at a time", "Until broadcast", "99th percentile", "Target"],
+    [[figure(GAMES), figure(median(delays), "ms"), atMost(250, percentile(delays, 0.99), "ms"), "250 ms"]],
+  );
 }
 
 const turns = new Map<LocalAccount, Promise<unknown>>();

@@ -22,8 +22,10 @@ import { splitPot } from "../../oracle/rules/payout.ts";
 import { type Deployment, typedData } from "../../oracle/protocol/typed-data.ts";
 import { connect } from "../../oracle/rpc/connection.ts";
 import { transact } from "../../oracle/rpc/transact.ts";
+import { sized } from "./size.ts";
 
 export const SEATS = 10;
+export const DEPOSITS = sized(20_000, 500);
 const GAS_LIMIT = 60_000_000n;
 const CALL_GAS = 100_000n;
 /** For a call that goes through all of a game's seats. */
@@ -39,6 +41,8 @@ export interface History extends LocalNode {
   blocks: number;
   /** Those with a call of the escrow in them. */
   activeBlocks: number;
+  /** Settles and refunds the games by turns. It is not for a packed history. */
+  endGames: () => Promise<void>;
 }
 
 export interface Shape {
@@ -46,8 +50,6 @@ export interface Shape {
   gamesPerBlock: number;
   /** All of a block's calls are one transaction. Otherwise each is its own, as in use. */
   packed?: boolean;
-  /** Games are settled and refunded by turns. Otherwise they stay open. It has no effect on a packed history. */
-  ended?: boolean;
   /** Empty blocks after each of those with activity. */
   quietBlocks?: number;
   forPonder?: boolean;
@@ -96,7 +98,8 @@ async function endingOf(gameId: number, deployment: Deployment, approver: LocalA
 }
 
 export async function writeHistory(shape: Shape): Promise<History> {
-  const { deposits, gamesPerBlock, packed, ended, quietBlocks = 0, forPonder } = shape;
+  const { deposits, gamesPerBlock, packed, quietBlocks = 0, forPonder } = shape;
+  const games = deposits / SEATS;
   const node = await startAnvil(["--prune-history", "--gas-limit", String(GAS_LIMIT)]);
   const chain = await connect({ rpcUrls: [node.url] });
   // Anvil hashes its whole state for each block, which soon takes longer than the oracle's connection will wait.
@@ -119,28 +122,31 @@ export async function writeHistory(shape: Shape): Promise<History> {
   }
 
   /** The node sends these in the operator's name, which saves signing them. */
-  async function playCallByCall(first: number): Promise<void> {
+  async function mineBlock(
+    first: number,
+    callsOfGame: (gameId: number) => Hex[] | Promise<Hex[]>,
+    gas: bigint,
+  ): Promise<void> {
     let nonce = await anvil.getTransactionCount({ address: crowd });
-    async function send(calls: Hex[], gas: bigint): Promise<void> {
-      for (const data of calls) {
-        await anvil.sendUnsignedTransaction({ from: crowd, to: escrow, data, nonce, gas, maxFeePerGas: FEE });
-        nonce++;
-      }
-    }
     for (let gameId = first; gameId < first + gamesPerBlock; gameId++) {
-      await send(callsOf(gameId, account.address), CALL_GAS);
-      if (ended) await send(await endingOf(gameId, { chainId: chain.network.chainId, escrow }, account), ENDING_GAS);
+      for (const data of await callsOfGame(gameId))
+        await anvil.sendUnsignedTransaction({ from: crowd, to: escrow, data, nonce: nonce++, gas, maxFeePerGas: FEE });
     }
     await anvil.mine({ blocks: 1 });
+  }
+
+  async function endGames(): Promise<void> {
+    const deployment = { chainId: chain.network.chainId, escrow };
+    for (let first = 0; first < games; first += gamesPerBlock)
+      await mineBlock(first, (gameId) => endingOf(gameId, deployment, account), ENDING_GAS);
   }
 
   if (!packed) {
     await anvil.setAutomine(false);
     await anvil.setBalance({ address: crowd, value: parseEther("1000") });
   }
-  const games = deposits / SEATS;
   for (let first = 0; first < games; first += gamesPerBlock) {
-    await (packed ? playPacked(first) : playCallByCall(first));
+    await (packed ? playPacked(first) : mineBlock(first, (gameId) => callsOf(gameId, account.address), CALL_GAS));
     if (quietBlocks > 0) await anvil.mine({ blocks: quietBlocks });
   }
   if (forPonder) await anvil.mine({ blocks: TAIL_BLOCKS });
@@ -150,8 +156,16 @@ export async function writeHistory(shape: Shape): Promise<History> {
     games,
     blocks: Number(await chain.client.getBlockNumber()),
     activeBlocks: games / gamesPerBlock + 1,
+    endGames,
   };
 }
+
+export const PACKED = { gamesPerBlock: 50, packed: true };
+let usual: Promise<History> | undefined;
+
+/** The packed history that several parts read. It is written once, and its node runs until the benchmark ends. */
+export const usualHistory = (): Promise<History> =>
+  (usual ??= writeHistory({ ...PACKED, deposits: DEPOSITS, forPonder: true }));
 
 /** Depositors from all over a history. */
 export function sampleDeposits({ games }: History, count: number): { gameId: number; wallet: Address }[] {

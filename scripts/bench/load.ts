@@ -2,6 +2,7 @@ import { type EventEmitter, once } from "node:events";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { PEERS } from "./contenders.ts";
+import { sized } from "./size.ts";
 
 export interface Request {
   path: string;
@@ -20,8 +21,8 @@ export async function rateOf(url: string, requests: Request[], expected: string)
   const autocannon = createRequire(join(PEERS, "package.json"))("autocannon") as Autocannon;
   const run = (duration: number): ReturnType<Autocannon> =>
     autocannon({ url, requests, duration, connections: 16, verifyBody: (body: string) => body.includes(expected) });
-  await run(2);
-  const running = run(4);
+  await run(1);
+  const running = run(sized(3, 1));
   // Autocannon's own `duration` includes building every request for every connection, before it sends the first.
   await once(running, "start");
   const startedAt = Date.now();

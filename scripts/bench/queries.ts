@@ -1,12 +1,12 @@
 // Verdicts and GraphQL beside a bare server and Ponder, and what ten times the deposits cost.
 import { depositKey } from "../../oracle/games/ledger.ts";
 import { type Running, startBareServer, startOracle, startPonder, using } from "./contenders.ts";
-import { type History, sampleDeposits, writeHistory } from "./history.ts";
+import { DEPOSITS, type History, PACKED, sampleDeposits, usualHistory, writeHistory } from "./history.ts";
 import { rateOf, type Request } from "./load.ts";
-import { figure, inRounds, mediansOf, target } from "./report.ts";
+import { atLeast, atMost, figure, inRounds, mediansOf, printTable } from "./report.ts";
+import { startPostgres } from "./support.ts";
 
 const SAMPLE = 1_000;
-const SHAPE = { gamesPerBlock: 50, packed: true };
 
 function verdictRate({ url }: Running, history: History): Promise<number> {
   const requests = sampleDeposits(history, SAMPLE).map(({ gameId, wallet }) => ({
@@ -28,55 +28,56 @@ function pointQueryRate({ url }: Running, history: History, idType: string): Pro
 }
 
 export async function benchRates(): Promise<void> {
-  const history = await writeHistory({ ...SHAPE, deposits: 20_000, forPonder: true });
-  const ponder = await using(startPonder(history), async (running) => ({
-    megabytes: running.peakMegabytes(),
-    rate: await pointQueryRate(running, history, "String"),
-  }));
+  const history = await usualHistory();
+  const ponder = await using(startPonder(history), (running) => pointQueryRate(running, history, "String"));
+  const postgres = await startPostgres();
+  const servers = [
+    await startBareServer(),
+    await startOracle(history),
+    await startOracle(history, { ISLAND_DATABASE: await postgres.newDatabase() }),
+  ] as const;
+  const [bareServer, onSqlite, onPostgres] = servers;
   const { bare, ...rates } = mediansOf(
-    await using(startBareServer(), (server) =>
-      using(startOracle(history), (oracle) =>
-        inRounds(async () => ({
-          bare: await rateOf(server.url, [{ path: "/" }], "ok"),
-          '"yes" verdicts': await verdictRate(oracle, history),
-          "GraphQL point queries": await pointQueryRate(oracle, history, "ID"),
-        })),
-      ),
-    ),
+    await inRounds(async () => ({
+      bare: await rateOf(bareServer.url, [{ path: "/" }], "ok"),
+      '"Yes" verdicts, SQLite': await verdictRate(onSqlite, history),
+      "GraphQL point queries, SQLite": await pointQueryRate(onSqlite, history, "ID"),
+      '"Yes" verdicts, PostgreSQL': await verdictRate(onPostgres, history),
+      "GraphQL point queries, PostgreSQL": await pointQueryRate(onPostgres, history, "ID"),
+    })),
   );
-  await history.stop();
+  await Promise.all(servers.map((server) => server.stop()));
+  await postgres.stop();
 
-  console.log("\nAnswers over 16 connections, with 20,000 deposits");
-  figure("a bare node:http server", bare, "/s");
-  figure("Ponder's point queries", ponder.rate, "/s");
-  figure("Ponder's peak memory", ponder.megabytes, "MB");
-  for (const [name, rate] of Object.entries(rates)) {
-    figure(name, rate, "/s");
-    target("  of the bare server's rate", (100 * rate) / bare, "%", "at least", 10);
-    target("  against Ponder", rate / ponder.rate, "×", "at least", 4);
-  }
+  const rows = Object.entries(rates).map(([name, rate]) => {
+    // PostgreSQL has no target, since here its server takes its time from the same cores.
+    const [leastShare, leastLead] = name.endsWith("SQLite") ? [10, 4] : [0, 0];
+    return [name, figure(rate), atLeast(leastShare, (100 * rate) / bare, "%"), atLeast(leastLead, rate / ponder, "×")];
+  });
+  printTable(["Answers", "A second", "Of a bare server", "Against Ponder"], rows);
 }
 
 /** In turns, since a shared machine's speed drifts over the minutes that the large history takes to write. */
 export async function benchGrowth(): Promise<void> {
-  const small = await writeHistory({ ...SHAPE, deposits: 20_000 });
-  const large = await writeHistory({ ...SHAPE, deposits: 200_000 });
+  const small = await usualHistory();
+  const large = await writeHistory({ ...PACKED, deposits: 10 * DEPOSITS });
   const rounds = await inRounds(() =>
     using(startOracle(large), (larger) =>
       using(startOracle(small), async (smaller) => ({
-        seconds: larger.seconds,
         times: larger.seconds / smaller.seconds,
         megabytes: larger.peakMegabytes(),
         share: (await verdictRate(larger, large)) / (await verdictRate(smaller, small)),
       })),
     ),
   );
-  await Promise.all([small.stop(), large.stop()]);
-  const { seconds, times, share } = mediansOf(rounds);
-
-  console.log("\n200,000 deposits");
-  figure("the oracle", seconds, "s");
-  target("  against 20,000", times, "×", "at most", 12);
-  target("its peak memory", Math.max(...rounds.map(({ megabytes }) => megabytes)), "MB", "at most", 300);
-  target("its verdicts, of their rate with 20,000", 100 * share, "%", "at least", 80);
+  await large.stop();
+  const { times, share } = mediansOf(rounds);
+  printTable(
+    ["Ten times the deposits", "Measured", "Target"],
+    [
+      ["The first sync's time", atMost(12, times, "×"), "12×"],
+      ["Its peak memory", atMost(300, Math.max(...rounds.map(({ megabytes }) => megabytes)), "MB"), "300 MB"],
+      ["The rate of verdicts", atLeast(80, 100 * share, "%"), "80%"],
+    ],
+  );
 }

@@ -2,7 +2,7 @@
 import { startOracle } from "./contenders.ts";
 import { writeHistory } from "./history.ts";
 import { startProvider } from "./provider.ts";
-import { figure, target } from "./report.ts";
+import { atMost, figure, printTable } from "./report.ts";
 
 const CAP = 10;
 const HANDFUL = 5;
@@ -22,8 +22,10 @@ export async function benchQuietHistory(): Promise<void> {
   provider.stop();
   await history.stop();
 
-  console.log(`\nA quiet history of ${history.blocks} blocks, under a cap of ${CAP}`);
-  figure("blocks with activity", history.activeBlocks);
-  figure("log calls of a plain scan", Math.ceil(history.blocks / CAP));
-  target("log calls of the oracle", logCalls, "", "at most", history.activeBlocks + HANDFUL);
+  const most = history.activeBlocks + HANDFUL;
+  const blocks = `${history.blocks.toLocaleString("en")} blocks, ${history.activeBlocks} with calls`;
+  printTable(
+    [`Under a cap of ${CAP} blocks`, "Log calls", "A plain scan", "Target"],
+    [[blocks, atMost(most, logCalls), figure(Math.ceil(history.blocks / CAP)), figure(most)]],
+  );
 }

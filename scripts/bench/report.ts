@@ -1,22 +1,32 @@
-const format = (value: number): string => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+import { sized } from "./size.ts";
+
+/** Three digits, and a unit. */
+export function figure(value: number, unit = ""): string {
+  const number = value.toLocaleString("en", { maximumSignificantDigits: 3 });
+  return ["", "×", "%"].includes(unit) ? number + unit : `${number} ${unit}`;
+}
 
 export const median = (values: number[]): number => percentile(values, 0.5);
 
 export const percentile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? NaN;
 
-export function figure(name: string, value: number, unit = ""): void {
-  console.log(`  ${name.padEnd(52)}${format(value).padStart(9)} ${unit}`.trimEnd());
+function judged(cell: string, isMet: boolean): string {
+  if (!isMet) process.exitCode = 1;
+  return isMet ? cell : `**${cell}, missed**`;
 }
 
-/** A figure with a target. One that is missed fails the run. */
-export function target(name: string, value: number, unit: string, bound: "at most" | "at least", limit: number): void {
-  const met = bound === "at most" ? value <= limit : value >= limit;
-  figure(name, value, `${unit.padEnd(6)} ${met ? "meets" : "MISSES"} ${bound} ${format(limit)}`);
-  if (!met) process.exitCode = 1;
+/** A figure with a target. One that is missed is marked, and fails the run. */
+export const atMost = (limit: number, value: number, unit = ""): string => judged(figure(value, unit), value <= limit);
+export const atLeast = (limit: number, value: number, unit = ""): string => judged(figure(value, unit), value >= limit);
+
+/** Prints one of the tables of docs/performance.md. All else goes to standard error. */
+export function printTable(columns: string[], rows: string[][]): void {
+  const lines = [columns, columns.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  console.log(`${lines.join("\n")}\n`);
 }
 
-const ROUNDS = 3;
+const ROUNDS = sized(3, 1);
 
 export async function inRounds<Value>(measure: () => Promise<Value>): Promise<Value[]> {
   const values: Value[] = [];

@@ -1,21 +1,12 @@
 // How soon a command starts, against a Node that does nothing. It is in CPU time, which leaves out the network's.
 import { execFile } from "node:child_process";
-import { join } from "node:path";
 import { promisify } from "node:util";
-import { figure, inRounds, mediansOf, target } from "./report.ts";
-import { support } from "./support.ts";
+import { BINARY } from "./contenders.ts";
+import { atMost, figure, inRounds, mediansOf, printTable } from "./report.ts";
+import { sized } from "./size.ts";
+import { serveOneGame } from "./support.ts";
 
-const BIN = join(import.meta.dirname, "../../bin/island-escrow.js");
-const RUNS = 10;
-
-interface Stoppable {
-  stop: () => Promise<void>;
-}
-
-interface Oracle extends Stoppable {
-  url: string;
-  settledGame: () => Promise<{ gameId: bigint }>;
-}
+const RUNS = sized(10, 2);
 
 /** The mean of several runs of Node, in milliseconds. Node cannot tell a child's CPU time, and bash can. */
 async function cpuTimeOf(...args: string[]): Promise<number> {
@@ -30,23 +21,20 @@ async function cpuTimeOf(...args: string[]): Promise<number> {
 }
 
 export async function benchStart(): Promise<void> {
-  const { startChain } = await support<{ startChain: () => Promise<Stoppable> }>("chain");
-  const { embedWithKey } = await support<{ embedWithKey: (chain: Stoppable) => Promise<Oracle> }>("embedded");
-  const chain = await startChain();
-  const oracle = await embedWithKey(chain);
-  const { gameId } = await oracle.settledGame();
-
+  const { url, gameId, stop } = await serveOneGame();
   const rounds = await inRounds(async () => ({
     bare: await cpuTimeOf("-e", "0"),
-    help: await cpuTimeOf(BIN, "--help"),
-    show: await cpuTimeOf(BIN, "game", "show", String(gameId), "--oracle-url", oracle.url),
+    help: await cpuTimeOf(BINARY, "--help"),
+    show: await cpuTimeOf(BINARY, "game", "show", String(gameId), "--oracle-url", url),
   }));
-  await oracle.stop();
-  await chain.stop();
+  await stop();
 
   const { bare, help, show } = mediansOf(rounds);
-  console.log("\nThe CPU time of a command");
-  figure("node -e 0", bare, "ms");
-  target("--help against it", help / bare, "×", "at most", 2.5);
-  target("game show against it", show / bare, "×", "at most", 5);
+  printTable(
+    ["Command", "CPU time", "Against `node -e 0`", "Target"],
+    [
+      ["`--help`", figure(help, "ms"), atMost(2.5, help / bare, "×"), "2.5×"],
+      ["`game show`", figure(show, "ms"), atMost(5, show / bare, "×"), "5×"],
+    ],
+  );
 }

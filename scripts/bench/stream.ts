@@ -5,10 +5,11 @@ import { calldata } from "../../oracle/escrow/contract.ts";
 import { type BusyChain, operator, referee, startChain } from "./busy/chain.ts";
 import { type Running, startBareStream, startOracle } from "./contenders.ts";
 import { postJson } from "./provider.ts";
-import { figure, median, percentile, target } from "./report.ts";
+import { atMost, figure, median, percentile, printTable } from "./report.ts";
+import { sized } from "./size.ts";
 
 const SUBSCRIBERS = 1_000;
-const BLOCKS = 25;
+const BLOCKS = sized(25, 2);
 const WARM_UP = 2;
 
 interface Crowd {
@@ -70,10 +71,18 @@ export async function benchStream(): Promise<void> {
   await Promise.all([oracle.stop(), bare.stop(), chain.stop()]);
 
   const timesOf = (name: "ours" | "bare"): number[] => times.slice(WARM_UP).map((time) => time[name]);
-  console.log(`\nFrom a block reaching the oracle to the last of ${SUBSCRIBERS} subscribers, for ${BLOCKS} blocks`);
-  figure("the median", median(timesOf("ours")), "ms");
-  target("the 95th percentile", percentile(timesOf("ours"), 0.95), "ms", "at most", 100);
-  figure("a bare server that is handed the frames, the median", median(timesOf("bare")), "ms");
-  figure("  against that", median(timesOf("ours")) / median(timesOf("bare")), "×");
-  figure("the oracle's peak memory", peak, "MB");
+  const usual = median(timesOf("ours"));
+  const slow = atMost(100, percentile(timesOf("ours"), 0.95), "ms");
+  printTable(
+    ["Subscribers", "Median", "Against a bare server", "95th percentile", "Peak memory"],
+    [
+      [
+        figure(SUBSCRIBERS),
+        figure(usual, "ms"),
+        figure(usual / median(timesOf("bare")), "×"),
+        slow,
+        figure(peak, "MB"),
+      ],
+    ],
+  );
 }

@@ -1,6 +1,6 @@
 // Many requests at once: how long until the last is mined, and what that costs in RPC calls.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Hex, keccak256, type LocalAccount, parseEventLogs, type RpcLog } from "viem";
+import { type Hex, type LocalAccount, parseEventLogs, type RpcLog } from "viem";
 import { escrowAbi } from "../../../oracle/escrow/contract.ts";
 import { type Block, BLOCK_GAS, type BusyChain, HURRIED_MS } from "./chain.ts";
 import { mined, play, playUpTo, type Sender, type SenderName, startSender } from "./senders.ts";
@@ -12,15 +12,13 @@ export const SEATS = 6;
 export interface Burst {
   stage: Stage;
   transactions: number;
-  /** Until the last request was answered, the last transaction had reached the node, and its block was sealed. */
-  answeredMs: number;
-  sentMs: number;
+  /** Until the last transaction's block was sealed. */
   minedMs: number;
   blocks: number;
   /** The fewest blocks that hold its gas. */
   blocksOfGas: number;
-  /** The method of each RPC call, from the first request until the sender was idle again. */
-  methods: string[];
+  /** RPC calls, from the first request until the sender was idle again. */
+  calls: number;
   /** For an approval that was posted in the midst of it. */
   settlementBlocks?: number;
 }
@@ -48,12 +46,6 @@ async function check({ rpc, escrow }: BusyChain, blocks: Block[], count: number)
   return settled?.transactionHash;
 }
 
-/** When each transaction first reached the node. It may be broadcast again later. */
-function firstArrivals(calls: BusyChain["calls"]): Map<Hex, number> {
-  const sends = calls.filter(({ method }) => method === "eth_sendRawTransaction");
-  return new Map(sends.toReversed().map(({ params: [raw], at }) => [keccak256(raw as Hex), at]));
-}
-
 /** `approval` is posted once half of the steps have been answered. */
 async function measure(
   sender: Sender,
@@ -71,12 +63,11 @@ async function measure(
 
   const transactions = steps.length + (approval ? 1 : 0);
   const startedAt = performance.now();
-  let [answered, answeredAt, approvedAt] = [0, NaN, NaN];
+  let [answered, approvedAt] = [0, NaN];
   async function take(step: Step): Promise<void> {
     await sender.take(step);
-    answeredAt = performance.now();
     if (!approval || ++answered !== Math.ceil(steps.length / 2)) return;
-    approvedAt = answeredAt;
+    approvedAt = performance.now();
     await sender.take(approval);
   }
   await mined(sender, transactions, () => Promise.all(steps.map(take)));
@@ -87,19 +78,13 @@ async function measure(
   const settledIn = blocks.find(({ transactions }) => transactions.includes(settlement as Hex));
   const isOfBurst = (hash: Hex): boolean => !approval || hash !== settlement;
   const last = blocks.findLast(({ transactions }) => transactions.some(isOfBurst)) as Block;
-  const arrivals = firstArrivals(calls);
-  const sentAt = blocks.flatMap(({ transactions }) =>
-    transactions.filter(isOfBurst).map((hash) => arrivals.get(hash) ?? NaN),
-  );
   const burst = {
     stage,
     transactions,
-    answeredMs: answeredAt - startedAt,
-    sentMs: Math.max(...sentAt) - startedAt,
     minedMs: last.sealedAt - startedAt,
     blocks: blocksBetween(chain, startedAt, last),
     blocksOfGas: Math.ceil(blocks.reduce((sum, { gasUsed }) => sum + gasUsed, 0) / BLOCK_GAS),
-    methods: calls.map(({ method }) => method),
+    calls: calls.length,
     ...(approval && settledIn && { settlementBlocks: blocksBetween(chain, approvedAt, settledIn) }),
   };
   chain.setBeat(HURRIED_MS);

@@ -14,7 +14,7 @@ export const TOKEN = NETWORKS.base.usdc as Address;
 
 /** The beat while a scene is set, and nothing is measured. */
 export const HURRIED_MS = 200;
-const PATIENCE_MS = 600_000;
+const PATIENCE_MS = 120_000;
 
 export const keyOf = (name: string): Hex => keccak256(toHex(`island-escrow benchmark key ${name}`));
 export const OPERATOR_KEY = keyOf("operator");

@@ -6,6 +6,7 @@ import type { LocalAccount } from "viem";
 import { createOracleClient } from "../../../oracle/client/index.ts";
 import { type Running, startOracle } from "../contenders.ts";
 import { postJson } from "../provider.ts";
+import { type Postgres, startPostgres } from "../support.ts";
 import { type BusyChain, OPERATOR_KEY, referee, startChain, until } from "./chain.ts";
 import { type Stage, STAGES, type Step, type Steps } from "./steps.ts";
 
@@ -41,19 +42,6 @@ async function startViem({ url, escrow }: BusyChain): Promise<Started> {
     isIdle: () => Promise.resolve(true),
     stop: () => Promise.resolve(void child.kill("SIGKILL")),
   };
-}
-
-interface Postgres {
-  newDatabase: () => Promise<string>;
-  stop: () => Promise<void>;
-}
-
-/** The tests' own server, but one that waits for the disk as SQLite does. */
-async function startPostgres(): Promise<Postgres> {
-  const support = (await import(import.meta.resolve("../../../test/support/postgres.ts"))) as {
-    startPostgres: (options: object) => Promise<Postgres>;
-  };
-  return support.startPostgres({ settings: { fsync: "on" } });
 }
 
 async function startReplicas(chain: BusyChain, postgres?: Postgres): Promise<Started> {

@@ -5,7 +5,7 @@ import { derivePayout, digestOf, parseUsdc, type Result, type Seat, typedData } 
 import { authorizationIn } from "../../../oracle/escrow/usdc/authorization.ts";
 import { relayCall } from "../../../oracle/games/relay.ts";
 import type { Invocation } from "../../../oracle/games/work.ts";
-import { encodeMessage, ROUTES, type Typed } from "../../../oracle/protocol/messages.ts";
+import { encodeMessage, ROUTES, type Signed, type Typed } from "../../../oracle/protocol/messages.ts";
 import { approvalOf } from "../../../oracle/rules/payout.ts";
 import { approver, type BusyChain, keyOf, referee, TOKEN } from "./chain.ts";
 
@@ -16,6 +16,8 @@ export interface Step {
   body: string;
   /** A result has none. */
   call?: Invocation;
+  /** A deposit has none. */
+  message?: Signed;
 }
 
 /** In the order of a game. */
@@ -35,7 +37,8 @@ async function signGame({ chainId, escrow }: BusyChain, players: LocalAccount[])
   async function sign(signer: LocalAccount, typed: Typed): Promise<Step & { signature: `0x${string}` }> {
     const signature = await signer.signTypedData(typedData(deployment, typed));
     const path = `/v1/games${ROUTES[typed.type].path.replace(":id", String(gameId))}`;
-    return { path, body: JSON.stringify({ message: encodeMessage(typed), signature }), signature };
+    const message = { ...typed, digest: digestOf(deployment, typed), signer: signer.address, signature };
+    return { path, body: JSON.stringify({ message: encodeMessage(typed), signature }), message, signature };
   }
 
   async function authorize(player: LocalAccount): Promise<Step> {

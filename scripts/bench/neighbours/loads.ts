@@ -5,7 +5,6 @@ import Database from "better-sqlite3";
 import { encodeMessage, type Result } from "../../../oracle/protocol/messages.ts";
 import { typedData } from "../../../oracle/protocol/typed-data.ts";
 import { referee, until } from "../busy/chain.ts";
-import { figure, target } from "../report.ts";
 import { ask, begin, expectIn } from "./ask.ts";
 import { BUY_IN, LOCKED_GAME, OPEN_GAME, type Scene } from "./scene.ts";
 
@@ -16,19 +15,16 @@ export interface Load {
   seconds: number;
   /** What a "no" must hold, where it cannot be given. */
   noFails?: string;
-  /** Resolves to what prints its own figures. */
-  run: (scene: Scene, signal: AbortSignal) => Promise<() => void>;
+  run: (scene: Scene, signal: AbortSignal) => Promise<void>;
 }
 
 /** Each client asks again as soon as it has its answer. */
-async function crowd(signal: AbortSignal, askOnce: (client: number) => Promise<void>): Promise<() => void> {
-  let answers = 0;
+async function crowd(signal: AbortSignal, askOnce: (client: number) => Promise<void>): Promise<void> {
   await Promise.all(
     Array.from({ length: CLIENTS }, async (_, client) => {
-      for (; !signal.aborted; answers++) await askOnce(client);
+      while (!signal.aborted) await askOnce(client);
     }),
   );
-  return () => figure("the load's own answers", answers);
 }
 
 /** Ten aliases of 63 characters, at the end of three lists. With 21 in the last, the answer would be 24 MB. */
@@ -56,36 +52,35 @@ export async function loadsOn(scene: Scene): Promise<Load[]> {
   const forged = await signed(scene, { ...result, revision: 2 }, result);
   return [
     {
-      name: "GraphQL queries of 24 MB",
+      name: "Refused queries of 24 MB",
       seconds: 10,
       run: posting("/graphql", nestedQuery(21), '"too_large"'),
     },
     {
-      name: "GraphQL queries of 7 MB, by clients that never read the answer",
+      name: "Unread answers of 7 MB",
       seconds: 8,
       async run({ oracle }, signal) {
         const unread: IncomingMessage[] = [];
-        const report = await crowd(signal, async () => {
+        await crowd(signal, async () => {
           const response = await begin(`${oracle.url}/graphql`, LARGEST_QUERY);
           if (Number(response.headers["content-length"]) < 6e6) throw new Error("The query was not answered.");
           unread.push(response.on("error", () => {}));
         });
         for (const response of unread) response.destroy();
-        return report;
       },
     },
     {
-      name: "Results of 2,048 ballots, to a game in the wrong status",
+      name: "The largest Results, in the wrong status",
       seconds: 10,
       run: posting(`/v1/games/${OPEN_GAME}/result`, misplaced, '"wrong_status"'),
     },
     {
-      name: "Results of 2,048 ballots, in the right status with a bad signature",
+      name: "The same, badly signed",
       seconds: 8,
       run: posting(`/v1/games/${LOCKED_GAME}/result`, forged, '"bad_signature"'),
     },
     {
-      name: "Reads of a game with such a Result, of its receipt and of the list",
+      name: "Reads of such a Result",
       seconds: 8,
       run({ oracle }, signal) {
         const paths = [`/${LOCKED_GAME}`, `/${LOCKED_GAME}/receipt`, ""];
@@ -95,7 +90,7 @@ export async function loadsOn(scene: Scene): Promise<Load[]> {
       },
     },
     {
-      name: "SQLite's write lock, held by another connection",
+      name: "SQLite's write lock, held",
       seconds: 10,
       // It needs a new head, which cannot be stored.
       noFails: '"database_locked"',
@@ -103,11 +98,10 @@ export async function loadsOn(scene: Scene): Promise<Load[]> {
         const other = new Database(database).exec("begin immediate");
         await once(signal, "abort");
         other.close();
-        return () => {};
       },
     },
     {
-      name: "A webhook's receiver that hangs on one game",
+      name: "A webhook that hangs",
       seconds: 10,
       async run({ referee, receiver }, signal) {
         const hung = 100n;
@@ -120,7 +114,8 @@ export async function loadsOn(scene: Scene): Promise<Load[]> {
           if (gameId > hung) delays.push((receiver.heardAt.get(String(gameId)) as number) - acceptedAt);
         }
         // The notifier has two loops, and each looks once a second.
-        return () => target("the slowest webhook about another game", Math.max(...delays), "ms", "at most", 2_500);
+        const slowestMs = Math.max(...delays);
+        if (slowestMs > 2_500) throw new Error(`A webhook about another game took ${slowestMs} ms.`);
       },
     },
   ];

@@ -1,23 +1,23 @@
 // What `report` costs with 100,000 finished games, against 1,000. Each report is a process of its own.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { target } from "../report.ts";
+import Database from "better-sqlite3";
+import { BINARY } from "../contenders.ts";
+import { atMost, figure, printTable } from "../report.ts";
 import type { Grown } from "./fixture.ts";
-import { both, FEW, growBoth, MANY, MOST_MEGABYTES, newSqliteFile } from "./pair.ts";
+import { FEW, grownOnSqlite, MANY, MOST_MEGABYTES } from "./pair.ts";
 
-const BINARY = join(import.meta.dirname, "../../../bin/island-escrow.js");
 /** `resourceUsage` would give the peak of the process that started it. */
 const PRINT_PEAK = `import { readFileSync } from "node:fs";
   process.on("exit", () => console.error(/VmHWM.*/.exec(readFileSync("/proc/self/status", "utf8"))[0]))`;
 
 const FORMS = [[], ["--list", "games"], ["--json"]];
+const MOST_SECONDS = 20;
 
 interface Books {
   seconds: number;
   megabytes: number;
-  lines: number;
 }
 
 /** Throws unless the books agree with the escrow's balance to the unit, and have all of the gas. */
@@ -30,26 +30,40 @@ async function runReport({ chain, settings }: Grown, flags: string[]): Promise<B
       env: { ISLAND_RPC_URL: chain.url, ISLAND_ESCROW: chain.address, ISLAND_DATABASE: settings.database },
     },
   );
-  let lines = 0;
-  child.stdout.on("data", (chunk: Buffer) => (lines += chunk.toString().split("\n").length - 1));
+  child.stdout.resume();
   const [summary] = await Promise.all([text(child.stderr), once(child, "close")]);
   const isRight = child.exitCode === 0 && /surplus +0(\.0+)? USDC/.test(summary) && !summary.includes("incomplete");
   if (!isRight) throw new Error(`The report is wrong:\n${summary}`);
   const megabytes = Number(/VmHWM:\s*(\d+)/.exec(summary)?.[1]) / 1024;
-  return { seconds: (performance.now() - startedAt) / 1000, megabytes, lines };
+  return { seconds: (performance.now() - startedAt) / 1000, megabytes };
+}
+
+/** The least that the books can take: reading each event and the cost of its transaction once, with nothing decoded. */
+function secondsToReadRows({ settings }: Grown): number {
+  const database = new Database(settings.database, { readonly: true });
+  const startedAt = performance.now();
+  const rows = database.prepare(`
+    select e.*, cost from events e
+    left join attempts a on a.hash = e."transactionHash" left join outcomes using (sender, nonce)`);
+  for (const row of rows.iterate()) void row;
+  database.close();
+  return (performance.now() - startedAt) / 1000;
 }
 
 export async function benchBooks(): Promise<void> {
-  const grown = await growBoth(newSqliteFile);
+  const [few, many] = await grownOnSqlite();
+  const floor = secondsToReadRows(many);
+  const rows: string[][] = [];
   for (const flags of FORMS) {
-    const small = await runReport(grown[0], flags);
-    const large = await runReport(grown[1], flags);
-    console.log(
-      `\n${["report", ...flags].join(" ")}, of all time on SQLite: ${large.lines.toLocaleString("en")} lines`,
-    );
-    // Its time may grow, but by no more than the games do.
-    target(`its time, ${large.seconds.toPrecision(3)} s`, large.seconds / small.seconds, "×", "at most", MANY / FEW);
-    target("its peak memory", large.megabytes, "MB", "at most", MOST_MEGABYTES);
+    const small = await runReport(few, flags);
+    const { seconds, megabytes } = await runReport(many, flags);
+    rows.push([
+      `\`${["report", ...flags].join(" ")}\``,
+      figure(small.seconds, "s"),
+      atMost(MOST_SECONDS, seconds, "s"),
+      figure(seconds / floor, "×"),
+      atMost(MOST_MEGABYTES, megabytes, "MB"),
+    ]);
   }
-  await both(grown, (one) => one.stop());
+  printTable(["Books", `${figure(FEW)} games`, `${figure(MANY)} games`, "Against a bare read", "Peak memory"], rows);
 }

@@ -11,6 +11,7 @@ interface Wallet {
 export interface Grown {
   chain: { url: string; address: Address; domain: object };
   settings: { database: string; webhook: { url: string; secret: string } };
+  copies: number;
   firstFreeId: bigint;
   stop: () => Promise<void>;
 }
@@ -20,14 +21,12 @@ interface Request {
   body?: object;
 }
 
-export interface Postgres {
-  newDatabase: () => Promise<string>;
-  stop: () => Promise<void>;
-}
-
 export const { operator, referee } = await support<Record<"operator" | "referee", Wallet>>("chain");
 export const { tempFolder } = await support<{ tempFolder: () => string }>("files");
-export const { grow } = await support<{ grow: (database: string, games: number) => Promise<Grown> }>("grown");
+export const { grow, regular } = await support<{
+  grow: (database: string, games: number) => Promise<Grown>;
+  regular: Wallet;
+}>("grown");
 export const { addLiveGames, ask, PASSES, requestsOf, signWrites } = await support<{
   addLiveGames: (grown: Grown, url: string) => Promise<void>;
   ask: (url: string, request: Request) => Promise<void>;
@@ -35,8 +34,3 @@ export const { addLiveGames, ask, PASSES, requestsOf, signWrites } = await suppo
   requestsOf: (grown: Grown) => Record<string, Record<string, Request>>;
   signWrites: (grown: Grown, count: number) => Promise<Record<string, Request[]>>;
 }>("workload");
-
-export async function startPostgres(settings: Record<string, string>): Promise<Postgres> {
-  const module = await support<{ startPostgres: (options: object) => Promise<Postgres> }>("postgres");
-  return module.startPostgres({ settings });
-}
