@@ -21,7 +21,8 @@ const SPELLINGS = [
   // Either joiner between the two consonants of an Indic cluster.
   String.raw`(?<=\p{L}\p{Mn}?(?:${VIRAMA.source}))[\u200c\u200d](?=[\p{L}&&[\u0900-\u0dff]])`,
 ];
-const SPELLING_OR_INVISIBLE = new RegExp(`(${SPELLINGS.join("|")})|${INVISIBLE.source}`, "gv");
+/** It is built when it is first needed, since the list of emoji alone would cost each page and each command 15 ms. */
+let spellingOrInvisible: RegExp | undefined;
 
 /**
  * Someone else's text, made safe to show. Control codes, line breaks, direction overrides and other invisible
@@ -31,8 +32,9 @@ const SPELLING_OR_INVISIBLE = new RegExp(`(${SPELLINGS.join("|")})|${INVISIBLE.s
 export function printable(text: string): string {
   // The full search is slow, and most text has nothing for it to find.
   if (text.search(INVISIBLE) < 0) return text;
+  spellingOrInvisible ??= new RegExp(`(${SPELLINGS.join("|")})|${INVISIBLE.source}`, "gv");
   const spellOut = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  return text.replace(SPELLING_OR_INVISIBLE, (found, spelling?: string) => spelling ?? spellOut(found));
+  return text.replace(spellingOrInvisible, (found, spelling?: string) => spelling ?? spellOut(found));
 }
 
 /** A line break in a string is escaped already, so any that is left is the indentation's. */
