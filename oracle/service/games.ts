@@ -1,5 +1,5 @@
+import { setImmediate } from "node:timers/promises";
 import { gameDocument, type GameHistory } from "../games/document.ts";
-import type { GameFacts } from "../games/facts.ts";
 import { statusOf } from "../games/status.ts";
 import type { Game, GameFilters, GamePage } from "../protocol/documents.ts";
 import { Problem } from "../protocol/problems.ts";
@@ -14,19 +14,15 @@ import { withIndex } from "./freshness.ts";
 /** While someone is reading, the index follows the chain this closely. */
 export const WATCHED_MS = 2_000;
 
-async function documentsOf(
+async function readGameDocuments(
   { deployment, ruleSets }: Service,
   db: Db,
   cursor: Cursor,
-  games: GameFacts[],
+  gameIds: bigint[],
 ): Promise<Game[]> {
-  const gameIds = games.map(({ gameId }) => gameId);
+  const games = await readFactsOfAll(db, gameIds, escrowState(cursor));
   const histories = await readGameHistories(db, gameIds, cursor);
   return games.map((facts, i) => gameDocument(deployment, facts, histories[i] as GameHistory, ruleSets));
-}
-
-async function readGameDocuments(service: Service, db: Db, cursor: Cursor, gameIds: bigint[]): Promise<Game[]> {
-  return documentsOf(service, db, cursor, await readFactsOfAll(db, gameIds, escrowState(cursor)));
 }
 
 /** As the index has it. It costs no RPC call. */
@@ -90,16 +86,16 @@ export function listGames(
     for (let searched = after, last = after; ;) {
       const candidates = await findGames(db, escrow, filters, searched, Math.min(limit + 1, GAMES_IN_A_STEP));
       if (candidates.length === 0) return { games, next: null };
-      const all = await readFactsOfAll(
-        db,
-        candidates.map(({ gameId }) => gameId),
-        escrow,
-      );
+      const gameIds = candidates.map(({ gameId }) => gameId);
+      const all = await readFactsOfAll(db, gameIds, escrow);
+      const histories = await readGameHistories(db, gameIds, cursor);
       for (const [i, facts] of all.entries()) {
         searched = candidates[i]?.position as number;
         if (filters.status && statusOf(facts) !== filters.status) continue;
         if (games.length === limit || ballots >= BALLOTS_IN_A_PAGE) return { games, next: last };
-        games.push(...(await documentsOf(service, db, cursor, [facts])));
+        // A large Result is slow to recount, so others get the thread between any two.
+        await setImmediate();
+        games.push(gameDocument(service.deployment, facts, histories[i] as GameHistory, service.ruleSets));
         ballots += games.at(-1)?.proposal?.result.message.ballots.length ?? 0;
         last = searched;
       }
