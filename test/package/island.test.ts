@@ -171,6 +171,7 @@ needsCaddy.describe("the referee's page", () => {
     const balances = await Promise.all([...seats.map(({ wallet }) => wallet), house].map(chain.balanceOf));
     expect(balances.filter(Boolean)).to.deep.equal([5_400_000n, 600_000n]);
 
+    expect(await run("sh", ["-c", "island-escrow report"], { cwd: folder, env })).to.match(/,prize,/);
     expect((await serving.signal("SIGTERM")).code).to.equal(0);
     const { ISLAND_OPERATOR_KEY, ISLAND_REFEREE_KEY } = parseEnv(readFileSync(join(folder, ".env"), "utf8"));
     for (const key of [ISLAND_OPERATOR_KEY, ISLAND_REFEREE_KEY]) expect(serving.stdout).not.to.include(key.slice(2));
