@@ -34,6 +34,11 @@ describe("a name", () => {
     expect(nameFor("john@c.example", ["JOHN", "JOHN2"])).to.equal("JOHN3");
     expect(nameFor("abcdefghijklmnopq@b.example", ["ABCDEFGHIJKLMNOP"])).to.equal("ABCDEFGHIJKLMNO2");
   });
+
+  it("comes from a subdomain only under the domains that the operator names", () => {
+    const names = ["agent@ash.bots.test", "agent@ash.freysa.dev"].map((address) => nameFor(address, [], ["bots.test"]));
+    expect(names).to.deep.equal(["ASH", "AGENT"]);
+  });
 });
 
 describe("a reply", () => {
