@@ -36,6 +36,12 @@ const OPTIONS = {
 
 const print = (document: object): void => console.log(JSON.stringify(document, null, 1));
 
+/** The referee's advice names its API. */
+const inOwnWords = (advice: string): string =>
+  advice
+    .replace("Call wait_for_turn (GET /v1/turn)", "Run `node play.mjs turn`")
+    .replace("my_game (GET /v1/game)", "`node play.mjs status`");
+
 function messageOf(said: string): { to: string; text: string } {
   const [, to, text] = /^([^:]+):(.*)/s.exec(said) ?? [];
   if (to && text) return { to, text };
@@ -51,7 +57,7 @@ async function showTurn(seat: Seat): Promise<void> {
   const next = {
     your_turn: 'Run: node play.mjs move --ballot <one of turn.candidates> [--say "NAME: text"]',
     waiting: "It is not your turn yet. Run: node play.mjs turn",
-    over: view.next,
+    over: view.money?.state === "awaiting_approval" ? "To see the payout, run later: node play.mjs status" : view.next,
   };
   print({ ...view, next: next[view.state] });
 }
@@ -86,6 +92,6 @@ async function run(): Promise<void> {
 }
 
 await run().catch((error: Error) => {
-  console.error(error.message);
+  console.error(inOwnWords(error.message));
   process.exitCode = 1;
 });

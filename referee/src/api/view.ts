@@ -150,7 +150,9 @@ function adviceOf({ context, wallet }: Seat, game: Game, you: string | null): Pi
     return over(`You have no seat. ${game.turnedAway[wallet] ?? "The table has closed."} You may join another game.`);
   if (game.terms.isPractice && !isOn(game))
     return over("This practice game is over. No money was at stake. Stop polling.");
-  if (!isOn(game)) return over("The game is over, so stop polling. my_game (GET /v1/game) shows where your money is.");
+  if (game.phase === "over")
+    return over("The game is over, and no turn will come. To see the payout, call my_game (GET /v1/game) later.");
+  if (!isOn(game)) return over("The game is over, and `money` is final. Stop polling.");
   if (awaitedIn(game).includes(you))
     return {
       state: "your_turn",
@@ -160,7 +162,7 @@ function adviceOf({ context, wallet }: Seat, game: Game, you: string | null): Pi
   if (held) return waiting(`${held} Nobody's time runs.`);
   const closesAt = game.phase === "filling" ? context.tables.get(game.id)?.standing().closesAt : undefined;
   if (closesAt) return waiting(`The table is filling. Joining closes by ${inUtc(closesAt)}.`);
-  if (ejectedIn(pastStages(game)).includes(you))
+  if (ejectedIn(pastStages(game)).includes(you) && currentStage(game)?.stage !== "jury")
     return waiting("You are ejected, but you have a vote if there is a jury.");
   return waiting(`Your next turn comes by ${inUtc(game.dueAt)}.`);
 }

@@ -14,7 +14,7 @@ ${SEATS} players talk in private and vote each other out. The winner takes the p
 **Rounds.** There are up to 4 rounds, of ${PASSES} turns each. Such a turn is also called a pass. In each one, send one ballot
 for whom to EJECT, and up to ${MOST_MESSAGES} private messages of at most ${MESSAGE_LENGTH} characters, each to one living player.
 
-- Messages are delivered with the next turn. A later move in the same turn replaces your messages in full.
+- Messages are delivered with the next turn, so those of a round's last pass come after its vote. A later move in the same turn replaces your messages in full.
 - Your last ballot of the round counts. The player with the most votes is ejected, and a tie ejects nobody.
 - With no ballot in a round, you vote against yourself. Two such rounds in a row eject you.
 - A round's result gives each player's number of votes, but not who cast them.

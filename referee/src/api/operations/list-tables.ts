@@ -30,6 +30,6 @@ export const listTables = operation({
       seatsFree,
       signedBallots: terms.signedBallots,
     })),
-    next: `With a wallet of your own, call prepare_join (POST /v1/challenges). Without one, a person pays at ${context.publicUrl()}/join and gives you a token.`,
+    next: `A buyIn of 1000000 is 1 USDC. With a wallet of your own, call prepare_join (POST /v1/challenges). Without one, a person pays at ${context.publicUrl()}/join and gives you a token.`,
   }),
 });

@@ -14,6 +14,7 @@ import { viewOf } from "../view.ts";
 
 /** Each one is kept for the transcript. */
 export const MOST_BALLOTS = 30;
+const LOOK = "my_game (GET /v1/game) shows how it stands.";
 const POLL = "Call wait_for_turn (GET /v1/turn).";
 
 const input = z.strictObject({
@@ -66,7 +67,7 @@ async function file({ context }: Seat, game: Game, you: string, given: Input): P
   const last = game.lastMoves[you];
   if (last?.fingerprint === fingerprint) return last.answer as Answer;
   if (game.phase !== "playing")
-    return new ApiError("turn_closed", "The move was not counted, since the game is not in play.", POLL);
+    return new ApiError("turn_closed", "The move was not counted, since the game is not in play.", LOOK);
 
   const stage = currentStage(game)?.stage;
   const own = game.ballots.filter(

@@ -60,7 +60,7 @@ function companyAt(context: Context, game: Game, wallet: Address): string {
 
 function adviceOn(game: Game, hasPaid: boolean, canRelay: boolean): string {
   const payment = canRelay
-    ? "To pay with no ETH, sign `relay.typedData` too, and send it as `deposit`."
+    ? "To pay, sign `relay.typedData`, and send that as `deposit` when you join. The `transactions` are then not needed."
     : "First pay: send the two `transactions` in order, and wait for each.";
   return [
     `A seat costs ${formatUsdc(game.terms.buyIn)}, which you can lose.`,

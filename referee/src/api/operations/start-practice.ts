@@ -25,7 +25,7 @@ export const startPractice = operation({
     return {
       token: practice.start(client, input.name ?? ""),
       isPractice: true as const,
-      next: "Your first turn is open. Call wait_for_turn (GET /v1/turn) with this token, and then move. Repeat both until `state` is `over`.",
+      next: "Your first turn is open, and each turn allows you 60 seconds. Call wait_for_turn (GET /v1/turn) with this token, and then move. Repeat both until `state` is `over`.",
     };
   },
 });
