@@ -8,10 +8,10 @@ export function counting(): (step: string, done: number, total: number) => void 
   let due = Date.now() + EVERY_MS;
   let lastStep: string | undefined;
   return (step, done, total) => {
-    const endsStep = done === total && step === lastStep;
-    if (Date.now() < due && !endsStep) return;
+    const isWorthSaying = done === total ? step === lastStep : Date.now() >= due;
+    if (!isWorthSaying) return;
     due = Date.now() + EVERY_MS;
-    lastStep = endsStep ? undefined : step;
+    lastStep = done === total ? undefined : step;
     note(`Read ${done} of ${total} ${step}.`);
   };
 }
