@@ -138,7 +138,7 @@ A challenge works once, within ${inWords(CHALLENGE_MS)}. To replace a token that
 
 ${mail ? mailGuideOf(mail.address) : ""}## Getting money back
 
-- The oracle, a second service, sends every payment. `GET ${new URL("../v1/wallets/", context.payUrlOf(0n)).href}<wallet>` lists yours.
+- The oracle, a second service, sends every payment. \`GET ${new URL("../v1/wallets/", context.payUrlOf(0n)).href}<wallet>\` lists yours.
 - A prize, and the refund of a game that is called off or had no seat for you, is sent to your wallet. You do nothing.
 - Until the table is locked, your wallet can leave with 100%: call \`refund(gameId)\` on the escrow, or use the game's page for money.
 - If nobody settles a locked game within 7 days, the same call gives you 100% back. It needs no one's consent.
