@@ -106,23 +106,31 @@ export async function startOracle(options: OracleOptions): Promise<Oracle> {
 
   const deployment = { chainId: chain.network.chainId, escrow };
   const store = await openStore(options.database ?? DEFAULTS.database, deployment);
-  const indexer = new Indexer({ chain, escrow, store, log, signal }, clock);
+  const ruleSets = ruleModules.flatMap((module) => module.ruleSets);
+  const indexer = new Indexer({ chain, escrow, store, ruleSets, log, signal }, clock);
   const maxFeePerGas = options.maxFeePerGas ?? DEFAULTS.maxFeePerGas;
   const maxInFlight = options.maxInFlight ?? DEFAULTS.maxInFlight;
   const key = operator && new OperatorKey(operator, clock, signal);
   const sender =
-    key && new Sender({ chain, escrow, store, operator: key, maxFeePerGas, maxInFlight, clock, log }, indexer, signal);
+    key &&
+    new Sender(
+      { chain, escrow, store, ruleSets, operator: key, maxFeePerGas, maxInFlight, clock, log },
+      indexer,
+      signal,
+    );
   const publicUrl = (): string => options.publicUrl?.replace(/\/+$/, "") ?? url;
   const beatMs = Math.min(chain.network.pollMs, 1_000);
   const notifier =
-    receivers.length > 0 ? { deployment, store, log, receivers, publicUrl, approveElsewhere, beatMs } : undefined;
+    receivers.length > 0
+      ? { deployment, store, ruleSets, log, receivers, publicUrl, approveElsewhere, beatMs }
+      : undefined;
   const events = new EventStream({ store, log, onWatched: () => indexer.nudge(WATCHED_MS) });
   indexer.on("synced", (_, changed) => changed && events.wake());
   const service: Service = {
     deployment,
     setup,
     referees: options.referees?.map((referee) => getAddress(referee)) ?? [],
-    ruleSets: ruleModules.flatMap(({ ruleSets }) => ruleSets),
+    ruleSets,
     ruleSources: ruleModules.map(({ source }) => source),
     limits: { minBuyIn: options.minBuyIn ?? DEFAULTS.minBuyIn, maxBuyIn: options.maxBuyIn ?? DEFAULTS.maxBuyIn },
     key,

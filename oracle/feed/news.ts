@@ -3,6 +3,7 @@ import { type GameFacts, termsOf } from "../games/facts.ts";
 import { statusOf } from "../games/status.ts";
 import { changesSince, isReturn, isTold, type StatusChange, type Told } from "../games/trail.ts";
 import { type GameStatus, isFinished } from "../protocol/documents.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import { type Cursor, escrowState, readCursor } from "../store/cursor.ts";
 import { type Bookmark, readAlerts, readBookmark } from "../store/deliveries.ts";
 import { readFactsOfAll } from "../store/facts.ts";
@@ -22,11 +23,15 @@ const IDLE_MS = 3_600_000;
 /** The games to look at, and how to find the changes of one that follow those which the webhook was told. */
 interface Source {
   gameIds: bigint[];
-  changesOf: (facts: GameFacts, told: Told[]) => StatusChange[];
+  changesOf: (facts: GameFacts, told: Told[], ruleSets: readonly RuleSet[]) => StatusChange[];
 }
 
 /** Returns what to queue and the bookmark to leave, or nothing where there is nothing to write. */
-export async function readNews(db: Db, now: number): Promise<{ notices: Notice[]; bookmark: Bookmark } | undefined> {
+export async function readNews(
+  db: Db,
+  now: number,
+  ruleSets: readonly RuleSet[],
+): Promise<{ notices: Notice[]; bookmark: Bookmark } | undefined> {
   const cursor = await readCursor(db);
   if (!cursor.whole) return undefined;
   const stored = await readBookmark(db);
@@ -44,7 +49,7 @@ export async function readNews(db: Db, now: number): Promise<{ notices: Notice[]
   const notices: Notice[] = [];
   for (const facts of games.filter(termsOf)) {
     const referee = termsOf(facts)?.referee;
-    const changes = source.changesOf(facts, toldOf.get(facts.gameId) ?? []);
+    const changes = source.changesOf(facts, toldOf.get(facts.gameId) ?? [], ruleSets);
     for (const { status, ...change } of changes) notices.push({ ...change, kind: "status", code: status, referee });
     // An alert asks a person to act, so a problem that has passed by now is not sent.
     for (const alert of alertsAbout(facts, now)) {
@@ -70,14 +75,14 @@ async function fromFeed(db: Db, feedId: number): Promise<Source> {
   const byGame = Map.groupBy(statuses, ({ gameId }) => gameId);
   return {
     gameIds: gamesIn(entries),
-    changesOf(facts, told) {
+    changesOf(facts, told, ruleSets) {
       const changes = byGame.get(facts.gameId) ?? [];
       const lastTold = told.at(-1);
       const hadEnded = lastTold && isFinished(lastTold.status);
       if (hadEnded && isFinished(statusOf(facts))) return [];
       // The webhook's record can differ from the feed's, having begun at another time. A return is counted on its own.
       const wentBack = changes.some((change) => isReturn(change) || isTold(told, change));
-      return wentBack ? changesSince(facts, told) : changes;
+      return wentBack ? changesSince(facts, told, { ruleSets }) : changes;
     },
   };
 }
@@ -94,9 +99,9 @@ async function fromFacts(db: Db, cursor: Cursor, serial: number | undefined, sta
   return {
     // A game that ended long ago can still have a refund that fails.
     gameIds: [...new Set([...current, ...(await findGamesWithWork(db, escrowState(cursor)))])],
-    changesOf(facts, told) {
+    changesOf(facts, told, ruleSets) {
       const isHistory = isFinished(statusOf(facts)) && !current.has(facts.gameId);
-      return isHistory ? [] : changesSince(facts, told, { skipPast: serial === undefined });
+      return isHistory ? [] : changesSince(facts, told, { skipPast: serial === undefined, ruleSets });
     },
   };
 }

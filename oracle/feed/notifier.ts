@@ -5,6 +5,7 @@ import { printable } from "../protocol/text.ts";
 import { sleep } from "../protocol/time.ts";
 import type { Deployment } from "../protocol/typed-data.ts";
 import { explain } from "../rpc/errors.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import { giveUpOrphans, insertDelivery, writeBookmark } from "../store/deliveries.ts";
 import type { Db } from "../store/store.ts";
 import { Courier, type CourierContext, GIVE_UP_MS } from "./courier.ts";
@@ -18,6 +19,7 @@ const SWEEP_MS = 3_600_000;
 export interface NotifierContext extends Omit<CourierContext, "webhook"> {
   receivers: Receiver[];
   deployment: Deployment;
+  ruleSets: readonly RuleSet[];
   /** Where people reach the oracle. */
   publicUrl: () => string;
   /** Whether the oracle serves no approval page. */
@@ -73,9 +75,9 @@ export async function raiseAlert(context: NotifierContext, alert: Alert): Promis
 }
 
 async function queueNews(context: NotifierContext): Promise<void> {
-  if (!(await context.store.read((db) => readNews(db, Date.now())))) return;
+  if (!(await context.store.read((db) => readNews(db, Date.now(), context.ruleSets)))) return;
   await context.store.write(async (db) => {
-    const news = await readNews(db, Date.now());
+    const news = await readNews(db, Date.now(), context.ruleSets);
     if (!news) return;
     for (const notice of news.notices) await queue(context, db, notice);
     await writeBookmark(db, news.bookmark);

@@ -68,16 +68,12 @@ function trailOf(facts: GameFacts): Step[] {
 interface Telling {
   /** Whether to give only the status that the game stands at. */
   skipPast?: boolean;
-  /** Without them, a result under added rules is told as `not_recounted`. */
-  ruleSets?: readonly RuleSet[];
+  /** The rules that the operator has added. A result's warnings depend on them. */
+  ruleSets: readonly RuleSet[];
 }
 
 /** The changes of status that follow those `told`. */
-export function changesSince(
-  facts: GameFacts,
-  told: Told[],
-  { skipPast, ruleSets = [] }: Telling = {},
-): StatusChange[] {
+export function changesSince(facts: GameFacts, told: Told[], { skipPast, ruleSets }: Telling): StatusChange[] {
   const trail = trailOf(facts);
   const lastTold = trail.findLastIndex((step) => isTold(told, step));
   const steps = trail.slice(lastTold + 1).slice(skipPast ? -1 : 0);

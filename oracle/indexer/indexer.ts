@@ -91,12 +91,12 @@ export class Indexer extends EventEmitter<{ synced: [cursor: Cursor, changed: bo
   }
 
   async #pass(): Promise<Cursor> {
-    const { chain, store, log, signal } = this.#context;
+    const { chain, store, ruleSets, log, signal } = this.#context;
     const startedAt = (this.#startedAt = this.#clock.now());
     let cursor: Cursor;
     try {
       // A database from before the feed has games under way. The feed takes them up before anything changes.
-      if (this.syncedAt === 0) await store.write(updateStatuses);
+      if (this.syncedAt === 0) await store.write((db) => updateStatuses(db, ruleSets));
       cursor = await sync(this.#context, await this.#readFinality());
     } catch (error) {
       if (chainErrorOf(error)?.fault === "behind") chain.failOver();

@@ -9,6 +9,7 @@ import { type Block, findBlock, readBlock } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
 import { ChainError } from "../rpc/errors.ts";
 import { CALLS_PER_PAGE, type LogWindow } from "../rpc/log-window.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import { type Cursor, moveCursor, Overtaken, readCursor, requireCursor } from "../store/cursor.ts";
 import { deleteEventsAfter, insertEvents, placeOfCall } from "../store/events.ts";
 import { moveHead, project, rollBack } from "../store/projections.ts";
@@ -18,6 +19,8 @@ export interface SyncContext {
   chain: Chain;
   escrow: Address;
   store: Store;
+  /** For the sentences that tell of changes of status. */
+  ruleSets: readonly RuleSet[];
   window: LogWindow;
   log: Logger;
   signal: AbortSignal;
@@ -108,7 +111,7 @@ async function advance(
   const cursor = onChain ? seen : await rewind(context, seen, head);
   if (top.serial > cursor.tip.serial) return finishWalk(context, { ...cursor, ...marks }, { head, top, next: top });
   if (top.serial < cursor.tip.serial || top.block !== cursor.tip.block) throw new Forked();
-  return store.write((db) => moveHead(db, cursor, { ...marks, head }));
+  return store.write((db) => moveHead(db, cursor, { ...marks, head }, context.ruleSets));
 }
 
 async function isOnChain({ chain }: SyncContext, call: Cursor["tip"], head: Block): Promise<boolean> {
@@ -195,7 +198,7 @@ async function finishWalk(context: SyncContext, start: Cursor, walk: Walk): Prom
     signal.throwIfAborted();
     const through = Math.min(walk.top.serial, cursor.tip.serial + CALLS_PER_PAGE);
     const changes = through === walk.top.serial ? { walk: null, head: walk.head, whole: true } : { whole: false };
-    cursor = await store.write((db) => project(db, cursor, through, changes));
+    cursor = await store.write((db) => project(db, cursor, through, changes, context.ruleSets));
     progress("projecting", through - floor.serial);
     // SQLite never waits, so without this a long sync would starve the HTTP server.
     await setImmediate();

@@ -28,7 +28,7 @@ export async function readBooks(
   const store = await openStore(database, { chainId: chain.network.chainId, escrow });
   try {
     const { signal } = new AbortController();
-    const indexer = new Indexer({ chain, escrow, store, log: pino({ level: "silent" }), signal });
+    const indexer = new Indexer({ chain, escrow, store, ruleSets: [], log: pino({ level: "silent" }), signal });
     // The first pass may be long, and end at a head that the node has pruned meanwhile.
     await indexer.refresh();
     await indexer.refresh();

@@ -5,6 +5,7 @@ import { calldata } from "../escrow/contract.ts";
 import type { Clock } from "../protocol/time.ts";
 import type { Block } from "../rpc/blocks.ts";
 import type { Chain } from "../rpc/connection.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import type { Store } from "../store/store.ts";
 import type { Attempt, InFlight } from "../store/transactions.ts";
 import type { Bid, Fees } from "./fees.ts";
@@ -15,6 +16,7 @@ export interface SenderContext {
   chain: Chain;
   escrow: Address;
   store: Store;
+  ruleSets: readonly RuleSet[];
   operator: OperatorKey;
   /** The most that is ever bid for a unit of gas, in wei. */
   maxFeePerGas: bigint;

@@ -82,10 +82,15 @@ const isNews = ({ failures }: GameFacts, { cause, code }: Pick<Failure, "cause" 
   failures.findLast((failure) => failure.cause === cause)?.code !== code;
 
 /** Makes a failure the game's problem, unless it is that already. */
-async function recordFailure({ log }: SenderContext, db: Db, facts: GameFacts, failure: Failure): Promise<void> {
+async function recordFailure(
+  { log, ruleSets }: SenderContext,
+  db: Db,
+  facts: GameFacts,
+  failure: Failure,
+): Promise<void> {
   if (!isNews(facts, failure)) return;
   await insertFailure(db, facts.gameId, failure);
-  await updateStatuses(db);
+  await updateStatuses(db, ruleSets);
   log.warn({ gameId: String(facts.gameId), code: failure.code, detail: failure.detail }, "a call cannot be made");
 }
 

@@ -27,7 +27,7 @@ interface Suspects {
  * Ends every write that can change a status. An index that is not whole shows statuses that no game ever had, as
  * between a rollback and its repair. Then this leaves its work to the write that makes the index whole.
  */
-export async function updateStatuses(db: Db, ruleSets: readonly RuleSet[] = []): Promise<void> {
+export async function updateStatuses(db: Db, ruleSets: readonly RuleSet[]): Promise<void> {
   const cursor = await readCursor(db);
   if (!cursor.whole) return;
   const mark = await db.selectFrom("feed_mark").selectAll().executeTakeFirst();

@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import type { Address } from "viem";
 import { decodeLog, type EscrowLog, gameIdOf } from "../escrow/logs.ts";
 import { type Deposit, depositKey, emptyLedger, enter, type EscrowEvent, type Ledger } from "../games/ledger.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
 import { UNCLAIMED } from "./conditions.ts";
 import { type Cursor, moveCursor, requireCursor, START } from "./cursor.ts";
 import { deleteEventsAfter, hasEvent, insertEvents, placeOfCall, readEvents, readRotations } from "./events.ts";
@@ -18,14 +19,25 @@ import { noteIfUnopened, noteOpened } from "./unopened.ts";
 const isFirstSync = ({ head }: Cursor): boolean => head.hash === START.head.hash;
 
 /** Moves the cursor to a head that brings no new call. */
-export async function moveHead(db: Db, cursor: Cursor, changes: Partial<Cursor>): Promise<Cursor> {
+export async function moveHead(
+  db: Db,
+  cursor: Cursor,
+  changes: Partial<Cursor>,
+  ruleSets: readonly RuleSet[],
+): Promise<Cursor> {
   const moved = await moveCursor(db, cursor, { ...changes, whole: true });
-  await updateStatuses(db);
+  await updateStatuses(db, ruleSets);
   return moved;
 }
 
 /** Projects the stored calls after the cursor's tip, up to `through`, and moves the cursor. */
-export async function project(db: Db, cursor: Cursor, through: number, changes: Partial<Cursor>): Promise<Cursor> {
+export async function project(
+  db: Db,
+  cursor: Cursor,
+  through: number,
+  changes: Partial<Cursor>,
+  ruleSets: readonly RuleSet[],
+): Promise<Cursor> {
   await requireCursor(db, cursor);
   const events = await readEvents(db, cursor.tip.serial, through);
   const moved = await moveCursor(db, cursor, { ...changes, ...keysAfter(events), tip: await placeOfCall(db, through) });
@@ -38,7 +50,7 @@ export async function project(db: Db, cursor: Cursor, through: number, changes: 
   await markClaimed(db, events);
   await projectReturns(db, events);
   await (isFirstSync(cursor) ? clearMark(db) : appendEvents(db, events));
-  await updateStatuses(db);
+  await updateStatuses(db, ruleSets);
   return moved;
 }
 
