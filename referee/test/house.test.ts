@@ -111,6 +111,14 @@ describe("the replay", () => {
     }
   });
 
+  it("passes a game whose host lost its key in the middle of a round", async () => {
+    const transcript = honest();
+    const first = transcript.stages[0].ballots.find(({ voter }) => voter === "HOST");
+    Object.assign(first, { number: 1, signature: `0x${"11".repeat(65)}` });
+    const { outcome, findings } = await replay(transcript, COMMITMENT);
+    expect(outcome, findings.join()).to.equal("clean");
+  });
+
   const CHEATS = {
     "changes a bot's ballot": [
       ({ stages }) => (stages[0].ballots.findLast(({ voter }) => voter === "BOT1").target = "BOT1"),

@@ -47,12 +47,12 @@ async function fileMoves(game: Game, { ballots, messages }: Moves): Promise<stri
     for (const why of judgement?.dropped ?? []) faults.push(`A move of ${from}'s breaks the rules. ${why}`);
   }
 
-  const bots = houseVoters(game).flatMap(({ name, kind }) => (kind === "house" ? name : []));
+  const houseSeats = houseVoters(game).map(({ name }) => name);
   for (const ballot of ballots) {
     const { voter, target, number, signature } = ballot;
     const at = Date.parse(ballot.at);
-    // A bot has no wallet, so even a table that demands signatures takes its ballot without.
-    if (bots.includes(voter)) game.ballots.push({ ...ballot, stage: held.stage, at });
+    // As in play, no rule of signing applies: a bot has no wallet, and the host's key can go in the middle of a round.
+    if (houseSeats.includes(voter)) game.ballots.push({ ...ballot, stage: held.stage, at });
     else await file(voter, [{ kind: "ballot", target, number: number?.toString(), signature }], at);
   }
   for (const sender of new Set(messages.map(({ from }) => from))) {
