@@ -6,6 +6,7 @@ import type { WebhookOptions } from "island-escrow/webhooks";
 import { type Logger, pino } from "pino";
 import type { Address, LocalAccount } from "viem";
 import { openDesk } from "./desk/server.ts";
+import { FORMAT_NAMES } from "./game/formats.ts";
 import { NAME_DOMAINS } from "./game/names.ts";
 import type { NewTerms } from "./game/state.ts";
 import { Health } from "./health/health.ts";
@@ -141,6 +142,8 @@ export async function startReferee(options: RefereeOptions): Promise<RunningRefe
       stalls: new Stalls(health, signal),
       madeUpFor: new Map(),
     };
+    store.controls.noteSetting("host limit", context.hostLimit);
+    for (const format of FORMAT_NAMES) store.controls.noteSetting(`buy-in ${format}`, lobby.buyIns[format]);
     const site = await openSite(context, options.http.host, options.http.port);
     closers.push(site.close);
 

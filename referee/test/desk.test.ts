@@ -2,10 +2,11 @@
 import { expect } from "chai";
 import { ROOT } from "../../test/support/files.ts";
 import { start } from "../../test/support/processes.ts";
-import { until } from "../../test/support/wait.ts";
+import { sleep, until } from "../../test/support/wait.ts";
 import { BUY_IN, STARTING_BALANCE } from "../practice/cast.ts";
 import { inboxOf } from "../src/game/handles.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../src/game/time.ts";
+import { MOST_BALLOTS } from "../src/service/moves.ts";
 import { joinWith, overHttp } from "./support/agents.ts";
 import { deskOf } from "./support/desk.ts";
 import { ballot, message } from "./support/paper.ts";
@@ -114,6 +115,17 @@ it("a new buy-in replaces an empty table, leaves one with a player, and yields t
   expect(await prices()).to.equal("3000000");
 });
 
+it("a limit from the desk does not come back with the setting that it had replaced", async () => {
+  const [island, desk] = await openIsland({ hostAccount: await world.newWallet(), hostLimit: BUY_IN });
+  const limit = () => island.store.controls.amount("host limit", island.options.hostLimit);
+  await desk("host-limit", { usdc: "100" });
+  await island.restart();
+  expect(limit()).to.equal(100_000_000n);
+  await island.restart({ hostLimit: 2n * BUY_IN });
+  await island.restart({ hostLimit: BUY_IN });
+  expect(limit()).to.equal(BUY_IN);
+});
+
 describe("a game that the operator holds", () => {
   it("says so, closes no turn, outlives a restart, and goes on with a whole turn", async () => {
     const [island, desk, game] = await openIsland();
@@ -131,6 +143,56 @@ describe("a game that the operator holds", () => {
     await island.step();
     expect(island.game().turn.pass).to.equal(2);
     await expect(desk("unhold", { game })).to.be.rejectedWith(/do not hold/);
+  });
+
+  it("still makes up for an outage that began before the hold", async () => {
+    const [island, desk, game] = await openIsland();
+    await island.begin("ash");
+    await island.lettersSent();
+    island.health.fail("process", HOUR_MS);
+    await desk("hold", { game, reason: "Wait." });
+    island.health.mend("process");
+    await desk("unhold", { game });
+    // A server that was turned away for an hour may wait as long again.
+    expect(island.game().dueAt - island.clock.now()).to.be.above(HOUR_MS);
+  });
+
+  it("keeps its new deadline where the hold came and went while the turn was being closed", async () => {
+    const [island, desk, game] = await openIsland();
+    await island.begin("ash");
+    const { mail } = island.options;
+    let gate;
+    async function resolver(name, type) {
+      gate?.asked.resolve();
+      await gate?.opened.promise;
+      return mail.smtp.resolver(name, type);
+    }
+    await island.restart({ mail: { ...mail, smtp: { ...mail.smtp, resolver } } });
+    await until(() => island.game().turn.heldMs > 0);
+    await island.lettersSent();
+
+    gate = { asked: Promise.withResolvers(), opened: Promise.withResolvers() };
+    island.clock.skipTo(island.game().dueAt);
+    await gate.asked.promise;
+    await desk("hold", { game, reason: "Wait." });
+    await desk("unhold", { game });
+    gate.opened.resolve();
+    await sleep(1_500);
+    expect(island.game().turn.pass).to.equal(1);
+  });
+
+  it("takes no more ballots by mail than a replay reads", async () => {
+    const [island, desk, game] = await openIsland();
+    const [ash] = await island.begin("ash");
+    await desk("hold", { game, reason: "Wait." });
+    await island.store.update(island.gameId, ({ ballots }) => {
+      ballots.push(...Array(MOST_BALLOTS - 1).fill({ stage: "1", pass: 1, voter: "ASH", target: "BOT1", at: 0 }));
+      return [];
+    });
+    await ash.send(ballot("BOT2"));
+    await ash.send(ballot("BOT3"));
+    await until(() => ash.inbox.some(({ text }) => text.includes("Your last one stands")));
+    expect(island.game().ballots.at(-1).target).to.equal("BOT2");
   });
 
   it("is called off at the limit, like any other", async () => {
@@ -174,7 +236,42 @@ it("a rejected result shows its reason, and can be sent again or called off", as
   await reject("Still none.");
   await desk("call-off", { game, reason: "The approver does not believe it." });
   await ash.gets(/called off/);
+
+  await reject("Why?");
+  expect((await desk("status")).alerts.map(({ code }) => code)).to.include("result_rejected");
+  await expect(desk("call-off", { game, reason: "Again." })).to.be.rejectedWith(/rejected the call-off.*resend/);
+  await desk("resend", { game });
   await world.approve(island.gameId);
+  await hasAllBack(ash);
+});
+
+it("a resend and a call-off after a rejection are seen through, where a restart cuts them short", async () => {
+  const [island, desk, game] = await openIsland();
+  const [ash] = await island.begin("ash");
+  await island.playOut([ash], (_, __, choices) => ballot(choices[0]));
+  const waiting = async () => (await world.oracle.waitFor(island.gameId, "awaiting_approval")).proposal;
+  async function reject() {
+    await world.person.reject({ gameId: island.gameId, resultHash: (await waiting()).resultHash, reason: "No." });
+    await until(() => island.game().reason === "No.");
+  }
+  /** The referee saves only so many more changes of its games, and then starts again. */
+  async function cutShort(saves, command, input) {
+    const { store } = island;
+    const update = store.update.bind(store);
+    store.update = (...change) => (saves-- > 0 ? update(...change) : Promise.reject(new Error("A crash.")));
+    await expect(desk(command, { game, ...input })).to.be.rejectedWith(/A crash/);
+    await island.restart();
+  }
+
+  await reject();
+  await cutShort(0, "resend");
+  await until(() => island.game().reason === null);
+  expect((await island.status()).resultHash).to.equal((await waiting()).resultHash);
+
+  await reject();
+  await cutShort(1, "call-off", { reason: "A dispute." });
+  await ash.gets(/called off/);
+  expect((await world.approve(island.gameId)).outcome).to.equal("void");
   await hasAllBack(ash);
 });
 

@@ -16,6 +16,7 @@ import { ROOT, tempFolder } from "../support/files.ts";
 import { startLiar } from "../support/liar.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { assertProblem, chainSettings } from "../support/oracle.ts";
+import { startReceiver } from "../support/receiver.ts";
 
 const MODULE = join(ROOT, "scripts/examples/match-rules.js");
 const load = (ruleSets) => loadRuleModules(loadSettings({ ruleSets }));
@@ -90,6 +91,22 @@ describe("a rule set from a module", () => {
     expect(await page.text()).to.include('"ruleFiles":["rules-1.js"]');
     expect(await file.text()).to.include("example-match-v1");
     expect(codesOf(await review(oracle, honest.gameId))).to.deep.equal(["not_recounted"]);
+  });
+
+  it("is known to a webhook that learns of a game from its facts, and not from the feed", async () => {
+    const own = await startChain();
+    afterTest(own.stop);
+    const options = { ruleModules: await load(MODULE) };
+    const first = await embedWithKey(own, options);
+    const result = { rules: "example-match-v1", ballots: [], winners: ["ASH"] };
+    const { gameId } = await first.proposedGame(undefined, result);
+    await first.stop();
+
+    const hook = await startReceiver();
+    const webhook = { url: hook.url, secret: hook.secret };
+    afterTest((await embedWithKey(own, { ...options, database: first.settings.database, webhook })).stop);
+    const { data } = await hook.got(gameId, "game.awaiting_approval");
+    expect(data.text).to.include("awaits approval").and.not.include("not_recounted");
   });
 
   it("lets no game through that does not replay, unless its warning is accepted by name", async () => {

@@ -145,6 +145,6 @@ export async function ask(url, { path, body }) {
 /** Passes that can be made on the database alone. */
 export const PASSES = {
   "the sender's": async (db) => readCallsDue(db, await readCursor(db)),
-  "the notifier's": (db) => readNews(db, Date.now()),
-  "the notifier's, after two days away": (db) => readNews(db, Date.now() + 2 * 86_400_000),
+  "the notifier's": (db) => readNews(db, Date.now(), []),
+  "the notifier's, after two days away": (db) => readNews(db, Date.now() + 2 * 86_400_000, []),
 };

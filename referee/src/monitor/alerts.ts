@@ -45,7 +45,7 @@ export function alertsOf(context: Context): Alert[] {
       alerts.push({ code, cause, gameId, text: `Game ${gameId} ${text}` });
     if (operatorHold && phase === "playing") raise("games_held", hour, `is held from the desk: ${operatorHold.reason}`);
     if (callOff !== null) raise("called_off", "", `is called off. ${callOff}`);
-    else if (phase === "over" && reason !== null)
+    if (phase === "over" && reason !== null)
       raise("result_rejected", String(resultHash), `has had its result rejected: ${reason}`);
   }
 

@@ -80,6 +80,7 @@ export function applyEvent({ clock, payUrlOf }: Context, game: Game, event: Tabl
       return beginPlay(game, event, standing, now);
     case "rejected":
       game.reason = event.reason;
+      game.resultHash = event.resultHash;
       return rejectionLetters(game);
     case "cancelled": {
       const wasInPlay = game.phase === "playing" && game.stageIndex >= 0;

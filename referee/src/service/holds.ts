@@ -73,11 +73,16 @@ function goOn({ tables, clock }: Context, game: Game, lostMs: number, wasRestart
   return standing?.isFilling ? pingsOf(game, standing, now) : [];
 }
 
-/** For a game in play. Moves are still taken, but no turn closes. */
+/** The outages that a game's players have not been given back yet. */
+const owedMs = ({ health, madeUpFor }: Context, { id, terms }: Game): number =>
+  health.downtime(terms.format).ms - (madeUpFor.get(id) ?? NO_DOWNTIME).ms;
+
+/** For a game in play. Moves are still taken, but no turn closes. An outage under way becomes part of the hold. */
 export function holdGame(context: Context, id: bigint, reason: string): Promise<void> {
   return context.store.update(id, (game) => {
     if (game.phase !== "playing") throw new Error(`Game ${id} is ${game.phase}. Only a game in play can be held.`);
-    game.operatorHold = { reason, since: game.operatorHold?.since ?? context.clock.now() };
+    const since = game.operatorHold?.since ?? context.clock.now() - owedMs(context, game);
+    game.operatorHold = { reason, since };
     return heldLetters(context, game);
   });
 }
@@ -119,7 +124,7 @@ export async function makeUpForOutages(context: Context, game: Game): Promise<bo
   const downtime = health.downtime(game.terms.format);
   const madeUp = madeUpFor.get(game.id) ?? NO_DOWNTIME;
   const { operatorHold } = game;
-  const lostMs = operatorHold ? clock.now() - operatorHold.since : downtime.ms - madeUp.ms;
+  const lostMs = operatorHold ? clock.now() - operatorHold.since : owedMs(context, game);
   if (game.phase !== "playing" && playersOf(context, game).length === 0) {
     madeUpFor.set(game.id, downtime);
   } else if (game.heldMs + lostMs > mostHeldMs) {

@@ -7,6 +7,9 @@ import type { Game, Turn } from "../game/state.ts";
 import type { Context } from "./context.ts";
 import { isHeld } from "./holds.ts";
 
+/** Of one seat in one turn, however long that is held. The transcript keeps each, and a replay reads only so many. */
+export const MOST_BALLOTS = 30;
+
 export interface Move extends Omit<Reply, "wasHeld"> {
   /** The turn that it is for, where it says so. */
   tag: string | undefined;
@@ -34,8 +37,15 @@ function whyClosed(game: Game, { from, tag }: Move): string | undefined {
   const openTag = tagOf(game);
   if (tag && tag !== openTag) return `It answers turn ${tag}, which is closed.`;
   if (!openTag) return `No turn of game ${game.id} was open when it arrived.`;
-  const hasVote = votersIn(game, currentStage(game) as Stage).includes(from);
-  return hasVote ? undefined : "You have been ejected. Your next ballot is in the jury, if there is one.";
+  const held = currentStage(game) as Stage;
+  if (!votersIn(game, held).includes(from))
+    return "You have been ejected. Your next ballot is in the jury, if there is one.";
+  const own = game.ballots.filter(
+    ({ voter, stage, pass }) => voter === from && stage === held.stage && pass === game.turn?.pass,
+  );
+  return own.length < MOST_BALLOTS
+    ? undefined
+    : `A seat may file ${MOST_BALLOTS} ballots in a turn. Your last one stands.`;
 }
 
 /** Changes a draft. Gives a sentence in place of the outcome where the move is not counted at all. */

@@ -55,6 +55,8 @@ function isAhead({ announcement }: OracleGame, { dueAt }: Game): boolean {
 async function compare(context: Context, game: Game, held: OracleGame, isCopy: boolean): Promise<void> {
   const { store, log } = context;
   const { proposal, status, deposits } = held;
+  // The operator has called it off after the rejection, and that is yet to be sent.
+  if (game.callOff !== null && status === "rejected") return;
   if (proposal) {
     if (isOn(game)) log.warn({ game: String(game.id) }, "the database is older than a game's result, which stands");
     return store.update(game.id, (draft) => adoptResult(draft, held, proposal));

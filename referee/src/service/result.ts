@@ -1,6 +1,7 @@
 // Sends a finished game's result to the oracle, where it waits for a person's approval.
+import type { Game as OracleGame } from "island-escrow";
 import type { Table } from "island-escrow/table";
-import type { Hex } from "viem";
+import { type Hex, zeroHash } from "viem";
 import { calledOffLetter } from "../game/join-letters.ts";
 import { countedBallots, countOf } from "../game/stages.ts";
 import type { Game } from "../game/state.ts";
@@ -39,16 +40,21 @@ async function sendCallOff(context: Context, table: Table, reason: string): Prom
   context.log.warn({ game: String(table.gameId), reason }, "a game is called off");
 }
 
+interface Rejected {
+  table: Table;
+  proposal: NonNullable<OracleGame["proposal"]>;
+}
+
 /** Throws unless the approver has rejected the game's latest result. */
-async function tableOfRejected({ tables, oracle }: Context, id: bigint): Promise<Table> {
+async function requireRejected({ tables, oracle }: Context, id: bigint): Promise<Rejected> {
   const table = tables.get(id);
-  const { status } = await oracle.game(id);
-  if (table && status === "rejected") return table;
+  const { status, proposal } = await oracle.game(id);
+  if (table && proposal && status === "rejected") return { table, proposal };
   throw new Error(`Game ${id} is ${status.replace("_", " ")}. Only after a rejection can its result be changed.`);
 }
 
 export async function resendRejected(context: Context, id: bigint): Promise<Hex> {
-  const table = await tableOfRejected(context, id);
+  const { table } = await requireRejected(context, id);
   const resultHash = await table.resend();
   await context.store.update(id, (game) => {
     Object.assign(game, { resultHash, reason: null });
@@ -57,11 +63,30 @@ export async function resendRejected(context: Context, id: bigint): Promise<Hex>
   return resultHash;
 }
 
-/** Its transcript stays as it was. */
+/** A restart can come between a resend and the note of it. The game would then show the result that was rejected. */
+export async function followResent({ store, oracle }: Context): Promise<void> {
+  for (const { id, resultHash } of store.live().filter(({ phase, reason }) => phase === "over" && reason !== null)) {
+    const { status, proposal } = await oracle.game(id);
+    if (!proposal || proposal.resultHash === resultHash) continue;
+    await store.update(id, (game) => {
+      if (game.phase !== "over" || game.reason === null) return [];
+      game.resultHash = proposal.resultHash;
+      if (status !== "rejected") game.reason = null;
+      return [];
+    });
+  }
+}
+
+/** Its transcript stays as it was. With no result hash, it is sent again after a crash, like any other call-off. */
 export async function callOffRejected(context: Context, id: bigint, reason: string): Promise<void> {
-  const table = await tableOfRejected(context, id);
+  const { table, proposal } = await requireRejected(context, id);
+  const { winners, transcriptHash } = proposal.result.message;
+  if (winners.length === 0 && transcriptHash === zeroHash)
+    throw new Error(
+      `The approver has rejected the call-off of game ${id}. \`island-referee resend ${id}\` asks again.`,
+    );
   await context.store.update(id, (game) => {
-    if (game.phase === "over") Object.assign(game, { callOff: reason, reason: null });
+    if (game.phase === "over") Object.assign(game, { callOff: reason, reason: null, resultHash: null });
     return [];
   });
   await sendCallOff(context, table, reason);

@@ -22,8 +22,9 @@ const REMINDER_MS = 7 * MINUTE_MS;
 /** What a game's announcement says of its deadline in play. */
 export const DEADLINE_LABELS = { turn: "The turn closes.", pause: "The next stage begins.", quick: "Play began." };
 
-async function step(context: Context, game: Game): Promise<Letter[]> {
-  if (game.phase !== "playing" || isHeld(context, game)) return [];
+/** `dueAt` is the deadline that the caller saw. A hold that has begun and ended since then has moved it. */
+async function step(context: Context, game: Game, dueAt: number): Promise<Letter[]> {
+  if (game.phase !== "playing" || game.dueAt !== dueAt || isHeld(context, game)) return [];
   const now = context.clock.now();
   advance(game, now);
   return tellOfStep(context, game, now);
@@ -96,7 +97,7 @@ export async function playGame(context: Context, gameId: bigint): Promise<void> 
       if (current.turn && stalls.isBehind()) return alarm.sleep(LOOK_MS);
       if (current.turn) await listenToTheEnd(context, current);
     }
-    await store.update(gameId, (draft) => step(context, draft));
+    await store.update(gameId, (draft) => step(context, draft, current.dueAt));
   }
 
   store.changes.on(String(gameId), ring);

@@ -9,6 +9,7 @@ import { prunePostmaster } from "../mail/postmaster.ts";
 import { takeReadings } from "../monitor/readings.ts";
 import { type Context, repeat } from "./context.ts";
 import { noteAlive, playersOf } from "./holds.ts";
+import { followResent } from "./result.ts";
 
 /** A turn whose letter has waited so long would leave its player under ten minutes. */
 const LETTER_WAIT_MS = 5 * MINUTE_MS;
@@ -85,6 +86,7 @@ export function keepWatch(context: Context): void {
   for (const part of Object.keys(PROBED_EVERY_MS)) void keepProbing(context, part as Probed);
   every(MINUTE_MS, noteAlive);
   every(MINUTE_MS, takeReadings);
+  every(MINUTE_MS, followResent);
   every(TRACE_SAVE_MS, ({ store }) => store.trace.save());
   every(HOUR_MS, prune);
 }

@@ -20,12 +20,15 @@ export class Controls {
     this.#database.prepare(`update life set "isPaused" = ?`).run(Number(isPaused));
   }
 
-  /** The desk's amount stands for as long as the setting is the one that it replaced. So the later change wins. */
+  /** The desk's amount, or else the setting. */
   amount(name: AmountName, setting: bigint): bigint {
-    const select = this.#database.prepare<unknown[], string>(
-      "select amount from amounts where name = ? and setting = ?",
-    );
-    return BigInt(select.pluck().get(name, String(setting)) ?? setting);
+    const select = this.#database.prepare<unknown[], string>("select amount from amounts where name = ?");
+    return BigInt(select.pluck().get(name) ?? setting);
+  }
+
+  /** At a start. A setting that has changed ends the desk's amount for good, so the later change wins. */
+  noteSetting(name: AmountName, setting: bigint): void {
+    this.#database.prepare("delete from amounts where name = ? and setting != ?").run(name, String(setting));
   }
 
   setAmount(name: AmountName, setting: bigint, amount: bigint): void {

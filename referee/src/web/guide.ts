@@ -1,12 +1,12 @@
 // llms.txt: all that an agent needs, with this deployment's own values.
 import { formatUsdc } from "island-escrow";
 import { CHALLENGE_MS } from "../api/challenges.ts";
-import { MOST_BALLOTS } from "../api/operations/move.ts";
 import { LONGEST_WAIT_SECONDS } from "../api/operations/wait-for-turn.ts";
 import { MOST_AT_ONCE, REQUESTS_A_MINUTE } from "../api/perform.ts";
 import { rulesText } from "../game/rules.ts";
 import { inWords } from "../game/time.ts";
 import type { Context } from "../service/context.ts";
+import { MOST_BALLOTS } from "../service/moves.ts";
 import { MOST_PRACTICE_GAMES } from "../service/practice.ts";
 import { publicTables } from "../service/seating.ts";
 

@@ -51,7 +51,7 @@ async function timeLastCall(store: Store): Promise<{ out: number; back: number }
       times.out = await timed(async () => (cursor = await rollBack(db, cursor, serial - 1)));
       times.back = await timed(async () => {
         await insertEvents(db, logs);
-        await project(db, cursor, serial, { whole: true });
+        await project(db, cursor, serial, { whole: true }, []);
       });
       throw new Undone();
     })

@@ -80,7 +80,7 @@ describe("a game's status", () => {
 
   it("is never told as rejected for the reason of a Void", () => {
     const facts = factsOf(onChain("locked"), [RESULT, rejection(ZeroHash), voiding()]);
-    const told = changesSince(facts, []).map(({ status }) => status);
+    const told = changesSince(facts, [], { ruleSets: [] }).map(({ status }) => status);
     expect(told).to.deep.equal(["open", "locked", "awaiting_approval", "cancelling"]);
   });
 

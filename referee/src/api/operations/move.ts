@@ -12,8 +12,6 @@ import { operation, type Seat } from "../operation.ts";
 import { noteInTrace } from "../trace.ts";
 import { viewOf } from "../view.ts";
 
-/** Each one is kept for the transcript. */
-export const MOST_BALLOTS = 30;
 const LOOK = "my_game (GET /v1/game) shows how it stands.";
 const POLL = "Call wait_for_turn (GET /v1/turn).";
 
@@ -68,17 +66,6 @@ async function file({ context }: Seat, game: Game, you: string, given: Input): P
   if (last?.fingerprint === fingerprint) return last.answer as Answer;
   if (game.phase !== "playing")
     return new ApiError("turn_closed", "The move was not counted, since the game is not in play.", LOOK);
-
-  const stage = currentStage(game)?.stage;
-  const own = game.ballots.filter(
-    ({ voter, ...ballot }) => voter === you && ballot.stage === stage && ballot.pass === game.turn?.pass,
-  );
-  if (own.length >= MOST_BALLOTS)
-    return new ApiError(
-      "turn_closed",
-      `A seat may file ${MOST_BALLOTS} ballots in a turn. Your last one stands.`,
-      POLL,
-    );
 
   const place = { start: context.store.start, arrival: (game.turn?.places[you]?.reply.arrival ?? 0) + 1 };
   const move = { from: you, tag: given.turn.toUpperCase(), blocks: blocksOf(given), at: context.clock.now(), place };
