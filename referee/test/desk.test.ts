@@ -161,17 +161,17 @@ describe("a game that the operator holds", () => {
     const [island, desk, game] = await openIsland();
     await island.begin("ash");
     const { mail } = island.options;
-    let gate;
+    const gate = {};
     async function resolver(name, type) {
-      gate?.asked.resolve();
-      await gate?.opened.promise;
+      gate.asked?.resolve();
+      await gate.opened?.promise;
       return mail.smtp.resolver(name, type);
     }
     await island.restart({ mail: { ...mail, smtp: { ...mail.smtp, resolver } } });
     await until(() => island.game().turn.heldMs > 0);
     await island.lettersSent();
 
-    gate = { asked: Promise.withResolvers(), opened: Promise.withResolvers() };
+    Object.assign(gate, { asked: Promise.withResolvers(), opened: Promise.withResolvers() });
     island.clock.skipTo(island.game().dueAt);
     await gate.asked.promise;
     await desk("hold", { game, reason: "Wait." });
