@@ -1,5 +1,7 @@
 // How the referee tells its operator that something is wrong.
 import { readFileSync } from "node:fs";
+import files from "node:fs/promises";
+import { syncBuiltinESMExports } from "node:module";
 import { expect } from "chai";
 import { Webhook } from "standardwebhooks";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
@@ -88,6 +90,20 @@ it("bounces of its own letters and a host with no funds are told, and the rules 
   const named = readFileSync(new URL("../docs/alerts.yml", import.meta.url), "utf8").match(/island_referee_\w+/g);
   expect(named.length).to.be.at.least(9);
   for (const name of named) expect(metrics).to.match(new RegExp(`^${name}[ {]`, "m"));
+});
+
+it("a disk that is nearly full is told", async () => {
+  const hook = await startReceiver();
+  const island = await startIsland(world, { webhook: hook });
+  const { statfs } = files;
+  files.statfs = async () => ({ bavail: 100_000, bsize: 4_096 });
+  syncBuiltinESMExports();
+  try {
+    expect((await gets(island, hook, "disk_low")).data.text).to.include("has 409 MB free");
+  } finally {
+    files.statfs = statfs;
+    syncBuiltinESMExports();
+  }
 });
 
 describe("doctor", () => {
