@@ -154,7 +154,7 @@ describe("a request", () => {
     );
     const transaction = { ...(await signSafeCall(safe, chain.admin, calls)), gas: toQuantity(2_000_000) };
     const hash = await chain.rpc("eth_sendTransaction", { from: chain.admin.address, ...transaction });
-    const { logs, logsBloom } = await chain.rpc("eth_getTransactionReceipt", hash);
+    const { logs, logsBloom } = await chain.receiptOf(hash);
 
     const found = await oracle.client.requestReturn(hash);
     expect(found.map(({ wallet, amount }) => [wallet, amount])).to.deep.equal([

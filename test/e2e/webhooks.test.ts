@@ -88,7 +88,7 @@ describe("webhooks", () => {
   it("lead to the approver's own machine, where the oracle's is not to be trusted", async () => {
     const hook = await startReceiver();
     const oracle = await run({ url: hook.url }, undefined, { approveElsewhere: true });
-    const { gameId } = await oracle.proposedGame();
+    const { gameId } = await oracle.settledGame();
     const { data } = await hook.got(gameId, "game.awaiting_approval");
     expect(data.text).to.include(`On the approver's machine, run "island-escrow approve ${gameId}"`);
     expect(data.url).to.equal(`${oracle.url}/games/${gameId}`);
