@@ -18,6 +18,7 @@ import { Refusal } from "../src/mail/refusal.ts";
 import { openRelay } from "../src/mail/relay.ts";
 import { openDatabase } from "../src/store/database.ts";
 import { MOST_ANSWERS, Outbox } from "../src/store/outbox.ts";
+import { Trace } from "../src/store/trace.ts";
 
 const DEPLOYMENT = { chainId: 31337, escrow: `0x${"1".repeat(40)}` };
 const ADDRESS = "island@island.test";
@@ -49,7 +50,8 @@ async function startCourier() {
   await once(server.listen(0, "127.0.0.1"), "listening");
 
   const { database, close } = openDatabase(join(tempFolder(), "referee.sqlite"), DEPLOYMENT);
-  const [outbox, clock, stopping] = [new Outbox(database), skippingClock(), new AbortController()];
+  const [clock, stopping] = [skippingClock(), new AbortController()];
+  const outbox = new Outbox(database, new Trace(database, clock.now));
   const relayUrl = `smtp://referee:s3cret%40@127.0.0.1:${server.server.address().port}?ignoreTLS=true`;
   const relay = openRelay({ address: ADDRESS, relayUrl });
   const running = runCourier({

@@ -70,8 +70,10 @@ describe("a turn is held", () => {
     island.post.refusal = new Refusal(550, "5.4.5 Daily user sending limit exceeded.");
     await island.step();
     await until(() => warnings(island).includes("the relay takes no mail"));
-    pass(island, 3 * HOUR_MS);
+    pass(island, 6 * MINUTE_MS);
     await becomesHeld(island);
+    pass(island, 3 * HOUR_MS);
+    expect(await isHeld(island)).to.equal(true);
 
     island.post.refusal = undefined;
     await goesOn(island);
