@@ -3,6 +3,7 @@ import type { Address } from "viem";
 import { readSetup } from "../escrow/contract.ts";
 import { Indexer } from "../indexer/indexer.ts";
 import type { Chain } from "../rpc/connection.ts";
+import { outlastLag } from "../rpc/lag.ts";
 import { openStore } from "../store/store.ts";
 import type { Lists } from "./lists.ts";
 import { buildReport, type Period, type Report } from "./report.ts";
@@ -29,9 +30,11 @@ export async function readBooks(
   try {
     const { signal } = new AbortController();
     const indexer = new Indexer({ chain, escrow, store, ruleSets: [], log: pino({ level: "silent" }), signal });
+    // The oracle may have indexed a block that this provider's node does not have yet.
+    const sync = (): Promise<unknown> => outlastLag(() => indexer.refresh());
+    await sync();
     // The first pass may be long, and end at a head that the node has pruned meanwhile.
-    await indexer.refresh();
-    await indexer.refresh();
+    await sync();
     const build = (): Promise<Report> => buildReport({ chain, store, escrow, token, onProgress }, period);
     let books = await build();
     // A refund that the index has missed looks just like a shortfall.

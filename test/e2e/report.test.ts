@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "chai";
 import { formatEther, parseUnits } from "ethers";
 import { privateKeyToAccount } from "viem/accounts";
@@ -6,6 +8,8 @@ import { cli } from "../support/cli.ts";
 import { parseCsv } from "../support/csv.ts";
 import { onEachDatabase } from "../support/databases.ts";
 import { embed } from "../support/embedded.ts";
+import { lagging } from "../support/faults.ts";
+import { tempFolder } from "../support/files.ts";
 import { afterTest } from "../support/lifetime.ts";
 import { digestOf, resultOf } from "../support/messages.ts";
 import { chainSettings } from "../support/oracle.ts";
@@ -60,6 +64,25 @@ async function play(chain, oracle, proxy, hideRevert) {
 }
 
 describe("report", () => {
+  it("waits for a node that is behind the index", async () => {
+    const chain = await startChain();
+    const proxy = await startProxy(chain.url);
+    afterTest(() => Promise.all([proxy.stop(), chain.stop()]));
+    await chain.send(operator, chain.escrow, "open", 1n, USDC, referee.address);
+    await chain.deposit(players[0], 1n);
+    const env = { ...chainSettings(chain), ISLAND_DATABASE: join(tempFolder(), "oracle.sqlite") };
+    writeFileSync(env.ISLAND_DATABASE, "");
+    const first = await cli(["report"], { env });
+
+    let lagsLeft = 3;
+    const asksForHead = ({ method, params }) => method === "eth_getBlockByNumber" && params[0] === "latest";
+    proxy.faults = [(call, next) => (asksForHead(call) && lagsLeft-- > 0 ? lagging(1)(call, next) : next(call))];
+    const second = await cli(["report"], { env: { ...env, ISLAND_RPC_URL: proxy.url } });
+    expect(second.code, second.stderr).to.equal(0);
+    expect(second.stdout).to.equal(first.stdout).and.include("deposit");
+    expect(lagsLeft).to.be.below(0);
+  });
+
   onEachDatabase(({ newDatabase, postgres }) => {
     it("gives each period's books, to the unit and the wei", async () => {
       const chain = await startChain({
