@@ -9,7 +9,7 @@ import type { Moment, Stretch } from "./gaps.ts";
 export const RECOVERING = "The index is recovering from a reorg. Try again.";
 
 /** A page has about this many calls, and always whole blocks. */
-const CALLS_PER_PAGE = 200;
+const CALLS_PER_PAGE = 1_000;
 
 /** Enough to read a page again, and to know that it is the same. */
 export interface Heading extends Stretch {
