@@ -1,7 +1,6 @@
 // The referee of the benchmark by mail. Its clock skips each wait.
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "island-escrow";
-import { keepHeapSmall } from "island-escrow/settings";
 import { pino } from "pino";
 import { BUY_IN, localOptions } from "../practice/cast.ts";
 import { skippingClock } from "../practice/clock.ts";
@@ -23,8 +22,6 @@ export interface Played {
 }
 
 const { stack, post, database, tables } = JSON.parse(process.env.BENCH_ORDERS as string) as Orders;
-// As `serve` does.
-keepHeapSmall();
 process.on("disconnect", () => process.exit());
 
 // Just past the hour, so that every table is locked before the next one, and all play in step.

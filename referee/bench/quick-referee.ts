@@ -5,7 +5,6 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import Database from "better-sqlite3";
 import { connect } from "island-escrow";
-import { keepHeapSmall } from "island-escrow/settings";
 import { pino } from "pino";
 import { BUY_IN, localOptions } from "../practice/cast.ts";
 import { startReferee } from "../src/referee.ts";
@@ -18,8 +17,6 @@ export interface Opened {
 }
 
 const { stack, post, database, tables } = JSON.parse(process.env.BENCH_ORDERS as string) as Orders;
-// As `serve` does.
-keepHeapSmall();
 process.on("disconnect", () => process.exit());
 process.on("message", () => process.send?.(process.resourceUsage().maxRSS * 1024));
 

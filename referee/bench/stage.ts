@@ -63,7 +63,11 @@ export async function setStage(script: string): Promise<{ stack: Stack; post: Po
     database: join(folder, "referee.sqlite"),
     tables,
   };
-  const referee = fork(new URL(script, import.meta.url), { env: { BENCH_ORDERS: JSON.stringify(orders) } });
+  const referee = fork(new URL(script, import.meta.url), {
+    env: { BENCH_ORDERS: JSON.stringify(orders) },
+    // As `serve` does.
+    execArgv: [...process.execArgv, "--import", import.meta.resolve("../src/cli/small-heap.ts")],
+  });
   referee.on("exit", () => process.exit(1));
   return { stack, post, referee };
 }

@@ -33,6 +33,7 @@ program
 program
   .command("serve")
   .description("Keep tables open, play their games, and serve the site. It runs its own oracle unless it is given one.")
+  .hook("preAction", async () => void (await import("./small-heap.ts")))
   .action(lazy(async () => (await import("./serve.ts")).serve));
 program
   .command("unit")

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect } from "island-escrow";
-import { keepHeapSmall, webhookOf } from "island-escrow/settings";
+import { webhookOf } from "island-escrow/settings";
 import { pino } from "pino";
 import type { z } from "zod";
 import { startReferee } from "../referee.ts";
@@ -29,7 +29,6 @@ function mailOf(settings: z.output<typeof serveSettings>): MailOptions | undefin
 }
 
 export async function serve(): Promise<void> {
-  keepHeapSmall();
   const settings = readSettings(serveSettings);
   const webhook = webhookOf(escrowSettings());
   const mail = mailOf(settings);

@@ -2,6 +2,7 @@
 import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
 import type { Deployment } from "island-escrow";
+import { Connection } from "./connection.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export type { Database };
@@ -61,7 +62,7 @@ function connect(file: string, owner: string): Database.Database {
   if (hasLog && !usesLog(file))
     throw new Error(`${file}-wal belongs to the database that ${file} has replaced. Move it away, and start again.`);
 
-  const database = new Database(file);
+  const database = new Connection(file);
   try {
     // In WAL mode, anything less can lose a ballot when the power fails.
     database.pragma("synchronous = FULL");
@@ -83,7 +84,7 @@ function connect(file: string, owner: string): Database.Database {
 
 /** For games that need not outlive the process. */
 export function memoryDatabase(): Database.Database {
-  const database = new Database(":memory:");
+  const database = new Connection(":memory:");
   migrate(database, "memory", true);
   return database;
 }
