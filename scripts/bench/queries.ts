@@ -31,11 +31,14 @@ export async function benchRates(): Promise<void> {
   const history = await usualHistory();
   const ponder = await using(startPonder(history), (running) => pointQueryRate(running, history, "String"));
   const postgres = await startPostgres();
+  const database = await postgres.newDatabase();
   const servers = [
     await startBareServer(),
     await startOracle(history),
-    await startOracle(history, { ISLAND_DATABASE: await postgres.newDatabase() }),
+    await startOracle(history, { ISLAND_DATABASE: database }),
   ] as const;
+  // Autovacuum does this within a minute of a first sync. Until then, the planner guesses.
+  await postgres.query("analyze", database);
   const [bareServer, onSqlite, onPostgres] = servers;
   const { bare, ...rates } = mediansOf(
     await inRounds(async () => ({

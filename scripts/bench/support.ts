@@ -4,6 +4,7 @@ export const support = async <Module>(name: string): Promise<Module> =>
 
 export interface Postgres {
   newDatabase: () => Promise<string>;
+  query: (text: string, url: string) => Promise<unknown>;
   stop: () => Promise<void>;
 }
 

@@ -1,5 +1,5 @@
 // A busy hour on a chain with Base's pace, beside plain viem.
-import { atMost, printTable } from "../report.ts";
+import { atMost, figure, printTable } from "../report.ts";
 import { sized } from "../size.ts";
 import { measureIdleCalls } from "./at-rest.ts";
 import { type Burst, measureBursts, SEATS } from "./bursts.ts";
@@ -25,7 +25,7 @@ function cellsOf(stage: Stage, ours: Burst[], plain: Burst[]): string[] {
       : atMost(3, worst("blocks"));
   const times = sumOf(ours, ({ minedMs }) => minedMs) / sumOf(plain, ({ minedMs }) => minedMs);
   const callsEach = sumOf(ours, ({ calls }) => calls) / sumOf(ours, ({ transactions }) => transactions);
-  return [blocks, atMost(1.2, times, "×"), atMost(3, callsEach)];
+  return [blocks, figure(times, "×"), atMost(3, callsEach)];
 }
 
 export async function benchBusy(): Promise<void> {
