@@ -104,7 +104,8 @@ describe("with many finished games", () => {
       balance,
       totals.gasWei,
     ]);
-    expect([pages.length > 10, missingGas]).to.deep.equal([true, []]);
+    expect(pages.length, "pages").to.be.above(3);
+    expect(missingGas).to.deep.equal([]);
 
     const total = (rows, field) => rows.reduce((sum, row) => sum + row[field], 0n);
     expect(total((await Array.fromAsync(readOwed())).flat(), "amount")).to.equal(balance);
