@@ -35,6 +35,9 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
   mkdirSync(LOGS, { recursive: true });
   const folder = mkdtempSync(join(LOGS, `seed-${seed}-`));
   const chain = await startChain({ network: "base", anvilArgs: ANVIL_ARGS });
+  const plans = Array.from({ length: games }, (_, i) => planGame(BigInt(i + 1), seeded(`${seed} game ${i}`)));
+  // No reorg reaches back to this. Anvil refuses a transaction whose ETH comes in the same block.
+  for (const { emptied } of plans) if (emptied) await chain.giveEth(emptied);
   for (const { address } of players)
     await chain.send(chain.admin, chain.usdc, "mint", address, 10n * USDC * BigInt(games));
   const balancesBefore = await readBalances(chain);
@@ -52,7 +55,6 @@ export async function simulate({ seed, games, kills, replicas = 1, database, onP
   const { pool, sequencer, stored, counts } = world;
   const [first, last] = [onlyStoredBytes(world), [arrangeAccidents(world, games), pool.serve, sequencer.serve]];
   const setFaults = (faults) => (proxy.faults = [first, ...faults, ...last]);
-  const plans = Array.from({ length: games }, (_, i) => planGame(BigInt(i + 1), seeded(`${seed} game ${i}`)));
 
   function progress() {
     counts.rpcCalls += proxy.calls.splice(0).length;

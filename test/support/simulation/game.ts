@@ -1,6 +1,6 @@
 // One game, as its referee, its players and its approver play it. Tables are small, since seats only add signatures.
 import { expect } from "chai";
-import { parseEther, toQuantity, ZeroHash } from "ethers";
+import { ZeroHash } from "ethers";
 import { approver, keyOf, players, referee, USDC } from "../chain.ts";
 import { pick } from "../faults.ts";
 import { resultOf, seatsOf, toJson } from "../messages.ts";
@@ -137,10 +137,9 @@ export class Game {
   }
 
   async #relayAndEmpty(wallet) {
-    const { chain, signer, sequencer } = this.#world;
+    const { chain, signer } = this.#world;
     const { gameId, buyIn } = this.#plan;
     const [friend] = players;
-    await this.#wait("ETH", sequencer.submit(friend, { to: wallet.address, value: toQuantity(parseEther("0.05")) }));
     await this.#wait("USDC", this.#call(friend, chain.usdc, "transfer", wallet.address, buyIn));
     let isEmptied = false;
     const emptying = this.#spoil("depositWithAuthorization", wallet, () => {
