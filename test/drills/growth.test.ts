@@ -104,7 +104,7 @@ describe("with many finished games", () => {
       balance,
       totals.gasWei,
     ]);
-    expect(pages.length, "pages").to.be.above(3);
+    expect(pages.length, "pages").to.be.at.least(10);
     expect(missingGas).to.deep.equal([]);
 
     const total = (rows, field) => rows.reduce((sum, row) => sum + row[field], 0n);
